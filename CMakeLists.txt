@@ -30,7 +30,7 @@ target_compile_options(ck-warnings INTERFACE
   -Wno-missing-field-initializers
   $<$<BOOL:${CK_WERROR}>:-Werror>)
 
-file(GLOB ck_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB ck_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
 add_library(ck-core STATIC ${ck_sources})
 target_include_directories(ck-core PUBLIC src)
 target_compile_definitions(ck-core PUBLIC _GNU_SOURCE CK_VERSION="${PROJECT_VERSION}")

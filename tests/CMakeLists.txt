@@ -3,13 +3,15 @@ set(CK_STATIC_FOR_TESTS "${PROJECT_BINARY_DIR}/ck" CACHE FILEPATH
     "The static ck that the tests place in containers")
 add_custom_target(test-programs DEPENDS ck)
 
-# Builds each C file in `folder` as a program, and sets `names` to theirs.
+# Builds each C file below `folder` as a program, and sets `names` to theirs: a/b.c is a-b.
 function(ck_add_programs folder names)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+       ${folder}/*.c)
   set(added "")
   foreach(source IN LISTS sources)
-    cmake_path(GET source STEM name)
-    add_executable(${folder}-${name} EXCLUDE_FROM_ALL ${source})
+    string(REGEX REPLACE "[.]c$" "" name ${source})
+    string(REPLACE / - name ${name})
+    add_executable(${folder}-${name} EXCLUDE_FROM_ALL ${folder}/${source})
     set_target_properties(${folder}-${name} PROPERTIES
                           OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
     list(APPEND added ${name})
@@ -22,8 +24,10 @@ foreach(name IN LISTS names)
   target_link_libraries(unit-${name} PRIVATE ck-core)
   target_compile_definitions(unit-${name} PRIVATE CK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(test-programs unit-${name})
-  add_test(NAME unit/${name} COMMAND unit-${name})
-  set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 600)
+  string(REPLACE - / test unit/${name})
+  string(REGEX REPLACE "-.*" "" subject ${name})
+  add_test(NAME ${test} COMMAND unit-${name})
+  set_tests_properties(${test} PROPERTIES LABELS "unit;${subject}" TIMEOUT 600)
 endforeach()
 
 # Stand-ins run in containers and have their memory measured: static, and never sanitized.
@@ -45,21 +49,23 @@ foreach(name IN LISTS names)
 endforeach()
 
 # Further arguments are NAME=value.
-function(ck_add_suite name file)
+function(ck_add_suite name subject file)
   set(environment CK=$<TARGET_FILE:ck> CK_STATIC=${CK_STATIC_FOR_TESTS}
                   CK_TEST_TOOLS=${CMAKE_CURRENT_BINARY_DIR}/tools ${ARGN})
   add_test(NAME ${name} COMMAND bats --print-output-on-failure ${file})
-  set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 1500 ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES LABELS ${subject} TIMEOUT 1500 ENVIRONMENT "${environment}")
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS cli/*.bats)
+file(GLOB suites CONFIGURE_DEPENDS cli/*/*.bats)
 if(CK_SANITIZE)
   # These test the static program itself, run it under a cap on memory, or test the example.
   list(FILTER suites EXCLUDE REGEX "/(install|limits|example)[.]bats$")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
-  ck_add_suite(cli/${name} ${suite})
+  cmake_path(GET suite PARENT_PATH folder)
+  cmake_path(GET folder FILENAME subject)
+  ck_add_suite(${subject}/${name} ${subject} ${suite})
 endforeach()
 
 # These run once for each engine, and each way of using it.
@@ -67,6 +73,6 @@ file(GLOB suites CONFIGURE_DEPENDS engines/*.bats)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   foreach(engine docker podman podman-rootless)
-    ck_add_suite(${engine}/${name} ${suite} CK_TEST_ENGINE=${engine})
+    ck_add_suite(${engine}/${name} container ${suite} CK_TEST_ENGINE=${engine})
   endforeach()
 endforeach()

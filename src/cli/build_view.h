@@ -1,7 +1,7 @@
 /* A build as a person sees it: the live display, and the summary at its end. */
 #pragma once
 
-#include "build/ninja.h"
+#include "builder/ninja.h"
 
 extern const CkBuildView ck_build_live_view;
 

@@ -1,6 +1,6 @@
 #include "kernel/kernel.h"
 
-#include "format/kernel_name.h"
+#include "names/kernel_name.h"
 
 static void free_kernel(void *data)
 {

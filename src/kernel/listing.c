@@ -1,6 +1,6 @@
 #include "kernel/listing.h"
 
-#include "format/demangle.h"
+#include "names/demangle.h"
 
 #include <regex.h>
 #include <string.h>

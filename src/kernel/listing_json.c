@@ -1,7 +1,7 @@
 #include "kernel/listing_json.h"
 
-#include "format/kernel_name.h"
 #include "kernel/occupancy.h"
+#include "names/kernel_name.h"
 
 #define FORMAT 1
 

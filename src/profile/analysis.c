@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "profile/builtin.h"
-#include "profile/definitions.h"
-#include "profile/profiler.h"
-#include "profile/runs.h"
+#include "profile/collect/profiler.h"
+#include "profile/collect/runs.h"
+#include "profile/metrics/builtin.h"
+#include "profile/metrics/definitions.h"
 
 static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
 {

@@ -1,10 +1,10 @@
 /* A recording, read and ready to be reported on. */
 #pragma once
 
+#include "profile/collect/places.h"
 #include "profile/hot_kernels.h"
-#include "profile/metrics.h"
-#include "profile/places.h"
-#include "profile/workload.h"
+#include "profile/metrics/metrics.h"
+#include "profile/read/workload.h"
 
 typedef struct {
     GArray *blocks;        /* of CkMetricId; empty for the default */

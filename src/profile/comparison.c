@@ -1,6 +1,6 @@
 #include "profile/comparison.h"
 
-#include "format/kernel_name.h"
+#include "names/kernel_name.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 #include "profile/hot_kernels.h"
 
 #include "base/text.h"
-#include "format/kernel_name.h"
-#include "profile/builtin.h"
-#include "profile/evaluate.h"
-#include "profile/summary.h"
+#include "names/kernel_name.h"
+#include "profile/metrics/builtin.h"
+#include "profile/metrics/evaluate.h"
+#include "stats/summary.h"
 
 #include <math.h>
 #include <string.h>

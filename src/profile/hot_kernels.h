@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/gpu.h"
-#include "profile/dispatches.h"
+#include "profile/read/dispatches.h"
 
 /* Times are in ns. What is unknown is NAN. */
 typedef struct {

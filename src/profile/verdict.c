@@ -1,7 +1,7 @@
 #include "profile/verdict.h"
 
-#include "profile/rank_test.h"
-#include "profile/summary.h"
+#include "stats/rank_test.h"
+#include "stats/summary.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Whether a kernel's time changed between two runs, judged by the spread between its dispatches. */
 #pragma once
 
-#include "profile/dispatches.h"
+#include "profile/read/dispatches.h"
 
 /* With fewer dispatches on a side, no ordering of them is unlikely enough to prove a change. */
 #define CK_VERDICT_MIN_SAMPLES 4

@@ -1,4 +1,4 @@
-#include "build/ctest.h"
+#include "testing/ctest.h"
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "build/deps_log.h"
+#include "graph/deps_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

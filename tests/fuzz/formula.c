@@ -1,5 +1,5 @@
-#include "profile/evaluate.h"
-#include "profile/variables.h"
+#include "profile/metrics/evaluate.h"
+#include "profile/metrics/variables.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "build/history.h"
+#include "sched/history.h"
 #include "base/fd.h"
 
 #include <sys/mman.h>

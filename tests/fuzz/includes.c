@@ -1,4 +1,4 @@
-#include "build/includes.h"
+#include "graph/includes.h"
 #include "base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* A name on each line. */
-#include "format/kernel_name.h"
+#include "names/kernel_name.h"
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "build/languages.h"
+#include "tree/languages.h"
 #include "base/file.h"
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "build/manifest.h"
+#include "graph/manifest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

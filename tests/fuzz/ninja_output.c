@@ -1,5 +1,5 @@
-#include "build/ninja_output.h"
-#include "build/launcher_run.h"
+#include "builder/ninja_output.h"
+#include "sched/launcher.h"
 
 static void discard(int fd G_GNUC_UNUSED, const char *text G_GNUC_UNUSED)
 {

@@ -1,4 +1,4 @@
-#include "build/presets.h"
+#include "tree/presets.h"
 #include "base/file.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "build/test_list.h"
+#include "testing/list.h"
 
 #include <stdint.h>
 

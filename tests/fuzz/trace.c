@@ -1,5 +1,5 @@
 #include "base/fd.h"
-#include "trace/reader.h"
+#include "compile_time/reader.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 /* Every task of a config must be a config of one group, with the sizes that it was given. */
 #include "base/fd.h"
-#include "tune/config.h"
-#include "tune/split.h"
+#include "tune/split/config.h"
+#include "tune/split/split.h"
 
 #include <sys/mman.h>
 

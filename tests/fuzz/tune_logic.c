@@ -1,6 +1,6 @@
 /* Merges the logic files that "%%" separates; the input's length picks the options. */
 #include "format/yaml_write.h"
-#include "tune/merge_group.h"
+#include "tune/logic/merge_group.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

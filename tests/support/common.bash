@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # bats sets status, output and stderr
-# `load ../support/common` at the top of a bats file is all the set-up that it needs:
+# `load ../../support/common` at the top of a bats file is all the set-up that it needs:
 #   - the ck under test and its ck-* links are first on PATH, in a clean environment (base.bash);
 #   - each test starts in SCRATCH, an empty folder that anyone may enter, with a HOME of its own;
 #   - setup_file runs in FILE_SCRATCH, and what it exports reaches every test;

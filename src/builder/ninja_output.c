@@ -1,0 +1,253 @@
+#include "builder/ninja_output.h"
+
+#include "base/escapes.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "sched/link.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* A cancelled job's report: its status line, "FAILED: ...", its command, and the launcher's line.
+ */
+enum {
+    LINES_BEFORE_CANCELLED = 3
+};
+
+static bool has_word(const CkNinjaRequest *request, const char *word)
+{
+    return request->words && ck_strings_contain(request->words, word);
+}
+
+CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
+{
+    CkNinjaOutput *output = g_new(CkNinjaOutput, 1);
+    *output = (CkNinjaOutput){
+        .request = request,
+        .shows_status = !request->view || !request->view->progress || request->verbose ||
+                        has_word(request, "-v") || has_word(request, "--verbose") ||
+                        has_word(request, "-n"),
+        .log = log,
+        .unfinished = g_string_new(NULL),
+        .held = ck_strings_new(),
+        .for_log = g_string_new(NULL),
+        .for_view = g_string_new(NULL),
+    };
+    return output;
+}
+
+void ck_ninja_output_free(CkNinjaOutput *output)
+{
+    ck_fd_close(&output->log);
+    g_string_free(output->unfinished, TRUE);
+    g_string_free(output->for_log, TRUE);
+    g_string_free(output->for_view, TRUE);
+    g_ptr_array_unref(output->held);
+    g_free(output->heading);
+    g_free(output->overwritten);
+    g_free(output->unknown_target);
+    g_free(output);
+}
+
+/* Returns what follows "[DONE/TOTAL] ", or NULL. */
+static const char *parse_status(const char *line, unsigned *done, unsigned *total)
+{
+    char *end = NULL;
+    if (line[0] != '[' || !g_ascii_isdigit(line[1]))
+        return NULL;
+    const guint64 first = g_ascii_strtoull(line + 1, &end, 10);
+    if (end[0] != '/' || !g_ascii_isdigit(end[1]))
+        return NULL;
+    const guint64 second = g_ascii_strtoull(end + 1, &end, 10);
+    if (!g_str_has_prefix(end, "] ") || first > second || second > G_MAXINT / 256)
+        return NULL;
+    *done = (unsigned)first;
+    *total = (unsigned)second;
+    return end + 2;
+}
+
+/* A ninja within a job prints status lines too, but counts from the start to another total. */
+static bool is_inner_status(CkNinjaOutput *output, unsigned done, unsigned total)
+{
+    if (output->finished == 0 || total == output->total)
+        return false;
+    const bool is_behind = done < output->done || (done == 1 && output->done == 1);
+    if (!is_behind && (total != output->inner_total || done != output->inner_done + 1))
+        return false;
+    output->inner_done = done;
+    output->inner_total = total;
+    return true;
+}
+
+static bool count_status(CkNinjaOutput *output, const char *line)
+{
+    unsigned done = 0;
+    unsigned total = 0;
+    const char *description = parse_status(line, &done, &total);
+    if (!description || is_inner_status(output, done, total))
+        return false;
+    output->done = done;
+    output->total = total;
+    /* These two are announced when they start, and are no part of the work. */
+    output->finished += !g_str_has_prefix(description, "Re-checking globbed directories") &&
+                        !g_str_has_prefix(description, "Re-running CMake");
+    const bool is_object = g_str_has_prefix(description, "Building C") ||
+                           g_str_has_prefix(description, "Building HIP ");
+    output->objects += is_object && strstr(description, " object ");
+    return true;
+}
+
+static bool take_unknown_target(CkNinjaOutput *output, const char *line)
+{
+    static const char start[] = "ninja: error: unknown target '";
+    if (output->finished || !g_str_has_prefix(line, start))
+        return false;
+    const char *name = line + strlen(start);
+    const char *end = strstr(name, "', did you mean '");
+    if (!end)
+        end = strrchr(name, '\'');
+    g_free(output->unknown_target);
+    output->unknown_target = end ? g_strndup(name, (size_t)(end - name)) : g_strdup(name);
+    return true;
+}
+
+static bool is_left_out(CkNinjaOutput *output, const char *plain)
+{
+    if (g_str_equal(plain, "ninja: no work to do."))
+        return output->request->quiet_when_idle;
+    return take_unknown_target(output, plain) ||
+           (!output->shows_status && g_str_has_prefix(plain, "ninja: Entering directory")) ||
+           (output->request->quiet_when_idle && output->total == 0 &&
+            g_str_has_prefix(plain, "ninja: Entering directory"));
+}
+
+static void append_line(GString *text, const char *line)
+{
+    g_string_append_c(g_string_append(text, line), '\n');
+}
+
+static void pass_on(CkNinjaOutput *output, const char *line)
+{
+    g_autofree char *plain = ck_strip_escapes(g_strdup(line));
+    append_line(output->for_log, plain);
+    output->failed += output->after_status && g_str_has_prefix(plain, "FAILED: ");
+    output->after_status = count_status(output, plain);
+    g_autofree char *heading = g_steal_pointer(&output->heading);
+    if (output->after_status && !output->shows_status) {
+        output->heading = g_strdup(line);
+    } else if (!is_left_out(output, plain)) {
+        if (heading && !g_str_has_prefix(plain, "ninja: "))
+            append_line(output->for_view, heading);
+        append_line(output->for_view, output->strips_colour ? plain : line);
+    }
+}
+
+static void release_held(CkNinjaOutput *output)
+{
+    for (guint i = 0; i < output->held->len; i++)
+        pass_on(output, output->held->pdata[i]);
+    g_ptr_array_set_size(output->held, 0);
+}
+
+static void take_line(CkNinjaOutput *output, const char *line)
+{
+    if (output->held->len == LINES_BEFORE_CANCELLED && g_str_equal(line, CK_LINK_CANCELLED_LINE)) {
+        g_ptr_array_set_size(output->held, 0);
+        output->cancelled++;
+        return;
+    }
+    unsigned ignored = 0;
+    const bool starts_report = output->expects_cancelled && parse_status(line, &ignored, &ignored);
+    if (starts_report || output->held->len == LINES_BEFORE_CANCELLED)
+        release_held(output);
+    if (starts_report || output->held->len > 0)
+        g_ptr_array_add(output->held, g_strdup(line));
+    else
+        pass_on(output, line);
+}
+
+static void flush(CkNinjaOutput *output)
+{
+    const CkNinjaRequest *request = output->request;
+    const int fd = request->to_stderr ? STDERR_FILENO : STDOUT_FILENO;
+    if (output->log >= 0 && !ck_fd_write(output->log, output->for_log->str, output->for_log->len)) {
+        ck_warn("cannot write the build log: %s", g_strerror(errno));
+        ck_fd_close(&output->log);
+    }
+    if (output->for_view->len && request->view)
+        request->view->write(fd, output->for_view->str);
+    else
+        ck_fd_write(fd, output->for_view->str, output->for_view->len);
+    g_string_truncate(output->for_log, 0);
+    g_string_truncate(output->for_view, 0);
+}
+
+/* On a terminal ninja writes "\r", a status and "erase to the right" as each job starts and as it
+ * ends. This gives the lines that a pipe would have got: one for each end. */
+static void take_overwriting_status(CkNinjaOutput *output)
+{
+    static const char erase[] = "\033[K";
+    const GString *text = output->unfinished;
+    unsigned done = 0;
+    if (text->str[0] != '\r' || text->len < sizeof erase ||
+        !g_str_equal(text->str + text->len - strlen(erase), erase) ||
+        !parse_status(text->str + 1, &done, &output->total))
+        return;
+    g_free(output->overwritten);
+    output->overwritten = g_strndup(text->str + 1, text->len - 1 - strlen(erase));
+    output->overwritten_is_taken = done > output->overwritten_done;
+    output->done = output->overwritten_done = done;
+    g_string_truncate(output->unfinished, 0);
+    if (output->overwritten_is_taken)
+        take_line(output, output->overwritten);
+}
+
+static void end_line(CkNinjaOutput *output)
+{
+    g_autofree char *status = g_steal_pointer(&output->overwritten);
+    if (!status || output->unfinished->len)
+        take_line(output, output->unfinished->str);
+    else if (!output->overwritten_is_taken)
+        take_line(output, status);
+    g_string_truncate(output->unfinished, 0);
+}
+
+void ck_ninja_output_feed(CkNinjaOutput *output, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (bytes[i] == '\n')
+            end_line(output);
+        else if (bytes[i] != '\0')
+            g_string_append_c(output->unfinished, bytes[i]);
+        if (bytes[i] == 'K')
+            take_overwriting_status(output);
+        if (output->unfinished->len >= CK_NINJA_MAX_LINE)
+            end_line(output);
+    }
+    flush(output);
+}
+
+void ck_ninja_output_finish(CkNinjaOutput *output)
+{
+    if (output->unfinished->len)
+        ck_ninja_output_feed(output, "\n", 1);
+    release_held(output);
+    flush(output);
+}
+
+void ck_ninja_output_log(const CkNinjaOutput *output, const char *message)
+{
+    g_autofree char *line = g_strconcat("ck: ", message, "\n", NULL);
+    if (output->log >= 0)
+        ck_fd_write(output->log, line, strlen(line));
+}
+
+void ck_ninja_output_say(const CkNinjaOutput *output, CkSayFunc say, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    ck_ninja_output_log(output, text);
+    say("%s", text);
+}

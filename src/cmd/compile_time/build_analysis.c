@@ -1,0 +1,281 @@
+#include "base/dry_run.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/html.h"
+#include "cli/markdown.h"
+#include "cli/report_file.h"
+#include "cli/terminal.h"
+#include "cmd/building/ninja_options.h"
+#include "cmd/building/tree_options.h"
+#include "cmd/compile_time/report.h"
+#include "cmd/compile_time/target.h"
+#include "cmd/table.h"
+#include "compile_time/analysis.h"
+#include "compile_time/costs_json.h"
+#include "compile_time/header_names.h"
+#include "compile_time/names.h"
+#include "project/root.h"
+
+#define DEFAULT_REPORT "build_time_analysis_report.md"
+enum {
+    JSON_INSTANTIATIONS = 200,
+};
+
+typedef struct {
+    char *markdown; /* each may be NULL */
+    const char *html;
+} Outputs;
+
+static void clear_outputs(Outputs *outputs)
+{
+    g_free(outputs->markdown);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, clear_outputs)
+
+/* Neither need exist. */
+static bool is_one_path(const char *first, const char *second)
+{
+    g_autofree char *a = ck_path_resolve(first, NULL);
+    g_autofree char *b = ck_path_resolve(second, NULL);
+    return g_str_equal(a, b);
+}
+
+/* Before the build, which may take hours. */
+static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
+{
+    const char *markdown = ck_args_value(context->args, "output");
+    outputs->html = ck_args_value(context->args, "html");
+    if (ck_args_has(context->args, "traces") || (markdown && strchr(markdown, '/'))) {
+        outputs->markdown = g_strdup(markdown);
+    } else {
+        const char *root = ck_context_root(context, error);
+        if (!root)
+            return false;
+        g_autofree char *path = g_build_filename(root, markdown ? markdown : DEFAULT_REPORT, NULL);
+        outputs->markdown = ck_path_display(path);
+    }
+    if (outputs->html && outputs->markdown && is_one_path(outputs->markdown, outputs->html))
+        return ck_fail(error, CK_ERROR_USAGE, "--output and --html both name %s", outputs->html);
+    return ck_report_check_path(outputs->markdown, CK_ANALYSIS_TITLE, error) &&
+           ck_report_check_path(outputs->html, CK_ANALYSIS_TITLE, error);
+}
+
+static bool save_reports(const CkAnalysisView *view, const Outputs *outputs, GError **error)
+{
+    if (outputs->markdown && !ck_dry_run()) {
+        g_autoptr(CkReport) document = ck_analysis_report(view, CK_ANALYSIS_DOCUMENT);
+        if (!ck_report_save_markdown(document, outputs->markdown, error))
+            return false;
+        ck_note("Wrote %s", outputs->markdown);
+    }
+    if (outputs->html && !ck_dry_run()) {
+        g_autoptr(CkReport) page = ck_analysis_report(view, CK_ANALYSIS_PAGE);
+        if (!ck_report_save_html(page, outputs->html, error))
+            return false;
+        ck_note("Wrote %s", outputs->html);
+    }
+    return true;
+}
+
+static void print_json(const CkAnalysisView *view)
+{
+    g_autoptr(CkJson) json =
+        ck_costs_to_json(view->costs, view->order, view->top ? view->top : JSON_INSTANTIATIONS);
+    if (view->target) {
+        ck_json_add_string(json, "target", view->target);
+        ck_json_add_int(json, "granularity_us", view->granularity_us);
+        ck_json_add_double(json, "build_seconds", view->build_seconds);
+    }
+    CkJson *skipped = ck_json_add_array(json, "skipped");
+    for (guint i = 0; i < view->files->len; i++) {
+        const CkTraceFile *file = view->files->pdata[i];
+        if (file->error) {
+            CkJson *item = ck_json_add_object(skipped, NULL);
+            ck_json_add_string(item, "path", file->path);
+            ck_json_add_string(item, "reason", file->error->message);
+        }
+    }
+    if (view->baseline)
+        ck_costs_add_changes(json, view->baseline, view->costs, view->pass);
+    ck_json_print(json);
+}
+
+/* A baseline that was saved under --pass would make the other pass look like a slowdown. */
+static void warn_of_missing_pass(const CkAnalysisView *view)
+{
+    for (CkPass pass = 0; view->baseline && pass < CK_PASS_COUNT; pass++)
+        if (ck_costs_sum(view->costs, pass).count && !ck_costs_sum(view->baseline, pass).count)
+            ck_warn("the baseline has no %s pass, so all of that time counts as new\n"
+                    "Use the same --pass for both.",
+                    ck_pass_names[pass]);
+}
+
+static bool show(const CkContext *context, const CkAnalysisView *view, const Outputs *outputs,
+                 GError **error)
+{
+    if (ck_context_json(context)) {
+        print_json(view);
+    } else {
+        g_autoptr(CkReport) summary = ck_analysis_report(view, CK_ANALYSIS_SUMMARY);
+        ck_report_print(summary, stdout);
+    }
+    fflush(stdout);
+    warn_of_missing_pass(view);
+    return save_reports(view, outputs, error);
+}
+
+/* `where` names the files in an error. `root`, which may be NULL, is their project's. */
+static CkCosts *analyse(const char *root, GPtrArray *files, CkPass pass, const char *where,
+                        GError **error)
+{
+    g_autoptr(CkCosts) costs = ck_trace_analyse(files, pass);
+    if (root)
+        ck_costs_name_headers_from(costs, root);
+    for (guint i = 0; i < files->len; i++) {
+        const CkTraceFile *file = files->pdata[i];
+        if (file->error)
+            ck_warn("left out: %s", file->error->message);
+    }
+    if (ck_costs_sum(costs, pass).count > 0)
+        return g_steal_pointer(&costs);
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "no usable %s trace in %s",
+                 pass == CK_PASS_BOTH ? "time" : ck_pass_names[pass], where);
+    if (files->len == 0)
+        ck_error_hint(error, "Compile with clang's -ftime-trace, or run: ck build-analysis TARGET");
+    return NULL;
+}
+
+static CkCosts *load_baseline(CkContext *context, const char *path, CkPass pass, GError **error)
+{
+    const char *root = ck_context_root(context, NULL);
+    if (!ck_is_dir(path)) {
+        CkCosts *costs = ck_costs_load(path, error);
+        if (costs && root) /* it may have been saved outside the project */
+            ck_costs_name_headers_from(costs, root);
+        if (!costs)
+            ck_error_hint(error,
+                          "A baseline is the saved output of --json, or a folder of traces.");
+        return costs;
+    }
+    g_autoptr(GPtrArray) paths = ck_strings_new();
+    g_ptr_array_add(paths, g_strdup(path));
+    g_autoptr(GPtrArray) files = ck_trace_files_find(paths, error);
+    g_autofree char *real = ck_path_resolve(path, NULL);
+    g_autofree char *checkout = ck_path_find_upward(real, CK_ROOT_MARKER);
+    return files ? analyse(checkout ? checkout : root, files, pass, path, error) : NULL;
+}
+
+static bool check_operands(const CkArgs *args, GError **error)
+{
+    const bool traces = ck_args_has(args, "traces");
+    if (args->operands->len == 0)
+        return ck_fail(error, CK_ERROR_USAGE, "no %s given", traces ? "file or folder" : "target");
+    if (args->operands->len > 1 && !traces)
+        return ck_fail(
+            error, CK_ERROR_USAGE,
+            "only one target can be analysed at a time\nFor existing traces, add --traces.");
+    const char *first = ck_args_operand(args, 0);
+    if (!traces && ck_trace_is_named_as_json(first) && ck_is_file(first))
+        return ck_fail(error, CK_ERROR_USAGE, "%s is no target\nFor existing traces, add --traces.",
+                       first);
+    return ck_args_exclusive(args, error, "traces", "granularity", NULL);
+}
+
+static bool read_view_options(const CkArgs *args, CkAnalysisView *view, GError **error)
+{
+    static const char *const orders[] = {"self", "total", "count", NULL};
+    int order = CK_ORDER_SELF;
+    int pass = CK_PASS_BOTH;
+    int64_t top = 0;
+    if (!ck_args_choice(args, "sort", orders, &order, error) ||
+        !ck_args_choice(args, "pass", ck_pass_names, &pass, error) ||
+        !ck_args_int(args, "top", 1, G_MAXINT, &top, error))
+        return false;
+    *view = (CkAnalysisView){.order = (CkRankOrder)order, .pass = (CkPass)pass, .top = (guint)top};
+    return true;
+}
+
+static bool run(CkContext *context, GError **error)
+{
+    const CkArgs *args = context->args;
+    CkAnalysisView view;
+    g_auto(Outputs) outputs = {0};
+    if (!check_operands(args, error) || !read_view_options(args, &view, error) ||
+        !choose_outputs(context, &outputs, error))
+        return false;
+    const char *baseline_path = ck_args_value(args, "baseline");
+    g_autoptr(CkCosts) baseline = NULL;
+    if (baseline_path && !(baseline = load_baseline(context, baseline_path, view.pass, error)))
+        return false;
+
+    g_auto(CkFd) tree_lock = -1;
+    g_autoptr(GPtrArray) files = ck_args_has(args, "traces")
+                                     ? ck_trace_files_find(args->operands, error)
+                                     : ck_analysis_build(context, &view, &tree_lock, error);
+    if (!files || (view.target && ck_dry_run()))
+        return files != NULL;
+    g_autofree char *where = ck_strings_join(args->operands, ", ");
+    g_autoptr(CkCosts) costs =
+        analyse(ck_context_root(context, NULL), files, view.pass, where, error);
+    view.costs = costs;
+    view.baseline = baseline;
+    view.files = files;
+    return costs && show(context, &view, &outputs, error);
+}
+
+static char *deciding_tree(CkContext *context, GError **error)
+{
+    if (ck_args_has(context->args, "traces"))
+        return NULL;
+    return check_operands(context->args, error) ? ck_cmd_tree_dir(context, error) : NULL;
+}
+
+static const CkOption options[] = {
+    {.name = "traces", .help = "Read existing traces: the operands are files or folders"},
+    {.name = "granularity",
+     .value = "US",
+     .help = "Leave out events shorter than US microseconds (default: 1)"},
+    {.name = "no-reconfigure", .help = "Use the tracing tree as it was last configured"},
+    CK_BUILD_DIR_OPTION,
+    CK_PRESET_OPTION,
+    CK_NINJA_OPTIONS,
+    {.name = "sort", .value = "KEY", .help = "Rank by self, total or count (default: self)"},
+    {.name = "pass", .value = "PASS", .help = "Count only the host or the device pass"},
+    {.name = "top", .value = "N", .help = "Show N rows of each ranking"},
+    {.name = "baseline",
+     .value = "PATH",
+     .completes = CK_COMPLETE_FILES,
+     .help = "Show the changes since a saved --json result, or a folder of traces"},
+    {.name = "output",
+     .letter = 'o',
+     .value = "FILE",
+     .completes = CK_COMPLETE_FILES,
+     .help = "Write the Markdown report here (for a target: " DEFAULT_REPORT ")"},
+    {.name = "html",
+     .value = "FILE",
+     .completes = CK_COMPLETE_FILES,
+     .help = "Write a page with charts"},
+    {0},
+};
+
+const CkCommand ck_cmd_build_analysis = {
+    .name = "build-analysis",
+    .operands = "[TARGET|PATH...]",
+    .summary = "Show where compile time goes",
+    .details =
+        "Builds TARGET with clang's -ftime-trace in a tree of its own, beside yours, and ranks\n"
+        "files, phases, templates and headers, for the host and the device pass.\n"
+        "\n"
+        "Examples:\n"
+        "  ck build-analysis example_gemm --html gemm.html\n"
+        "  ck build-analysis example_gemm --json > before.json\n"
+        "  ck build-analysis example_gemm --baseline before.json\n"
+        "  ck build-analysis --traces build/ --pass device --sort total",
+    .options = options,
+    .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_RUNS_IN_TREE,
+    .completes = CK_COMPLETE_TARGETS,
+    .run = run,
+    .build_dir = deciding_tree,
+};

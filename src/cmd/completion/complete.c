@@ -1,0 +1,112 @@
+#include "base/text.h"
+#include "cli/completion.h"
+#include "cmd/building/tree_options.h"
+#include "cmd/container/spec_options.h"
+#include "cmd/profile/rocprof.h"
+#include "cmd/table.h"
+#include "container/inventory.h"
+#include "testing/list.h"
+#include "tree/presets.h"
+#include "tree/use.h"
+
+#include <stdio.h>
+
+static GPtrArray *list_targets(CkContext *line)
+{
+    g_autofree char *build_dir = ck_cmd_tree_dir(line, NULL);
+    return build_dir && ck_tree_is_configured(build_dir) ? ck_tree_targets(build_dir, NULL) : NULL;
+}
+
+/* Listing tests needs CMake, which the host of a container may lack; targets are the next best. */
+static GPtrArray *list_tests(CkContext *line)
+{
+    g_autofree char *build_dir = ck_cmd_tree_dir(line, NULL);
+    g_autoptr(GPtrArray) tests =
+        build_dir && ck_tree_is_configured(build_dir) ? ck_tests_list(build_dir, NULL) : NULL;
+    if (!tests)
+        return list_targets(line);
+    GPtrArray *names = ck_strings_new();
+    for (guint i = 0; i < tests->len; i++)
+        g_ptr_array_add(names, g_strdup(((const CkTest *)tests->pdata[i])->name));
+    return names;
+}
+
+static GPtrArray *list_presets(CkContext *line)
+{
+    const char *root = ck_context_root(line, NULL);
+    g_autoptr(GPtrArray) presets = root ? ck_presets_load(root, NULL) : NULL;
+    GPtrArray *names = ck_strings_new();
+    for (guint i = 0; presets && i < presets->len; i++)
+        g_ptr_array_add(names, g_strdup(((const CkPreset *)presets->pdata[i])->name));
+    return names;
+}
+
+static GPtrArray *list_containers(CkContext *line)
+{
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(line, NULL, true, NULL);
+    const CkEngine *engine = spec ? ck_spec_engine(spec, NULL) : NULL;
+    g_autoptr(GPtrArray) containers = engine ? ck_inventory_list(engine, spec->root, NULL) : NULL;
+    GPtrArray *names = ck_strings_new();
+    for (guint i = 0; containers && i < containers->len; i++)
+        g_ptr_array_add(names, g_strdup(((const CkContainer *)containers->pdata[i])->name));
+    return names;
+}
+
+/* The line so far, so that its --build-dir or --preset counts; failing that, none of it. */
+static void parse_line(CkContext *line, const CkCompletions *found, const GPtrArray *words)
+{
+    CkCommand lenient = *found->command;
+    lenient.operands = "[WORD...]";
+    lenient.flags |= CK_KEEPS_UNKNOWN_OPTIONS;
+    g_autofree const char **finished = g_new0(const char *, words->len);
+    for (guint i = found->command_words; i + 1 < words->len; i++)
+        finished[i - found->command_words] = words->pdata[i];
+    line->command = found->command;
+    line->args = ck_args_parse(&lenient, finished, NULL);
+    if (!line->args)
+        line->args = ck_args_parse(&lenient, (const char *const[]){NULL}, NULL);
+}
+
+static GPtrArray *list_names(const CkContext *context, const CkCompletions *found)
+{
+    static GPtrArray *(*const listers[])(CkContext *) = {
+        [CK_COMPLETE_TARGETS] = list_targets,      [CK_COMPLETE_TESTS] = list_tests,
+        [CK_COMPLETE_PRESETS] = list_presets,      [CK_COMPLETE_CONTAINERS] = list_containers,
+        [CK_COMPLETE_RUNS] = ck_rocprof_run_names,
+    };
+    if (!listers[found->further])
+        return NULL;
+    g_auto(CkContext) line = {.invoked_as = context->invoked_as};
+    parse_line(&line, found, context->args->operands);
+    return listers[found->further](&line);
+}
+
+static void print_matches(const GPtrArray *choices, const char *start)
+{
+    for (guint i = 0; choices && i < choices->len; i++)
+        if (g_str_has_prefix(choices->pdata[i], start) && !strpbrk(choices->pdata[i], "\n\r\033"))
+            puts(choices->pdata[i]);
+}
+
+static bool run(CkContext *context, GError **error G_GNUC_UNUSED)
+{
+    const GPtrArray *words = context->args->operands;
+    const CkCompletions found = ck_completion_find(ck_command_table(), words);
+    g_autoptr(GPtrArray) choices = found.choices;
+    g_autoptr(GPtrArray) names = list_names(context, &found);
+    /* A run or a target may also be given as a path. */
+    const bool files = found.further == CK_COMPLETE_FILES || found.further == CK_COMPLETE_RUNS ||
+                       found.further == CK_COMPLETE_TARGETS;
+    puts(files ? "files" : found.further == CK_COMPLETE_FOLDERS ? "folders" : "words");
+    print_matches(choices, words->pdata[words->len - 1]);
+    print_matches(names, words->pdata[words->len - 1]);
+    return true;
+}
+
+const CkCommand ck_internal_complete = {
+    .name = "complete",
+    .operands = "WORD...",
+    .summary = "List what can complete the last word, after what else to offer if none does",
+    .flags = CK_HIDDEN,
+    .run = run,
+};

@@ -1,0 +1,179 @@
+#include "cmd/container/inside.h"
+
+#include "base/dry_run.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cmd/container/spec_options.h"
+#include "container/devices.h"
+#include "container/layout.h"
+#include "project/tree.h"
+
+#include <unistd.h>
+
+/* Variables that say how to behave, rather than where things are on the host. */
+static bool travels(const char *variable)
+{
+    static const char *const kept_out[] = {"CK_SYSROOT=", "CK_CONTAINER_BINARY="};
+    static const char *const prefixes[] = {
+        "CK_",           "GTEST_",     "CTEST_",    "HSA_OVERRIDE_GFX_VERSION",
+        "TERM=",         "COLORTERM=", "NO_COLOR=", "CLICOLOR_FORCE=",
+        "NINJA_STATUS=",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kept_out); i++)
+        if (g_str_has_prefix(variable, kept_out[i]))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(variable, prefixes[i]))
+            return true;
+    return false;
+}
+
+char *ck_inside_path(const CkInside *inside, const char *host_path)
+{
+    const CkContainer *container = inside->connection->container;
+    const char *below = inside->root ? ck_path_below(host_path, inside->spec->root) : NULL;
+    if (below)
+        return g_build_filename(inside->root, below, NULL);
+    return container ? ck_container_inside_path(container, host_path) : g_strdup(host_path);
+}
+
+/* Another name for a path that would not work inside as it is, or NULL. */
+static char *rename_path(const CkInside *inside, const char *path)
+{
+    if (inside->root && ck_path_below(path, inside->spec->root))
+        return g_str_equal(inside->root, inside->spec->root) ? NULL : ck_inside_path(inside, path);
+    g_autofree char *mounted = ck_inside_path(inside, path);
+    if (mounted || ck_path_below(path, "/dev") || ck_path_below(path, "/proc"))
+        return NULL;
+    /* It may lead to a mount through a link that the container lacks, as "$PWD" often does. */
+    g_autofree char *real = ck_path_resolve(path, NULL);
+    return ck_inside_path(inside, real);
+}
+
+static char *translate(const CkInside *inside, const char *word)
+{
+    const char *equals = *word == '/' ? NULL : strchr(word, '=');
+    const char *path = equals ? equals + 1 : word;
+    g_autofree char *renamed = *path == '/' ? rename_path(inside, path) : NULL;
+    return g_strdup_printf("%.*s%s", (int)(path - word), word, renamed ? renamed : path);
+}
+
+static void fill_environment(const CkContext *context, const CkInside *inside)
+{
+    g_autoptr(GPtrArray) variables = ck_strings_new();
+    ck_settings_export(context->settings, variables);
+    const guint settings = variables->len;
+    for (char **variable = environ; *variable; variable++) {
+        const size_t name_length = strcspn(*variable, "=") + 1;
+        bool exported = false;
+        for (guint i = 0; i < settings; i++)
+            exported = exported || strncmp(variables->pdata[i], *variable, name_length) == 0;
+        if (!exported)
+            g_ptr_array_add(variables, g_strdup(*variable));
+    }
+    GPtrArray *env = inside->request->env;
+    for (guint i = 0; i < variables->len; i++)
+        if (travels(variables->pdata[i]))
+            g_ptr_array_add(env, translate(inside, variables->pdata[i]));
+    g_ptr_array_add(env, g_strconcat(CK_INSIDE_VARIABLE "=", inside->connection->name, NULL));
+    if (inside->connection->container)
+        ck_devices_translate_masks(inside->connection->container->gpus, env);
+}
+
+/* The caller's directory where it is mounted, else the container's checkout. */
+static char *choose_directory(const CkInside *inside)
+{
+    const CkContainer *container = inside->connection->container;
+    g_autofree char *here = ck_path_resolve(".", NULL);
+    char *dir = ck_inside_path(inside, here);
+    if (dir || inside->root)
+        return dir ? dir : g_strdup(inside->root);
+    const char *checkout = container ? container->checkout : NULL;
+    return checkout ? ck_container_inside_path(container, checkout) : NULL;
+}
+
+CkInside *ck_inside_open(const CkContext *context, CkSpec *spec, bool at_workspace, GError **error)
+{
+    g_autoptr(CkInside) inside = g_new(CkInside, 1);
+    *inside = (CkInside){.spec = spec, .request = ck_request_new()};
+    inside->connection = ck_connection_open(spec, error);
+    if (!inside->connection)
+        return NULL;
+    const CkContainer *container = inside->connection->container;
+    g_autofree char *difference = container ? ck_spec_difference(spec, container) : NULL;
+    if (difference)
+        ck_warn("%s", difference);
+
+    if (spec->root)
+        inside->root =
+            container ? ck_container_inside_path(container, spec->root) : g_strdup(spec->root);
+    if (at_workspace && (!container || g_strcmp0(container->checkout, spec->root) == 0)) {
+        g_free(inside->root);
+        inside->root = g_strdup(CK_WORKSPACE);
+    }
+    inside->request->dir = choose_directory(inside);
+    fill_environment(context, inside);
+    return g_steal_pointer(&inside);
+}
+
+void ck_inside_free(CkInside *inside)
+{
+    g_clear_pointer(&inside->connection, ck_connection_free);
+    ck_spec_free(inside->spec);
+    ck_request_free(inside->request);
+    g_free(inside->root);
+    g_free(inside);
+}
+
+void ck_inside_add_word(const CkInside *inside, const char *word)
+{
+    g_ptr_array_add(inside->request->argv, translate(inside, word));
+}
+
+bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error)
+{
+    /* Root must leave no files of its own in the caller's home. */
+    if (as_root)
+        g_ptr_array_add(inside->request->env, g_strdup("HOME=/root"));
+    return ck_dry_run()
+               ? ck_connection_print(inside->connection, inside->request, as_root, error)
+               : ck_connection_run(inside->connection, inside->request, options, as_root, error);
+}
+
+char *ck_inside_ask(const CkContext *context, CkSpec *spec, const char *const *words,
+                    GError **error)
+{
+    g_ptr_array_set_size(spec->options, 0); /* The caller reports differences in its own way. */
+    g_autoptr(CkInside) inside = ck_inside_open(context, spec, false, error);
+    if (!inside)
+        return NULL;
+    for (ck_inside_add_word(inside, "ck"); *words; words++)
+        ck_inside_add_word(inside, *words);
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!ck_inside_run(inside, (CkClientOptions){.captured = output}, false, &failure) &&
+        *failure->message) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    return g_strdup(output->str);
+}
+
+GPtrArray *ck_inside_gpus(CkContext *context, const char *name)
+{
+    static const char *const question[] = {"gpus", "--json", NULL};
+    CkSpec *spec = ck_cmd_container_spec(context, name, false, NULL);
+    g_autofree char *answer = spec ? ck_inside_ask(context, spec, question, NULL) : NULL;
+    g_autoptr(CkJson) json = answer ? ck_json_parse(answer, name, NULL) : NULL;
+    const CkJson *list = ck_json_get(json, "gpus");
+    if (!list)
+        return NULL;
+    GPtrArray *gpus = ck_strings_new();
+    for (size_t i = 0; i < ck_json_length(list); i++) {
+        const char *target = ck_json_string(ck_json_at(list, i), "target");
+        const char *model = ck_json_string(ck_json_at(list, i), "name");
+        g_ptr_array_add(gpus, g_strjoin(" ", target ? target : "", model ? model : "", NULL));
+    }
+    return gpus;
+}

@@ -1,0 +1,146 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/terminal.h"
+#include "cmd/building/tree_options.h"
+#include "cmd/container/inside.h"
+#include "cmd/container/spec_options.h"
+#include "cmd/container/view.h"
+#include "cmd/table.h"
+#include "container/lifecycle.h"
+#include "project/tree.h"
+
+static void add_gpus(CkContext *context, const CkContainer *container, CkTable *facts)
+{
+    g_autoptr(GPtrArray) gpus = ck_inside_gpus(context, container->name);
+    if (!gpus || gpus->len == 0)
+        ck_table_fact(facts, "GPUs", "%s", gpus ? "none" : "unknown: the container did not answer");
+    for (guint i = 0; gpus && i < gpus->len; i++)
+        ck_table_fact(facts, i ? "" : "GPUs", "%u: %s", i, (const char *)gpus->pdata[i]);
+}
+
+static void add_build(CkContext *context, const CkContainer *container, CkTable *facts)
+{
+    g_autofree char *build_dir = g_strcmp0(container->checkout, context->root) == 0
+                                     ? ck_cmd_tree_dir(context, NULL)
+                                     : g_build_filename(container->checkout, "build", NULL);
+    if (!build_dir)
+        return;
+    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
+    g_autofree char *configuration = ck_tree_configuration(build_dir);
+    g_autofree char *bin = g_build_filename(build_dir, "bin", configuration, NULL);
+    g_autoptr(GPtrArray) programs = ck_dir_list(bin, NULL);
+    const guint count = programs ? programs->len : 0;
+    const char *targets = g_hash_table_lookup(cache, "GPU_TARGETS");
+    ck_table_fact(facts, "Build", "%s: %s, %u program%s", build_dir,
+                  ck_tree_is_configured(build_dir) ? "configured" : "not configured", count,
+                  ck_plural(count));
+    if (!targets)
+        targets = ck_settings_get(context->settings, CK_SETTING_GPU_TARGET);
+    if (targets)
+        ck_table_fact(facts, "GPU target", "%s", targets);
+}
+
+static void add_details(CkContext *context, const CkContainer *container, CkTable *facts)
+{
+    g_autofree char *options = ck_shell_words(container->options);
+    ck_table_fact(facts, "Created", "%s", container->created);
+    if (container->platform)
+        ck_table_fact(facts, "Platform", "%s", container->platform);
+    if (*options)
+        ck_table_fact(facts, "Options", "%s", options);
+    for (guint i = 0; i < container->mounts->len; i++) {
+        const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
+        ck_table_fact(facts, i ? "" : "Mounts", "%s -> %s", mount->host, mount->inside);
+    }
+    if (container->checkout)
+        add_build(context, container, facts);
+}
+
+static void report_one(CkContext *context, const CkSpec *spec, const CkContainer *container,
+                       const char *name, CkReport *report)
+{
+    g_autofree char *state = container ? g_ascii_strup(ck_view_container_state(container), -1)
+                                       : g_strdup("DOES NOT EXIST");
+    const bool running = container && container->running;
+    ck_report_text(report, running ? CK_TONE_GOOD : CK_TONE_WARN, "%s: %s", name, state);
+    if (!running)
+        ck_report_text(report, CK_TONE_FAINT, "To start it: ck start%s%s", spec->name ? " " : "",
+                       spec->name ? name : "");
+    if (!container)
+        return;
+    g_autofree char *difference = ck_spec_difference(spec, container);
+    g_auto(GStrv) lines = ck_split_list(difference ? difference : "", "\n");
+    for (size_t i = 0; lines[i]; i++)
+        ck_report_text(report, CK_TONE_WARN, "%s", lines[i]);
+    CkTable *facts = ck_report_facts(report);
+    ck_table_fact(facts, "Image", "%s", container->image);
+    if (container->checkout)
+        ck_table_fact(facts, "Checkout", "%s", container->checkout);
+    if (running && container->maker != CK_MADE_BY_OTHERS &&
+        ck_lifecycle_check_usable(spec, container, NULL))
+        add_gpus(context, container, facts);
+    if (ck_args_has(context->args, "verbose"))
+        add_details(context, container, facts);
+}
+
+static void print_json(const CkContainer *container, const char *name, const GPtrArray *all)
+{
+    g_autoptr(CkJson) json = ck_json_new_object();
+    if (name)
+        ck_view_container_json(container, name, ck_json_add_object(json, "container"));
+    CkJson *list = all ? ck_json_add_array(json, "containers") : NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        const CkContainer *listed = all->pdata[i];
+        ck_view_container_json(listed, listed->name, ck_json_add_object(list, NULL));
+    }
+    ck_json_print(json);
+}
+
+static bool run(CkContext *context, GError **error)
+{
+    const CkArgs *args = context->args;
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, ck_args_operand(args, 0), true, error);
+    if (!spec || !ck_spec_engine(spec, error))
+        return false;
+    const bool named = args->operands->len > 0 || ck_args_has(args, "name");
+    const bool shows_one = named || (!ck_args_has(args, "all") && (spec->name || spec->root));
+    const bool shows_all = !named || ck_args_has(args, "all");
+
+    g_autoptr(CkContainer) container = NULL;
+    g_autofree char *name = NULL;
+    if (shows_one && !ck_inventory_look_up(spec, &container, &name, error))
+        return false;
+    g_autoptr(GPtrArray) all =
+        shows_all ? ck_inventory_list(spec->engine, spec->root, error) : NULL;
+    if (shows_all && !all)
+        return false;
+    if (ck_context_json(context)) {
+        print_json(container, name, all);
+        return true;
+    }
+    g_autoptr(CkReport) report = ck_report_new(NULL);
+    if (shows_one)
+        report_one(context, spec, container, name, report);
+    if (all && all->len > 0)
+        ck_view_container_table(all, report);
+    else if (!shows_one)
+        ck_report_text(report, CK_TONE_PLAIN, "You have no containers.");
+    ck_report_print(report, stdout);
+    return true;
+}
+
+static const CkOption options[] = {
+    {"all", .help = "Only the table of all your containers"},
+    {"verbose", .help = "Add its options, mounts and build tree", .letter = 'v'},
+    {0},
+};
+
+const CkCommand ck_cmd_status = {
+    .name = "status",
+    .operands = "[CONTAINER]",
+    .summary = "Show this checkout's container, and all of yours",
+    .options = options,
+    .flags = CK_ABOUT_CONTAINERS | CK_TAKES_NAME | CK_TAKES_JSON,
+    .completes = CK_COMPLETE_CONTAINERS,
+    .run = run,
+};

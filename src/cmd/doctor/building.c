@@ -1,0 +1,151 @@
+#include "cmd/doctor/doctor.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cmd/building/tree_options.h"
+#include "container/layout.h"
+#include "host/resources.h"
+#include "tree/access.h"
+#include "tree/architectures.h"
+#include "tree/toolchain.h"
+#include "tree/use.h"
+
+#include <sys/statvfs.h>
+
+#define GIB ((uint64_t)CK_MIB * 1024)
+
+/* The nearest part of `path` that exists. */
+static char *existing_part(const char *path)
+{
+    return ck_path_find_upward(path, ".");
+}
+
+void ck_doctor_check_space(const CkDoctor *doctor, const char *name, const char *path,
+                           uint64_t comfortable, const char *fix)
+{
+    g_autofree char *existing = existing_part(path);
+    struct statvfs disk;
+    if (!existing || statvfs(existing, &disk) != 0)
+        return;
+    const uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+    g_autofree char *size = ck_format_bytes(available);
+    if (available >= comfortable)
+        ck_doctor_add(doctor, name, CK_HEALTH_OK, "%s free for %s", size, path);
+    else
+        ck_doctor_add(doctor, name, available < 32 * CK_MIB ? CK_HEALTH_BROKEN : CK_HEALTH_WARNING,
+                      "only %s free for %s\n%s", size, path, fix);
+}
+
+static void report_missing(const CkDoctor *doctor, const char *name, const char *problem,
+                           const char *package)
+{
+    if (doctor->inside)
+        ck_doctor_add(doctor, name, CK_HEALTH_BROKEN,
+                      "%s\nUse an image that has it: ck start --recreate --image IMAGE", problem);
+    else if (doctor->must_build)
+        ck_doctor_add(doctor, name, CK_HEALTH_BROKEN, "%s\nsudo apt install %s", problem, package);
+    else
+        ck_doctor_add(doctor, name, CK_HEALTH_OK, "%s; builds can use the container's", problem);
+}
+
+static void check_tool(const CkDoctor *doctor, const char *program, const char *oldest,
+                       const char *package)
+{
+    g_autoptr(CkProc) ask = ck_proc_new(program, "--version", NULL);
+    g_autofree char *answer = ck_proc_capture(ask, NULL);
+    const char *digits = answer ? answer + strcspn(answer, G_CSET_DIGITS) : "";
+    g_autofree char *version = g_strndup(digits, strspn(digits, G_CSET_DIGITS "."));
+    if (g_str_has_suffix(version, ".")) /* as in 1.13.2.git */
+        *strrchr(version, '.') = '\0';
+    g_autofree char *problem = answer ? g_strdup_printf("%s is older than %s", version, oldest)
+                                      : g_strdup("not installed");
+    if (answer && strverscmp(version, oldest) >= 0)
+        ck_doctor_add(doctor, program, CK_HEALTH_OK, "%s", version);
+    else
+        report_missing(doctor, program, problem, package);
+}
+
+static void check_toolchain(const CkDoctor *doctor)
+{
+    check_tool(doctor, "cmake", "3.21", "cmake");
+    check_tool(doctor, "ninja", "1.10", "ninja-build");
+    g_autofree char *compiler = ck_toolchain_find_gpu_compiler();
+    if (compiler)
+        ck_doctor_add(doctor, "compiler", CK_HEALTH_OK, "%s", compiler);
+    else
+        report_missing(doctor, "compiler", "no HIP or CUDA compiler was found", "hipcc");
+}
+
+static void check_memory(const CkDoctor *doctor)
+{
+    const CkMemory memory = ck_host_memory();
+    g_autofree char *available = ck_format_bytes(memory.available);
+    g_autofree char *total = ck_format_bytes(memory.total);
+    const bool tight = memory.total > 0 && memory.available < 2 * GIB;
+    if (memory.total > 0)
+        ck_doctor_add(doctor, "memory", tight ? CK_HEALTH_WARNING : CK_HEALTH_OK,
+                      "%s free of %s, %u CPUs%s", available, total, ck_host_cpus(),
+                      tight ? "; one compile job can need more\n"
+                              "See what holds it: ps -eo rss,args --sort=-rss | head"
+                            : "");
+    if (doctor->inside)
+        ck_doctor_check_space(doctor, "/dev/shm", "/dev/shm", GIB, "ck start --recreate");
+}
+
+/* Adds a finding when the tree is built for none of the visible GPUs. */
+static bool check_architectures(const CkDoctor *doctor, GHashTable *cache)
+{
+    for (CkVendor vendor = CK_VENDOR_AMD; vendor <= CK_VENDOR_NVIDIA; vendor++) {
+        const char *built = ck_architectures_of_cache(cache, vendor);
+        g_autoptr(GPtrArray) targets = ck_gpus_targets(doctor->gpus, vendor, NULL);
+        bool covered = !built || targets->len == 0;
+        for (guint i = 0; !covered && i < targets->len; i++)
+            covered = ck_architectures_cover(built, targets->pdata[i]);
+        g_autofree char *list = ck_strings_join(targets, ",");
+        if (!covered) {
+            ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN,
+                          "built for %s, and this machine has %s\nck configure --gpu %s", built,
+                          list, list);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void check_tree(const CkDoctor *doctor, const char *root, const char *build_dir)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
+    g_autofree char *closed = ck_cmd_tree_access_problem(build_dir);
+    const bool from_scripts =
+        g_strcmp0(g_hash_table_lookup(cache, "CMAKE_HOME_DIRECTORY"), CK_WORKSPACE) == 0;
+    const bool used_elsewhere =
+        ck_tree_is_from_other_side(build_dir) || (from_scripts && !doctor->inside);
+    if (closed)
+        ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", closed);
+    else if (!used_elsewhere && !ck_tree_check(root, build_dir, cache, &error))
+        ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
+    else if (check_architectures(doctor, cache))
+        ck_doctor_add(doctor, "build tree", CK_HEALTH_OK, "%s is %s", build_dir,
+                      !ck_tree_is_configured(build_dir) ? "not configured yet"
+                      : !used_elsewhere                 ? "configured"
+                      : doctor->inside                  ? "configured for the host"
+                                                        : "configured for the container");
+}
+
+void ck_doctor_check_building(const CkDoctor *doctor)
+{
+    check_toolchain(doctor);
+    check_memory(doctor);
+    const char *root = ck_context_root(doctor->context, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *build_dir = root ? ck_cmd_tree_dir(doctor->context, &error) : NULL;
+    if (error)
+        ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
+    if (!build_dir)
+        return;
+    ck_doctor_check_space(doctor, "disk", build_dir, 10 * GIB,
+                          "Make room with 'ck clean', or build elsewhere: export CK_BUILD_DIR=DIR");
+    check_tree(doctor, root, build_dir);
+}

@@ -1,0 +1,112 @@
+#include "cmd/doctor/doctor.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cmd/container/spec_options.h"
+#include "container/devices.h"
+#include "container/inventory.h"
+#include "container/lifecycle.h"
+#include "container/tools.h"
+#include "tree/toolchain.h"
+
+/* ROCm's images take about 30 GiB. */
+#define IMAGE_SPACE (CK_MIB * 1024 * 40)
+#define ENGINE_PATIENCE_MS 20000
+
+static bool check_engine(const CkDoctor *doctor, CkSpec *spec)
+{
+    g_autoptr(GError) error = NULL;
+    CkEngine *engine = ck_spec_engine(spec, &error);
+    if (engine)
+        engine->patience_ms = ENGINE_PATIENCE_MS;
+    if (!engine || !ck_engine_probe(engine, &error)) {
+        const bool missed = engine || spec->engine_command || !ck_toolchain_has_gpu_compiler();
+        ck_doctor_add(doctor, "engine", missed ? CK_HEALTH_BROKEN : CK_HEALTH_WARNING, "%s",
+                      error->message);
+        return false;
+    }
+    ck_doctor_add(doctor, "engine", CK_HEALTH_OK, "%s %s%s%s", engine->podman ? "Podman" : "Docker",
+                  engine->version, engine->rootless ? ", rootless" : "",
+                  engine->remote ? ", on another machine" : "");
+    g_autofree char *program = ck_tools_copied_program(spec, &error);
+    if (!program)
+        ck_doctor_add(doctor, "ck", CK_HEALTH_BROKEN, "%s", error->message);
+
+    const char *obstacle = ck_devices_amd_obstacle(engine);
+    for (guint i = 0; !obstacle && i < doctor->gpus->all->len; i++)
+        if (((const CkGpu *)doctor->gpus->all->pdata[i])->vendor == CK_VENDOR_NVIDIA)
+            obstacle = ck_devices_nvidia_obstacle(engine);
+    if (obstacle && !engine->remote)
+        ck_doctor_add(doctor, "GPU passing", CK_HEALTH_BROKEN, "%s", obstacle);
+    return true;
+}
+
+static void check_image(const CkDoctor *doctor, const CkSpec *spec)
+{
+    const CkEngine *engine = spec->engine;
+    const char *image = ck_options_image(spec->options);
+    g_autofree char *id = ck_engine_image_id(engine, image);
+    g_autofree char *quoted = ck_shell_word(image);
+    /* Not `system prune`, which removes every stopped container, anyone's. */
+    g_autofree char *prune = g_strconcat(engine->program, " image prune", NULL);
+    if (id) {
+        ck_doctor_add(doctor, "image", CK_HEALTH_OK, "%s", image);
+        return;
+    }
+    ck_doctor_add(doctor, "image", CK_HEALTH_WARNING, "%s is not on this machine yet\n%s pull %s",
+                  image, engine->program, quoted);
+    if (!engine->remote && engine->storage_dir)
+        ck_doctor_check_space(doctor, "image space", engine->storage_dir, IMAGE_SPACE, prune);
+}
+
+static void check_container(CkDoctor *doctor, CkSpec *spec)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkContainer) container = NULL;
+    g_autofree char *name = NULL;
+    if (!ck_inventory_look_up(spec, &container, &name, &error) ||
+        (container && !ck_lifecycle_check_usable(spec, container, &error))) {
+        ck_doctor_add(doctor, "container", CK_HEALTH_BROKEN, "%s", error->message);
+        return;
+    }
+    g_autofree char *mounted =
+        container && spec->root ? ck_container_inside_path(container, spec->root) : NULL;
+    if (container && spec->root && !mounted) {
+        ck_doctor_add(doctor, "container", CK_HEALTH_BROKEN,
+                      "%s is for the checkout %s, not this one\nChoose another name.", name,
+                      container->checkout);
+        return;
+    }
+    g_autofree char *difference = container ? ck_spec_difference(spec, container) : NULL;
+    if (!container || difference)
+        check_image(doctor, spec);
+    else
+        ck_doctor_add(doctor, "image", CK_HEALTH_OK, "%s", container->image);
+    if (difference)
+        ck_doctor_add(doctor, "container", CK_HEALTH_WARNING, "%s", difference);
+    else if (container && container->running)
+        ck_doctor_add(doctor, "container", CK_HEALTH_OK, "%s is running", name);
+    else
+        ck_doctor_add(doctor, "container", CK_HEALTH_OK,
+                      "%s is not running, so its inside is not checked\nck start%s%s", name,
+                      spec->name ? " " : "", spec->name ? name : "");
+    if (!container || !container->running)
+        return;
+    doctor->container = g_steal_pointer(&name);
+    doctor->gpus_declined = g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
+}
+
+void ck_doctor_check_containers(CkDoctor *doctor)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(doctor->context, NULL, true, &error);
+    if (!spec)
+        ck_doctor_add(doctor, "settings", CK_HEALTH_BROKEN, "%s", error->message);
+    if (!spec || !check_engine(doctor, spec))
+        return;
+    doctor->must_build = false;
+    if (spec->root || spec->name)
+        check_container(doctor, spec);
+    else
+        check_image(doctor, spec);
+}

@@ -1,0 +1,281 @@
+#include "cmd/profile/compare_report.h"
+
+#include "base/text.h"
+#include "names/kernel_name.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A change of conflicts per access is worth a word from here. */
+#define NOTABLE_CONFLICTS 0.1
+/* So is a warm-up of more than this share of the dispatches, since it may hide a real slowdown. */
+#define NOTABLE_WARM_UP 0.25
+
+static const char *const side_names[] = {"Before", "After"};
+
+static const CkTone verdict_tones[] = {
+    [CK_VERDICT_FASTER] = CK_TONE_GOOD, [CK_VERDICT_SLOWER] = CK_TONE_BAD,
+    [CK_VERDICT_SAME] = CK_TONE_PLAIN,  [CK_VERDICT_UNSURE] = CK_TONE_WARN,
+    [CK_VERDICT_ADDED] = CK_TONE_FAINT, [CK_VERDICT_REMOVED] = CK_TONE_FAINT,
+};
+
+typedef struct {
+    const CkKernelPair *pair;
+    char *label; /* short, with both names when they differ */
+} Row;
+
+static void clear_row(void *row)
+{
+    g_free(((Row *)row)->label);
+}
+
+static bool has_changed(const CkKernelPair *pair)
+{
+    return ck_verdict_is_change(pair->judgement.verdict);
+}
+
+/* "gemm<128> → <256>" */
+static char *join_names(const char *before, const char *after)
+{
+    const size_t base = strcspn(before, "<");
+    if (g_str_equal(before, after))
+        return g_strdup(before);
+    const bool same_base = before[base] && strncmp(before, after, base + 1) == 0;
+    return g_strconcat(before, " → ", same_base ? after + base : after, NULL);
+}
+
+static bool is_shown(const CkRocprofView *view, const CkComparison *comparison,
+                     const CkKernelPair *pair)
+{
+    if (view->request.kernels->len > 0 || has_changed(pair))
+        return true;
+    const GPtrArray *after = comparison->runs[1]->kernels;
+    for (guint i = 0; i < MIN(after->len, view->top); i++)
+        if (after->pdata[i] == pair->kernels[1])
+            return true;
+    return pair->position < view->top;
+}
+
+/* The hottest kernels of both runs, and any other that changed. */
+static GArray *choose_rows(const CkRocprofView *view, const CkComparison *comparison)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_array_set_clear_func(rows, clear_row);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Row row = {&g_array_index(comparison->pairs, CkKernelPair, i), NULL};
+        if (!is_shown(view, comparison, row.pair))
+            continue;
+        g_array_append_val(rows, row);
+        g_ptr_array_add(names, (char *)ck_kernel_pair_name(row.pair));
+        g_ptr_array_add(names, (char *)row.pair->kernels[row.pair->kernels[1] ? 1 : 0]->name);
+    }
+    g_autoptr(GPtrArray) short_names = ck_kernel_names_shorten(names);
+    for (guint i = 0; i < rows->len; i++)
+        g_array_index(rows, Row, i).label =
+            join_names(short_names->pdata[2 * i], short_names->pdata[2 * i + 1]);
+    return rows;
+}
+
+static CkCell *add_change_cell(CkTable *table, double percent)
+{
+    if (isnan(percent))
+        return ck_table_number(table, percent, g_strdup(""));
+    return ck_table_number(table, percent,
+                           fabs(percent) < 0.05 ? g_strdup("0.0%")
+                                                : g_strdup_printf("%+.1f%%", percent));
+}
+
+static void add_time_row(CkTable *table, const Row *row)
+{
+    const CkKernelPair *pair = row->pair;
+    const CkJudgement *judgement = &pair->judgement;
+    const CkTone tone = verdict_tones[judgement->verdict];
+    ck_rocprof_value_cell(table, pair->position);
+    ck_rocprof_kernel_cell(table, row->label, ck_kernel_pair_name(pair));
+    for (int side = 0; side < 2; side++)
+        ck_rocprof_time_cell(table, pair->kernels[side] ? pair->kernels[side]->median : NAN);
+    add_change_cell(table, judgement->change)->tone = has_changed(pair) ? tone : CK_TONE_PLAIN;
+    ck_table_number(table, judgement->low,
+                    isnan(judgement->low)
+                        ? g_strdup("")
+                        : g_strdup_printf("%+.1f to %+.1f", judgement->low, judgement->high))
+        ->tone = CK_TONE_FAINT;
+    const guint before = pair->kernels[0] ? pair->kernels[0]->rows->len : 0;
+    const guint after = pair->kernels[1] ? pair->kernels[1]->rows->len : 0;
+    ck_table_number(table, before, g_strdup_printf("%u/%u", before, after));
+    ck_table_text(table, ck_verdict_name(judgement->verdict))->tone = tone;
+}
+
+static void add_times(CkReport *report, const GArray *rows, guint all, bool for_page)
+{
+    ck_report_heading(report, "Median time per dispatch");
+    CkTable *table = ck_report_table(report);
+    table->chart = CK_CHART_BARS;
+    ck_table_column(table, "#", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Kernel", CK_COLUMN_NAME);
+    ck_table_column(table, "Before", for_page ? CK_COLUMN_BAR : CK_COLUMN_NUMBER);
+    ck_table_column(table, "After", for_page ? CK_COLUMN_BAR : CK_COLUMN_NUMBER);
+    ck_table_column(table, "Change", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Interval", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Calls", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Verdict", CK_COLUMN_TEXT);
+    for (guint i = 0; i < rows->len; i++)
+        add_time_row(table, &g_array_index(rows, Row, i));
+    if (all > rows->len)
+        ck_report_text(report, CK_TONE_FAINT, "%u more; --top 0 shows all.", all - rows->len);
+}
+
+static void say_change(CkReport *report, const Row *row)
+{
+    const CkJudgement *judgement = &row->pair->judgement;
+    const double before = row->pair->kernels[0]->conflicts;
+    const double after = row->pair->kernels[1]->conflicts;
+    g_autofree char *conflicts =
+        fabs(after - before) >= NOTABLE_CONFLICTS
+            ? g_strdup_printf(" Bank conflicts per access %s from %.2f to %.2f.",
+                              after < before ? "fell" : "rose", before, after)
+            : g_strdup("");
+    ck_report_text(report, verdict_tones[judgement->verdict],
+                   "%s is %s: it takes %.1f%% %s time.%s", row->label,
+                   ck_verdict_name(judgement->verdict), fabs(judgement->change),
+                   judgement->change < 0 ? "less" : "more", conflicts);
+}
+
+static void say_long_warm_up(CkReport *report, const Row *row)
+{
+    const CkJudgement *judgement = &row->pair->judgement;
+    for (int side = 0; side < 2; side++) {
+        const guint slow = judgement->warm_up[side];
+        const guint all = slow + judgement->used[side];
+        if (slow > NOTABLE_WARM_UP * all)
+            ck_report_text(report, CK_TONE_WARN,
+                           "%s: the first %u of %u dispatches of %s were slow, and were set aside "
+                           "as warm-up.",
+                           side_names[side], slow, all, row->label);
+    }
+}
+
+static void add_conclusions(CkReport *report, const GArray *rows, guint top)
+{
+    guint changed = 0;
+    guint same = 0;
+    guint too_few = 0;
+    guint too_noisy = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        const CkJudgement *judgement = &row->pair->judgement;
+        if (has_changed(row->pair) && changed++ < top)
+            say_change(report, row);
+        same += judgement->verdict == CK_VERDICT_SAME;
+        if (judgement->verdict == CK_VERDICT_UNSURE)
+            *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
+    }
+    if (same > 0 && changed == 0)
+        ck_report_text(report, CK_TONE_PLAIN, "No significant change.");
+    if (too_few > 0)
+        ck_report_text(report, CK_TONE_WARN,
+                       "Too few timed dispatches to judge %u kernel%s: a verdict needs %d in each "
+                       "run, and 20 are better.",
+                       too_few, ck_plural(too_few), CK_VERDICT_MIN_SAMPLES);
+    if (too_noisy > 0)
+        ck_report_text(report, CK_TONE_WARN,
+                       "Times vary too much to judge %u kernel%s. More dispatches would help.",
+                       too_noisy, ck_plural(too_noisy));
+    if (changed + same + too_few + too_noisy == 0)
+        ck_report_text(report, CK_TONE_WARN, "The runs have no kernel in common.");
+}
+
+/* A metric's typical value, or each of them where its columns are different things. */
+static bool is_headline(const CkValuePair *value)
+{
+    const GPtrArray *titles = value->table->value_titles;
+    const char *typical = value->table->spreads ? "Median" : "Avg";
+    return !ck_strings_contain(titles, typical) ||
+           g_str_equal(titles->pdata[value->column], typical);
+}
+
+static void add_metric_row(CkTable *table, const CkValuePair *value, double before, double after)
+{
+    const char *name = value->metric->name;
+    const GPtrArray *titles = value->table->value_titles;
+    ck_rocprof_id_cell(table, value->metric->id);
+    if (g_ascii_isdigit(*name) && !name[strspn(name, G_CSET_DIGITS)])
+        ck_table_textf(table, "%s [%s]",
+                       value->table->spreads ? value->table->title
+                                             : (const char *)titles->pdata[value->column],
+                       name);
+    else
+        ck_table_text(table, name);
+    ck_rocprof_value_cell(table, before);
+    ck_rocprof_value_cell(table, after);
+    const double change = ck_change_percent(before, after);
+    CkCell *cell = add_change_cell(table, change);
+    /* Only of these is it clear which way is better. */
+    if ((strstr(name, "Conflict") || strstr(name, "Stall")) && fabs(change) >= 10)
+        cell->tone = change < 0 ? CK_TONE_GOOD : CK_TONE_BAD;
+    ck_table_text(table, value->metric->unit)->tone = CK_TONE_FAINT;
+}
+
+static CkTable *start_metric_table(CkReport *report, const char *heading)
+{
+    ck_report_heading(report, "%s", heading);
+    CkTable *table = ck_report_table(report);
+    ck_table_column(table, "Id", CK_COLUMN_TEXT);
+    ck_table_column(table, "Metric", CK_COLUMN_NAME);
+    ck_table_column(table, "Before", CK_COLUMN_NUMBER);
+    ck_table_column(table, "After", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Change", CK_COLUMN_NUMBER);
+    ck_table_column(table, "Unit", CK_COLUMN_TEXT);
+    return table;
+}
+
+/* `pair` is NULL for all kernels together. What is zero or blank in both runs is left out. */
+static void add_metrics(CkReport *report, const CkComparison *comparison, const CkKernelPair *pair,
+                        const char *heading)
+{
+    g_autofree double *first = ck_comparison_values(comparison, pair, 0);
+    g_autofree double *second = ck_comparison_values(comparison, pair, 1);
+    CkTable *table = NULL;
+    for (guint i = 0; i < comparison->values->len; i++) {
+        const CkValuePair *value = &g_array_index(comparison->values, CkValuePair, i);
+        const double before = first[value->values[0]];
+        const double after = second[value->values[1]];
+        if (!is_headline(value) || !(fabs(before) > 0 || fabs(after) > 0))
+            continue;
+        table = table ? table : start_metric_table(report, heading);
+        add_metric_row(table, value, before, after);
+    }
+}
+
+static void add_runs(CkReport *report, const CkComparison *comparison)
+{
+    for (int side = 0; side < 2; side++) {
+        g_autofree char *description = ck_rocprof_describe(comparison->runs[side]->workload);
+        ck_report_text(report, CK_TONE_FAINT, "%s: %s", side_names[side], description);
+    }
+}
+
+CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkComparison *comparison,
+                                    bool for_page)
+{
+    g_autofree char *title = g_strconcat(view->runs->pdata[0], " → ", view->runs->pdata[1], NULL);
+    g_autoptr(GArray) rows = choose_rows(view, comparison);
+    CkReport *report = ck_report_new(title);
+    add_runs(report, comparison);
+    add_times(report, rows, comparison->pairs->len, for_page);
+    add_conclusions(report, rows, view->top);
+    for (guint i = 0; i < rows->len; i++)
+        say_long_warm_up(report, &g_array_index(rows, Row, i));
+    guint paired = 0;
+    for (guint i = 0; i < rows->len && paired < view->top; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        if (row->pair->kernels[0] && row->pair->kernels[1]) {
+            add_metrics(report, comparison, row->pair, row->label);
+            paired++;
+        }
+    }
+    if (paired == 0)
+        add_metrics(report, comparison, NULL, "All kernels");
+    return report;
+}

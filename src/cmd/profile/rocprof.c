@@ -1,0 +1,109 @@
+#include "cmd/profile/rocprof.h"
+
+#include "base/text.h"
+#include "cmd/table.h"
+#include "profile/collect/runs.h"
+#include "project/tree.h"
+
+#include <string.h>
+
+static const char *const list_options[] = {"block", "kernel", "dispatch"};
+
+bool ck_rocprof_places(CkContext *context, CkProfilePlaces *places, GError **error)
+{
+    const CkSettings *settings = ck_context_settings(context, error);
+    if (!settings)
+        return false;
+    g_autofree char *build_dir = ck_context_build_dir(context, NULL);
+    *places = ck_profile_places(settings, ck_context_root(context, NULL), build_dir);
+    return true;
+}
+
+bool ck_rocprof_places_with_runs(CkContext *context, CkProfilePlaces *places, GError **error)
+{
+    if (!ck_rocprof_places(context, places, error))
+        return false;
+    if (places->runs || ck_context_root(context, error))
+        return true;
+    ck_error_hint(error, "Outside a project, CK_WORKLOAD_DIR names the folder for runs.");
+    return false;
+}
+
+GPtrArray *ck_rocprof_run_names(CkContext *context)
+{
+    g_auto(CkProfilePlaces) places = {0};
+    ck_rocprof_places(context, &places, NULL);
+    return ck_runs_names(places.runs);
+}
+
+static bool is_numbers(const char *word)
+{
+    return g_ascii_isdigit(*word) && !word[strspn(word, G_CSET_DIGITS ".,:-")];
+}
+
+/* The numbers after the word that `value` is, or is the end of. */
+static void add_following_numbers(const CkContext *context, const char *value, GPtrArray *numbers)
+{
+    char **word = (char **)context->words->pdata;
+    while (*word && *word + strlen(*word) != value + strlen(value))
+        word++;
+    while (*word && *++word && is_numbers(*word))
+        g_ptr_array_add(numbers, *word);
+}
+
+GPtrArray *ck_rocprof_operands(const CkContext *context)
+{
+    g_autoptr(GPtrArray) taken = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(list_options); i++) {
+        g_autoptr(GPtrArray) values = ck_args_values(context->args, list_options[i]);
+        for (guint v = 0; v < values->len; v++)
+            add_following_numbers(context, values->pdata[v], taken);
+    }
+    GPtrArray *operands = g_ptr_array_new();
+    for (guint i = 0; i < context->args->operands->len; i++)
+        if (!g_ptr_array_find(taken, context->args->operands->pdata[i], NULL))
+            g_ptr_array_add(operands, context->args->operands->pdata[i]);
+    return operands;
+}
+
+GPtrArray *ck_rocprof_list_values(const CkContext *context, const char *option)
+{
+    g_autoptr(GPtrArray) words = ck_args_values(context->args, option);
+    for (guint i = 0, given = words->len; i < given; i++)
+        add_following_numbers(context, words->pdata[i], words);
+    GPtrArray *values = ck_strings_new();
+    for (guint i = 0; i < words->len; i++) {
+        g_auto(GStrv) parts =
+            ck_split_list(words->pdata[i], is_numbers(words->pdata[i]) ? "," : "");
+        for (char **part = parts; *part; part++)
+            g_ptr_array_add(values, g_strdup(*part));
+    }
+    return values;
+}
+
+static const CkCommand *const subcommands[] = {
+    &ck_rocprof_setup, &ck_rocprof_run,   &ck_rocprof_analyze, &ck_rocprof_compare,
+    &ck_rocprof_list,  &ck_rocprof_clean, &ck_rocprof_status,  NULL,
+};
+
+const CkCommand ck_cmd_rocprof = {
+    .name = "rocprof",
+    .alias = "profile",
+    .summary = "Collect, read and compare GPU counters",
+    .details = "Collecting needs rocprof-compute on AMD GPUs, and ncu on NVIDIA's. Reading and\n"
+               "comparing need neither, and no GPU.\n"
+               "\n"
+               "Examples:\n"
+               "  ck rocprof run before build/bin/transpose_bench --pad 0\n"
+               "  ck rocprof run after build/bin/transpose_bench --pad 1\n"
+               "  ck rocprof analyze before lds\n"
+               "  ck rocprof compare before after",
+    .flags = CK_HELP_BY_DEFAULT,
+    .subcommands = subcommands,
+};
+
+char *ck_rocprof_build_container(CkContext *context)
+{
+    g_autofree char *build_dir = ck_context_build_dir(context, NULL);
+    return build_dir && !ck_getenv(CK_INSIDE_VARIABLE) ? ck_tree_origin_container(build_dir) : NULL;
+}

@@ -1,0 +1,209 @@
+/* The subcommands that drive a profiler: setup and run. */
+#include "base/dry_run.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cmd/profile/rocprof.h"
+#include "cmd/profile/view.h"
+#include "profile/collect/record.h"
+#include "profile/collect/runs.h"
+#include "profile/collect/setup.h"
+#include "project/tree.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define PROFILER_OPTION                                                            \
+    {                                                                              \
+        "profiler", "NAME", .help = "rocprof-compute or ncu (default: by the GPU)" \
+    }
+
+/* For when the host has no profiler that starts: the image usually has one. */
+static void point_to_container(CkContext *context, GError **error)
+{
+    g_autofree char *container = ck_rocprof_build_container(context);
+    if (container)
+        ck_error_hint(
+            error, "The build is from container %s. To use its profiler: ck docker rocprof %s ...",
+            container, context->command->name);
+}
+
+static CkProfiler *choose_profiler(CkContext *context, const CkProfilePlaces *places,
+                                   GError **error)
+{
+    int vendor = -1;
+    if (!ck_args_choice(context->args, "profiler", ck_profiler_names, &vendor, error))
+        return NULL;
+    CkProfiler *profiler = vendor < 0 ? ck_profiler_choose(places, error)
+                                      : ck_profiler_find(places, (CkVendor)vendor, error);
+    if (!profiler)
+        point_to_container(context, error);
+    return profiler;
+}
+
+static void warn_without_gpu(CkVendor vendor)
+{
+    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
+    g_autoptr(GPtrArray) usable = ck_gpus_for_work(gpus, vendor);
+    if (usable->len == 0)
+        ck_warn("no %s GPU can be used here, which 'ck rocprof run' needs; see 'ck doctor'",
+                vendor == CK_VENDOR_AMD ? "AMD" : "NVIDIA");
+}
+
+static bool run_setup(CkContext *context, GError **error)
+{
+    const char *source = ck_args_value(context->args, "source");
+    const char *ref = ck_args_value(context->args, "ref");
+    if (ref && !source)
+        return ck_fail(error, CK_ERROR_USAGE, "--ref needs --source");
+    g_auto(CkProfilePlaces) places = {0};
+    if (!ck_args_exclusive(context->args, error, "source", "profiler", NULL) ||
+        !ck_rocprof_places(context, &places, error))
+        return false;
+    places.search_first = true;
+    g_autoptr(CkProfiler) profiler = source ? NULL : choose_profiler(context, &places, error);
+    if (source ? !ck_setup_from_source(&places, source, ref, &profiler, error)
+               : !profiler || !ck_setup_installed(&places, profiler, error))
+        return false;
+    if (ck_dry_run())
+        return true;
+    ck_note("%s %s is ready: %s", ck_profiler_names[profiler->vendor], profiler->version,
+            profiler->path);
+    if (source && ck_settings_get(places.settings, CK_SETTING_ROCPROF_BIN))
+        ck_warn("%s names a profiler, which 'ck rocprof run' takes instead",
+                ck_settings_origin(places.settings, CK_SETTING_ROCPROF_BIN));
+    warn_without_gpu(profiler->vendor);
+    return true;
+}
+
+static const CkOption setup_options[] = {
+    {"source", "URL|DIR", "Take rocprof-compute from this repository or source tree",
+     .completes = CK_COMPLETE_FOLDERS},
+    {"ref", "REF", .help = "The branch, tag or commit to fetch from it"},
+    PROFILER_OPTION,
+    {0},
+};
+
+const CkCommand ck_rocprof_setup = {
+    .name = "setup",
+    .summary = "Find the profiler, and install the Python packages that it needs",
+    .details = "rocprof-compute before 3.6 needs packages, which go into CK_PROFILE_VENV\n"
+               "(default: .ck-rocprof-venv in the project). Later versions and ncu need none.",
+    .options = setup_options,
+    .flags = CK_TAKES_DRY_RUN,
+    .run = run_setup,
+};
+
+/* A file of that name comes first, then PATH. */
+static char *find_program(const char *name, GError **error)
+{
+    if (!ck_is_file(name)) {
+        char *path = strchr(name, '/') ? NULL : g_find_program_in_path(name);
+        if (!path)
+            ck_error_set(error, CK_ERROR_NOT_FOUND, "there is no program %s to profile", name);
+        return path;
+    }
+    if (access(name, X_OK) == 0)
+        return strchr(name, '/') && *name != '-' ? g_strdup(name) : g_strconcat("./", name, NULL);
+    ck_error_set_errno(error, "cannot run %s", name);
+    return NULL;
+}
+
+static GPtrArray *read_command(const CkArgs *args, GError **error)
+{
+    char *program = find_program(ck_args_operand(args, 1), error);
+    if (!program)
+        return NULL;
+    GPtrArray *command = ck_strings_new();
+    g_ptr_array_add(command, program);
+    for (guint i = 2; i < args->operands->len; i++)
+        g_ptr_array_add(command, g_strdup(ck_args_operand(args, i)));
+    return command;
+}
+
+static void announce(const CkContext *context, const char *name, const CkWorkload *recorded,
+                     const CkProfilePlaces *places)
+{
+    g_autofree char *description = ck_rocprof_describe(recorded);
+    g_autofree char *path = g_build_filename(places->runs, name, NULL);
+    g_autofree char *shown = ck_path_display(path);
+    ck_warn_each(recorded->warnings);
+    ck_note("Recorded %s in %s.\nNext: ck rocprof analyze %s", description, shown, name);
+    if (!ck_context_json(context))
+        return;
+    g_autoptr(CkJson) json = ck_json_new_object();
+    ck_json_add_string(json, "name", name);
+    ck_json_add_string(json, "path", path);
+    ck_json_add_int(json, "dispatches", recorded->dispatches->rows->len);
+    ck_json_print(json);
+}
+
+static void warn_if_unmounted(const char *runs)
+{
+    const char *container = ck_getenv(CK_INSIDE_VARIABLE);
+    if (container && ck_is_on_root_mount(runs))
+        ck_warn("%s is not mounted, so the run stays in container %s and is lost with it\n"
+                "CK_WORKLOAD_DIR can name a folder in the checkout.",
+                runs, container);
+}
+
+static bool run_run(CkContext *context, GError **error)
+{
+    const CkArgs *args = context->args;
+    const char *name = ck_args_operand(args, 0);
+    g_auto(CkProfilePlaces) places = {0};
+    if (!ck_run_check_name(name, error) || !ck_rocprof_places_with_runs(context, &places, error))
+        return false;
+    g_autoptr(GPtrArray) block_words = ck_args_values(args, "block");
+    g_autoptr(GPtrArray) extra = ck_args_values(args, "profiler-arg");
+    g_autoptr(GArray) blocks = ck_blocks_parse(block_words, error);
+    g_autoptr(GPtrArray) command = blocks ? read_command(args, error) : NULL;
+    g_autoptr(CkProfiler) profiler = command ? choose_profiler(context, &places, error) : NULL;
+    const CkCollection collection = {
+        .name = name,
+        .command = command,
+        .blocks = blocks,
+        .extra = extra,
+        .roofline = ck_args_has(args, "roofline"),
+        .output_to_stderr = ck_context_json(context),
+    };
+    g_autoptr(CkWorkload) recorded = NULL;
+    if (!profiler)
+        return false;
+    warn_if_unmounted(places.runs);
+    if (!ck_record_run(&places, profiler, &collection, &recorded, error)) {
+        if (!profiler->version)
+            point_to_container(context, error);
+        return false;
+    }
+    if (recorded)
+        announce(context, name, recorded, &places);
+    return true;
+}
+
+static const CkOption run_options[] = {
+    {"block", "BLOCK", "Collect only what these blocks need, as in lds,l2", .letter = 'b'},
+    {"roofline", .help = "Also measure the roofline"},
+    PROFILER_OPTION,
+    {"profiler-arg", "WORD", .help = "Pass a word on to the profiler; may be repeated"},
+    {0},
+};
+
+const CkCommand ck_rocprof_run = {
+    .name = "run",
+    .operands = "NAME PROGRAM [ARG...]",
+    .summary = "Profile a program, and save the run under a name",
+    .details =
+        "Options go before PROGRAM; what follows it is the program's. An earlier run of the\n"
+        "same name is replaced once the new one has succeeded. Runs are kept in\n"
+        "CK_WORKLOAD_DIR (default: workloads in the build directory).\n"
+        "\n"
+        "Examples:\n"
+        "  ck rocprof run before build/bin/transpose_bench --pad 0\n"
+        "  ck rocprof run quick --block lds build/bin/transpose_bench",
+    .options = run_options,
+    .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .completes = CK_COMPLETE_FILES,
+    .options_end_after = 2,
+    .run = run_run,
+};

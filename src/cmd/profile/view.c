@@ -1,0 +1,187 @@
+#include "cmd/profile/view.h"
+
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/html.h"
+#include "cli/report_file.h"
+#include "cmd/profile/rocprof.h"
+#include "names/kernel_name.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    DEFAULT_TOP = 10,
+    COUNTERS_NAMED = 3,
+    SHORT_COMMIT = 10,
+};
+
+bool ck_rocprof_view_parse(CkContext *context, guint runs, CkRocprofView *view, GError **error)
+{
+    const CkArgs *args = context->args;
+    view->runs = ck_rocprof_operands(context);
+    if (view->runs->len < runs)
+        return ck_fail(error, CK_ERROR_USAGE, "name the run%s before -b, -k and -d",
+                       ck_plural(runs));
+    g_autoptr(GPtrArray) blocks = ck_rocprof_list_values(context, "block");
+    while (view->runs->len > runs)
+        g_ptr_array_add(blocks, g_strdup(g_ptr_array_steal_index(view->runs, runs)));
+    view->request = (CkAnalysisRequest){
+        .blocks = ck_blocks_parse(blocks, error),
+        .kernels = ck_rocprof_list_values(context, "kernel"),
+        .dispatches = ck_rocprof_list_values(context, "dispatch"),
+        .definitions = ck_args_value(args, "defs"),
+    };
+    view->csv = ck_args_has(args, "csv");
+    view->html = ck_args_value(args, "html");
+    int normalization = CK_PER_DEFAULT;
+    int64_t top = DEFAULT_TOP;
+    if (!view->request.blocks || !ck_args_exclusive(args, error, "json", "csv", NULL) ||
+        !ck_args_choice(args, "normal-unit", ck_normalization_names, &normalization, error) ||
+        !ck_args_int(args, "top", 0, G_MAXINT, &top, error))
+        return false;
+    view->request.normalization = (CkNormalization)normalization;
+    view->top = top ? (guint)top : G_MAXUINT;
+    return ck_report_check_path(view->html, NULL, error) &&
+           ck_rocprof_places(context, &view->places, error);
+}
+
+void ck_rocprof_view_clear(CkRocprofView *view)
+{
+    ck_profile_places_clear(&view->places);
+    g_clear_pointer(&view->runs, g_ptr_array_unref);
+    g_clear_pointer(&view->request.blocks, g_array_unref);
+    g_clear_pointer(&view->request.kernels, g_ptr_array_unref);
+    g_clear_pointer(&view->request.dispatches, g_ptr_array_unref);
+}
+
+bool ck_rocprof_view_save_html(const CkRocprofView *view, const CkReport *report, GError **error)
+{
+    if (!ck_report_save_html(report, view->html, error))
+        return false;
+    ck_note("Wrote %s", view->html);
+    return true;
+}
+
+void ck_rocprof_warn(const CkAnalysis *analysis)
+{
+    ck_warn_each(analysis->workload->warnings);
+    const GPtrArray *missing = analysis->missing_counters;
+    if (missing->len == 0)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(missing->len, COUNTERS_NAMED); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", (const char *)missing->pdata[i]);
+    if (missing->len > COUNTERS_NAMED)
+        g_string_append_printf(names, " and %u more", missing->len - COUNTERS_NAMED);
+    ck_note("Some metrics are blank: %s has no values for %s", analysis->workload->counters,
+            names->str);
+}
+
+char *ck_rocprof_commit(const CkJson *record)
+{
+    const char *commit = ck_json_string(record, "commit");
+    return commit ? g_strdup_printf("%.*s%s", SHORT_COMMIT, commit,
+                                    ck_json_bool(record, "dirty") ? "+edits" : "")
+                  : NULL;
+}
+
+char *ck_rocprof_command(const CkJson *record)
+{
+    g_autoptr(GPtrArray) words = ck_json_strings(record, "command");
+    return words->len ? ck_shell_words(words) : NULL;
+}
+
+char *ck_rocprof_describe(const CkWorkload *workload)
+{
+    const CkDispatches *dispatches = workload->dispatches;
+    g_autofree char *gpu = ck_workload_gpu(workload);
+    g_autofree char *count = ck_format_count(dispatches->rows->len);
+    g_autofree char *commit = ck_rocprof_commit(workload->record);
+    return g_strdup_printf("%s dispatch%s of %u kernel%s on %s%s%s", count,
+                           dispatches->rows->len == 1 ? "" : "es", dispatches->kernels->len,
+                           ck_plural(dispatches->kernels->len), gpu, commit ? ", commit " : "",
+                           commit ? commit : "");
+}
+
+static char *format_value(double value)
+{
+    const double size = fabs(value);
+    if (isnan(value))
+        return g_strdup("");
+    if (size >= 1e15 || (size > 0 && size < 0.1))
+        return g_strdup_printf("%.2g", value);
+    if (size < 999.995 && value != trunc(value))
+        return g_strdup_printf("%.2f", value);
+    g_autofree char *digits = ck_format_count((uint64_t)llround(size));
+    return g_strconcat(value < 0 ? "-" : "", digits, NULL);
+}
+
+CkCell *ck_rocprof_value_cell(CkTable *table, double value)
+{
+    return ck_table_number(table, value, format_value(value));
+}
+
+CkCell *ck_rocprof_time_cell(CkTable *table, double nanoseconds)
+{
+    return ck_table_number(table, nanoseconds,
+                           isnan(nanoseconds) ? g_strdup("")
+                                              : ck_format_seconds(nanoseconds / 1e9));
+}
+
+CkCell *ck_rocprof_kernel_cell(CkTable *table, const char *short_name, const char *name)
+{
+    CkCell *cell = ck_table_text(table, short_name);
+    cell->detail = ck_kernel_name_full(name);
+    return cell;
+}
+
+void ck_rocprof_id_cell(CkTable *table, CkMetricId id)
+{
+    g_autofree char *text = ck_metric_id_text(id);
+    ck_table_text(table, text)->tone = CK_TONE_FAINT;
+}
+
+void ck_rocprof_json_run(CkJson *object, const char *name, const CkAnalysis *analysis)
+{
+    const CkWorkload *workload = analysis->workload;
+    g_autofree char *gpu = ck_workload_gpu(workload);
+    g_autofree char *command = ck_rocprof_command(workload->record);
+    ck_json_add_string(object, "run", name);
+    ck_json_add_string(object, "path", workload->path);
+    ck_json_add_string(object, "gpu", gpu);
+    ck_json_add_string(object, "target", ck_workload_arch(workload));
+    ck_json_add_string(object, "commit", ck_json_string(workload->record, "commit"));
+    ck_json_add_string(object, "command", command);
+    ck_json_add_string(object, "definitions", analysis->definitions);
+    ck_json_add_string(object, "normal_unit",
+                       ck_normalization_names[analysis->metrics->normalization]);
+    ck_json_add_strings(object, "warnings", workload->warnings);
+    ck_json_add_strings(object, "missing_counters", analysis->missing_counters);
+}
+
+void ck_rocprof_json_kernel(CkJson *object, const CkHotKernel *kernel)
+{
+    ck_json_add_string(object, "name", kernel->name);
+    ck_json_add_int(object, "count", kernel->rows->len);
+    ck_json_add_double(object, "total_ns", kernel->total);
+    ck_json_add_double(object, "mean_ns", kernel->mean);
+    ck_json_add_double(object, "median_ns", kernel->median);
+    ck_json_add_double(object, "percent", kernel->percent);
+    ck_json_add_double(object, "conflicts_per_access", kernel->conflicts);
+}
+
+CkJson *ck_rocprof_json_metric(CkJson *array, const CkMetricTable *table, const CkMetric *metric)
+{
+    CkJson *object = ck_json_add_object(array, NULL);
+    g_autofree char *id = ck_metric_id_text(metric->id);
+    ck_json_add_string(object, "id", id);
+    ck_json_add_string(object, "name", metric->name);
+    ck_json_add_string(object, "unit", metric->unit);
+    ck_json_add_string(object, "table", table->title);
+    CkJson *labels = metric->labels->len ? ck_json_add_object(object, "labels") : NULL;
+    for (guint i = 0; i < metric->labels->len; i++)
+        ck_json_add_string(labels, table->label_titles->pdata[i], metric->labels->pdata[i]);
+    return object;
+}

@@ -1,8 +1,0 @@
-/* The report of `ck rocprof analyze`, for people. */
-#pragma once
-
-#include "cmd/rocprof_view.h"
-
-/* `values` are those of ck_analysis_values. */
-CkReport *ck_rocprof_analyze_report(const CkRocprofView *view, const CkAnalysis *analysis,
-                                    const double *values);

@@ -1,9 +1,0 @@
-/* The report of `ck rocprof compare`, for people. */
-#pragma once
-
-#include "cmd/rocprof_view.h"
-#include "profile/comparison.h"
-
-/* A web page draws both runs' times on one scale, which a terminal's bars cannot. */
-CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkComparison *comparison,
-                                    bool for_page);

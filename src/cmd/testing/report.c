@@ -1,0 +1,130 @@
+#include "cmd/testing/report.h"
+
+#include "base/text.h"
+#include "cli/terminal.h"
+
+enum {
+    MOST_SKIPS_NAMED = 10
+};
+
+static const char *reason_for(const CkTest *test, CkImpact *impact)
+{
+    const char *reason = ck_impact_reason(impact, test);
+    return reason ? reason : "shares a fixture with an affected test";
+}
+
+static void list_as_json(const GPtrArray *tests, CkImpact *impact, CkJson *list)
+{
+    for (guint i = 0; i < tests->len; i++) {
+        const CkTest *test = tests->pdata[i];
+        g_autofree char *program = ck_test_find_program(test);
+        g_auto(GStrv) labels = ck_test_property_list(test, "LABELS");
+        CkJson *item = ck_json_add_object(list, NULL);
+        ck_json_add_string(item, "name", test->name);
+        CkJson *label_list = ck_json_add_array(item, "labels");
+        for (size_t j = 0; labels[j]; j++)
+            ck_json_add_string(label_list, NULL, labels[j]);
+        ck_json_add_bool(item, "built", program != NULL);
+        if (impact)
+            ck_json_add_string(item, "reason", reason_for(test, impact));
+    }
+}
+
+void ck_test_report_list(const GPtrArray *tests, CkImpact *impact, CkJson *json)
+{
+    if (json)
+        list_as_json(tests, impact, ck_json_add_array(json, "tests"));
+    if (json || tests->len == 0)
+        return;
+    g_autoptr(CkReport) report = ck_report_new(NULL);
+    CkTable *table = ck_report_table(report);
+    ck_table_column(table, "Test", CK_COLUMN_TEXT);
+    ck_table_column(table, "Labels", CK_COLUMN_TEXT);
+    ck_table_column(table, "State", CK_COLUMN_TEXT);
+    if (impact)
+        ck_table_column(table, "Reason", CK_COLUMN_TEXT);
+    for (guint i = 0; i < tests->len; i++) {
+        const CkTest *test = tests->pdata[i];
+        g_autofree char *program = ck_test_find_program(test);
+        const char *labels = ck_test_property(test, "LABELS");
+        ck_table_text(table, test->name);
+        g_strdelimit(ck_table_text(table, labels ? labels : "-")->text, ";", ',');
+        ck_table_text(table, program ? "built" : "not built")->tone =
+            program ? CK_TONE_PLAIN : CK_TONE_FAINT;
+        if (impact)
+            ck_table_text(table, reason_for(test, impact));
+    }
+    ck_report_print(report, stdout);
+}
+
+static void results_as_json(const GPtrArray *results, CkJson *list)
+{
+    for (guint i = 0; i < results->len; i++) {
+        const CkTestResult *result = results->pdata[i];
+        CkJson *item = ck_json_add_object(list, NULL);
+        ck_json_add_string(item, "name", result->name);
+        ck_json_add_string(item, "status", ck_test_status_name(result->status));
+        ck_json_add_double(item, "seconds", result->seconds);
+        if (result->detail)
+            ck_json_add_string(item, "detail", result->detail);
+    }
+}
+
+static const struct {
+    CkTestStatus status;
+    const char *counted;
+    const char *verdict;
+    CkTone tone;
+} kinds[] = {
+    {CK_TEST_PASSED, "passed", "PASSED", CK_TONE_GOOD},
+    {CK_TEST_SKIPPED, "skipped", "SKIPPED", CK_TONE_WARN},
+    {CK_TEST_TIMEOUT, "timed out", "TIMEOUT", CK_TONE_BAD},
+    {CK_TEST_FAILED, "failed", "FAILED", CK_TONE_BAD},
+};
+
+static void add_counts(CkReport *report, const GPtrArray *results)
+{
+    g_autoptr(GPtrArray) parts = ck_strings_new();
+    CkTone tone = CK_TONE_PLAIN;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+        const unsigned count = ck_test_results_count(results, kinds[kind].status);
+        if (count == 0)
+            continue;
+        g_ptr_array_add(parts, g_strdup_printf("%u %s", count, kinds[kind].counted));
+        tone = kinds[kind].tone;
+    }
+    g_autofree char *counts = ck_strings_join(parts, ", ");
+    ck_report_text(report, tone, "%u tests: %s", results->len, counts);
+}
+
+static void add_verdicts(CkReport *report, const GPtrArray *results, size_t kind)
+{
+    for (guint i = 0; i < results->len; i++) {
+        const CkTestResult *result = results->pdata[i];
+        if (result->status != kinds[kind].status)
+            continue;
+        g_autofree char *time = ck_format_seconds(result->seconds);
+        ck_report_text(report, kinds[kind].tone, "%-7s %s (%s%s%s)", kinds[kind].verdict,
+                       result->name, result->detail ? result->detail : "",
+                       result->detail ? ", " : "", time);
+    }
+}
+
+void ck_test_report_results(const GPtrArray *results, CkJson *json)
+{
+    if (json)
+        results_as_json(results, ck_json_add_array(json, "tests"));
+    if (json || results->len == 0)
+        return;
+    g_autoptr(CkReport) report = ck_report_new(NULL);
+    if (results->len > 1)
+        add_counts(report, results);
+    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+        const CkTestStatus status = kinds[kind].status;
+        if (results->len == 1 || ck_test_status_is_failure(status) ||
+            (status == CK_TEST_SKIPPED &&
+             ck_test_results_count(results, status) <= MOST_SKIPS_NAMED))
+            add_verdicts(report, results, kind);
+    }
+    ck_report_print(report, stdout);
+}

@@ -1,0 +1,30 @@
+#include "base/dry_run.h"
+#include "base/message.h"
+#include "cmd/tune/tune.h"
+#include "tune/run/place.h"
+
+static bool run_cancel(CkContext *context, GError **error)
+{
+    g_autoptr(CkTuneRun) run = ck_tune_run_open_here(ck_args_operand(context->args, 0), error);
+    if (!run)
+        return false;
+    g_autoptr(CkRunOptions) options = ck_run_options_load(run, error);
+    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
+    if (!options || !ck_control_cancel(run, options, error) ||
+        !ck_run_progress_read(progress, error))
+        return false;
+    const guint done = ck_run_progress_count(progress, CK_TASK_DONE);
+    if (!ck_dry_run())
+        ck_note("Nothing is running now. %u of %u tasks are done%s.", done, run->tasks->len,
+                done < run->tasks->len ? "; 'ck tune run' resumes from there" : "");
+    return true;
+}
+
+const CkCommand ck_tune_cancel = {
+    .name = "cancel",
+    .operands = "DIR",
+    .summary = "Stop a run's jobs and containers, keeping what is finished",
+    .flags = CK_TAKES_DRY_RUN,
+    .completes = CK_COMPLETE_FOLDERS,
+    .run = run_cancel,
+};

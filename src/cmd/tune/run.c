@@ -1,0 +1,231 @@
+#include "base/dry_run.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+#include "cmd/tune/files.h"
+#include "cmd/tune/tune.h"
+#include "tune/image/contract.h"
+#include "tune/run/cluster.h"
+#include "tune/run/image.h"
+#include "tune/run/local.h"
+#include "tune/run/setup.h"
+#include "tune/run/tuner.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool fail_on_missing(const CkRunProgress *progress, bool merged, GError **error)
+{
+    const CkTuneRun *run = progress->run;
+    const guint done = ck_run_progress_count(progress, CK_TASK_DONE);
+    if (done == run->tasks->len)
+        return true;
+    ck_error_set(error, CK_ERROR_FAILED, "%u of %u tasks failed", run->tasks->len - done,
+                 run->tasks->len);
+    ck_error_hint(error, "Run this again to retry them%s.",
+                  merged || !done ? "" : ", or add --partial to merge the others");
+    return false;
+}
+
+bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *options, bool json,
+                          GError **error)
+{
+    const CkTuneRun *run = progress->run;
+    g_autoptr(CkMergeSummary) summary = NULL;
+    if (!ck_control_merge(run, options, &summary, error))
+        return false;
+    const bool whole = ck_run_progress_count(progress, CK_TASK_DONE) == run->tasks->len;
+    if (whole && run->makes_logic && !ck_tune_run_marked(run, CK_MARK_MERGED))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "some results were changed or removed during the run\n"
+                       "Run this again to redo those tasks.");
+    if (json) {
+        g_autoptr(CkJson) object =
+            ck_tune_status_json(progress, whole ? CK_RUN_DONE : CK_RUN_FAILED, CK_TUNE_LOG_LINES);
+        if (summary)
+            ck_merge_summary_json(summary, object);
+        ck_json_print(object);
+    } else {
+        g_autoptr(CkReport) report = ck_report_new(NULL);
+        ck_tune_status_report_failures(progress, CK_TUNE_LOG_LINES, report);
+        if (summary)
+            ck_merge_summary_report(summary, report);
+        else if (whole)
+            ck_report_text(report, CK_TONE_GOOD, "All tasks are done. They left nothing to merge.");
+        ck_report_print(report, stdout);
+    }
+    return fail_on_missing(progress, summary != NULL, error);
+}
+
+static void report_detached(const CkRunProgress *progress, bool json)
+{
+    g_autofree char *shown = ck_path_display(progress->run->dir);
+    g_autofree char *dir = ck_shell_word(shown);
+    ck_note("The run goes on, and will merge into " CK_TUNE_FINAL_DIR ".\n"
+            "Follow it with: ck tune status --watch %s",
+            dir);
+    if (json) {
+        g_autoptr(CkJson) object = ck_tune_status_json(progress, CK_RUN_RUNNING, 0);
+        ck_json_print(object);
+    }
+}
+
+/* Forks. The child shares the run's lock, has left the terminal, and writes to the run's log. */
+static bool go_to_background(const CkTuneRun *run, bool *is_child, GError **error)
+{
+    g_autofree char *path = ck_tune_run_path(run, CK_TUNE_DRIVER_LOG);
+    g_autofree char *logs = g_path_get_dirname(path);
+    if (!ck_dir_make(logs, error))
+        return false;
+    g_auto(CkFd) nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    g_auto(CkFd) log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (log < 0)
+        return ck_fail_errno(error, "cannot write %s", path);
+    const pid_t child = fork();
+    if (child < 0)
+        return ck_fail_errno(error, "cannot go on in the background");
+    *is_child = child == 0;
+    if (!*is_child)
+        return true;
+    setsid();
+    dup2(nothing, STDIN_FILENO);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    /* Whoever started ck may be waiting for the end of some other pipe that it passed on. */
+    g_autoptr(GPtrArray) open_fds = ck_dir_list("/proc/self/fd", NULL);
+    for (guint i = 0; open_fds && i < open_fds->len; i++) {
+        const int fd = (int)g_ascii_strtoll(open_fds->pdata[i], NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    return true;
+}
+
+static bool drive(CkRunProgress *progress, const CkRunOptions *options, const CkLocalSlots *slots,
+                  bool *detach, GError **error)
+{
+    if (options->slurm)
+        return ck_cluster_drive(progress, options, detach, ck_tune_status_show, error);
+    if (*detach && !ck_dry_run()) {
+        bool is_child = false;
+        if (!go_to_background(progress->run, &is_child, error))
+            return false;
+        if (!is_child)
+            return true;
+        *detach = false;
+    }
+    return ck_local_drive(progress, options, slots, ck_tune_status_show, error);
+}
+
+static void announce(const CkRunProgress *progress, const CkRunOptions *options, bool resumed,
+                     const CkLocalSlots *slots)
+{
+    const guint total = progress->run->tasks->len;
+    const guint left = total - ck_run_progress_count(progress, CK_TASK_DONE);
+    if (resumed)
+        ck_note("Resuming: %u of %u tasks are already done", total - left, total);
+    ck_tuner_warn_of_change(progress, options);
+    g_autofree char *where =
+        slots ? g_strdup_printf("here, %u at a time", slots->slots->len) : g_strdup("on Slurm");
+    if (left > 0)
+        ck_note("%s %u task%s %s, with %s", ck_dry_run() ? "Would run" : "Running", left,
+                ck_plural(left), where, options->tensile ?: options->image);
+}
+
+static bool run_run(CkContext *context, GError **error)
+{
+    const CkArgs *args = context->args;
+    CkSplitOptions split = {0};
+    if (!ck_split_options_read(args, &split, error))
+        return false;
+    g_autoptr(CkRunSetup) setup =
+        ck_run_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split, error);
+    if (!setup)
+        return false;
+    const CkTuneRun *run = setup->run;
+    g_autoptr(CkRunOptions) options = ck_tune_run_read_options(context, run, error);
+    g_autoptr(CkLocalSlots) slots = NULL;
+    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
+    if (!options || !ck_run_image_resolve(options, error) ||
+        (!options->slurm && !(slots = ck_local_slots_new(options, error))) ||
+        !ck_run_setup_claim(setup, error) || !ck_run_image_stage(run, options, error) ||
+        !ck_control_take_over(run, options, error) || !ck_run_progress_read(progress, error) ||
+        (!options->slurm && !ck_local_settle(progress, error)))
+        return false;
+    announce(progress, options, setup->resumed, slots);
+
+    bool detach = ck_args_has(args, "detach");
+    const bool driven = drive(progress, options, slots, &detach, error);
+    ck_live_erase();
+    if (!driven || ck_dry_run())
+        return driven;
+    if (!detach)
+        return ck_tune_run_conclude(progress, options, ck_context_json(context), error);
+    report_detached(progress, ck_context_json(context));
+    return true;
+}
+
+static const CkOption options[] = {
+    {.name = "image",
+     .value = "IMAGE",
+     .help =
+         "An image in the engine, or a .tar, .sif or .sqsh (default: " CK_TUNE_DEFAULT_IMAGE ")",
+     .completes = CK_COMPLETE_FILES},
+    {.name = "runtime",
+     .value = "NAME",
+     .help = "docker, podman, apptainer or pyxis (default: as the image suggests)"},
+    {.name = "tensile",
+     .value = "PATH",
+     .help = "Run this Tensile, or source tree, with no container",
+     .completes = CK_COMPLETE_FILES},
+    {.name = "client",
+     .value = "FILE",
+     .help = "Its benchmark client (default: the tensile_client beside it)",
+     .completes = CK_COMPLETE_FILES},
+    {.name = "container-arg", .value = "ARG", .help = "An argument for the runtime; repeatable"},
+    {.name = "tensile-arg", .value = "ARG", .help = "An argument for Tensile; repeatable"},
+    CK_SPLIT_OPTIONS,
+    {.name = "gpus", .value = "LIST", .help = "Use only these of this machine's GPUs, as 0,2"},
+    {.name = "throttle", .value = "N", .help = "Run at most N tasks at a time"},
+    {.name = "jobs", .value = "N", .letter = 'j', .help = "As --throttle"},
+    {.name = "retries", .value = "N", .help = "Try a failed task N more times (default: 2)"},
+    {.name = "timeout", .value = "TIME", .help = "Fail a task that runs longer, as 90, 30m or 2h"},
+    {.name = "detach", .help = "Return once under way; retries and the merge still happen"},
+    {.name = "slurm", .help = "Run the tasks as Slurm job arrays"},
+    {.name = "local", .help = "Resume a Slurm run on this machine"},
+    {.name = "partition", .value = "NAME", .letter = 'p', .help = "Slurm partition"},
+    {.name = "account", .value = "NAME", .letter = 'A', .help = "Slurm account"},
+    {.name = "time", .value = "TIME", .help = "Slurm time limit of each task"},
+    {.name = "gres", .value = "SPEC", .help = "What each task asks Slurm for (default: gpu:1)"},
+    {.name = "cpus", .value = "N", .help = "CPUs for each Slurm task, which compiles with them"},
+    {.name = "max-submit", .value = "N", .help = "Keep your jobs in Slurm's queue to N at most"},
+    {.name = "sbatch",
+     .value = "OPTIONS",
+     .help = "More options for sbatch; repeatable, or after --"},
+    {.name = "poll",
+     .value = "SECONDS",
+     .help = "Time between looks at Slurm (default: 2, growing to 30)"},
+    CK_MERGE_OPTIONS,
+    {.name = "partial", .help = "Merge the finished tasks even when others failed"},
+    {0},
+};
+
+const CkCommand ck_tune_run = {
+    .name = "run",
+    .operands = "CONFIG DIR [SBATCH_OPTION...]",
+    .summary = "Split a config, run its tasks and merge the results",
+    .details =
+        "Run it again to resume: finished tasks are kept. Without --image or --tensile, a\n"
+        "resumed run keeps the options that it had. The result is in DIR/" CK_TUNE_FINAL_DIR ".\n"
+        "\n"
+        "Examples:\n"
+        "  ck tune run sgemm.yaml runs/sgemm\n"
+        "  ck tune run sgemm.yaml runs/sgemm --slurm -p mi300 --image tensile.sif --detach",
+    .options = options,
+    .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .completes = CK_COMPLETE_FILES,
+    .run = run_run,
+};

@@ -1,0 +1,80 @@
+#include "base/signals.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+#include "cmd/tune/tune.h"
+#include "tune/run/cluster.h"
+#include "tune/run/place.h"
+
+/* Between polls of Slurm only the clocks on show move. */
+static bool watch(CkRunProgress *progress, const CkRunOptions *options, CkRunStanding *standing,
+                  GError **error)
+{
+    const gint64 began = g_get_monotonic_time();
+    while (standing->state == CK_RUN_RUNNING) {
+        const gint64 next = g_get_monotonic_time() +
+                            (options->slurm ? ck_cluster_poll_interval(options, began) : 0);
+        do {
+            ck_tune_status_show(progress);
+            ck_signals_sleep(500);
+            if (!ck_signals_check(error))
+                return false;
+        } while (g_get_monotonic_time() < next);
+        if (!ck_control_look(progress, options, standing, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_status(CkContext *context, GError **error)
+{
+    int64_t log_lines = CK_TUNE_LOG_LINES;
+    if (!ck_args_int(context->args, "lines", 0, 100000, &log_lines, error))
+        return false;
+    g_autoptr(CkTuneRun) run = ck_tune_run_open_here(ck_args_operand(context->args, 0), error);
+    if (!run)
+        return false;
+    g_autoptr(CkRunOptions) options = ck_run_options_load(run, error);
+    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
+    CkRunStanding standing;
+    if (!options || !ck_control_look(progress, options, &standing, error))
+        return false;
+    const bool watching = ck_args_has(context->args, "watch");
+    if (watching) {
+        ck_signals_hold();
+        const bool ended = watch(progress, options, &standing, error);
+        ck_live_erase();
+        ck_signals_release();
+        if (!ended)
+            return false;
+    }
+    if (ck_context_json(context)) {
+        g_autoptr(CkJson) json = ck_tune_status_json(progress, standing.state, (size_t)log_lines);
+        ck_json_print(json);
+    } else {
+        g_autoptr(CkReport) report = ck_report_new(NULL);
+        ck_tune_status_report(progress, &standing, (size_t)log_lines, report);
+        ck_report_print(report, stdout);
+    }
+    return ck_pass_status(watching && standing.state != CK_RUN_DONE, error);
+}
+
+static const CkOption options[] = {
+    {.name = "watch",
+     .letter = 'w',
+     .help = "Show live progress until the run ends; fail unless it is done"},
+    {.name = "lines",
+     .value = "N",
+     .letter = 'n',
+     .help = "Lines of each failed task's log (default: 10)"},
+    {0},
+};
+
+const CkCommand ck_tune_status = {
+    .name = "status",
+    .operands = "DIR",
+    .summary = "Show a run's progress, its time left and its failed tasks",
+    .options = options,
+    .flags = CK_TAKES_JSON,
+    .completes = CK_COMPLETE_FOLDERS,
+    .run = run_status,
+};

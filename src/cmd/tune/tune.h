@@ -1,0 +1,30 @@
+/* The commands that run a tuning, and what they share. */
+#pragma once
+
+#include "cli/context.h"
+#include "cli/report.h"
+#include "format/json.h"
+#include "tune/run/control.h"
+
+extern const CkCommand ck_tune_image, ck_tune_run, ck_tune_status, ck_tune_cancel;
+
+/* Reads the options of `ck tune run`. A command line that names no image and no Tensile starts
+ * from those that the run stored. */
+CkRunOptions *ck_tune_run_read_options(CkContext *context, const CkTuneRun *run, GError **error);
+
+/* Merges what the options allow and reports how the run ended. Fails unless every task is done. */
+bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *options, bool json,
+                          GError **error);
+
+/* Live lines on a terminal; elsewhere a message when another task has finished. */
+void ck_tune_status_show(const CkRunProgress *progress);
+/* Each failed task, with the last `log_lines` of its log. */
+void ck_tune_status_report_failures(const CkRunProgress *progress, size_t log_lines,
+                                    CkReport *report);
+void ck_tune_status_report(const CkRunProgress *progress, const CkRunStanding *standing,
+                           size_t log_lines, CkReport *report);
+CkJson *ck_tune_status_json(const CkRunProgress *progress, CkRunState state, size_t log_lines);
+
+enum {
+    CK_TUNE_LOG_LINES = 10
+};

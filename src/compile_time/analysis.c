@@ -1,0 +1,51 @@
+#include "compile_time/analysis.h"
+
+#include "base/file.h"
+#include "base/parallel.h"
+#include "compile_time/reader.h"
+#include "host/resources.h"
+
+enum {
+    /* With more, they only queue to add their results. */
+    MOST_WORKERS = 16,
+    /* The names in one finely grained trace can take this much. */
+    WORKER_MIB = 256,
+};
+
+typedef struct {
+    GPtrArray *files;
+    CkPass pass;
+    GMutex lock; /* for `sum` */
+    CkCosts *sum;
+} Work;
+
+static void add_file(guint index, guint worker G_GNUC_UNUSED, void *data)
+{
+    Work *work = data;
+    CkTraceFile *file = work->files->pdata[index];
+    g_autoptr(CkCosts) costs = ck_trace_read(file->path, file->name, &file->error);
+    if (!file->expected && g_error_matches(file->error, CK_ERROR, CK_ERROR_NOT_FOUND))
+        g_clear_error(&file->error);
+    if (costs && ck_costs_sum(costs, work->pass).count > 0) {
+        g_mutex_lock(&work->lock);
+        ck_costs_absorb(work->sum, costs);
+        g_mutex_unlock(&work->lock);
+    }
+}
+
+static guint count_workers(void)
+{
+    const guint cpus = ck_host_cpus();
+    const CkMemory memory = ck_host_memory();
+    const uint64_t fitting = memory.total ? memory.available / (WORKER_MIB * CK_MIB) : MOST_WORKERS;
+    return (guint)MIN(cpus, MIN(fitting, MOST_WORKERS));
+}
+
+CkCosts *ck_trace_analyse(GPtrArray *files, CkPass pass)
+{
+    Work work = {.files = files, .pass = pass, .sum = ck_costs_new()};
+    g_mutex_init(&work.lock);
+    ck_parallel_for(files->len, count_workers(), add_file, &work);
+    g_mutex_clear(&work.lock);
+    return work.sum;
+}

@@ -1,0 +1,241 @@
+#include "compile_time/events.h"
+
+#include "format/input.h"
+#include "format/json_stream.h"
+
+/* {"traceEvents": [{"name": ..., "args": {"detail": ...}}]} */
+enum {
+    DEPTH_DOCUMENT,
+    DEPTH_LIST,
+    DEPTH_EVENT,
+    DEPTH_FIELD,
+    DEPTH_ARGUMENT,
+};
+
+typedef enum {
+    FIELD_OTHER,
+    FIELD_TYPE,
+    FIELD_NAME,
+    FIELD_START,
+    FIELD_DURATION,
+    FIELD_THREAD,
+    FIELD_ARGUMENTS,
+} Field;
+
+typedef struct {
+    CkTraceEventFunc on_event;
+    void *data;
+    bool is_array;      /* as compile_commands.json is; not worth reading on */
+    size_t quiet_bytes; /* fed since the parser last had something to say */
+    bool in_list;
+    bool after_event; /* and before anything else */
+    bool in_detail;
+    Field field;
+    CkTraceEvent event;
+} Parser;
+
+static bool is(const CkJsonEvent *json, const char *text)
+{
+    return json->length == strlen(text) && memcmp(json->text, text, strlen(text)) == 0;
+}
+
+static Field field_named(const CkJsonEvent *key)
+{
+    return is(key, "ph")     ? FIELD_TYPE
+           : is(key, "name") ? FIELD_NAME
+           : is(key, "ts")   ? FIELD_START
+           : is(key, "dur")  ? FIELD_DURATION
+           : is(key, "tid")  ? FIELD_THREAD
+           : is(key, "args") ? FIELD_ARGUMENTS
+                             : FIELD_OTHER;
+}
+
+static int64_t read_fraction(const CkJsonEvent *json)
+{
+    g_autofree char *text = g_strndup(json->text, json->length);
+    const double value = g_ascii_strtod(text, NULL);
+    return value >= 0 && value < (double)CK_TRACE_TIME_LIMIT ? (int64_t)value : -1;
+}
+
+static int64_t read_number(const CkJsonEvent *json)
+{
+    if (json->type != CK_JSON_NUMBER)
+        return -1;
+    int64_t value = 0;
+    for (size_t i = 0; i < json->length; i++) {
+        value = value * 10 + (json->text[i] - '0');
+        if (json->text[i] < '0' || json->text[i] > '9' || value >= CK_TRACE_TIME_LIMIT)
+            return read_fraction(json);
+    }
+    return value;
+}
+
+static void read_string(GString *string, const CkJsonEvent *json)
+{
+    if (json->type == CK_JSON_STRING)
+        memcpy(g_string_set_size(string, json->length)->str, json->text, json->length);
+}
+
+static void read_field(Parser *parser, const CkJsonEvent *json)
+{
+    CkTraceEvent *event = &parser->event;
+    if (json->type == CK_JSON_KEY)
+        parser->field = field_named(json);
+    else if (parser->field == FIELD_TYPE && json->length == 1)
+        event->type = json->text[0];
+    else if (parser->field == FIELD_NAME)
+        read_string(event->name, json);
+    else if (parser->field == FIELD_START)
+        event->start = read_number(json);
+    else if (parser->field == FIELD_DURATION)
+        event->duration = read_number(json);
+    else if (parser->field == FIELD_THREAD)
+        event->thread = read_number(json);
+}
+
+static void read_argument(Parser *parser, const CkJsonEvent *json)
+{
+    if (parser->in_detail)
+        read_string(parser->event.detail, json);
+    parser->in_detail =
+        parser->field == FIELD_ARGUMENTS && json->type == CK_JSON_KEY && is(json, "detail");
+}
+
+static void start_event(Parser *parser)
+{
+    GString *name = g_string_truncate(parser->event.name, 0);
+    GString *detail = g_string_truncate(parser->event.detail, 0);
+    parser->event = (CkTraceEvent){'\0', name, detail, -1, -1, -1};
+    parser->field = FIELD_OTHER;
+    parser->in_detail = false;
+}
+
+static bool on_json(const CkJsonEvent *json, void *data, GError **error)
+{
+    Parser *parser = data;
+    parser->quiet_bytes = 0;
+    parser->after_event =
+        parser->in_list && json->depth == DEPTH_EVENT && json->type == CK_JSON_END;
+    if (json->depth == DEPTH_DOCUMENT && json->type == CK_JSON_ARRAY)
+        parser->is_array = true;
+    else if (json->depth == DEPTH_LIST && json->type == CK_JSON_KEY)
+        parser->in_list = is(json, "traceEvents");
+    else if (!parser->in_list)
+        return true;
+    else if (json->depth == DEPTH_FIELD)
+        read_field(parser, json);
+    else if (json->depth == DEPTH_ARGUMENT)
+        read_argument(parser, json);
+    else if (parser->after_event)
+        return parser->on_event(&parser->event, parser->data, error);
+    else if (json->depth == DEPTH_EVENT)
+        start_event(parser);
+    return true;
+}
+
+/* A shortcut for events as clang writes them, with no blanks, no escapes and only whole numbers,
+ * that nearly halves the time. Each scan_ function returns the end of what it read, or NULL to
+ * leave the event to the real parser. The NUL after a chunk stops them all. */
+
+static const char *scan_string(const char *at, CkJsonEvent *json)
+{
+    if (*at != '"')
+        return NULL;
+    json->text = at + 1;
+    json->length = strcspn(json->text, "\"\\\n");
+    return json->text[json->length] == '"' ? json->text + json->length + 1 : NULL;
+}
+
+static const char *scan_key(const char *at, CkJsonEvent *json)
+{
+    if (*at++ != '"')
+        return NULL;
+    *json = (CkJsonEvent){.type = CK_JSON_KEY, .text = at};
+    while (*at >= 'a' && *at <= 'z')
+        at++;
+    json->length = (size_t)(at - json->text);
+    return at[0] == '"' && at[1] == ':' ? at + 2 : NULL;
+}
+
+static const char *scan_value(const char *at, CkJsonEvent *json)
+{
+    *json = (CkJsonEvent){.type = *at == '"' ? CK_JSON_STRING : CK_JSON_NUMBER, .text = at};
+    while (*at >= '0' && *at <= '9')
+        at++;
+    json->length = (size_t)(at - json->text);
+    return json->length ? at : scan_string(at, json);
+}
+
+static const char *scan_object(Parser *parser, const char *at, bool is_event)
+{
+    void (*const read)(Parser *, const CkJsonEvent *) = is_event ? read_field : read_argument;
+    do {
+        CkJsonEvent json;
+        if (!(at = scan_key(at + 1, &json)))
+            return NULL;
+        read(parser, &json);
+        if (is_event && *at == '{')
+            at = scan_object(parser, at, false);
+        else if ((at = scan_value(at, &json)))
+            read(parser, &json);
+    } while (at && *at == ',');
+    return at && *at == '}' ? at + 1 : NULL;
+}
+
+static const char *scan_event(Parser *parser, const char *at)
+{
+    if (!parser->after_event || at[0] != ',' || at[1] != '{')
+        return NULL;
+    start_event(parser);
+    return scan_object(parser, at + 1, true);
+}
+
+static bool read_chunk(Parser *parser, CkJsonStream *stream, const char *at, const char *end,
+                       GError **error)
+{
+    static const char between_events[] = "},{\"";
+    while (at < end) {
+        const char *next = scan_event(parser, at);
+        if (next) {
+            parser->quiet_bytes = 0;
+            ck_json_stream_skip(stream, (size_t)(next - at));
+            if (!parser->on_event(&parser->event, parser->data, error))
+                return false;
+        } else {
+            const char *brace =
+                memmem(at, (size_t)(end - at), between_events, strlen(between_events));
+            next = brace ? brace + 1 : end;
+            parser->after_event = false;
+            if (!ck_json_stream_feed(stream, at, (size_t)(next - at), error))
+                return false;
+            parser->after_event &= next[-1] == '}';
+        }
+        at = next;
+    }
+    return true;
+}
+
+bool ck_trace_each_event(const char *path, CkTraceEventFunc on_event, void *data, GError **error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) detail = g_string_new(NULL);
+    Parser parser = {.on_event = on_event, .data = data, .event = {.name = name, .detail = detail}};
+    g_autoptr(CkJsonStream) stream = ck_json_stream_new(path, on_json, &parser);
+    g_autoptr(CkInput) input = ck_input_open(path, error);
+    const char *bytes = NULL;
+    size_t length = 0;
+    while (input && ck_input_next(input, &bytes, &length, error)) {
+        if (length == 0)
+            return ck_json_stream_finish(stream, error);
+        parser.quiet_bytes += length;
+        if (!read_chunk(&parser, stream, bytes, bytes + length, error))
+            return false;
+        if (parser.is_array)
+            return true;
+        if (parser.quiet_bytes > CK_TRACE_MAX_VALUE_BYTES)
+            return ck_fail(error, CK_ERROR_LIMIT,
+                           "%s holds a value longer than the limit of %zu MiB", path,
+                           CK_TRACE_MAX_VALUE_BYTES / CK_MIB);
+    }
+    return false;
+}

@@ -1,0 +1,33 @@
+#include "compile_time/names.h"
+
+#include <glib.h>
+
+const char *ck_template_family(const char *name, size_t *length)
+{
+    name += strspn(name, " ");
+    const char *end = name + strcspn(name, "<(");
+    /* "(anonymous namespace)::", "(lambda at a.cpp:1:2)::" and the like name a scope. */
+    while (*end == '(' && (end == name || end[-1] == ':') && strchr(end, ')')) {
+        end = strchr(end, ')');
+        end += strcspn(end, "<(");
+    }
+    while (end > name && end[-1] == ' ')
+        end--;
+    if (g_str_has_prefix(name, "ck::"))
+        name += strlen("ck::");
+    *length = (size_t)(end - name);
+    return name;
+}
+
+/* Only the end counts: sources are called device_gemm.cpp and fmha_gfx942.cpp too. */
+bool ck_trace_is_named_as_device(const char *path)
+{
+    return g_regex_match_simple("(-gfx[0-9][^./]*|-sm_[0-9]+[a-z]?|[./]device(-[0-9]+)?)"
+                                "(\\.trace)?\\.json(\\.gz)?$",
+                                path, G_REGEX_RAW, 0);
+}
+
+bool ck_trace_is_named_as_json(const char *path)
+{
+    return g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".json.gz");
+}

@@ -1,0 +1,81 @@
+#include "compile_time/timeline.h"
+
+typedef struct {
+    uint64_t end;
+    CkRanked *entry;
+} OpenSpan;
+
+/* Spans that take time from each other. */
+typedef struct {
+    CkPass pass;
+    GArray *open; /* of OpenSpan, the innermost last */
+    uint64_t now;
+} Layer;
+
+static void advance(Layer *layer, uint64_t time)
+{
+    guint depth = layer->open->len;
+    for (; depth > 0; depth--) {
+        const OpenSpan *inner = &g_array_index(layer->open, OpenSpan, depth - 1);
+        const uint64_t until = CLAMP(inner->end, layer->now, time);
+        for (CkRanked *entry = inner->entry; entry; entry = entry->family)
+            entry->costs[layer->pass].self_us += until - layer->now;
+        layer->now = until;
+        if (inner->end > time)
+            break;
+    }
+    g_array_set_size(layer->open, depth);
+    layer->now = time;
+}
+
+static void enter(Layer *layer, const CkSpan *span, CkRanked *entry)
+{
+    advance(layer, span->start);
+    const OpenSpan opened = {span->end, entry};
+    g_array_append_val(layer->open, opened);
+    for (; entry; entry = entry->family) {
+        const uint64_t from = MAX(span->start, entry->covered_until);
+        entry->covered_until = MAX(span->end, from);
+        entry->costs[layer->pass].total_us += entry->covered_until - from;
+        entry->costs[layer->pass].count++;
+    }
+}
+
+static int outer_last(gconstpointer a, gconstpointer b)
+{
+    const CkSpan *first = *(const CkSpan *const *)a;
+    const CkSpan *second = *(const CkSpan *const *)b;
+    if (first->start != second->start)
+        return first->start > second->start ? -1 : 1;
+    return (first->end > second->end) - (first->end < second->end);
+}
+
+void ck_timeline_charge(GArray *spans, CkPass pass)
+{
+    enum {
+        PHASES,
+        TEMPLATES,
+        HEADERS,
+        LAYER_COUNT
+    };
+    Layer layers[LAYER_COUNT];
+    for (int i = 0; i < LAYER_COUNT; i++)
+        layers[i] = (Layer){pass, g_array_new(FALSE, FALSE, sizeof(OpenSpan)), 0};
+
+    /* GLib sorts pointers about twice as fast as larger items. */
+    g_autoptr(GPtrArray) order = g_ptr_array_sized_new(spans->len);
+    for (guint i = 0; i < spans->len; i++)
+        g_ptr_array_add(order, &g_array_index(spans, CkSpan, i));
+    /* The sort is stable, so walking backwards meets the outer of two equal spans first. */
+    g_ptr_array_sort(order, outer_last);
+    for (guint i = spans->len; i > 0; i--) {
+        const CkSpan *span = order->pdata[i - 1];
+        enter(&layers[PHASES], span, span->phase);
+        if (span->subject)
+            enter(&layers[span->subject->family ? TEMPLATES : HEADERS], span, span->subject);
+    }
+    for (int i = 0; i < LAYER_COUNT; i++) {
+        advance(&layers[i], UINT64_MAX);
+        g_array_unref(layers[i].open);
+    }
+}

@@ -1,0 +1,16 @@
+/* Turns the nested spans of one trace into self and total times. */
+#pragma once
+
+#include "compile_time/ranking.h"
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    CkRanked *phase;
+    CkRanked *subject; /* an instantiation, which has a family; a header; or NULL */
+} CkSpan;
+
+/* Charges the spans (CkSpan) to their entries, and reorders them. They may come in any order and
+ * overlap partly: each moment belongs to the span that started last. Of two equal spans the
+ * earlier in the array is the inner one, as clang writes an event when it ends. */
+void ck_timeline_charge(GArray *spans, CkPass pass);

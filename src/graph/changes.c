@@ -1,0 +1,127 @@
+#include "graph/changes.h"
+
+#include "base/path.h"
+#include "base/proc.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "project/git.h"
+#include "project/tree.h"
+
+void ck_changes_free(CkChanges *changes)
+{
+    g_free(changes->top);
+    g_free(changes->since);
+    g_ptr_array_unref(changes->paths);
+    g_free(changes->unknown);
+    g_free(changes);
+}
+
+static char *ask_for_commit(const char *top, const char *command, const char *first,
+                            const char *second, GError **error)
+{
+    g_autoptr(CkProc) git = ck_proc_new("git", "-C", top, command, first, second, NULL);
+    char *commit = ck_proc_capture(git, error);
+    return commit ? g_strchomp(commit) : NULL;
+}
+
+static char *named_base(CkChanges *changes, const char *ref, GError **error)
+{
+    const bool forked = g_str_has_suffix(ref, "...");
+    g_autofree char *name = g_strndup(ref, strlen(ref) - (forked ? strlen("...") : 0));
+    g_autofree char *as_commit = g_strconcat(name, "^{commit}", NULL);
+    changes->since = g_strconcat(forked ? "the merge base with " : "", name, NULL);
+    if (*ref == '-') {
+        ck_error_set(error, CK_ERROR_USAGE, "'%s' is not a commit", ref);
+        return NULL;
+    }
+    g_autoptr(GError) cause = NULL;
+    char *base = forked ? ask_for_commit(changes->top, "merge-base", "HEAD", as_commit, &cause)
+                        : ask_for_commit(changes->top, "rev-parse", "--verify", as_commit, &cause);
+    if (!base && ck_signals_check(error))
+        ck_error_set(error, CK_ERROR_NOT_FOUND,
+                     "cannot find the commit '%s': %s\n"
+                     "If that is a test's name, put it before --changed.",
+                     ref, cause->message);
+    return base;
+}
+
+static char *default_base(CkChanges *changes)
+{
+    char *base = ask_for_commit(changes->top, "merge-base", "HEAD", "@{upstream}", NULL);
+    changes->since = g_strdup(base ? "the merge base with the upstream branch" : "HEAD");
+    g_autoptr(GError) cause = NULL;
+    if (!base)
+        base = ask_for_commit(changes->top, "rev-parse", "--verify", "HEAD", &cause);
+    if (!base)
+        changes->unknown = g_strdup_printf("git finds no commit to compare with (%s)",
+                                           g_strdelimit(cause->message, "\n", ' '));
+    return base;
+}
+
+/* `verdicts` remembers folders: the empty string for yes, NULL for no. */
+static bool is_in_build_tree(const char *path, const char *top, const char *root,
+                             GHashTable *verdicts)
+{
+    g_autofree char *dir = g_path_get_dirname(path);
+    gpointer verdict = NULL;
+    if (g_hash_table_lookup_extended(verdicts, dir, NULL, &verdict))
+        return verdict != NULL;
+    if (strlen(dir) <= strlen(top) || ck_path_below(root, dir))
+        return false;
+    const bool inside =
+        ((ck_dir_has(dir, "CMakeCache.txt") || ck_dir_has(dir, CK_TREE_STATE_DIR)) &&
+         !ck_dir_has(dir, "CMakeLists.txt")) ||
+        is_in_build_tree(dir, top, root, verdicts);
+    g_hash_table_insert(verdicts, g_steal_pointer(&dir), inside ? (gpointer) "" : NULL);
+    return inside;
+}
+
+/* git ends each name with a NUL, and the captured text has one more. */
+static bool add_paths(CkChanges *changes, CkProc *git, const char *root, bool untracked,
+                      GError **error)
+{
+    g_autofree char *names = ck_proc_capture(git, error);
+    g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+        g_autofree char *path = g_canonicalize_filename(name, changes->top);
+        if (!untracked || !is_in_build_tree(path, changes->top, root, verdicts))
+            g_ptr_array_add(changes->paths, g_steal_pointer(&path));
+    }
+    return names != NULL;
+}
+
+static bool compare(CkChanges *changes, const char *base, const char *root, const char *build_dir,
+                    GError **error)
+{
+    g_autoptr(CkProc) diff =
+        ck_proc_new("git", "-C", changes->top, "diff", "--name-only", "-z", "--no-renames",
+                    "--no-ext-diff", "--ignore-submodules=none", base, "--", NULL);
+    g_autoptr(CkProc) others = ck_proc_new("git", "-C", changes->top, "ls-files", "-z", "--others",
+                                           "--exclude-standard", "--", ".", NULL);
+    const char *tree = ck_path_below(build_dir, changes->top);
+    if (tree && !ck_path_below(root, build_dir))
+        ck_proc_addf(others, ":(exclude,literal)%s", tree);
+    return add_paths(changes, diff, root, false, error) &&
+           add_paths(changes, others, root, true, error);
+}
+
+CkChanges *ck_changes_find(const char *root, const char *build_dir, const char *ref, GError **error)
+{
+    g_autoptr(CkGit) git = ck_git_open(root);
+    g_autoptr(CkChanges) changes = g_new0(CkChanges, 1);
+    changes->top = g_strdup(git->top);
+    changes->paths = ck_strings_new();
+    if (!git->top && ref) {
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "cannot find the commit '%s': %s is not in git",
+                     ref, root);
+        return NULL;
+    }
+    if (!git->top) {
+        changes->unknown = g_strdup("the project is not in git");
+        return g_steal_pointer(&changes);
+    }
+    g_autofree char *base = ref ? named_base(changes, ref, error) : default_base(changes);
+    const bool found =
+        base ? compare(changes, base, root, build_dir, error) : !ref && ck_signals_check(error);
+    return found ? g_steal_pointer(&changes) : NULL;
+}

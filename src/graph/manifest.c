@@ -1,0 +1,305 @@
+#include "graph/manifest.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+/* What is still to be read. It is not NUL-terminated. */
+typedef struct {
+    const char *at;
+    const char *end;
+} Text;
+
+struct CkStep {
+    Text text; /* from its rule's name to the end of the file */
+};
+
+struct CkManifest {
+    char *build_dir;
+    GPtrArray *files; /* of GMappedFile */
+    GPtrArray *steps;
+    GHashTable *nodes; /* path -> CkNode, owned */
+    GHashTable *variables;
+    GHashTable *seen_flags;
+    GPtrArray *include_dirs;
+    GString *word;
+};
+
+static bool skip(Text *text, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+    if ((size_t)(text->end - text->at) < length || memcmp(text->at, prefix, length) != 0)
+        return false;
+    text->at += length;
+    return true;
+}
+
+static void skip_blanks(Text *text)
+{
+    while (skip(text, " ") || skip(text, "$\n")) {
+    }
+}
+
+/* An odd number of dollars before a line break continues the line. */
+static void skip_line(Text *text)
+{
+    for (size_t dollars = 1; dollars % 2 && text->at < text->end;) {
+        const char *start = text->at;
+        const char *end = memchr(start, '\n', (size_t)(text->end - start));
+        text->at = end ? end + 1 : text->end;
+        for (dollars = 0; end && end - dollars > start && *(end - dollars - 1) == '$';)
+            dollars++;
+    }
+}
+
+static bool is_name_char(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '-';
+}
+
+static char *read_name(Text *text)
+{
+    const char *start = text->at;
+    while (text->at < text->end && is_name_char(*text->at))
+        text->at++;
+    return g_strndup(start, (size_t)(text->at - start));
+}
+
+/* After a dollar. */
+static void read_escape(const CkManifest *manifest, Text *text)
+{
+    if (skip(text, "\n")) {
+        skip_blanks(text);
+        return;
+    }
+    const bool braced = skip(text, "{");
+    g_autofree char *name = read_name(text);
+    const char *value = g_hash_table_lookup(manifest->variables, name);
+    if (value && manifest->word->len < CK_MANIFEST_MAX_WORD_BYTES)
+        g_string_append(manifest->word, value);
+    if (braced)
+        skip(text, "}");
+    else if (!*name && text->at < text->end)
+        g_string_append_c(manifest->word, *text->at++);
+}
+
+static bool ends_word(char c, bool is_path)
+{
+    return c == '\n' || c == '$' || (is_path && (c == ' ' || c == ':' || c == '|'));
+}
+
+/* A path, or a value to the end of the line. It lasts until the next is read. */
+static const char *read_word(const CkManifest *manifest, Text *text, bool is_path)
+{
+    g_string_truncate(manifest->word, 0);
+    skip_blanks(text);
+    for (;;) {
+        const char *start = text->at;
+        while (text->at < text->end && !ends_word(*text->at, is_path))
+            text->at++;
+        g_string_append_len(manifest->word, start, text->at - start);
+        if (!skip(text, "$"))
+            return manifest->word->str;
+        read_escape(manifest, text);
+    }
+}
+
+CkNode *ck_manifest_node(CkManifest *manifest, const char *path)
+{
+    g_autofree char *plain = *path == '.' || strstr(path, "/.") || strstr(path, "//")
+                                 ? g_canonicalize_filename(path, manifest->build_dir)
+                                 : NULL;
+    const char *key = plain ? plain : path;
+    const char *inside = *key == '/' ? ck_path_below(key, manifest->build_dir) : NULL;
+    if (inside && *inside)
+        key = inside;
+    CkNode *node = g_hash_table_lookup(manifest->nodes, key);
+    if (node)
+        return node;
+    const size_t size = strlen(key) + 1;
+    node = g_malloc0(sizeof *node + size);
+    node->id = g_hash_table_size(manifest->nodes);
+    memcpy(node->path, key, size);
+    g_hash_table_insert(manifest->nodes, node->path, node);
+    return node;
+}
+
+/* The values that `flags` gives any of `options`, whether attached or in the next word. */
+static void collect_values(const char *flags, const char *const *options, GPtrArray *values)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(flags, NULL, &words, NULL))
+        return;
+    for (size_t i = 0; words[i]; i++) {
+        const char *const *option = options;
+        while (*option && !g_str_has_prefix(words[i], *option))
+            option++;
+        if (!*option)
+            continue;
+        const char *value = words[i] + strlen(*option);
+        value += *value == '=';
+        while (words[i + 1] && (!*value || g_str_equal(value, "-Xclang")))
+            value = words[++i];
+        g_ptr_array_add(values, g_strdup(value));
+    }
+}
+
+static void read_include_dirs(CkManifest *manifest, Text text)
+{
+    static const char *const options[] = {
+        "-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory", NULL};
+    const char *flags = read_word(manifest, &text, false);
+    if (g_hash_table_contains(manifest->seen_flags, flags))
+        return;
+    g_hash_table_add(manifest->seen_flags, g_strdup(flags));
+    collect_values(flags, options, manifest->include_dirs);
+}
+
+static void read_outputs(CkManifest *manifest, Text *text)
+{
+    CkStep *step = g_new(CkStep, 1);
+    g_ptr_array_add(manifest->steps, step);
+    for (const char *path; *(path = read_word(manifest, text, true)) || skip(text, "|");)
+        if (*path)
+            ck_manifest_node(manifest, path)->step = step;
+    skip(text, ":");
+    step->text = *text;
+}
+
+static void read_variable(const CkManifest *manifest, Text text)
+{
+    g_autofree char *name = read_name(&text);
+    skip_blanks(&text);
+    if (!*name || !skip(&text, "="))
+        return;
+    const char *value = read_word(manifest, &text, false);
+    g_hash_table_replace(manifest->variables, g_steal_pointer(&name),
+                         g_strndup(value, strnlen(value, CK_MANIFEST_MAX_WORD_BYTES)));
+}
+
+static bool read_file(CkManifest *manifest, const char *name, GError **error);
+
+static bool read_text(CkManifest *manifest, Text text, GError **error)
+{
+    while (text.at < text.end) {
+        if (skip(&text, "build "))
+            read_outputs(manifest, &text);
+        else if (skip(&text, "  INCLUDES =") || skip(&text, "  FLAGS ="))
+            read_include_dirs(manifest, text);
+        else if (skip(&text, "include ") || skip(&text, "subninja ")) {
+            if (!read_file(manifest, read_word(manifest, &text, true), error))
+                return false;
+        } else if (is_name_char(*text.at))
+            read_variable(manifest, text);
+        skip_line(&text);
+    }
+    return true;
+}
+
+static bool read_file(CkManifest *manifest, const char *name, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(name, manifest->build_dir);
+    if (manifest->files->len == CK_MANIFEST_MAX_FILES)
+        return ck_fail(error, CK_ERROR_LIMIT, "%s: build.ninja may span at most %d files", path,
+                       CK_MANIFEST_MAX_FILES);
+    if (!ck_is_file(path))
+        return ck_fail(error, CK_ERROR_NOT_FOUND, "%s is missing", path);
+    GMappedFile *file = g_mapped_file_new(path, FALSE, error);
+    if (!file)
+        return false;
+    g_ptr_array_add(manifest->files, file);
+    const size_t length = g_mapped_file_get_length(file);
+    if (length > CK_MANIFEST_MAX_BYTES)
+        return ck_fail(error, CK_ERROR_LIMIT, "%s is larger than the limit of 16 GiB", path);
+    const char *start = g_mapped_file_get_contents(file);
+    return length == 0 || read_text(manifest, (Text){start, start + length}, error);
+}
+
+static CkManifest *manifest_new(const char *build_dir)
+{
+    CkManifest *manifest = g_new(CkManifest, 1);
+    *manifest = (CkManifest){
+        .build_dir = g_strdup(build_dir),
+        .files = g_ptr_array_new_with_free_func((GDestroyNotify)g_mapped_file_unref),
+        .steps = g_ptr_array_new_with_free_func(g_free),
+        .nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+        .variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .seen_flags = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .include_dirs = ck_strings_new(),
+        .word = g_string_new(NULL),
+    };
+    return manifest;
+}
+
+CkManifest *ck_manifest_load(const char *build_dir, GError **error)
+{
+    g_autoptr(CkManifest) manifest = manifest_new(build_dir);
+    return read_file(manifest, "build.ninja", error) ? g_steal_pointer(&manifest) : NULL;
+}
+
+CkManifest *ck_manifest_parse(const char *build_dir, const char *text, size_t length,
+                              GError **error)
+{
+    g_autoptr(CkManifest) manifest = manifest_new(build_dir);
+    return read_text(manifest, (Text){text, text + length}, error) ? g_steal_pointer(&manifest)
+                                                                   : NULL;
+}
+
+void ck_manifest_free(CkManifest *manifest)
+{
+    g_free(manifest->build_dir);
+    g_ptr_array_unref(manifest->files);
+    g_ptr_array_unref(manifest->steps);
+    g_hash_table_unref(manifest->nodes);
+    g_hash_table_unref(manifest->variables);
+    g_hash_table_unref(manifest->seen_flags);
+    g_ptr_array_unref(manifest->include_dirs);
+    g_string_free(manifest->word, TRUE);
+    g_free(manifest);
+}
+
+const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest)
+{
+    return manifest->include_dirs;
+}
+
+static void read_bindings(const CkManifest *manifest, Text text, CkStepInputs *inputs)
+{
+    static const char *const options[] = {"-include", "--include", "-imacros", "--pre-include",
+                                          NULL};
+    for (skip_line(&text); skip(&text, "  "); skip_line(&text)) {
+        inputs->has_depfile |= skip(&text, "depfile =");
+        if (!inputs->compiles || !skip(&text, "FLAGS ="))
+            continue;
+        const char *flags = read_word(manifest, &text, false);
+        if (strstr(flags, "-include") || strstr(flags, "-imacros"))
+            collect_values(flags, options, inputs->forced_includes);
+    }
+}
+
+void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInputs *inputs)
+{
+    Text text = step->text;
+    *inputs = (CkStepInputs){
+        .compiles = strstr(read_word(manifest, &text, true), "_COMPILER_") != NULL,
+        .inputs = g_ptr_array_new(),
+        .order_only = g_ptr_array_new(),
+        .forced_includes = ck_strings_new(),
+    };
+    for (GPtrArray *list = inputs->inputs;;) {
+        const char *path = read_word(manifest, &text, true);
+        if (*path)
+            g_ptr_array_add(list, ck_manifest_node(manifest, path));
+        else if (skip(&text, "||"))
+            list = inputs->order_only;
+        else if (skip(&text, "|@") || !skip(&text, "|"))
+            break;
+    }
+    read_bindings(manifest, text, inputs);
+}
+
+void ck_step_inputs_clear(CkStepInputs *inputs)
+{
+    g_clear_pointer(&inputs->inputs, g_ptr_array_unref);
+    g_clear_pointer(&inputs->order_only, g_ptr_array_unref);
+    g_clear_pointer(&inputs->forced_includes, g_ptr_array_unref);
+}

@@ -1,0 +1,403 @@
+#include "graph/reach.h"
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "graph/deps_log.h"
+#include "graph/includes.h"
+#include "project/tree.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_DEPTH = 2000
+};
+
+/* What is known of one node. A reason is NULL for "not reached". */
+typedef struct {
+    CkNode *node;
+    bool looked_at;
+    bool exists;
+    bool is_file;
+    int64_t mtime;
+    const char *own_reason; /* it is one of the changed files */
+
+    bool visited;
+    const char *reason; /* itself, or through the step that makes it */
+
+    GPtrArray *includes;    /* of File; NULL until it is scanned */
+    const char *scan_doubt; /* what the scan itself ran into */
+    bool includes_settled;
+    const char *include_reason; /* itself, or through all that it includes */
+} File;
+
+struct CkReach {
+    const char *root;
+    char *build_dir; /* as the tree spells it */
+    CkFd build_fd;
+    bool doubt;
+    CkManifest *manifest;
+    CkDepsLog *deps;
+    GPtrArray *files;        /* of File, by node id */
+    GHashTable *changed;     /* "device:inode" -> path */
+    GHashTable *deleted;     /* base name -> path */
+    GHashTable *met;         /* of changed paths */
+    GPtrArray *include_dirs; /* absolute, and only those where a change can be */
+    GHashTable *searched;    /* header name -> array of File */
+    GStringChunk *texts;
+    unsigned depth;
+};
+
+static void file_free(File *file)
+{
+    if (file && file->includes)
+        g_ptr_array_unref(file->includes);
+    g_free(file);
+}
+
+static File *file_of(const CkReach *reach, CkNode *node)
+{
+    if (node->id >= reach->files->len)
+        g_ptr_array_set_size(reach->files, (gint)node->id + 1024);
+    if (!reach->files->pdata[node->id]) {
+        File *file = reach->files->pdata[node->id] = g_new0(File, 1);
+        file->node = node;
+    }
+    return reach->files->pdata[node->id];
+}
+
+static File *file_at(const CkReach *reach, const char *path)
+{
+    return file_of(reach, ck_manifest_node(reach->manifest, path));
+}
+
+static const char *say(const CkReach *reach, const char *path, const char *what)
+{
+    const char *inside = *path == '/' ? ck_path_below(path, reach->root) : NULL;
+    g_autofree char *text = g_strconcat(inside ? inside : path, " ", what, NULL);
+    return g_string_chunk_insert_const(reach->texts, text);
+}
+
+static const char *doubt(const CkReach *reach, const File *file, const char *what)
+{
+    return reach->doubt ? say(reach, file->node->path, what) : NULL;
+}
+
+static const char *meet(const CkReach *reach, const char *changed_path, const char *what)
+{
+    if (!changed_path)
+        return NULL;
+    g_hash_table_add(reach->met, (gpointer)changed_path);
+    return say(reach, changed_path, what);
+}
+
+static const char *deletion_of(const CkReach *reach, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return meet(reach, g_hash_table_lookup(reach->deleted, slash ? slash + 1 : path),
+                "was deleted");
+}
+
+/* Files are told by their inode, so that symlinks and a container's mounts make no difference. */
+static char *identity(const struct stat *info)
+{
+    return g_strdup_printf("%jx:%jx", (uintmax_t)info->st_dev, (uintmax_t)info->st_ino);
+}
+
+static File *look_at(const CkReach *reach, File *file)
+{
+    if (file->looked_at)
+        return file;
+    file->looked_at = true;
+    struct stat info;
+    file->exists = fstatat(reach->build_fd, file->node->path, &info, 0) == 0;
+    if (!file->exists) {
+        file->own_reason = file->node->step ? NULL : deletion_of(reach, file->node->path);
+        return file;
+    }
+    file->is_file = S_ISREG(info.st_mode);
+    file->mtime = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
+    g_autofree char *key = identity(&info);
+    file->own_reason = meet(reach, g_hash_table_lookup(reach->changed, key), "changed");
+    return file;
+}
+
+static const char *either(const char *first, const char *second)
+{
+    return first ? first : second;
+}
+
+/* The header `name` in `dir`, if it is there or is going to be. */
+static File *header_in(const CkReach *reach, const char *dir, const char *name)
+{
+    g_autofree char *path = strstr(name, "..") || *name == '/' ? ck_path_resolve(name, dir)
+                                                               : g_build_filename(dir, name, NULL);
+    File *file = look_at(reach, file_at(reach, path));
+    return file->is_file || (file->node->step && strchr(name, '.')) ? file : NULL;
+}
+
+/* Every step's folders are searched, and every match counts: then one answer serves all steps. */
+static const GPtrArray *search(const CkReach *reach, const char *name)
+{
+    GPtrArray *found = g_hash_table_lookup(reach->searched, name);
+    if (found)
+        return found;
+    found = g_ptr_array_new();
+    for (guint i = 0; i < reach->include_dirs->len; i++) {
+        File *file = header_in(reach, reach->include_dirs->pdata[i], name);
+        if (file)
+            g_ptr_array_add(found, file);
+    }
+    g_hash_table_insert(reach->searched, g_strdup(name), found);
+    return found;
+}
+
+static void add_header(const CkReach *reach, const char *own_dir, const char *name,
+                       GPtrArray *headers)
+{
+    File *beside = own_dir ? header_in(reach, own_dir, name) : NULL;
+    if (beside)
+        g_ptr_array_add(headers, beside);
+    else
+        g_ptr_array_extend(headers, (GPtrArray *)search(reach, name), NULL, NULL);
+}
+
+static void scan(const CkReach *reach, File *file)
+{
+    file->includes = g_ptr_array_new();
+    g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
+    size_t length = 0;
+    g_autofree char *text = look_at(reach, file)->is_file
+                                ? ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, &length, NULL)
+                                : NULL;
+    g_autoptr(GPtrArray) names = ck_strings_new();
+    if (!text)
+        file->scan_doubt = doubt(reach, file, "cannot be read yet, and may include anything");
+    else if (!ck_includes_scan(text, length, names))
+        file->scan_doubt = doubt(reach, file, "includes what a macro names");
+    g_autofree char *dir = g_path_get_dirname(path);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1, file->includes);
+        file->scan_doubt = either(deletion_of(reach, name + 1), file->scan_doubt);
+    }
+}
+
+static const char *visit(CkReach *reach, File *file);
+
+/* Headers include each other in circles, so one can be cleared only with all that it leads to. */
+static const char *follow_includes(CkReach *reach, File *source)
+{
+    g_autoptr(GHashTable) includer = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_hash_table_insert(includer, source, NULL);
+    g_ptr_array_add(queue, source);
+    for (guint next = 0; next < queue->len; next++) {
+        File *file = queue->pdata[next];
+        if (!file->includes)
+            scan(reach, file);
+        const char *reason = file->includes_settled ? file->include_reason
+                                                    : either(visit(reach, file), file->scan_doubt);
+        for (; reason && file; file = g_hash_table_lookup(includer, file)) {
+            file->includes_settled = true;
+            file->include_reason = reason;
+        }
+        if (reason)
+            return reason;
+        for (guint i = 0; !file->includes_settled && i < file->includes->len; i++) {
+            if (g_hash_table_contains(includer, file->includes->pdata[i]))
+                continue;
+            g_hash_table_insert(includer, file->includes->pdata[i], file);
+            g_ptr_array_add(queue, file->includes->pdata[i]);
+        }
+    }
+    for (guint i = 0; i < queue->len; i++)
+        ((File *)queue->pdata[i])->includes_settled = true;
+    return NULL;
+}
+
+/* Goes on after a find, so that ck_reach_has_met learns of every file in use. */
+static const char *visit_all(CkReach *reach, const GPtrArray *nodes)
+{
+    const char *reason = NULL;
+    for (guint i = 0; nodes && i < nodes->len; i++)
+        reason = either(reason, visit(reach, file_of(reach, nodes->pdata[i])));
+    return reason;
+}
+
+static bool is_newer(const CkReach *reach, File *file, int64_t mtime)
+{
+    return !look_at(reach, file)->exists || file->mtime > mtime;
+}
+
+/* A record holds while neither the files in it nor the flags can have changed since. */
+static bool record_holds(const CkReach *reach, const GPtrArray *record, int64_t mtime)
+{
+    for (guint i = 0; record && i < record->len; i++)
+        if (is_newer(reach, file_of(reach, record->pdata[i]), mtime))
+            return false;
+    return record && !is_newer(reach, file_at(reach, "build.ninja"), mtime);
+}
+
+static const char *scan_sources(CkReach *reach, const CkStepInputs *step)
+{
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    if (step->inputs->len > 0)
+        g_ptr_array_add(sources, file_of(reach, step->inputs->pdata[0]));
+    for (guint i = 0; i < step->forced_includes->len; i++)
+        add_header(reach, reach->build_dir, step->forced_includes->pdata[i], sources);
+    const char *reason = NULL;
+    for (guint i = 0; !reason && i < sources->len; i++)
+        reason = follow_includes(reach, sources->pdata[i]);
+    return reason;
+}
+
+/* With BUILD_ALWAYS an ExternalProject never gets this stamp, and ninja knows none of its sources.
+ */
+static bool runs_inner_build(const CkReach *reach, File *file)
+{
+    return g_pattern_match_simple("*-stamp/*-build", file->node->path) &&
+           !look_at(reach, file)->exists;
+}
+
+/* What only has to come first counts too, as a plug-in or data that a program loads. Not so for an
+ * object, which waits for all that is generated and uses only what it includes. */
+static const char *visit_step(CkReach *reach, File *file)
+{
+    g_auto(CkStepInputs) step = {0};
+    ck_manifest_read_step(reach->manifest, file->node->step, &step);
+    int64_t mtime = 0;
+    g_autoptr(GPtrArray) record = ck_deps_log_find(reach->deps, file->node, &mtime);
+    const char *reason = step.compiles ? NULL : look_at(reach, file)->own_reason;
+    reason = either(reason, visit_all(reach, step.inputs));
+    reason = either(reason, visit_all(reach, record));
+    if (!step.compiles)
+        reason = either(reason, visit_all(reach, step.order_only));
+    if (!reason && runs_inner_build(reach, file))
+        return doubt(reach, file, "builds another project, which may use anything");
+    if (reason || !(step.compiles || step.has_depfile) || record_holds(reach, record, mtime))
+        return reason;
+    return step.compiles ? scan_sources(reach, &step)
+                         : doubt(reach, file, "has inputs that are known only once it is built");
+}
+
+static const char *visit(CkReach *reach, File *file)
+{
+    if (file->visited)
+        return file->reason;
+    if (reach->depth == MAX_DEPTH)
+        return doubt(reach, file, "lies too deep in the build to follow");
+    file->visited = true;
+    reach->depth++;
+    file->reason = file->node->step ? visit_step(reach, file) : look_at(reach, file)->own_reason;
+    reach->depth--;
+    return file->reason;
+}
+
+const char *ck_reach_reason(CkReach *reach, const char *path)
+{
+    return visit(reach, file_at(reach, path));
+}
+
+bool ck_reach_is_built(CkReach *reach, const char *path)
+{
+    return ck_manifest_node(reach->manifest, path)->step != NULL;
+}
+
+bool ck_reach_has_met(const CkReach *reach, const char *changed_path)
+{
+    return g_hash_table_contains(reach->met, changed_path);
+}
+
+bool ck_reach_is_stale(CkReach *reach)
+{
+    const File *manifest = look_at(reach, file_at(reach, "build.ninja"));
+    g_auto(CkStepInputs) step = {0};
+    if (manifest->node->step)
+        ck_manifest_read_step(reach->manifest, manifest->node->step, &step);
+    for (guint i = 0; step.inputs && i < step.inputs->len; i++) {
+        File *input = file_of(reach, step.inputs->pdata[i]);
+        /* The check of globs touches its files at every run of ninja. */
+        if (!g_str_has_prefix(input->node->path, "CMakeFiles/") &&
+            is_newer(reach, input, manifest->mtime))
+            return true;
+    }
+    return false;
+}
+
+static void index_changes(const CkReach *reach, const CkChanges *changes)
+{
+    for (guint i = 0; i < changes->paths->len; i++) {
+        char *path = changes->paths->pdata[i];
+        struct stat info;
+        if (stat(path, &info) == 0)
+            g_hash_table_insert(reach->changed, identity(&info), path);
+        else
+            g_hash_table_insert(reach->deleted, g_path_get_basename(path), path);
+    }
+}
+
+/* No change is in the system's headers, and reading them would only raise doubts. */
+static void choose_include_dirs(const CkReach *reach, const char *top, const char *source)
+{
+    const char *const places[] = {top, source, reach->build_dir};
+    const GPtrArray *dirs = ck_manifest_include_dirs(reach->manifest);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < dirs->len; i++) {
+        if (!g_hash_table_add(seen, dirs->pdata[i]))
+            continue;
+        g_autofree char *dir = g_canonicalize_filename(dirs->pdata[i], reach->build_dir);
+        g_autofree char *real = ck_path_resolve(dir, NULL);
+        for (size_t j = 0; dir && j < G_N_ELEMENTS(places); j++)
+            if (places[j] && (ck_path_below(dir, places[j]) || ck_path_below(real, places[j])))
+                g_ptr_array_add(reach->include_dirs, g_steal_pointer(&dir));
+    }
+}
+
+CkReach *ck_reach_new(const char *root, const char *build_dir, const CkChanges *changes, bool doubt,
+                      GError **error)
+{
+    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
+    const char *spelled = either(g_hash_table_lookup(cache, "CMAKE_CACHEFILE_DIR"), build_dir);
+    CkManifest *manifest = ck_manifest_load(spelled, error);
+    if (!manifest)
+        return NULL;
+    CkReach *reach = g_new(CkReach, 1);
+    *reach = (CkReach){
+        .root = root,
+        .build_dir = g_strdup(spelled),
+        .build_fd = open(build_dir, O_PATH | O_CLOEXEC),
+        .doubt = doubt,
+        .manifest = manifest,
+        .deps = ck_deps_log_load(build_dir, manifest),
+        .files = g_ptr_array_new_with_free_func((GDestroyNotify)file_free),
+        .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .deleted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .met = g_hash_table_new(g_str_hash, g_str_equal),
+        .include_dirs = ck_strings_new(),
+        .searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                          (GDestroyNotify)g_ptr_array_unref),
+        .texts = g_string_chunk_new(4096),
+    };
+    index_changes(reach, changes);
+    choose_include_dirs(reach, changes->top, g_hash_table_lookup(cache, "CMAKE_HOME_DIRECTORY"));
+    return reach;
+}
+
+void ck_reach_free(CkReach *reach)
+{
+    g_free(reach->build_dir);
+    ck_fd_close(&reach->build_fd);
+    ck_deps_log_free(reach->deps);
+    ck_manifest_free(reach->manifest);
+    g_ptr_array_unref(reach->files);
+    g_hash_table_unref(reach->changed);
+    g_hash_table_unref(reach->deleted);
+    g_hash_table_unref(reach->met);
+    g_ptr_array_unref(reach->include_dirs);
+    g_hash_table_unref(reach->searched);
+    g_string_chunk_free(reach->texts);
+    g_free(reach);
+}

@@ -1,0 +1,28 @@
+/* Whether changed files reach a file of the build: through the steps of build.ninja, the headers
+ * that ninja recorded and, where that record is missing or may be out of date, the #include lines.
+ */
+#pragma once
+
+#include "graph/changes.h"
+
+typedef struct CkReach CkReach;
+
+/* `changes` must outlast the result. `doubt` says that some change could be in a header that no
+ * scan can name. */
+CkReach *ck_reach_new(const char *root, const char *build_dir, const CkChanges *changes, bool doubt,
+                      GError **error);
+void ck_reach_free(CkReach *reach);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkReach, ck_reach_free)
+
+/* How a change reaches `path`, as "include/a.hpp changed"; NULL when none does. `path` is absolute
+ * or starts at the build directory. The text lasts as long as `reach`. */
+const char *ck_reach_reason(CkReach *reach, const char *path);
+
+/* Whether a step of the build makes `path`. */
+bool ck_reach_is_built(CkReach *reach, const char *path);
+
+/* Whether some question so far has led to this one of the changed paths. */
+bool ck_reach_has_met(const CkReach *reach, const char *changed_path);
+
+/* Whether a file that CMake read is newer than build.ninja, or has gone. */
+bool ck_reach_is_stale(CkReach *reach);

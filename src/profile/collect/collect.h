@@ -1,0 +1,17 @@
+/* Runs a program under a profiler. */
+#pragma once
+
+#include "profile/collect/profiler.h"
+
+typedef struct {
+    const char *name;
+    GPtrArray *command; /* the program and its arguments */
+    GArray *blocks;     /* of CkMetricId; empty for all */
+    GPtrArray *extra;   /* further words for the profiler */
+    bool roofline;
+    bool output_to_stderr;
+} CkCollection;
+
+/* Leaves the profiler's files in `dir`, which is empty. Its version must have been read. */
+bool ck_collect(const CkProfiler *profiler, const CkCollection *collection, const char *dir,
+                GError **error);

@@ -1,0 +1,188 @@
+#include "profile/collect/record.h"
+
+#include "base/dry_run.h"
+#include "base/lock.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "profile/collect/runs.h"
+#include "profile/metrics/definitions.h"
+#include "project/git.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A run is collected in a hidden folder beside its place, which holds these. */
+typedef struct {
+    char *dir;
+    char *fresh;   /* the new run */
+    char *retired; /* the earlier run, for the moment between two renames */
+    char *target;  /* outside it: the run's place */
+    CkFd lock;
+} Stage;
+
+static void clear_stage(Stage *stage)
+{
+    g_free(stage->dir);
+    g_free(stage->fresh);
+    g_free(stage->retired);
+    g_free(stage->target);
+    ck_fd_close(&stage->lock);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, clear_stage)
+
+static Stage plan_stage(const char *runs, const char *name)
+{
+    /* rocprof-compute refuses a path with ".." in it. */
+    g_autofree char *real = ck_path_resolve(runs, NULL);
+    char *dir = g_strdup_printf("%s/.%s.partial", real, name);
+    return (Stage){dir, g_build_filename(dir, name, NULL), g_build_filename(dir, ".earlier", NULL),
+                   g_build_filename(real, name, NULL), -1};
+}
+
+/* Does nothing unless an earlier run was moved away and nothing took its place. */
+static bool restore_earlier(const Stage *stage)
+{
+    return !g_file_test(stage->retired, G_FILE_TEST_EXISTS) ||
+           g_file_test(stage->target, G_FILE_TEST_EXISTS) ||
+           rename(stage->retired, stage->target) == 0;
+}
+
+/* Also clears up after a ck that was killed. */
+static bool open_stage(Stage *stage, const char *name, GError **error)
+{
+    g_autofree char *lock = g_build_filename(stage->dir, ".lock", NULL);
+    g_autofree char *busy = g_strdup_printf("another ck is recording the run '%s'", name);
+    return ck_dir_make(stage->dir, error) && ck_lock_try(lock, busy, &stage->lock, error) &&
+           (restore_earlier(stage) || ck_fail_errno(error, "cannot restore %s", stage->retired)) &&
+           ck_remove_tree(stage->retired, error) && ck_remove_tree(stage->fresh, error) &&
+           ck_dir_make(stage->fresh, error);
+}
+
+static bool publish(const Stage *stage, GError **error)
+{
+    if (!ck_signals_check(error) || !ck_run_check_removable(stage->target, error))
+        return false;
+    if (rename(stage->target, stage->retired) != 0 && errno != ENOENT)
+        return ck_fail_errno(error, "cannot replace %s", stage->target);
+    return rename(stage->fresh, stage->target) == 0 ||
+           ck_fail_errno(error, "cannot move the run to %s", stage->target);
+}
+
+static bool copy_definitions(const CkProfiler *profiler, const CkWorkload *workload, GError **error)
+{
+    if (profiler->vendor != CK_VENDOR_AMD)
+        return true;
+    g_autofree char *from = ck_profiler_definitions(profiler, ck_workload_arch(workload));
+    if (!from) {
+        ck_warn("found no metric definitions for this GPU beside %s; blocks other than 12 will "
+                "need --defs",
+                profiler->path);
+        return true;
+    }
+    g_autofree char *to = g_build_filename(workload->path, CK_RUN_DEFINITIONS, NULL);
+    g_autoptr(GPtrArray) names = ck_definitions_list(from, error);
+    if (!names || !ck_dir_make(to, error))
+        return false;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *source = g_build_filename(from, names->pdata[i], NULL);
+        g_autofree char *copy = g_build_filename(to, names->pdata[i], NULL);
+        if (!ck_file_copy(source, copy, error))
+            return false;
+    }
+    return true;
+}
+
+static void add_commit(CkJson *record, const char *root)
+{
+    g_autofree char *dir = ck_path_resolve(root ? root : ".", NULL);
+    g_autoptr(CkGit) git = ck_git_open(dir);
+    g_autoptr(CkProc) describe = ck_proc_new("git", "-C", dir, "describe", "--always",
+                                             "--abbrev=64", "--exclude=*", "--dirty", NULL);
+    g_autofree char *commit = git->top ? ck_proc_capture(describe, NULL) : NULL;
+    const bool dirty = commit && strstr(commit, "-dirty");
+    if (commit)
+        commit[strcspn(commit, "-\n")] = '\0';
+    ck_json_add_string(record, "commit", commit);
+    ck_json_add_bool(record, "dirty", dirty);
+    ck_json_add_string(record, "branch", git->branch);
+}
+
+/* What is known beforehand. The source may be edited while the profiler works. */
+static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *profiler,
+                            const CkCollection *collection)
+{
+    CkJson *record = ck_json_new_stored(CK_RUN_RECORD_FORMAT);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%FT%TZ");
+    ck_json_add_string(record, "name", collection->name);
+    ck_json_add_string(record, "date", date);
+    ck_json_add_strings(record, "command", collection->command);
+    add_commit(record, places->root);
+    ck_json_add_string(record, "profiler", ck_profiler_names[profiler->vendor]);
+    ck_json_add_string(record, "profiler_version", profiler->version);
+    CkJson *blocks = ck_json_add_array(record, "blocks");
+    for (guint i = 0; i < collection->blocks->len; i++) {
+        g_autofree char *id = ck_metric_id_text(g_array_index(collection->blocks, CkMetricId, i));
+        ck_json_add_string(blocks, NULL, id);
+    }
+    return record;
+}
+
+static bool finish_record(CkJson *record, const CkWorkload *workload, GError **error)
+{
+    g_autofree char *gpu = ck_workload_gpu(workload);
+    g_autofree char *path = g_build_filename(workload->path, CK_RUN_RECORD, NULL);
+    ck_json_add_string(record, "gpu", gpu);
+    ck_json_add_string(record, "target", ck_workload_arch(workload));
+    return ck_json_save(record, path, error);
+}
+
+static bool read_back(const char *dir, CkWorkload **workload, GError **error)
+{
+    g_autoptr(GHashTable) nothing = ck_counter_names_new();
+    if ((*workload = ck_workload_open(dir, error)) && ck_workload_read(*workload, nothing, error))
+        return true;
+    g_prefix_error(error, "the profiler left no usable counters: ");
+    return false;
+}
+
+static bool collect(const CkProfiler *profiler, const CkCollection *collection, const char *dir,
+                    GError **error)
+{
+    if (ck_collect(profiler, collection, dir, error))
+        return true;
+    if (!ck_signals_caught() && !profiler->python && ck_profiler_needs_packages(profiler))
+        ck_error_hint(error, "If it lacks Python packages, run 'ck rocprof setup'.");
+    return false;
+}
+
+bool ck_record_run(const CkProfilePlaces *places, CkProfiler *profiler,
+                   const CkCollection *collection, CkWorkload **recorded, GError **error)
+{
+    g_auto(Stage) stage = plan_stage(places->runs, collection->name);
+    if (!ck_run_check_removable(stage.target, error) || !ck_profiler_read_version(profiler, error))
+        return false;
+    if (ck_dry_run())
+        return ck_collect(profiler, collection, stage.fresh, error);
+
+    g_autoptr(CkJson) record = start_record(places, profiler, collection);
+    ck_signals_hold();
+    const bool collected = open_stage(&stage, collection->name, error) &&
+                           collect(profiler, collection, stage.fresh, error);
+    const bool done = collected && read_back(stage.fresh, recorded, error) &&
+                      copy_definitions(profiler, *recorded, error) &&
+                      finish_record(record, *recorded, error) && publish(&stage, error);
+    /* Counters can take hours to collect, and a full disk afterwards is no reason to lose them. */
+    g_autofree char *counters = collected && !done ? ck_workload_find_counters(stage.fresh) : NULL;
+    if (stage.lock >= 0 && restore_earlier(&stage) && !counters)
+        ck_remove_tree(stage.dir, NULL);
+    if (counters)
+        ck_error_hint(error, "What the profiler wrote stays in %s until '%s' is recorded again.",
+                      stage.fresh, collection->name);
+    ck_signals_release();
+    if (!done && ck_is_run(stage.target))
+        ck_error_hint(error, "The earlier run '%s' is unchanged.", collection->name);
+    return done;
+}

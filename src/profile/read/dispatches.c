@@ -1,0 +1,123 @@
+#include "profile/read/dispatches.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+CkDispatches *ck_dispatches_new(void)
+{
+    CkDispatches *dispatches = g_new0(CkDispatches, 1);
+    dispatches->rows = g_array_new(FALSE, FALSE, sizeof(CkDispatch));
+    dispatches->kernels = ck_strings_new();
+    dispatches->counters =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    dispatches->kernel_indices = g_hash_table_new(g_str_hash, g_str_equal);
+    return dispatches;
+}
+
+void ck_dispatches_free(CkDispatches *dispatches)
+{
+    if (!dispatches)
+        return;
+    g_array_unref(dispatches->rows);
+    g_hash_table_unref(dispatches->kernel_indices);
+    g_ptr_array_unref(dispatches->kernels);
+    g_hash_table_unref(dispatches->counters);
+    g_free(dispatches);
+}
+
+guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name)
+{
+    void *index = NULL;
+    if (g_hash_table_lookup_extended(dispatches->kernel_indices, name, NULL, &index))
+        return GPOINTER_TO_UINT(index);
+    const guint added = dispatches->kernels->len;
+    char *copy = g_strdup(name);
+    g_ptr_array_add(dispatches->kernels, copy);
+    g_hash_table_insert(dispatches->kernel_indices, copy, GUINT_TO_POINTER(added));
+    return added;
+}
+
+bool ck_dispatches_add(CkDispatches *dispatches, const CkDispatch *dispatch, const CkCsv *csv,
+                       GError **error)
+{
+    if (dispatches->rows->len >= CK_MAX_DISPATCHES)
+        return ck_csv_fail(csv, error, CK_ERROR_LIMIT, "more than %d dispatches",
+                           CK_MAX_DISPATCHES);
+    g_array_append_vals(dispatches->rows, dispatch, 1);
+    return true;
+}
+
+GArray *ck_dispatches_counter(CkDispatches *dispatches, const char *name)
+{
+    GArray *counter = g_hash_table_lookup(dispatches->counters, name);
+    if (!counter) {
+        counter = g_array_new(FALSE, FALSE, sizeof(double));
+        g_hash_table_insert(dispatches->counters, g_strdup(name), counter);
+    }
+    return counter;
+}
+
+static void resize(GArray *counter, guint length)
+{
+    const guint filled = counter->len;
+    g_array_set_size(counter, length);
+    for (guint row = filled; row < length; row++)
+        g_array_index(counter, double, row) = NAN;
+}
+
+void ck_counter_set(GArray *counter, guint row, double value)
+{
+    if (row >= counter->len)
+        resize(counter, row + 1);
+    g_array_index(counter, double, row) = value;
+}
+
+static GArray *gather(GArray *source, const GArray *rows)
+{
+    const guint size = g_array_get_element_size(source);
+    GArray *gathered = g_array_sized_new(FALSE, FALSE, size, rows->len);
+    for (guint i = 0; i < rows->len; i++)
+        g_array_append_vals(gathered, source->data + (size_t)size * g_array_index(rows, guint, i),
+                            1);
+    return gathered;
+}
+
+void ck_dispatches_rearrange(CkDispatches *dispatches, const GArray *rows)
+{
+    GHashTableIter iter;
+    void *counter = NULL;
+    g_hash_table_iter_init(&iter, dispatches->counters);
+    while (g_hash_table_iter_next(&iter, NULL, &counter)) {
+        resize(counter, dispatches->rows->len);
+        g_hash_table_iter_replace(&iter, gather(counter, rows));
+    }
+    g_autoptr(GArray) before = dispatches->rows;
+    dispatches->rows = gather(before, rows);
+}
+
+static bool has_value(const GArray *counter)
+{
+    for (guint row = 0; row < counter->len; row++)
+        if (!isnan(g_array_index(counter, double, row)))
+            return true;
+    return false;
+}
+
+void ck_dispatches_finish(CkDispatches *dispatches)
+{
+    GArray *start = ck_dispatches_counter(dispatches, "Start_Timestamp");
+    GArray *end = ck_dispatches_counter(dispatches, "End_Timestamp");
+    for (guint row = 0; row < dispatches->rows->len; row++) {
+        ck_counter_set(start, row, 0);
+        ck_counter_set(end, row, ck_dispatch_at(dispatches, row)->duration);
+    }
+    GHashTableIter iter;
+    void *counter = NULL;
+    g_hash_table_iter_init(&iter, dispatches->counters);
+    while (g_hash_table_iter_next(&iter, NULL, &counter)) {
+        resize(counter, dispatches->rows->len);
+        if (!has_value(counter))
+            g_hash_table_iter_remove(&iter);
+    }
+}

@@ -1,0 +1,56 @@
+#include "profile/read/rocprof_rows.h"
+
+#include <math.h>
+
+CkDispatchColumns ck_dispatch_columns_keep(CkCsv *csv)
+{
+    return (CkDispatchColumns){
+        .id = ck_csv_keep_titled(csv, "Dispatch_ID"),
+        .name = ck_csv_keep_titled(csv, "Kernel_Name"),
+        .grid = ck_csv_keep_titled(csv, "Grid_Size"),
+        .start = ck_csv_keep_titled(csv, "Start_Timestamp"),
+        .end = ck_csv_keep_titled(csv, "End_Timestamp"),
+    };
+}
+
+static bool parse_whole(const char *text, uint64_t *number)
+{
+    const char *digit = text;
+    for (*number = 0; g_ascii_isdigit(*digit); digit++)
+        *number = *number * 10 + (uint64_t)(*digit - '0');
+    return (!*digit || g_str_equal(digit, ".0")) && digit > text && digit - text < 20;
+}
+
+bool ck_dispatch_columns_duration(const CkDispatchColumns *columns, const CkCsv *csv,
+                                  double *duration, GError **error)
+{
+    /* Timestamps pass 2^53, where a double would lose nanoseconds. */
+    uint64_t whole_start = 0;
+    uint64_t whole_end = 0;
+    if (parse_whole(ck_csv_field(csv, columns->start), &whole_start) &&
+        parse_whole(ck_csv_field(csv, columns->end), &whole_end)) {
+        *duration = (double)(int64_t)(whole_end - whole_start);
+        return true;
+    }
+    double start = 0;
+    double end = 0;
+    if (!ck_csv_number(csv, columns->start, &start, error) ||
+        !ck_csv_number(csv, columns->end, &end, error))
+        return false;
+    *duration = isfinite(end - start) ? end - start : NAN;
+    return true;
+}
+
+bool ck_dispatch_columns_read(const CkDispatchColumns *columns, const CkCsv *csv,
+                              CkDispatches *dispatches, CkDispatch *dispatch, GError **error)
+{
+    double id = 0;
+    double grid = 0;
+    if (!ck_csv_number(csv, columns->id, &id, error) ||
+        !ck_csv_number(csv, columns->grid, &grid, error))
+        return false;
+    dispatch->id = fabs(id) < 1e18 ? (int64_t)id : dispatches->rows->len;
+    dispatch->grid = isfinite(grid) ? grid : 0;
+    dispatch->kernel = ck_dispatches_kernel(dispatches, ck_csv_field(csv, columns->name));
+    return ck_dispatch_columns_duration(columns, csv, &dispatch->duration, error);
+}

@@ -1,0 +1,190 @@
+#include "profile/read/workload.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "format/input.h"
+#include "format/yaml.h"
+#include "profile/read/ncu_csv.h"
+#include "profile/read/rocprof_csv.h"
+
+static char *counters_in(const char *dir)
+{
+    return ck_rocprof_has_counters(dir) ? g_strdup(dir) : ck_input_find(dir, CK_RUN_NCU_CSV);
+}
+
+/* Left to itself, rocprof-compute adds a folder that is named after the GPU. */
+static GPtrArray *folders_with_counters(const char *dir)
+{
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    GPtrArray *folders = ck_strings_new();
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *folder = g_build_filename(dir, names->pdata[i], NULL);
+        if (ck_is_dir(folder) && ck_rocprof_has_counters(folder))
+            g_ptr_array_add(folders, g_steal_pointer(&folder));
+    }
+    return folders;
+}
+
+char *ck_workload_find_counters(const char *path)
+{
+    if (!ck_is_dir(path)) {
+        g_autofree char *name = g_path_get_basename(path);
+        const bool in_workload =
+            g_str_equal(name, "pmc_perf.csv") || g_str_equal(name, "pmc_perf.csv.gz");
+        return in_workload ? g_path_get_dirname(path) : g_strdup(path);
+    }
+    char *counters = counters_in(path);
+    if (counters)
+        return counters;
+    g_autoptr(GPtrArray) folders = folders_with_counters(path);
+    return folders->len == 1 ? g_strdup(folders->pdata[0]) : NULL;
+}
+
+static bool fail_without_counters(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) names = ck_dir_list(path, error);
+    if (!names)
+        return false;
+    g_autoptr(GPtrArray) folders = folders_with_counters(path);
+    g_autofree char *choices = ck_strings_join(folders, ", ");
+    if (folders->len > 0)
+        return ck_fail(error, CK_ERROR_FAILED, "%s holds several recordings; name one of: %s", path,
+                       choices);
+    return ck_fail(error, CK_ERROR_NOT_FOUND,
+                   "%s has no data: it holds no pmc_perf.csv, pmc_perf_*.csv, results_*.csv or %s\n"
+                   "The profiler may have failed. Record the run again.",
+                   path, CK_RUN_NCU_CSV);
+}
+
+static bool keep_every_column(CkCsv *csv, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
+{
+    for (int i = 0; i < ck_csv_columns(csv); i++)
+        ck_csv_keep(csv, i);
+    return true;
+}
+
+static bool take_system(CkCsv *csv, void *data, G_GNUC_UNUSED GError **error)
+{
+    CkWorkload *workload = data;
+    for (int i = 0; i < ck_csv_columns(csv); i++) {
+        const char *key = ck_csv_title(csv, i);
+        if (!*ck_csv_field(csv, i) || g_hash_table_contains(workload->system, key))
+            continue;
+        g_hash_table_insert(workload->system, g_strdup(key), g_strdup(ck_csv_field(csv, i)));
+        g_ptr_array_add(workload->system_keys, g_strdup(key));
+    }
+    return true;
+}
+
+static bool read_system(CkWorkload *workload, GError **error)
+{
+    static const char *const required[] = {"gpu_arch", NULL};
+    static const CkCsvFormat format = {required, keep_every_column, .on_row = take_system};
+    g_autofree char *path = ck_input_find(workload->counters, "sysinfo.csv");
+    if (path && !ck_csv_read(path, &format, workload, workload->warnings, error))
+        return false;
+    if (workload->system_keys->len == 0)
+        g_ptr_array_add(
+            workload->warnings,
+            g_strdup_printf("%s/sysinfo.csv %s, so metrics that depend on the GPU are blank",
+                            workload->counters, path ? "has no values" : "is missing"));
+    return true;
+}
+
+static bool read_record(CkWorkload *workload, GError **error)
+{
+    g_autofree char *path = g_build_filename(workload->path, CK_RUN_RECORD, NULL);
+    return !ck_is_file(path) ||
+           (workload->record = ck_json_load_stored(path, CK_RUN_RECORD_FORMAT, error));
+}
+
+CkWorkload *ck_workload_open(const char *path, GError **error)
+{
+    g_autoptr(CkWorkload) workload = g_new0(CkWorkload, 1);
+    workload->path = g_strdup(path);
+    workload->counters = ck_workload_find_counters(path);
+    workload->system = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    workload->system_keys = ck_strings_new();
+    workload->warnings = ck_strings_new();
+    if (!workload->counters) {
+        fail_without_counters(path, error);
+        return NULL;
+    }
+    workload->vendor = ck_is_dir(workload->counters) ? CK_VENDOR_AMD : CK_VENDOR_NVIDIA;
+    if (!read_record(workload, error) ||
+        (workload->vendor == CK_VENDOR_AMD && !read_system(workload, error)))
+        return NULL;
+    return g_steal_pointer(&workload);
+}
+
+bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error)
+{
+    workload->dispatches =
+        workload->vendor == CK_VENDOR_AMD
+            ? ck_rocprof_read(workload->counters, wanted, workload->warnings, error)
+            : ck_ncu_read(workload->counters, wanted, workload->system, workload->warnings, error);
+    if (!workload->dispatches) {
+        if (g_str_has_suffix(workload->counters, ".ncu-rep"))
+            ck_error_hint(error, "Convert it with: ncu --import FILE --csv --page raw > FILE.csv");
+        return false;
+    }
+    if (workload->dispatches->rows->len == 0)
+        return ck_fail(error, CK_ERROR_FORMAT,
+                       "%s holds no dispatches\nThe program launched no kernel, or the counter "
+                       "files are truncated.",
+                       workload->counters);
+    if (!g_hash_table_contains(workload->dispatches->counters, "End_Timestamp"))
+        g_ptr_array_add(workload->warnings,
+                        g_strdup_printf("%s has no %s, so times are blank", workload->counters,
+                                        workload->vendor == CK_VENDOR_AMD
+                                            ? "Start_Timestamp and End_Timestamp"
+                                            : CK_NCU_DURATION));
+    return true;
+}
+
+void ck_workload_free(CkWorkload *workload)
+{
+    if (!workload)
+        return;
+    g_free(workload->path);
+    g_free(workload->counters);
+    g_hash_table_unref(workload->system);
+    g_ptr_array_unref(workload->system_keys);
+    g_clear_pointer(&workload->record, ck_json_free);
+    g_ptr_array_unref(workload->warnings);
+    ck_dispatches_free(workload->dispatches);
+    g_free(workload);
+}
+
+const char *ck_workload_arch(const CkWorkload *workload)
+{
+    return g_hash_table_lookup(workload->system, "gpu_arch");
+}
+
+char *ck_workload_gpu(const CkWorkload *workload)
+{
+    const char *model = g_hash_table_lookup(workload->system, "gpu_model");
+    const char *arch = ck_workload_arch(workload);
+    if (model && arch)
+        return g_strdup_printf("%s (%s)", model, arch);
+    if (model || arch)
+        return g_strdup(model ? model : arch);
+    return g_strdup("an unknown GPU");
+}
+
+GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload)
+{
+    GPtrArray *words = ck_strings_new();
+    g_autofree char *path = g_build_filename(workload->counters, "profiling_config.yaml", NULL);
+    g_autoptr(CkYamlDoc) doc = ck_is_file(path) ? ck_yaml_load(path, NULL) : NULL;
+    const CkYaml *filter = doc ? ck_yaml_get(doc->root, "filter_blocks") : NULL;
+    for (size_t i = 0; i < ck_yaml_length(filter); i++) {
+        const char *word = ck_yaml_is(filter, CK_YAML_MAP)
+                               ? ck_yaml_key_at(filter, i)
+                               : ck_yaml_text(ck_yaml_at(filter, i), NULL);
+        /* The others name units of the hardware, such as SQ. */
+        if (word && g_ascii_isdigit(*word))
+            g_ptr_array_add(words, g_strdup(word));
+    }
+    return words;
+}

@@ -1,0 +1,40 @@
+/* One recording: a workload folder, or a CSV file of Nsight Compute. It is never written to. */
+#pragma once
+
+#include "format/json.h"
+#include "host/gpu.h"
+#include "profile/read/dispatches.h"
+#include "project/tree.h"
+
+/* What ck adds to the folders that it records. */
+#define CK_RUN_RECORD_FORMAT 1
+#define CK_RUN_DEFINITIONS "definitions"
+#define CK_RUN_NCU_CSV "ncu.csv"
+
+typedef struct {
+    char *path;
+    char *counters; /* rocprof-compute's folder, which may lie below `path`, or ncu's file */
+    CkVendor vendor;
+    GHashTable *system;     /* facts about the machine, by sysinfo.csv's names */
+    GPtrArray *system_keys; /* those of sysinfo.csv, in its order */
+    CkJson *record;         /* NULL unless ck recorded it */
+    GPtrArray *warnings;
+    CkDispatches *dispatches; /* once read */
+} CkWorkload;
+
+/* Where the counters of the recording at `path` are, or NULL. */
+char *ck_workload_find_counters(const char *path);
+
+/* Reads all but the counters. */
+CkWorkload *ck_workload_open(const char *path, GError **error);
+/* Reads the dispatches, with the counters in the set `wanted`. Fails when there are none. */
+bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error);
+void ck_workload_free(CkWorkload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkWorkload, ck_workload_free)
+
+/* "gfx942", "sm_90" or NULL. On NVIDIA it is known once the dispatches are read. */
+const char *ck_workload_arch(const CkWorkload *workload);
+/* "MI300X (gfx942)", or as much of that as is known. */
+char *ck_workload_gpu(const CkWorkload *workload);
+/* The report blocks that collection was limited to, as words; empty when it was not. */
+GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload);

@@ -1,0 +1,238 @@
+#include "sched/launcher.h"
+
+#include "base/escapes.h"
+#include "base/output_channel.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "sched/link.h"
+#include "tree/launcher.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    GRACE_MS = 300,
+    LINGER_MS = 2000,
+    COMPILER_OOM_SCORE = 500,
+};
+
+/* FILE:LINE: ... error: or, from nvcc, FILE(LINE): error. */
+static bool is_source_error(const char *line)
+{
+    const char *word = strstr(line, ": error");
+    if (!word)
+        word = strstr(line, ": fatal error");
+    if (!word)
+        return false;
+    const char *digits = word > line && word[-1] == ')' ? word - 1 : word;
+    const char *before = digits;
+    while (before > line && g_ascii_isdigit(before[-1]))
+        before--;
+    return before < digits && before > line && strchr(":(", before[-1]);
+}
+
+static bool reports_lack_of_memory(const char *line)
+{
+    static const char *const signs[] = {
+        "unable to execute command: Killed", /* clang */
+        "LLVM ERROR: out of memory",
+        "Killed signal terminated program", /* gcc */
+        "internal compiler error: Killed",
+        "out of memory allocating",
+        "virtual memory exhausted",
+        "died due to signal 9", /* nvcc */
+        "killed by signal 9",   /* sccache */
+    };
+    for (size_t i = 0; *line != ' ' && i < G_N_ELEMENTS(signs); i++)
+        if (strstr(line, signs[i]))
+            return true;
+    return false;
+}
+
+bool ck_compiler_ran_out_of_memory(int status, const char *diagnostics)
+{
+    if (status == 0)
+        return false;
+    bool likely = status == CK_STATUS_SIGNAL_BASE + SIGKILL;
+    g_autofree char *text = ck_strip_escapes(g_strdup(diagnostics));
+    for (char *rest = text; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (is_source_error(line))
+            return false;
+        likely = likely || reports_lack_of_memory(line);
+    }
+    return likely;
+}
+
+/* Returns the score that this process had. Children inherit it. */
+static int set_oom_score(int score, bool only_raise)
+{
+    g_auto(CkFd) file = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
+    char text[16] = "";
+    const int before = read(file, text, sizeof text - 1) > 0 ? (int)strtol(text, NULL, 10) : 0;
+    if (!only_raise || score > before)
+        dprintf(file, "%d", score);
+    return before;
+}
+
+/* Returns where its diagnostics are read, or -1. */
+static CkFd start_compiler(CkProc *compiler, GError **error)
+{
+    g_auto(CkFd) reading = -1;
+    g_auto(CkFd) writing = -1;
+    /* Every compiler and cache colours its diagnostics for a terminal, so no flag need be added. */
+    if (!ck_output_channel_open(ck_getenv(CK_LAUNCH_COLOUR_VARIABLE), &reading, &writing, error))
+        return -1;
+    compiler->fds[STDERR_FILENO] = writing;
+    /* Should the kernel have to kill something, a compiler is the one thing that is run again.
+     * Killing sccache's client would free nothing. */
+    const bool is_client = g_str_has_suffix(compiler->argv->pdata[0], "sccache");
+    const int own_score = set_oom_score(is_client ? INT_MIN : COMPILER_OOM_SCORE, true);
+    const bool started = ck_proc_start(compiler, error);
+    set_oom_score(own_score, false);
+    return started ? ck_fd_steal(&reading) : -1;
+}
+
+static void read_remainder(int source, GString *diagnostics, int patience_ms)
+{
+    struct pollfd fd = {.fd = source, .events = POLLIN};
+    while (poll(&fd, 1, patience_ms) > 0 && ck_fd_read_some(source, diagnostics) > 0)
+        ;
+}
+
+/* False when we were signalled, or the scheduler went away, before the compiler ended. */
+static bool watch_compiler(CkProc *compiler, int source, int link, GString *diagnostics)
+{
+    struct pollfd fds[] = {{.fd = source, .events = POLLIN},
+                           {.fd = link, .events = POLLIN},
+                           {.fd = ck_signals_fd(), .events = POLLIN}};
+    while (!ck_proc_reap(compiler)) {
+        if (ck_signals_caught() || fds[1].revents)
+            return false;
+        if (poll(fds, G_N_ELEMENTS(fds), -1) > 0 && fds[0].revents &&
+            ck_fd_read_some(source, diagnostics) <= 0)
+            fds[0].fd = -1;
+        ck_signals_drain();
+    }
+    return true;
+}
+
+/* SIGTERM first, which lets a driver remove its temporary files. */
+static void end_compiler(CkProc *compiler)
+{
+    ck_proc_signal(compiler, SIGTERM);
+    ck_proc_signal(compiler, SIGCONT);
+    const gint64 deadline = g_get_monotonic_time() + GRACE_MS * G_TIME_SPAN_MILLISECOND;
+    while (!ck_proc_reap(compiler)) {
+        if (g_get_monotonic_time() > deadline)
+            ck_proc_signal(compiler, SIGKILL);
+        ck_signals_sleep(GRACE_MS / 10);
+    }
+}
+
+static bool fail_without_scheduler(GError **error)
+{
+    return ck_fail(error, CK_ERROR_FAILED, "the ck that ran this build has ended");
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+static bool run_once(CkProc *compiler, int link, const char *output, GString *diagnostics,
+                     GError **error)
+{
+    g_auto(CkFd) source = start_compiler(compiler, error);
+    if (source < 0)
+        return false;
+    const pid_t group = compiler->pid;
+    ck_link_send(link, &(CkLinkMessage){.kind = CK_LINK_STARTED, .pid = group});
+    const bool ended = watch_compiler(compiler, source, link, diagnostics);
+    if (!ended)
+        end_compiler(compiler);
+    const bool cut_short = !ended || compiler->status > CK_STATUS_SIGNAL_BASE;
+    if (cut_short)
+        kill(-group, SIGKILL);
+    /* The end of the file tells that the driver's children have given their memory back. */
+    read_remainder(source, diagnostics, cut_short ? LINGER_MS : 0);
+    if (cut_short)
+        ck_remove_output(output);
+    if (!ended)
+        return ck_signals_check(error) && fail_without_scheduler(error);
+    const CkLinkMessage report = {
+        .kind = CK_LINK_ENDED,
+        .status = compiler->status,
+        .peak = (uint64_t)compiler->usage.ru_maxrss * 1024,
+        .cpu_seconds = seconds_of(compiler->usage.ru_utime) + seconds_of(compiler->usage.ru_stime),
+        .out_of_memory = ck_compiler_ran_out_of_memory(compiler->status, diagnostics->str),
+    };
+    return ck_link_send(link, &report) || fail_without_scheduler(error);
+}
+
+static bool become_compiler(const char *const *words, GError **error)
+{
+    execvp(words[0], (char *const *)words);
+    return ck_fail_errno(error, "cannot run %s", words[0]);
+}
+
+static bool say_hello(int link, const char *const *words, const char *output)
+{
+    const char *source = ck_word_after(words, "-c");
+    CkLinkMessage hello = {
+        .kind = CK_LINK_HELLO,
+        .pid = getpgrp(),
+        .chained = strstr(words[0], "cache") || (words[1] && words[1][0] != '-'),
+    };
+    g_strlcpy(hello.output, output, sizeof hello.output);
+    g_strlcpy(hello.source, source && *source != '-' ? source : output, sizeof hello.source);
+    return ck_link_send(link, &hello);
+}
+
+/* Ninja tells an interrupt from a failure by how its child died. */
+static bool die_if_signalled(void)
+{
+    if (ck_signals_caught())
+        raise(ck_signals_caught());
+    return false;
+}
+
+static bool obey(int link, const char *const *words, const char *output, GError **error)
+{
+    g_autoptr(CkProc) compiler = ck_proc_new(words[0], NULL);
+    for (size_t i = 1; words[i]; i++)
+        ck_proc_add(compiler, words[i], NULL);
+    compiler->own_group = true;
+    g_autoptr(GString) diagnostics = g_string_new(NULL);
+
+    for (CkLinkMessage order; ck_link_receive(link, &order);) {
+        if (order.kind == CK_LINK_RUN_UNWATCHED)
+            return become_compiler(words, error);
+        if (order.kind == CK_LINK_CANCEL)
+            g_string_assign(diagnostics, CK_LINK_CANCELLED_LINE "\n");
+        if (order.kind != CK_LINK_RUN) {
+            ck_fd_write(STDERR_FILENO, diagnostics->str, diagnostics->len);
+            return ck_pass_status(order.kind == CK_LINK_CANCEL ? order.status : compiler->status,
+                                  error);
+        }
+        g_string_truncate(diagnostics, 0);
+        if (!run_once(compiler, link, output, diagnostics, error))
+            return die_if_signalled();
+    }
+    return fail_without_scheduler(error);
+}
+
+bool ck_launcher_run(const char *const *words, GError **error)
+{
+    const char *name = ck_getenv(CK_LAUNCH_SOCKET_VARIABLE);
+    const char *output = ck_word_after(words, "-o");
+    g_auto(CkFd) link = name && output ? ck_link_connect(name) : -1;
+    g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
+    if (link < 0 || !say_hello(link, words, output))
+        return become_compiler(words, error);
+    prctl(PR_SET_NAME, "ck-launch");
+    return obey(link, words, output, error);
+}

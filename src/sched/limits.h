@@ -1,0 +1,32 @@
+/* How much a build may take: jobs, and memory. */
+#pragma once
+
+#include "sched/history.h"
+
+/* What one compiler of a template-heavy GPU project commonly takes. */
+#define CK_USUAL_JOB ((uint64_t)2 << 30)
+
+typedef struct {
+    uint64_t bytes;
+    bool fixed;       /* by the user, or for want of anything to measure */
+    uint64_t initial; /* what was available at the start */
+    uint64_t own;     /* what the build's jobs held lately */
+} CkBudget;
+
+/* `wanted` is 0 for what is available, less a reserve. */
+CkBudget ck_budget_new(uint64_t wanted);
+/* Follows what other programs take and give back. The build's jobs hold `own` bytes. */
+void ck_budget_refresh(CkBudget *budget, uint64_t own);
+
+/* The size assumed for a job when nothing at all is known, with `jobs` at once. */
+uint64_t ck_limits_first_guess(uint64_t budget, unsigned jobs);
+
+/* How many jobs surely fit when none can be held back: at least 1, at most `jobs`. */
+unsigned ck_limits_safe_jobs(const CkHistory *history, uint64_t budget, unsigned jobs);
+
+/* Ninja's -j for `jobs` at once. A waiting launcher takes one of ninja's slots, so when history
+ * says that some will wait, there are more slots than jobs. */
+unsigned ck_limits_ninja_slots(const CkHistory *history, uint64_t budget, unsigned jobs);
+
+/* `jobs`, or fewer if there are not enough file descriptors for so many launchers. */
+unsigned ck_limits_connectable(unsigned jobs);

@@ -1,0 +1,171 @@
+/* What is expected of a job, and what follows from how it ended. */
+#include "sched/state.h"
+
+#include "base/message.h"
+#include "base/text.h"
+
+#include <signal.h>
+
+enum {
+    RANKED = 5
+};
+
+static uint64_t guess_need(const CkSched *sched, const CkJob *job)
+{
+    /* A compiler with no launcher cannot be ended if the guess proves too low. */
+    if (!job->demand.restartable)
+        return job->is_bare_compiler ? CK_USUAL_JOB : 0;
+    const uint64_t mean = ck_history_guess(sched->setup.history, job->output);
+    return mean ? mean : ck_limits_first_guess(ck_sched_room(sched).budget, sched->setup.jobs);
+}
+
+void ck_sched_estimate(const CkSched *sched, CkJob *job)
+{
+    const CkHistory *history = sched->setup.history;
+    const CkRecord *record = job->output ? ck_history_find(history, job->output) : NULL;
+    CkDemand *demand = &job->demand;
+    demand->need_is_known = record && record->whole && record->bytes >= job->least_need;
+    demand->expected_seconds = record && record->whole ? record->seconds : 0;
+    if (demand->need_is_known) {
+        demand->need = record->bytes;
+        return;
+    }
+    const uint64_t guess = guess_need(sched, job);
+    const uint64_t beyond_record = record ? record->bytes + record->bytes / 2 : 0;
+    demand->need = MAX(guess, beyond_record);
+    demand->need = MAX(demand->need, job->least_need);
+}
+
+static CkJobCost cost_of(const CkSched *sched, const CkJob *job)
+{
+    return (CkJobCost){job->name, job->output, sched->now - job->demand.started, job->peak};
+}
+
+static void insert_cost(GArray *costs, guint place, CkJobCost cost)
+{
+    cost.name = g_strdup(cost.name);
+    cost.output = g_strdup(cost.output);
+    g_array_insert_val(costs, place, cost);
+}
+
+static void rank(GArray *costs, CkJobCost cost, bool by_size)
+{
+    guint place = 0;
+    for (; place < costs->len; place++) {
+        const CkJobCost *other = &g_array_index(costs, CkJobCost, place);
+        if (by_size ? cost.bytes > other->bytes : cost.seconds > other->seconds)
+            break;
+    }
+    insert_cost(costs, place, cost);
+    if (costs->len > RANKED)
+        g_array_remove_index(costs, RANKED);
+}
+
+/* A cache hit says nothing about the next miss. A busy machine or a remote cache can make it slow,
+ * so CPU time tells best, unless the work is done out of the launcher's sight. */
+static bool looks_like_cache_hit(const CkSched *sched, const CkJob *job, const CkJobCost *cost)
+{
+    const CkRecord *before = ck_history_find(sched->setup.history, job->output);
+    const bool may_be_cached = job->chained || !job->demand.restartable;
+    const bool knows_cpu = job->demand.restartable && !sched->setup.has_sccache;
+    const double work = knows_cpu ? MIN(job->cpu_seconds, cost->seconds) : cost->seconds;
+    return may_be_cached && before && work < before->seconds / 2 && cost->bytes < before->bytes;
+}
+
+void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole)
+{
+    if (!job->output || job->demand.state == CK_JOB_WAITING)
+        return;
+    const CkJobCost cost = cost_of(sched, job);
+    CkNinjaResult *result = sched->setup.result;
+    result->memory_peak = MAX(result->memory_peak, cost.bytes);
+    if (whole) {
+        rank(result->slowest, cost, false);
+        rank(result->largest, cost, true);
+    }
+    const CkRecord record = {cost.bytes, cost.seconds,
+                             whole && !looks_like_cache_hit(sched, job, &cost)};
+    g_autoptr(GError) error = NULL;
+    if (!ck_history_record(sched->setup.history, job->output, record, &error))
+        ck_ninja_output_say(sched->setup.output, ck_warn, "%s", error->message);
+}
+
+static void requeue(CkSched *sched, CkJob *job, uint64_t least_need)
+{
+    job->demand = (CkDemand){.state = CK_JOB_WAITING, .restartable = true};
+    job->least_need = MAX(job->least_need, least_need);
+    job->group = job->delegate = 0;
+    job->peak = 0;
+    job->had_company = false;
+    sched->setup.result->restarts++;
+}
+
+static void requeue_victim(CkSched *sched, CkJob *job)
+{
+    g_autofree char *size = ck_format_bytes(job->peak);
+    g_autofree char *budget = ck_format_bytes(ck_sched_room(sched).budget);
+    ck_ninja_output_say(sched->setup.output, ck_note,
+                        "Stopped %s at %s to stay within %s; it will run again", job->name, size,
+                        budget);
+    const bool was_as_known = job->demand.need_is_known && job->peak <= job->demand.need;
+    requeue(sched, job, was_as_known ? 0 : 2 * job->peak);
+}
+
+/* False when more room cannot be had. */
+static bool requeue_killed(CkSched *sched, CkJob *job)
+{
+    const uint64_t budget = ck_sched_room(sched).budget;
+    if (!job->had_company && (job->kills > 0 || job->peak > budget - budget / 5)) {
+        GArray *too_large = sched->setup.result->too_large;
+        insert_cost(too_large, too_large->len, cost_of(sched, job));
+        return false;
+    }
+    g_autofree char *size = ck_format_bytes(job->peak);
+    ck_ninja_output_say(sched->setup.output, ck_warn,
+                        "The compiler of %s was killed at %s, probably out of memory; "
+                        "it will run again with more room",
+                        job->name, size);
+    /* The budget was too generous, and the next job would meet the same end. */
+    if (job->had_company)
+        sched->ceiling = CLAMP(sched->used - sched->used / 10, budget / 2, budget);
+    requeue(sched, job, job->kills++ ? CK_NEED_ALL : MAX(2 * job->peak, budget / 2));
+    return true;
+}
+
+static void warn_if_over_budget(const CkSched *sched, const CkJob *job)
+{
+    if (job->peak <= sched->setup.budget.bytes)
+        return;
+    g_autofree char *size = ck_format_bytes(job->peak);
+    g_autofree char *budget = ck_format_bytes(sched->setup.budget.bytes);
+    ck_ninja_output_say(sched->setup.output, ck_warn,
+                        "%s needs %s: even alone it does not fit the budget of %s", job->name, size,
+                        budget);
+}
+
+bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report)
+{
+    job->peak = MAX(job->peak, report->peak);
+    job->cpu_seconds = report->cpu_seconds;
+    /* Whatever its status: a wrapper may answer SIGTERM with 0. */
+    const bool gave_way = job->demand.state == CK_JOB_ENDING;
+    ck_sched_remember(sched, job, !gave_way && report->status == 0);
+    if (gave_way || report->out_of_memory) {
+        ck_job_signal(job, SIGKILL);
+        g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
+        ck_remove_output(output);
+    }
+    if (gave_way) {
+        requeue_victim(sched, job);
+        return true;
+    }
+    if (report->out_of_memory && requeue_killed(sched, job))
+        return true;
+    if (report->status == 0) {
+        warn_if_over_budget(sched, job);
+    } else {
+        sched->failures++;
+        sched->failed_status = report->status;
+    }
+    return false;
+}

@@ -1,0 +1,138 @@
+#include "sched/policy.h"
+
+#include <math.h>
+
+/* The memory promised to the first job that had to wait. */
+typedef struct {
+    double time;    /* when enough running jobs will have ended */
+    uint64_t spare; /* what will be left over then */
+} Promise;
+
+/* Peaks vary a little from run to run. */
+static bool is_as_known(const CkDemand *job)
+{
+    return job->need_is_known && job->size <= job->need + job->need / 16;
+}
+
+/* What is set aside for a job: one that is not known may be far from its peak. */
+static uint64_t claim(const CkDemand *job)
+{
+    return MAX(job->need, is_as_known(job) ? job->size : job->size + job->size / 4);
+}
+
+static uint64_t forecast(const CkDemand *job)
+{
+    const uint64_t grown = job->size + job->growth;
+    return is_as_known(job) ? MIN(grown, claim(job)) : grown;
+}
+
+static double expected_end(const CkDemand *job)
+{
+    return job->expected_seconds > 0 ? job->started + job->expected_seconds : INFINITY;
+}
+
+static int ends_sooner(gconstpointer a, gconstpointer b)
+{
+    const CkDemand *first = *(CkDemand *const *)a;
+    const CkDemand *second = *(CkDemand *const *)b;
+    if (expected_end(first) != expected_end(second))
+        return expected_end(first) < expected_end(second) ? -1 : 1;
+    return (first->started > second->started) - (first->started < second->started);
+}
+
+static int needs_more(gconstpointer a, gconstpointer b)
+{
+    const CkDemand *first = *(CkDemand *const *)a;
+    const CkDemand *second = *(CkDemand *const *)b;
+    return (first->need < second->need) - (first->need > second->need);
+}
+
+static Promise promise_room(const CkDemand *job, GPtrArray *running, uint64_t claimed,
+                            const CkRoom *room)
+{
+    g_ptr_array_sort(running, ends_sooner);
+    Promise promise = {.time = room->now};
+    for (guint i = 0; i < running->len && claimed + claim(job) > room->budget; i++) {
+        claimed -= claim(running->pdata[i]);
+        const double end = expected_end(running->pdata[i]);
+        if (isfinite(end))
+            promise.time = MAX(promise.time, end);
+    }
+    promise.spare = room->budget - MIN(room->budget, claimed + claim(job));
+    return promise;
+}
+
+static bool may_pass(Promise *promise, const CkDemand *job, double now)
+{
+    if (job->expected_seconds > 0 && now + job->expected_seconds <= promise->time)
+        return true;
+    if (claim(job) > promise->spare)
+        return false;
+    promise->spare -= claim(job);
+    return true;
+}
+
+GPtrArray *ck_policy_admit(const GPtrArray *demands, const CkRoom *room)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    uint64_t claimed = 0;
+    for (guint i = 0; i < demands->len; i++) {
+        CkDemand *job = demands->pdata[i];
+        g_ptr_array_add(job->state == CK_JOB_WAITING ? waiting : running, job);
+        claimed += job->state == CK_JOB_WAITING ? 0 : claim(job);
+    }
+    g_ptr_array_sort(waiting, needs_more);
+
+    GPtrArray *admitted = g_ptr_array_new();
+    Promise promise = {0};
+    bool promised = false;
+    for (guint i = 0; i < waiting->len && running->len < room->jobs; i++) {
+        CkDemand *job = waiting->pdata[i];
+        const bool fits = running->len == 0 || claimed + claim(job) <= room->budget;
+        if (!fits && !promised) {
+            promise = promise_room(job, running, claimed, room);
+            promised = true;
+        }
+        if (!fits || (promised && !may_pass(&promise, job, room->now)))
+            continue;
+        job->state = CK_JOB_RUNNING;
+        job->started = room->now;
+        claimed += claim(job);
+        g_ptr_array_add(running, job);
+        g_ptr_array_add(admitted, job);
+    }
+    return admitted;
+}
+
+/* Ending a job that has barely begun frees nothing, and still has its price. What a job frees
+ * beyond the `wanted` bytes is no gain. */
+static double loss_per_byte(const CkDemand *job, uint64_t wanted, double now)
+{
+    return (now - job->started + 0.1) / (double)(MIN(forecast(job), wanted) + 1);
+}
+
+CkDemand *ck_policy_victim(const GPtrArray *demands, const CkRoom *room)
+{
+    uint64_t total = 0;
+    const CkDemand *oldest = NULL;
+    for (guint i = 0; i < demands->len; i++) {
+        const CkDemand *job = demands->pdata[i];
+        if (job->state != CK_JOB_ENDING)
+            total += forecast(job);
+        if (job->state == CK_JOB_RUNNING && (!oldest || job->started < oldest->started))
+            oldest = job;
+    }
+    if (total <= room->budget)
+        return NULL;
+    const uint64_t wanted = total - room->budget + room->budget / 64;
+    CkDemand *victim = NULL;
+    for (guint i = 0; i < demands->len; i++) {
+        CkDemand *job = demands->pdata[i];
+        if (job->state == CK_JOB_RUNNING && job->restartable && job != oldest &&
+            (!victim ||
+             loss_per_byte(job, wanted, room->now) < loss_per_byte(victim, wanted, room->now)))
+            victim = job;
+    }
+    return victim;
+}

@@ -1,0 +1,148 @@
+#include "sched/process.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process_parent.h"
+#include "host/sysroot.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *read_entry(pid_t pid, const char *name, size_t *length)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    return ck_file_read(path, 16 * CK_MIB, length, NULL);
+}
+
+static void append_numbered_entries(const char *path, GArray *pids)
+{
+    DIR *dir = opendir(path);
+    if (!dir)
+        return;
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0)
+            g_array_append_val(pids, pid);
+    }
+    closedir(dir);
+}
+
+static GArray *new_pids(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(pid_t));
+}
+
+/* Each thread has children of its own. */
+static void append_listed_children(pid_t pid, GArray *pids)
+{
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GArray) threads = new_pids();
+    append_numbered_entries(tasks, threads);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *name =
+            g_strdup_printf("task/%d/children", g_array_index(threads, pid_t, i));
+        g_autofree char *list = read_entry(pid, name, NULL);
+        char *rest = list;
+        for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            g_array_append_val(pids, child);
+    }
+}
+
+/* Reading all of /proc is slow, so one reading answers for the next few milliseconds. */
+static void append_searched_children(pid_t pid, GArray *pids)
+{
+    static GArray *all;
+    static pid_t *parents;
+    static gint64 good_until;
+    if (!all || g_get_monotonic_time() >= good_until) {
+        all = all ? g_array_set_size(all, 0) : new_pids();
+        append_numbered_entries("/proc", all);
+        parents = g_renew(pid_t, parents, all->len);
+        for (guint i = 0; i < all->len; i++)
+            parents[i] = ck_process_parent(g_array_index(all, pid_t, i));
+        good_until = g_get_monotonic_time() + 5 * G_TIME_SPAN_MILLISECOND;
+    }
+    for (guint i = 0; i < all->len; i++)
+        if (parents[i] == pid)
+            g_array_append_val(pids, g_array_index(all, pid_t, i));
+}
+
+/* Only a kernel built with CONFIG_PROC_CHILDREN lists a process's children. */
+static void append_children(pid_t pid, GArray *pids)
+{
+    static void (*append)(pid_t pid, GArray * pids);
+    if (!append)
+        append = ck_sysroot_exists("/proc/thread-self/children") ? append_listed_children
+                                                                 : append_searched_children;
+    append(pid, pids);
+}
+
+GArray *ck_process_children(pid_t pid)
+{
+    GArray *children = new_pids();
+    append_children(pid, children);
+    return children;
+}
+
+GArray *ck_process_family(pid_t pid)
+{
+    GArray *family = new_pids();
+    g_array_append_val(family, pid);
+    for (guint i = 0; i < family->len; i++)
+        append_children(g_array_index(family, pid_t, i), family);
+    return family;
+}
+
+GArray *ck_process_find_named(const char *name)
+{
+    GArray *pids = new_pids();
+    append_numbered_entries("/proc", pids);
+    for (guint i = pids->len; i-- > 0;) {
+        g_autofree char *own = read_entry(g_array_index(pids, pid_t, i), "comm", NULL);
+        if (!own || !g_str_equal(g_strchomp(own), name))
+            g_array_remove_index_fast(pids, i);
+    }
+    return pids;
+}
+
+void ck_process_measure(pid_t pid, CkFootprint *footprint)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    g_autoptr(GArray) family = ck_process_family(pid);
+    for (guint i = 0; i < family->len; i++) {
+        g_autofree char *figures = read_entry(g_array_index(family, pid_t, i), "statm", NULL);
+        char *rest = figures ? strchr(figures, ' ') : NULL;
+        if (!rest)
+            continue;
+        const uint64_t resident = g_ascii_strtoull(rest, &rest, 10);
+        const uint64_t shared = g_ascii_strtoull(rest, NULL, 10);
+        footprint->resident += resident * page;
+        footprint->anonymous += (resident - MIN(resident, shared)) * page;
+    }
+}
+
+char *ck_process_command(pid_t pid)
+{
+    size_t length = 0;
+    char *command = read_entry(pid, "cmdline", &length);
+    if (!command)
+        return g_strdup("");
+    for (size_t i = 0; i + 1 < length; i++)
+        if (command[i] == '\0')
+            command[i] = ' ';
+    return command;
+}
+
+char *ck_process_program(pid_t pid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return path ? g_path_get_basename(path) : g_strdup("");
+}
+
+bool ck_process_works_in(pid_t pid, const char *dir)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cwd", pid);
+    return ck_same_file(path, dir);
+}

@@ -1,0 +1,275 @@
+#include "sched/state.h"
+
+#include "base/process_parent.h"
+#include "base/signals.h"
+#include "host/resources.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    FAREWELL_MS = 5000
+};
+
+double ck_sched_clock(void)
+{
+    return (double)g_get_monotonic_time() / G_TIME_SPAN_SECOND;
+}
+
+CkSched *ck_sched_new(const CkSchedSetup *setup)
+{
+    CkSched *sched = g_new(CkSched, 1);
+    const double now = ck_sched_clock();
+    *sched = (CkSched){
+        .setup = *setup,
+        .jobs = g_ptr_array_new_with_free_func((GDestroyNotify)ck_job_free),
+        .new_links = g_array_new(FALSE, FALSE, sizeof(int)),
+        .now = now,
+        .ceiling = CK_NEED_ALL,
+        .failed_status = CK_STATUS_FAILED,
+        .last_look = now,
+        .last_change = now,
+    };
+    return sched;
+}
+
+CkRoom ck_sched_room(const CkSched *sched)
+{
+    return (CkRoom){sched->setup.jobs, MIN(sched->setup.budget.bytes, sched->ceiling), sched->now};
+}
+
+unsigned ck_sched_count(const CkSched *sched, CkJobState state)
+{
+    unsigned count = 0;
+    for (guint i = 0; i < sched->jobs->len; i++)
+        count += ((const CkJob *)sched->jobs->pdata[i])->demand.state == state;
+    return count;
+}
+
+bool ck_sched_has_jobs(const CkSched *sched)
+{
+    return sched->jobs->len > 0;
+}
+
+bool ck_sched_saw_bare_compiler(const CkSched *sched)
+{
+    return sched->saw_bare_compiler;
+}
+
+bool ck_sched_was_called(const CkSched *sched)
+{
+    return sched->was_called;
+}
+
+static void tell(int link, CkLinkKind kind, int status)
+{
+    ck_link_send(link, &(CkLinkMessage){.kind = kind, .status = status});
+}
+
+/* Its launcher has gone without a word, so nobody else will clear up. */
+static void abandon(CkSched *sched, const CkJob *job)
+{
+    if (!job->group)
+        return;
+    ck_job_signal(job, SIGKILL);
+    g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
+    ck_remove_output(output);
+    ck_sched_remember(sched, job, false);
+}
+
+/* False when the job is over. */
+static bool serve(CkSched *sched, CkJob *job)
+{
+    CkLinkMessage message;
+    if (!ck_link_receive(job->link, &message)) {
+        abandon(sched, job);
+        return false;
+    }
+    if (message.kind == CK_LINK_STARTED) {
+        job->group = message.pid;
+        return true;
+    }
+    if (ck_sched_judge(sched, job, &message))
+        return true;
+    tell(job->link, CK_LINK_FINISH, 0);
+    return false;
+}
+
+static bool is_taken(const CkSched *sched, pid_t group)
+{
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkJob *job = sched->jobs->pdata[i];
+        if (job->ninja_child == group && !job->demand.restartable)
+            return true;
+    }
+    return false;
+}
+
+static void greet(CkSched *sched, int new_link)
+{
+    g_auto(CkFd) link = new_link;
+    CkLinkMessage hello;
+    if (!ck_link_receive(link, &hello))
+        return;
+    /* A build within a job has that job's slot, and would wait for it for ever. */
+    if (is_taken(sched, hello.pid) || ck_process_parent(hello.pid) != sched->setup.ninja) {
+        tell(link, CK_LINK_RUN_UNWATCHED, 0);
+        return;
+    }
+    CkJob *job = ck_job_new(hello.pid, hello.source, hello.output, sched->setup.source_dir);
+    job->link = ck_fd_steal(&link);
+    job->chained = hello.chained;
+    job->demand.restartable = true;
+    g_ptr_array_add(sched->jobs, job);
+    sched->was_called = true;
+    if (sched->cpus == 0)
+        sched->cpus = ck_host_cpus();
+}
+
+/* Ninja waits for every job that it has started, and to ninja a waiting launcher is one. */
+static bool is_stopping(const CkSched *sched)
+{
+    const unsigned failures = MAX(sched->failures, sched->setup.output->failed);
+    return sched->setup.failures_allowed && failures >= sched->setup.failures_allowed;
+}
+
+static void cancel_waiting(CkSched *sched)
+{
+    sched->setup.output->expects_cancelled = true;
+    for (guint i = sched->jobs->len; i-- > 0;) {
+        const CkJob *job = sched->jobs->pdata[i];
+        if (job->demand.state == CK_JOB_WAITING && job->link >= 0) {
+            tell(job->link, CK_LINK_CANCEL, sched->failed_status);
+            g_ptr_array_remove_index(sched->jobs, i);
+        }
+    }
+}
+
+static void admit(CkSched *sched)
+{
+    for (guint i = 0; i < sched->jobs->len; i++)
+        if (((const CkJob *)sched->jobs->pdata[i])->demand.state == CK_JOB_WAITING)
+            ck_sched_estimate(sched, sched->jobs->pdata[i]);
+    const CkRoom room = ck_sched_room(sched);
+    g_autoptr(GPtrArray) admitted = ck_policy_admit(sched->jobs, &room);
+    const bool crowded = sched->jobs->len - ck_sched_count(sched, CK_JOB_WAITING) > 1;
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        CkJob *job = sched->jobs->pdata[i];
+        job->had_company |= crowded && job->demand.state == CK_JOB_RUNNING;
+    }
+    for (guint i = 0; i < admitted->len; i++) {
+        const CkJob *job = admitted->pdata[i];
+        if (job->link >= 0)
+            tell(job->link, CK_LINK_RUN, 0);
+    }
+}
+
+static void add_descriptor(GArray *fds, int fd)
+{
+    const struct pollfd entry = {.fd = fd, .events = POLLIN};
+    g_array_append_val(fds, entry);
+}
+
+int ck_sched_prepare(const CkSched *sched, GArray *fds)
+{
+    for (guint i = 0; i < sched->jobs->len; i++)
+        add_descriptor(fds, ((const CkJob *)sched->jobs->pdata[i])->link);
+    for (guint i = 0; i < sched->new_links->len; i++)
+        add_descriptor(fds, g_array_index(sched->new_links, int, i));
+    add_descriptor(fds, sched->setup.listener);
+    const double left = sched->last_look + ck_sched_look_interval(sched) - ck_sched_clock();
+    return left > 0 ? (int)(left * 1000) + 1 : 0;
+}
+
+static void serve_all(CkSched *sched, const struct pollfd *ready)
+{
+    const guint job_count = sched->jobs->len;
+    for (guint i = job_count; i-- > 0;)
+        if (ready[i].revents && !serve(sched, sched->jobs->pdata[i]))
+            g_ptr_array_remove_index(sched->jobs, i);
+    ready += job_count;
+    for (guint i = 0; i < sched->new_links->len; ready++) {
+        if (ready->revents) {
+            greet(sched, ready->fd);
+            g_array_remove_index(sched->new_links, i);
+        } else {
+            i++;
+        }
+    }
+    for (int link; ready->revents && (link = ck_link_accept(ready->fd)) >= 0;)
+        g_array_append_val(sched->new_links, link);
+}
+
+/* The `ninja` on PATH may be a script that runs the real one as its child, as pip's long was. */
+static void find_real_ninja(CkSched *sched)
+{
+    g_autoptr(GArray) family = ck_process_family(sched->setup.ninja);
+    for (guint i = 0; i < family->len && !sched->knows_ninja; i++) {
+        const pid_t pid = g_array_index(family, pid_t, i);
+        g_autofree char *program = ck_process_program(pid);
+        if (!g_str_has_prefix(program, "ninja") || getpgid(pid) != getpgrp())
+            continue;
+        sched->knows_ninja = true;
+        sched->ninja_is_wrapped = pid != sched->setup.ninja;
+        sched->setup.ninja = pid;
+        /* What looked like jobs so far were the script's children. */
+        g_ptr_array_set_size(sched->jobs, 0);
+    }
+}
+
+void ck_sched_step(CkSched *sched, const GArray *fds, guint first)
+{
+    sched->now = ck_sched_clock();
+    serve_all(sched, &g_array_index(fds, struct pollfd, first));
+    const bool looks = sched->now >= sched->last_look + ck_sched_look_interval(sched);
+    /* Not before it matters: a build with nothing to do has ended by then. */
+    if (!sched->knows_ninja && !sched->was_called && (looks || sched->new_links->len > 0))
+        find_real_ninja(sched);
+    if (looks)
+        ck_sched_look(sched);
+    if (is_stopping(sched))
+        cancel_waiting(sched);
+    if (!ck_signals_caught())
+        admit(sched);
+    ck_sched_hold_bare_jobs(sched);
+}
+
+/* A launcher ends its compiler when its link closes, and closes its own end when that is done. */
+static void see_off(CkSched *sched, CkJob *job)
+{
+    struct pollfd link = {.fd = job->link, .events = POLLIN};
+    CkLinkMessage message;
+    while (poll(&link, 1, FAREWELL_MS) != 0 && ck_link_receive(job->link, &message))
+        job->group = message.kind == CK_LINK_STARTED ? message.pid : 0;
+    abandon(sched, job);
+}
+
+void ck_sched_free(CkSched *sched)
+{
+    sched->now = ck_sched_clock();
+    if (sched->ninja_is_wrapped && sched->setup.result->status > CK_STATUS_SIGNAL_BASE)
+        kill(sched->setup.ninja, SIGTERM);
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkJob *job = sched->jobs->pdata[i];
+        if (job->link >= 0) {
+            shutdown(job->link, SHUT_WR);
+        } else if (sched->setup.result->status > CK_STATUS_SIGNAL_BASE) {
+            ck_job_signal(job, SIGTERM);
+            ck_job_signal(job, SIGCONT);
+        } else {
+            ck_sched_remember(sched, job, sched->setup.result->status == 0);
+        }
+    }
+    for (guint i = 0; i < sched->jobs->len; i++)
+        if (((const CkJob *)sched->jobs->pdata[i])->link >= 0)
+            see_off(sched, sched->jobs->pdata[i]);
+    for (guint i = 0; i < sched->new_links->len; i++)
+        close(g_array_index(sched->new_links, int, i));
+    ck_guard_dismiss(&sched->guard);
+    g_clear_pointer(&sched->delegates.servers, g_array_unref);
+    g_array_unref(sched->new_links);
+    g_ptr_array_unref(sched->jobs);
+    g_free(sched);
+}

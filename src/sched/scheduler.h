@@ -1,0 +1,53 @@
+/* The scheduler of one run of ninja: answers the launchers, watches every job's memory, and keeps
+ * the history. Its owner polls for it. */
+#pragma once
+
+#include "builder/ninja.h"
+#include "builder/ninja_output.h"
+#include "sched/history.h"
+#include "sched/limits.h"
+
+#include <sys/types.h>
+
+/* All pointers are borrowed, and outlive the scheduler. */
+typedef struct {
+    const char *build_dir;
+    const char *source_dir; /* may be NULL */
+    pid_t ninja;
+    int listener; /* for launchers; -1 to watch only */
+    unsigned jobs;
+    unsigned slots;            /* ninja's -j */
+    unsigned failures_allowed; /* ninja's -k; 0 for any number */
+    bool has_sccache;
+    CkBudget budget;
+    CkHistory *history;
+    CkNinjaOutput *output;
+    CkNinjaResult *result; /* gets the rankings, the restarts and the peak */
+} CkSchedSetup;
+
+typedef struct CkSched CkSched;
+
+CkSched *ck_sched_new(const CkSchedSetup *setup);
+/* Ends the jobs that ninja has left behind, and waits for them. */
+void ck_sched_free(CkSched *sched);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSched, ck_sched_free)
+
+/* Appends its descriptors (struct pollfd). Returns the milliseconds that poll may take. */
+int ck_sched_prepare(const CkSched *sched, GArray *fds);
+/* Acts on what poll said of those descriptors, which start at `first`. */
+void ck_sched_step(CkSched *sched, const GArray *fds, guint first);
+
+/* Stops every job, calls `sleep_until_continued`, and lets them go on. */
+void ck_sched_suspend(CkSched *sched, void (*sleep_until_continued)(void));
+
+/* Fills all but `seconds`. `running` gets CkJobCost with borrowed names. */
+void ck_sched_progress(const CkSched *sched, CkBuildProgress *progress, GArray *running);
+
+bool ck_sched_has_jobs(const CkSched *sched);
+/* Whether any launcher has called. */
+bool ck_sched_was_called(const CkSched *sched);
+/* Whether ninja was seen to run a compiler with no launcher in front of it. */
+bool ck_sched_saw_bare_compiler(const CkSched *sched);
+
+/* Seconds on a clock that never goes back. */
+double ck_sched_clock(void);

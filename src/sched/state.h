@@ -1,0 +1,49 @@
+/* What the scheduler's files share among themselves. */
+#pragma once
+
+#include "sched/guard.h"
+#include "sched/job.h"
+#include "sched/link.h"
+#include "sched/scheduler.h"
+
+struct CkSched {
+    CkSchedSetup setup;
+    GPtrArray *jobs;   /* of CkJob, in order of arrival */
+    GArray *new_links; /* of int: accepted, and yet to say hello */
+    double now;
+    uint64_t ceiling; /* lowered when the kernel kills within the budget */
+    uint64_t used;
+    unsigned failures;
+    int failed_status;
+    bool was_called;
+    bool saw_bare_compiler;
+    bool knows_ninja; /* setup.ninja is ninja itself, not a script around it */
+    bool ninja_is_wrapped;
+
+    unsigned cpus;
+    double last_look;
+    double look_cost; /* CPU seconds */
+    double next_refresh;
+    double last_change; /* of any job's size */
+    CkGuard guard;
+    CkDelegates delegates;
+};
+
+/* sched.c */
+CkRoom ck_sched_room(const CkSched *sched);
+unsigned ck_sched_count(const CkSched *sched, CkJobState state);
+
+/* sched_watch.c */
+double ck_sched_look_interval(const CkSched *sched);
+/* Finds bare jobs, measures all, and ends some if the budget is about to be passed. */
+void ck_sched_look(CkSched *sched);
+/* Pauses the bare jobs that are waiting, and wakes those that are not. */
+void ck_sched_hold_bare_jobs(CkSched *sched);
+
+/* sched_outcome.c */
+/* Sets what the job is expected to take. */
+void ck_sched_estimate(const CkSched *sched, CkJob *job);
+/* Remembers the job's attempt, which is `whole` if it succeeded. */
+void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole);
+/* Decides on a compiler that has ended. True: it is waiting again. */
+bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report);

@@ -1,0 +1,166 @@
+/* The scheduler's look at the processes, many times a second when memory is short. */
+#include "sched/state.h"
+
+#include "base/signals.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define SHORTEST_INTERVAL 0.01
+#define LONGEST_INTERVAL 0.1
+#define LOOKAHEAD_INTERVAL 0.025
+#define TIME_TO_END 0.015
+#define GRACE 0.1
+#define REFRESH_INTERVAL 0.25
+#define STALL 15.0
+/* Bytes a second: about what one CPU can fault in. */
+#define FASTEST_GROWTH 4e9
+
+double ck_sched_look_interval(const CkSched *sched)
+{
+    const unsigned running = MIN(ck_sched_count(sched, CK_JOB_RUNNING), sched->cpus);
+    const uint64_t budget = ck_sched_room(sched).budget;
+    const double headroom = (double)(budget - MIN(budget, sched->used));
+    const double longest =
+        sched->setup.slots > sched->setup.jobs ? LOOKAHEAD_INTERVAL : LONGEST_INTERVAL;
+    const double safe = running ? headroom / (FASTEST_GROWTH * running) : longest;
+    const double interval = CLAMP(safe, SHORTEST_INTERVAL, longest);
+    return MAX(interval, 8 * sched->look_cost);
+}
+
+static void update_bare_jobs(CkSched *sched)
+{
+    g_autoptr(GArray) children = ck_process_children(sched->setup.ninja);
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (guint i = sched->jobs->len; i-- > 0;) {
+        const CkJob *job = sched->jobs->pdata[i];
+        if (job->link >= 0 || kill(job->ninja_child, 0) == 0) {
+            g_hash_table_add(known, GINT_TO_POINTER(job->ninja_child));
+            continue;
+        }
+        ck_sched_remember(sched, job, !sched->setup.output->failed && !ck_signals_caught());
+        g_ptr_array_remove_index(sched->jobs, i);
+    }
+    for (guint i = 0; i < children->len; i++) {
+        const pid_t child = g_array_index(children, pid_t, i);
+        CkJob *job = g_hash_table_contains(known, GINT_TO_POINTER(child))
+                         ? NULL
+                         : ck_job_new_bare(sched->setup.ninja, child, sched->setup.source_dir);
+        if (!job)
+            continue;
+        g_ptr_array_add(sched->jobs, job);
+        sched->saw_bare_compiler |= job->is_bare_compiler;
+    }
+}
+
+static void measure_all(CkSched *sched)
+{
+    if (sched->setup.has_sccache)
+        ck_jobs_find_delegates(sched->jobs, sched->setup.build_dir, sched->now, &sched->delegates);
+    const double horizon = ck_sched_look_interval(sched) + TIME_TO_END;
+    CkFootprint total = {0};
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkFootprint own =
+            ck_job_measure(sched->jobs->pdata[i], sched->now - sched->last_look, horizon);
+        total.resident += own.resident;
+        total.anonymous += own.anonymous;
+    }
+    if (total.resident != sched->used)
+        sched->last_change = sched->now;
+    sched->used = total.resident;
+    CkNinjaResult *result = sched->setup.result;
+    result->memory_peak = MAX(result->memory_peak, sched->used);
+    if (sched->now >= sched->next_refresh) {
+        ck_budget_refresh(&sched->setup.budget, total.anonymous);
+        sched->next_refresh = sched->now + REFRESH_INTERVAL;
+    }
+}
+
+static void make_room(CkSched *sched)
+{
+    const CkRoom room = ck_sched_room(sched);
+    for (CkJob *victim; (victim = (CkJob *)ck_policy_victim(sched->jobs, &room));) {
+        victim->demand.state = CK_JOB_ENDING;
+        victim->kill_deadline = sched->now + GRACE;
+        ck_job_signal(victim, SIGTERM);
+    }
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkJob *job = sched->jobs->pdata[i];
+        if (job->demand.state == CK_JOB_ENDING && sched->now > job->kill_deadline)
+            ck_job_signal(job, SIGKILL);
+    }
+}
+
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+void ck_sched_look(CkSched *sched)
+{
+    const double before = cpu_seconds();
+    update_bare_jobs(sched);
+    measure_all(sched);
+    make_room(sched);
+    sched->last_look = sched->now;
+    sched->look_cost = (3 * sched->look_cost + cpu_seconds() - before) / 4;
+}
+
+/* A job in ninja's console pool shares our own process group. */
+static bool try_to_pause(CkSched *sched, const CkJob *job)
+{
+    if (job->link < 0 &&
+        (getpgid(job->group) != job->group || !ck_guard_ensure(&sched->guard, sched->setup.ninja)))
+        return false;
+    ck_job_signal(job, SIGSTOP);
+    return true;
+}
+
+/* A paused job might hold a lock that the running ones wait for. */
+static bool must_wake(CkSched *sched)
+{
+    if (sched->now < sched->last_change + STALL)
+        return ck_signals_caught();
+    sched->last_change = sched->now;
+    return true;
+}
+
+void ck_sched_hold_bare_jobs(CkSched *sched)
+{
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        CkJob *job = sched->jobs->pdata[i];
+        if (job->link >= 0)
+            continue;
+        if (job->demand.state == CK_JOB_WAITING) {
+            if (!job->paused && sched->setup.listener >= 0)
+                job->paused = try_to_pause(sched, job);
+            if (job->paused && !must_wake(sched))
+                continue;
+            job->demand.state = CK_JOB_RUNNING;
+            job->demand.started = sched->now;
+        }
+        if (job->paused)
+            ck_job_signal(job, SIGCONT);
+        job->paused = false;
+    }
+}
+
+/* Ninja gives each job a process group, so the terminal's own signal reaches none of them. */
+void ck_sched_suspend(CkSched *sched, void (*sleep_until_continued)(void))
+{
+    ck_guard_ensure(&sched->guard, sched->setup.ninja);
+    for (guint i = 0; i < sched->jobs->len; i++)
+        try_to_pause(sched, sched->jobs->pdata[i]);
+    const double before = ck_sched_clock();
+    sleep_until_continued();
+    const double lost = ck_sched_clock() - before;
+    sched->last_change += lost;
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        CkJob *job = sched->jobs->pdata[i];
+        job->demand.started += lost;
+        if (!job->paused)
+            ck_job_signal(job, SIGCONT);
+    }
+}

@@ -1,0 +1,124 @@
+#include "tree/choices.h"
+
+#include "base/dry_run.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "format/json.h"
+
+#include <unistd.h>
+
+#define CURRENT_TREE CK_TREE_STATE_DIR "/current.json"
+enum {
+    FORMAT = 1
+};
+
+CkChoices *ck_choices_new(void)
+{
+    CkChoices *choices = g_new0(CkChoices, 1);
+    choices->defines = ck_strings_new();
+    choices->preset_values = ck_strings_new();
+    choices->pending = ck_strings_new();
+    choices->foreign = ck_strings_new();
+    return choices;
+}
+
+void ck_choices_free(CkChoices *choices)
+{
+    g_free(choices->preset);
+    g_ptr_array_unref(choices->defines);
+    g_ptr_array_unref(choices->preset_values);
+    g_ptr_array_unref(choices->pending);
+    g_ptr_array_unref(choices->foreign);
+    g_free(choices);
+}
+
+CkChoices *ck_choices_load(const char *build_dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(build_dir, CK_TREE_CHOICES, NULL);
+    if (!ck_is_file(path))
+        return ck_choices_new();
+    g_autoptr(CkJson) json = ck_json_load_stored(path, FORMAT, error);
+    if (!json) {
+        ck_error_hint(error, "Removing that file loses only ck's memory of earlier options.");
+        return NULL;
+    }
+    CkChoices *choices = ck_choices_new();
+    choices->preset = g_strdup(ck_json_string(json, "preset"));
+    choices->preset_asked = ck_json_bool(json, "preset_asked");
+    choices->cache = ck_json_bool(json, "cache");
+    choices->gpu_guessed = ck_json_bool(json, "gpu_guessed");
+    g_ptr_array_extend_and_steal(choices->defines, ck_json_strings(json, "defines"));
+    g_ptr_array_extend_and_steal(choices->preset_values, ck_json_strings(json, "preset_values"));
+    g_ptr_array_extend_and_steal(choices->pending, ck_json_strings(json, "pending"));
+    g_ptr_array_extend_and_steal(choices->foreign, ck_json_strings(json, "foreign"));
+    return choices;
+}
+
+bool ck_choices_save(const CkChoices *choices, const char *build_dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(build_dir, CK_TREE_CHOICES, NULL);
+    g_autoptr(CkJson) json = ck_json_new_stored(FORMAT);
+    ck_json_add_string(json, "preset", choices->preset);
+    ck_json_add_bool(json, "preset_asked", choices->preset_asked);
+    ck_json_add_strings(json, "defines", choices->defines);
+    ck_json_add_strings(json, "preset_values", choices->preset_values);
+    ck_json_add_strings(json, "pending", choices->pending);
+    ck_json_add_bool(json, "cache", choices->cache);
+    ck_json_add_bool(json, "gpu_guessed", choices->gpu_guessed);
+    ck_json_add_strings(json, "foreign", choices->foreign);
+    return ck_json_save(json, path, error);
+}
+
+bool ck_choices_give_way(const CkChoices *choices, const char *preset, bool is_default)
+{
+    return preset && g_strcmp0(choices->preset, preset) != 0 &&
+           (!is_default || (choices->preset && !choices->preset_asked));
+}
+
+static bool defines_name(const char *define, const char *name, size_t length)
+{
+    return strncmp(define, name, length) == 0 && strcspn(define, ":=") == length;
+}
+
+void ck_choices_define(CkChoices *choices, const char *define)
+{
+    for (guint i = choices->defines->len; i-- > 0;)
+        if (defines_name(choices->defines->pdata[i], define, strcspn(define, ":=")))
+            g_ptr_array_remove_index(choices->defines, i);
+    g_ptr_array_add(choices->defines, g_strdup(define));
+}
+
+const char *ck_defines_lookup(const GPtrArray *defines, const char *name)
+{
+    for (guint i = defines ? defines->len : 0; i-- > 0;) {
+        const char *equals = strchr(defines->pdata[i], '=');
+        if (equals && defines_name(defines->pdata[i], name, strlen(name)))
+            return equals + 1;
+    }
+    return NULL;
+}
+
+bool ck_current_tree_set(const char *default_dir, const char *build_dir, GError **error)
+{
+    g_autofree char *dir = g_build_filename(default_dir, CK_TREE_STATE_DIR, NULL);
+    g_autofree char *path = g_build_filename(default_dir, CURRENT_TREE, NULL);
+    if (!build_dir)
+        return ck_dry_run() || ck_remove_tree(path, error);
+    /* Relative where it can be, so that a copy of the checkout does not build the original. */
+    g_autofree char *root = g_path_get_dirname(default_dir);
+    const char *relative = ck_path_below(build_dir, root);
+    g_autoptr(CkJson) json = ck_json_new_stored(FORMAT);
+    ck_json_add_string(json, "build_dir", relative ? relative : build_dir);
+    return ck_dir_make(dir, error) && ck_json_save(json, path, error);
+}
+
+char *ck_current_tree(const char *default_dir)
+{
+    g_autofree char *path = g_build_filename(default_dir, CURRENT_TREE, NULL);
+    g_autoptr(CkJson) json = ck_json_load_stored(path, FORMAT, NULL);
+    g_autofree char *root = g_path_get_dirname(default_dir);
+    const char *named = ck_json_string(json, "build_dir");
+    g_autofree char *dir = named ? ck_path_resolve(named, root) : NULL;
+    return dir && ck_dir_has(dir, "CMakeCache.txt") ? g_steal_pointer(&dir) : NULL;
+}

@@ -1,0 +1,213 @@
+#include "tune/run/control.h"
+
+#include "base/dry_run.h"
+#include "base/lock.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "format/json.h"
+#include "tune/run/attempt.h"
+#include "tune/run/batches.h"
+#include "tune/run/jobs.h"
+#include "tune/run/launch.h"
+#include "tune/run/tuner.h"
+
+#define FINAL_RECORD "final.json"
+
+enum {
+    FINAL_FORMAT = 1,
+    STOP_WAIT_SECONDS = 120
+};
+
+/* A task whose job Slurm does not list may be just about to get one, so it counts as lost only
+ * when it had begun. */
+static void show_ended_jobs(const CkBatches *batches, CkRunProgress *progress, bool cancelled)
+{
+    for (guint task = 0; task < progress->run->tasks->len; task++) {
+        CkTaskRecord *record = &progress->tasks[task];
+        if (record->state == CK_TASK_DONE || ck_batches_task_is_live(batches, task) ||
+            record->batch > batches->last)
+            continue;
+        if (cancelled && record->state != CK_TASK_FAILED) {
+            record->state = CK_TASK_WAITING;
+        } else if (!cancelled && (batches->tasks[task].job || record->state == CK_TASK_RUNNING)) {
+            g_autofree char *reason = ck_batches_why_ended(batches, task, record);
+            if (reason)
+                ck_task_record_fail(record, "%s", reason);
+        }
+    }
+}
+
+static bool look_at_slurm(CkRunProgress *progress, bool *attended, GError **error)
+{
+    const CkTuneRun *run = progress->run;
+    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    if (!batches)
+        return false;
+    g_autoptr(GError) failure = NULL;
+    if (!ck_batches_poll(batches, &failure))
+        ck_warn("cannot ask Slurm, so this is only what the tasks recorded: %s", failure->message);
+    if (!ck_run_progress_read(progress, error))
+        return false;
+    if (!failure) {
+        ck_batches_show_live(batches, progress);
+        show_ended_jobs(batches, progress, ck_tune_run_marked(run, CK_MARK_CANCELLED));
+    }
+    *attended |= batches->followers->len > 0 || batches->follower_running;
+    return true;
+}
+
+static bool look_here(CkRunProgress *progress, GError **error)
+{
+    if (!ck_run_progress_read(progress, error))
+        return false;
+    for (guint task = 0; task < progress->run->tasks->len; task++) {
+        CkTaskRecord *record = &progress->tasks[task];
+        g_autofree char *lock = ck_task_lock_path(progress->run, task);
+        if (record->state != CK_TASK_RUNNING || ck_lock_is_held(lock))
+            continue;
+        /* It may have ended in good order since it was read. */
+        const unsigned attempt = record->attempt;
+        if (!ck_task_record_read(progress->run, task, record, error))
+            return false;
+        if (record->state == CK_TASK_RUNNING && record->attempt == attempt)
+            ck_task_record_fail(record, "it was killed");
+    }
+    return true;
+}
+
+/* Names the merged files, so that a run does not pass for done once they are gone. */
+static bool record_merge(const CkTuneRun *run, const CkMergeSummary *summary, GError **error)
+{
+    g_autoptr(CkJson) json = ck_json_new_stored(FINAL_FORMAT);
+    CkJson *files = ck_json_add_array(json, "files");
+    for (guint i = 0; i < summary->files->len; i++) {
+        g_autofree char *name =
+            g_path_get_basename(g_array_index(summary->files, CkMergedFile, i).path);
+        ck_json_add_string(files, NULL, name);
+    }
+    g_autofree char *path = ck_tune_state_path(run, FINAL_RECORD);
+    return ck_json_save(json, path, error);
+}
+
+static bool has_merged_files(const CkTuneRun *run)
+{
+    g_autofree char *path = ck_tune_state_path(run, FINAL_RECORD);
+    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    g_autoptr(CkJson) json = ck_json_load_stored(path, FINAL_FORMAT, NULL);
+    g_autoptr(GPtrArray) names = ck_json_strings(json, "files");
+    for (guint i = 0; i < names->len; i++)
+        if (!ck_dir_has(final, names->pdata[i]))
+            return false;
+    return ck_is_dir(final);
+}
+
+static CkRunState state_of(const CkRunProgress *progress, bool attended)
+{
+    const CkTuneRun *run = progress->run;
+    const guint left = run->tasks->len - ck_run_progress_count(progress, CK_TASK_DONE);
+    if (left == 0 &&
+        (!run->makes_logic || (ck_tune_run_marked(run, CK_MARK_MERGED) && has_merged_files(run))))
+        return CK_RUN_DONE;
+    if (attended || ck_run_progress_count(progress, CK_TASK_RUNNING) > 0 ||
+        ck_run_progress_count(progress, CK_TASK_QUEUED) > 0)
+        return CK_RUN_RUNNING;
+    if (ck_tune_run_marked(run, CK_MARK_CANCELLED))
+        return CK_RUN_CANCELLED;
+    return left > 0 && left == ck_run_progress_count(progress, CK_TASK_FAILED) ? CK_RUN_FAILED
+                                                                               : CK_RUN_STOPPED;
+}
+
+bool ck_control_look(CkRunProgress *progress, const CkRunOptions *options, CkRunStanding *standing,
+                     GError **error)
+{
+    const CkTuneRun *run = progress->run;
+    standing->attended = ck_tune_run_is_locked(run);
+    const bool ask_slurm = options->slurm && !ck_tune_run_marked(run, CK_MARK_MERGED);
+    if (!(ask_slurm ? look_at_slurm(progress, &standing->attended, error)
+                    : look_here(progress, error)))
+        return false;
+    standing->state = state_of(progress, standing->attended);
+    return true;
+}
+
+static bool cancel_jobs(const CkTuneRun *run, GError **error)
+{
+    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    if (!batches || !ck_batches_poll(batches, error) || !ck_slurm_cancel(batches->live, error))
+        return false;
+    for (int waited = 0; batches->live->len > 0 && !ck_dry_run(); waited++) {
+        if (waited == STOP_WAIT_SECONDS)
+            return ck_fail(error, CK_ERROR_FAILED,
+                           "the jobs are cancelled, but some have not ended yet\nSee 'squeue'.");
+        g_usleep(G_USEC_PER_SEC);
+        if (!ck_batches_poll(batches, error))
+            return false;
+    }
+    return true;
+}
+
+bool ck_control_cancel(const CkTuneRun *run, const CkRunOptions *options, GError **error)
+{
+    /* A ck that has only just taken the lock clears the mark, so it is set again and again. */
+    g_auto(CkFd) lock = -1;
+    for (int waited = 0; waited < STOP_WAIT_SECONDS && lock < 0 && !ck_dry_run(); waited++) {
+        if (!ck_tune_run_mark(run, CK_MARK_CANCELLED, true, error))
+            return false;
+        ck_tune_run_lock(run, 1, &lock, NULL);
+    }
+    if (lock < 0 && !ck_dry_run())
+        return ck_fail(error, CK_ERROR_FAILED, "the ck that runs the tasks of %s does not stop",
+                       run->dir);
+    if (options->slurm && !cancel_jobs(run, error))
+        return false;
+    for (guint task = 0; task < run->tasks->len && !options->slurm && !ck_dry_run(); task++)
+        ck_attempt_await(run, task);
+    ck_launch_remove_containers(run, options);
+    return true;
+}
+
+static bool check_no_jobs(const CkTuneRun *run, CkBatches *batches, GError **error)
+{
+    g_autoptr(CkRunOptions) before = ck_run_options_load(run, error);
+    if (!before || !before->slurm)
+        return before != NULL;
+    g_autoptr(GError) failure = NULL;
+    if (!ck_batches_poll(batches, &failure))
+        ck_warn("cannot tell whether the run still has Slurm jobs: %s", failure->message);
+    return batches->live->len == 0 ||
+           ck_fail(error, CK_ERROR_FAILED,
+                   "the run in %s still has Slurm jobs\n"
+                   "Add --slurm to take them up, or stop them with 'ck tune cancel'.",
+                   run->dir);
+}
+
+bool ck_control_take_over(const CkTuneRun *run, CkRunOptions *options, GError **error)
+{
+    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    if (!batches)
+        return false;
+    options->first_batch = batches->last + 1;
+    ck_tuner_identify(options);
+    return (options->slurm ? ck_jobs_prepare(run, options, error)
+                           : check_no_jobs(run, batches, error)) &&
+           ck_run_options_save(options, run, error) &&
+           ck_tune_run_mark(run, CK_MARK_CANCELLED, false, error) &&
+           ck_tune_run_mark(run, CK_MARK_MERGED, false, error);
+}
+
+bool ck_control_merge(const CkTuneRun *run, const CkRunOptions *options, CkMergeSummary **summary,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) files = ck_strings_new();
+    g_autoptr(GPtrArray) missing = ck_strings_new();
+    if (!ck_tune_run_results(run, files, missing, error))
+        return false;
+    if (files->len == 0 || (missing->len > 0 && !options->partial))
+        return true;
+    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    *summary = ck_merge(files, final, &options->merge, error);
+    return *summary && record_merge(run, *summary, error) &&
+           ck_tune_run_mark(run, CK_MARK_MERGED, missing->len == 0, error);
+}

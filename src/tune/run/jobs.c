@@ -1,0 +1,128 @@
+#include "tune/run/jobs.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "slurm/submit.h"
+#include "tune/run/batches.h"
+#include "tune/run/launch.h"
+
+#include <sys/stat.h>
+
+#define SCRIPT "enqueueTask.sh"
+
+/* Every name reaches it as an argument, so none needs quoting. */
+static const char script[] = "#!/bin/sh\n"
+                             "# Each job of this tuning run starts here, with its command.\n"
+                             "exec \"$@\"\n";
+
+bool ck_jobs_prepare(const CkTuneRun *run, CkRunOptions *options, GError **error)
+{
+    /* Each build of ck gets its own copy, since jobs may be running the one before. */
+    g_autofree char *self = ck_self_path();
+    struct stat info;
+    if (stat(self, &info) != 0)
+        return ck_fail_errno(error, "cannot read %s", self);
+    g_autofree char *dir =
+        ck_tune_state_path(run, "bin/%jx-%jx", (uintmax_t)info.st_mtime, (uintmax_t)info.st_size);
+    ck_run_option_take(&options->program, g_build_filename(dir, "ck", NULL));
+    g_autofree char *logs = ck_tune_run_path(run, "Logs/SLURM");
+    g_autofree char *path = ck_tune_run_path(run, SCRIPT);
+    return ck_dir_make(logs, error) && ck_dir_make(dir, error) &&
+           (ck_is_file(options->program) || ck_file_copy(self, options->program, error)) &&
+           ck_file_write(path, script, -1, error);
+}
+
+static bool asks_for_gpus(const GPtrArray *args)
+{
+    for (guint i = 0; i < args->len; i++) {
+        const char *arg = args->pdata[i];
+        if (g_str_has_prefix(arg, "--gres=") || g_str_equal(arg, "--gres") ||
+            g_str_has_prefix(arg, "--gpus") || g_str_has_prefix(arg, "-G"))
+            return true;
+    }
+    return false;
+}
+
+static void add_option(CkProc *sbatch, const char *name, const char *value)
+{
+    if (value)
+        ck_proc_addf(sbatch, "--%s=%s", name, value);
+}
+
+/* The user's options come after the defaults, which they may change, and before what ck relies on.
+ * ck retries by itself: a job that Slurm requeues waits for minutes. */
+static CkProc *new_job(const CkTuneRun *run, const CkRunOptions *options, unsigned batch, bool gpu)
+{
+    CkProc *sbatch = ck_slurm_sbatch_new();
+    ck_launch_unset_masks(sbatch);
+    ck_proc_add(sbatch, "--nodes=1", "--ntasks=1", "--no-requeue", NULL);
+    add_option(sbatch, "partition", options->partition);
+    add_option(sbatch, "account", options->account);
+    add_option(sbatch, "time", options->time);
+    if (gpu && !asks_for_gpus(options->sbatch_args))
+        add_option(sbatch, "gres", options->gres ?: "gpu:1");
+    if (batch && options->cpus)
+        ck_proc_addf(sbatch, "--cpus-per-task=%" G_GINT64_FORMAT, options->cpus);
+    ck_proc_add_all(sbatch, options->sbatch_args);
+    g_autofree char *name = ck_batch_job_name(run, batch);
+    add_option(sbatch, "job-name", name);
+    add_option(sbatch, "chdir", run->dir);
+    return sbatch;
+}
+
+static void add_command(CkProc *sbatch, const CkTuneRun *run, const CkRunOptions *options)
+{
+    g_autofree char *path = ck_tune_run_path(run, SCRIPT);
+    ck_proc_add(sbatch, path, options->program, "tune-task", run->dir, NULL);
+    add_option(sbatch, "run", ck_tune_run_id(run));
+}
+
+bool ck_jobs_can_avoid(const CkTuneRun *run, const CkRunOptions *options, const char *avoided,
+                       bool *can, GError **error)
+{
+    g_autoptr(CkProc) sbatch = new_job(run, options, 1, true);
+    ck_slurm_add_exclude(sbatch, options->sbatch_args, avoided);
+    ck_proc_add(sbatch, "--test-only", NULL);
+    add_command(sbatch, run, options);
+    return ck_slurm_could_run(sbatch, can, error);
+}
+
+char *ck_jobs_submit_array(const CkTuneRun *run, const CkRunOptions *options, unsigned batch,
+                           guint count, const GPtrArray *earlier, const char *avoided,
+                           GError **error)
+{
+    g_autoptr(CkProc) sbatch = new_job(run, options, batch, true);
+    ck_slurm_add_exclude(sbatch, options->sbatch_args, avoided);
+    /* A lone task needs no array, and some sites allow none. */
+    if (count > 1 && options->throttle)
+        ck_proc_addf(sbatch, "--array=0-%u%%%" G_GINT64_FORMAT, count - 1, options->throttle);
+    else if (count > 1)
+        ck_proc_addf(sbatch, "--array=0-%u", count - 1);
+    if (options->throttle && earlier && earlier->len > 0) {
+        g_autofree char *dependency = ck_slurm_after_any(earlier);
+        add_option(sbatch, "dependency", dependency);
+    }
+    ck_slurm_add_output(sbatch, run->dir,
+                        count > 1 ? "Logs/SLURM/slurm-%A_%a.out" : "Logs/SLURM/slurm-%j_0.out");
+    add_command(sbatch, run, options);
+    ck_proc_addf(sbatch, "--batch=%u", batch);
+    return ck_slurm_submit(sbatch, error);
+}
+
+static char *submit_follower(const CkTuneRun *run, const CkRunOptions *options, bool gpu,
+                             GError **error)
+{
+    g_autoptr(CkProc) sbatch = new_job(run, options, 0, gpu);
+    ck_proc_add(sbatch, "--hold", "--open-mode=append", NULL);
+    ck_slurm_add_output(sbatch, run->dir, CK_TUNE_DRIVER_LOG);
+    add_command(sbatch, run, options);
+    ck_proc_add(sbatch, "--follow", NULL);
+    return ck_slurm_submit(sbatch, error);
+}
+
+char *ck_jobs_submit_follower(const CkTuneRun *run, const CkRunOptions *options, GError **error)
+{
+    /* It needs no GPU, but some partitions admit no job without one. */
+    return submit_follower(run, options, false, NULL) ?: submit_follower(run, options, true, error);
+}

@@ -1,0 +1,33 @@
+/* The command that runs one task, under each runtime. */
+#pragma once
+
+#include "host/gpu.h"
+#include "tune/run/options.h"
+
+typedef struct {
+    /* To be started in a process group of its own. It ends, with all its processes and its
+     * container, when its stdin closes: that happens however its parent dies. */
+    CkProc *proc;
+
+    char *engine; /* private from here on */
+    char *label;
+    char *links_dir;
+} CkLaunch;
+
+/* `gpu` is NULL when none of `gpus` is AMD's. May first load the image into this machine's
+ * engine. */
+CkLaunch *ck_launch_new(const CkTuneRun *run, const CkRunOptions *options, guint task,
+                        const CkGpus *gpus, const CkGpu *gpu, GError **error);
+/* After the process that led `group` has ended. `abrupt`: its container may have outlived it. */
+void ck_launch_clean_up(const CkLaunch *launch, pid_t group, bool abrupt);
+void ck_launch_free(CkLaunch *launch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLaunch, ck_launch_free)
+
+/* Removes the run's containers from this machine's engine, if it uses one. */
+void ck_launch_remove_containers(const CkTuneRun *run, const CkRunOptions *options);
+
+/* This machine's GPUs. Fails when it has AMD GPUs but the environment hides them all. In a Slurm
+ * job it first reduces ck's own environment to the one mask that ROCm needs. */
+CkGpus *ck_launch_find_gpus(GError **error);
+/* Keeps this machine's GPU masks from a child that will run on another. */
+void ck_launch_unset_masks(CkProc *proc);

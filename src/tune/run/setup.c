@@ -1,0 +1,214 @@
+#include "tune/run/setup.h"
+
+#include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "format/yaml.h"
+#include "tune/run/place.h"
+
+#include <sys/stat.h>
+
+/* Long enough to outlast a `ck tune status` that is looking at the lock. */
+enum {
+    LOCK_WAIT_SECONDS = 1
+};
+
+static char *config_copy_path(const CkTuneRun *run)
+{
+    return ck_tune_state_path(run, "config/%s", run->config);
+}
+
+/* Appends to `path` the way down to the first difference between unequal nodes. */
+static void describe_difference(const CkYaml *old, const CkYaml *new, GString *path)
+{
+    if (!old || !new) {
+        g_string_append(path, old ? " was removed" : " was added");
+        return;
+    }
+    const bool alike = old->type == new->type && !ck_yaml_is_scalar(old);
+    const size_t old_length = ck_yaml_length(old);
+    for (size_t i = 0; alike && i < old_length + ck_yaml_length(new); i++) {
+        const char *key = old->type != CK_YAML_MAP ? NULL
+                          : i < old_length         ? ck_yaml_key_at(old, i)
+                                                   : ck_yaml_key_at(new, i - old_length);
+        const CkYaml *before = key ? ck_yaml_get(old, key) : ck_yaml_at(old, i);
+        const CkYaml *after = key ? ck_yaml_get(new, key) : ck_yaml_at(new, i);
+        if (before == after || (before && after && ck_yaml_equal(before, after)))
+            continue;
+        if (key)
+            g_string_append_printf(path, "%s%s", path->len ? "." : "", key);
+        else
+            g_string_append_printf(path, "[%zu]", i);
+        describe_difference(before, after, path);
+        return;
+    }
+    if (ck_yaml_is_scalar(old) && ck_yaml_is_scalar(new))
+        g_string_append_printf(path, " was '%s' and is now '%s'", old->text, new->text);
+    else
+        g_string_append(path, path->len ? " differs" : "all of it differs");
+}
+
+static bool check_same_config(const CkTuneRun *run, const CkYamlDoc *config, GError **error)
+{
+    g_autofree char *copy = config_copy_path(run);
+    g_autoptr(CkYamlDoc) original = ck_yaml_load(copy, error);
+    if (!original)
+        return false;
+    if (ck_yaml_equal(original->root, config->root))
+        return true;
+    g_autoptr(GString) difference = g_string_new(NULL);
+    describe_difference(original->root, config->root, difference);
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "the config %s has changed since the run in %s began: %s\n"
+                   "Results of different configs are never mixed. Use a new folder, or resume with "
+                   "the original: %s",
+                   config->name, run->dir, difference->str, copy);
+}
+
+static bool check_same_split(const CkTuneRun *run, const CkSplitOptions *split, GError **error)
+{
+    if ((!split->tasks || split->tasks == run->task_count) &&
+        (!split->task_size || split->task_size == run->task_size))
+        return true;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "the run in %s was split with %s %u, which cannot change\n"
+                   "Leave the option out to resume, or use a new folder.",
+                   run->dir, run->task_count ? "--tasks" : "--task-size",
+                   run->task_count ? run->task_count : run->task_size);
+}
+
+/* A crash of the machine can leave a new file empty. */
+static bool has_all_task_files(const CkTuneRun *run)
+{
+    for (guint i = 0; i < run->tasks->len; i++) {
+        g_autofree char *dir = ck_tune_task_dir(run, "Tasks", i);
+        g_autofree char *path = g_strdup_printf("%s/%s.yaml", dir, ck_tune_run_task(run, i)->name);
+        struct stat info;
+        if (stat(path, &info) != 0 || info.st_size == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool plan_again(CkRunSetup *setup, GError **error)
+{
+    const CkTuneRun *run = setup->run;
+    g_autofree char *copy = config_copy_path(run);
+    setup->plan = ck_split_plan(copy, &(CkSplitOptions){run->task_size, run->task_count}, error);
+    return setup->plan && (setup->plan->tasks->len == run->tasks->len ||
+                           ck_fail(error, CK_ERROR_FAILED,
+                                   "%s/Tasks lacks files that cannot be made again", run->dir));
+}
+
+static bool resume(CkRunSetup *setup, const CkYamlDoc *config, const char *dir,
+                   const CkSplitOptions *split, GError **error)
+{
+    setup->resumed = true;
+    setup->run = ck_tune_run_open_here(dir, error);
+    return setup->run && check_same_config(setup->run, config, error) &&
+           check_same_split(setup->run, split, error) &&
+           (has_all_task_files(setup->run) || plan_again(setup, error));
+}
+
+/* The config's copy is written first, so a folder that has it holds a set-up that was cut short. */
+static bool check_folder_is_free(const char *dir, GError **error)
+{
+    static const char *const areas[] = {"Tasks", "Results", "Logs"};
+    for (size_t i = 0; i < G_N_ELEMENTS(areas); i++)
+        if (ck_dir_has(dir, areas[i]) && !ck_dir_has(dir, CK_TUNE_STATE_DIR "/config"))
+            return ck_fail(error, CK_ERROR_FAILED,
+                           "%s has a %s folder that ck did not make\n"
+                           "Use a new folder. 'ck tune merge' can merge the old results.",
+                           dir, areas[i]);
+    return true;
+}
+
+static bool begin(CkRunSetup *setup, const CkYamlDoc *config, const char *dir,
+                  const CkSplitOptions *split, GError **error)
+{
+    setup->plan = ck_split_plan(setup->config_path, split, error);
+    if (!setup->plan || !check_folder_is_free(dir, error))
+        return false;
+    CkTuneRun *run = setup->run = ck_tune_run_new(dir);
+    g_ptr_array_add(run->ids, g_strdup_printf("%08x", g_random_int()));
+    run->config = g_path_get_basename(setup->config_path);
+    run->task_count = (unsigned)split->tasks;
+    if (!split->tasks)
+        run->task_size = split->task_size ? (unsigned)split->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
+    run->makes_logic = setup->plan->makes_logic;
+    for (guint i = 0; i < setup->plan->tasks->len; i++) {
+        const CkSplitTask *planned = ck_split_task(setup->plan, i);
+        const CkRunTask task = {g_strdup(planned->name), planned->cost};
+        g_array_append_val(run->tasks, task);
+    }
+
+    const CkYaml *globals = ck_yaml_get(config->root, "GlobalParameters");
+    run->allows_failures =
+        ck_yaml_get(globals, "ExitOnFails") && !ck_yaml_truthy(globals, "ExitOnFails");
+    if (!run->makes_logic)
+        ck_warn("%s has no LibraryLogic, so its tasks will leave nothing to merge", config->name);
+    if (ck_yaml_int(globals, "Device", 0) > 0)
+        ck_warn("%s sets Device, but each task sees one GPU, as device 0", config->name);
+    return true;
+}
+
+CkRunSetup *ck_run_setup_new(const char *config_path, const char *dir, const CkSplitOptions *split,
+                             GError **error)
+{
+    g_autoptr(CkRunSetup) setup = g_new0(CkRunSetup, 1);
+    setup->lock = -1;
+    setup->config_path = g_strdup(config_path);
+    g_autoptr(CkYamlDoc) config = ck_yaml_load(config_path, error);
+    if (!config || !(ck_tune_is_run_folder(dir) ? resume : begin)(setup, config, dir, split, error))
+        return NULL;
+    /* Paths are stored as JSON, which holds nothing else. */
+    if (!g_utf8_validate(setup->run->dir, -1, NULL) ||
+        !g_utf8_validate(setup->run->config, -1, NULL)) {
+        ck_error_set(error, CK_ERROR_FAILED, "the names of the config and folder must be UTF-8");
+        return NULL;
+    }
+    return g_steal_pointer(&setup);
+}
+
+static bool write_tasks(const CkRunSetup *setup, GError **error)
+{
+    g_autofree char *tasks = ck_tune_run_path(setup->run, "Tasks");
+    return !setup->plan || ck_split_write(setup->plan, tasks, CK_SPLIT_NESTED, error);
+}
+
+static bool create(const CkRunSetup *setup, GError **error)
+{
+    CkTuneRun *run = setup->run;
+    if (ck_tune_is_run_folder(run->dir))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "another ck has just begun a run in %s\nRun this again to resume it.",
+                       run->dir);
+    g_autofree char *copy = config_copy_path(run);
+    g_autofree char *copy_dir = g_path_get_dirname(copy);
+    return ck_dir_make(copy_dir, error) && ck_file_copy(setup->config_path, copy, error) &&
+           write_tasks(setup, error) && ck_tune_run_save(run, error);
+}
+
+static bool refresh(const CkRunSetup *setup, GError **error)
+{
+    CkTuneRun *run = setup->run;
+    return (g_str_equal(run->home, run->dir) || ck_tune_run_save(run, error)) &&
+           write_tasks(setup, error);
+}
+
+bool ck_run_setup_claim(CkRunSetup *setup, GError **error)
+{
+    g_autofree char *records = ck_tune_state_path(setup->run, "tasks");
+    return ck_dir_make(records, error) &&
+           ck_tune_run_lock(setup->run, LOCK_WAIT_SECONDS, &setup->lock, error) &&
+           (setup->resumed ? refresh : create)(setup, error);
+}
+
+void ck_run_setup_free(CkRunSetup *setup)
+{
+    g_clear_pointer(&setup->run, ck_tune_run_free);
+    g_clear_pointer(&setup->plan, ck_split_plan_free);
+    g_free(setup->config_path);
+    ck_fd_close(&setup->lock);
+    g_free(setup);
+}

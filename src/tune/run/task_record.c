@@ -1,0 +1,129 @@
+#include "tune/run/task_record.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "format/json.h"
+
+#include <sys/stat.h>
+
+enum {
+    RECORD_FORMAT = 1
+};
+
+const char *ck_task_state_name(CkTaskState state)
+{
+    static const char *const names[] = {"waiting", "running", "failed", "done", "queued"};
+    return names[state];
+}
+
+void ck_task_record_clear(CkTaskRecord *record)
+{
+    g_free(record->host);
+    g_free(record->tuner);
+    g_free(record->commit);
+    g_free(record->reason);
+    g_clear_pointer(&record->files, g_ptr_array_unref);
+    *record = (CkTaskRecord){0};
+}
+
+static char *task_file(const CkTuneRun *run, guint task, const char *ending)
+{
+    return ck_tune_state_path(run, "tasks/%04u.%s", task, ending);
+}
+
+char *ck_task_lock_path(const CkTuneRun *run, guint task)
+{
+    return task_file(run, task, "lock");
+}
+
+void ck_task_record_fail(CkTaskRecord *record, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_free(record->reason);
+    record->reason = g_strdup_vprintf(format, args);
+    va_end(args);
+    record->state = CK_TASK_FAILED;
+}
+
+static int64_t file_size(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : -1;
+}
+
+static void read_files(const CkTuneRun *run, guint task, const CkJson *files, CkTaskRecord *record)
+{
+    g_autofree char *results = ck_tune_task_dir(run, "Results", task);
+    record->files = ck_strings_new();
+    for (size_t i = 0; i < ck_json_length(files); i++) {
+        const CkJson *file = ck_json_at(files, i);
+        char *path =
+            g_build_filename(results, CK_TUNE_LOGIC_DIR, ck_json_string(file, "name"), NULL);
+        g_ptr_array_add(record->files, path);
+        if (file_size(path) != ck_json_int(file, "bytes", 0))
+            ck_task_record_fail(record, "its logic file was changed or removed after it finished");
+    }
+}
+
+/* Leaves `*json` NULL when there is no such record, or a crash of the machine has left it empty. */
+static bool load(const CkTuneRun *run, guint task, const char *ending, CkJson **json,
+                 GError **error)
+{
+    g_autofree char *path = task_file(run, task, ending);
+    return file_size(path) <= 0 || (*json = ck_json_load_stored(path, RECORD_FORMAT, error));
+}
+
+bool ck_task_record_read(const CkTuneRun *run, guint task, CkTaskRecord *record, GError **error)
+{
+    ck_task_record_clear(record);
+    g_autoptr(CkJson) json = NULL;
+    if (!load(run, task, "done.json", &json, error) ||
+        (!json && !load(run, task, "json", &json, error)))
+        return false;
+    for (CkTaskState state = CK_TASK_RUNNING; state <= CK_TASK_DONE; state++)
+        if (g_strcmp0(ck_json_string(json, "state"), ck_task_state_name(state)) == 0)
+            record->state = state;
+    record->attempt = (unsigned)ck_json_int(json, "attempt", 0);
+    record->batch = (unsigned)ck_json_int(json, "batch", 0);
+    record->started = ck_json_int(json, "started_us", 0);
+    record->seconds = ck_json_double(json, "seconds", 0);
+    record->host = g_strdup(ck_json_string(json, "host"));
+    record->tuner = g_strdup(ck_json_string(json, "tuner"));
+    record->commit = g_strdup(ck_json_string(json, "commit"));
+    record->reason = g_strdup(ck_json_string(json, "reason"));
+    if (record->state == CK_TASK_DONE)
+        read_files(run, task, ck_json_get(json, "files"), record);
+    return true;
+}
+
+bool ck_task_record_write(const CkTuneRun *run, guint task, const CkTaskRecord *record,
+                          GError **error)
+{
+    g_autoptr(CkJson) json = ck_json_new_stored(RECORD_FORMAT);
+    ck_json_add_string(json, "state", ck_task_state_name(record->state));
+    ck_json_add_int(json, "attempt", record->attempt);
+    ck_json_add_int(json, "batch", record->batch);
+    ck_json_add_int(json, "started_us", record->started);
+    ck_json_add_double(json, "seconds", record->seconds);
+    ck_json_add_string(json, "host", record->host);
+    ck_json_add_string(json, "tuner", record->tuner);
+    ck_json_add_string(json, "commit", record->commit);
+    ck_json_add_string(json, "reason", record->reason);
+    const bool done = record->state == CK_TASK_DONE;
+    CkJson *files = ck_json_add_array(json, "files");
+    for (guint i = 0; done && i < record->files->len; i++) {
+        g_autofree char *name = g_path_get_basename(record->files->pdata[i]);
+        CkJson *file = ck_json_add_object(files, NULL);
+        ck_json_add_string(file, "name", name);
+        ck_json_add_int(file, "bytes", file_size(record->files->pdata[i]));
+    }
+    g_autofree char *path = task_file(run, task, done ? "done.json" : "json");
+    return ck_json_save(json, path, error);
+}
+
+bool ck_task_record_forget_success(const CkTuneRun *run, guint task, GError **error)
+{
+    g_autofree char *path = task_file(run, task, "done.json");
+    return ck_remove_tree(path, error);
+}

@@ -1,0 +1,51 @@
+/* What is known of one task, kept in .ck/tasks/. Success has a file of its own, so that a late
+ * word on some other attempt can never undo it. */
+#pragma once
+
+#include "tune/run/folder.h"
+
+#include <stdint.h>
+
+typedef enum {
+    CK_TASK_WAITING, /* never started, or stopped on request */
+    CK_TASK_RUNNING,
+    CK_TASK_FAILED,
+    CK_TASK_DONE,
+    CK_TASK_QUEUED, /* in Slurm's queue; never stored */
+} CkTaskState;
+
+enum {
+    CK_TASK_STATES = CK_TASK_QUEUED + 1
+};
+
+/* Of the task's successful attempt, or else of its latest. */
+typedef struct {
+    CkTaskState state;
+    unsigned attempt; /* from 1, over the whole life of the run */
+    unsigned batch;   /* the Slurm submission that it came from, or 0 */
+    int64_t started;  /* microseconds since 1970 */
+    double seconds;
+    char *host;
+    char *tuner; /* and `commit`, as in the options that it ran under */
+    char *commit;
+    char *reason;     /* why it failed */
+    GPtrArray *files; /* once done: the paths of its logic files */
+} CkTaskRecord;
+
+void ck_task_record_clear(CkTaskRecord *record);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkTaskRecord, ck_task_record_clear)
+
+/* Replaces `*record`. A finished task whose logic files were since removed or cut short has failed.
+ * RUNNING only says that no end was recorded. */
+bool ck_task_record_read(const CkTuneRun *run, guint task, CkTaskRecord *record, GError **error);
+bool ck_task_record_write(const CkTuneRun *run, guint task, const CkTaskRecord *record,
+                          GError **error);
+/* Makes the record that of a failure. */
+void ck_task_record_fail(CkTaskRecord *record, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Before a new attempt: drops the record of a success whose files no longer hold. */
+bool ck_task_record_forget_success(const CkTuneRun *run, guint task, GError **error);
+
+/* The lock that an attempt holds while it runs. The caller frees the path. */
+char *ck_task_lock_path(const CkTuneRun *run, guint task);
+
+const char *ck_task_state_name(CkTaskState state);

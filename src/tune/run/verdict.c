@@ -1,0 +1,72 @@
+#include "tune/run/verdict.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "tune/logic/merge.h"
+
+#define CLIENT_EXIT "clientExit="
+
+/* Tensile prints "clientExit=0 (PASS)" after each group, with a running count of failures. */
+static bool check_log(const CkTuneRun *run, guint task, GError **error)
+{
+    g_autofree char *path = ck_tune_task_log(run, task);
+    g_autoptr(FILE) log = fopen(path, "re");
+    if (!log)
+        return ck_fail(error, CK_ERROR_FAILED, "it wrote no log");
+    bool reported = false;
+    bool failed = false;
+    g_autofree char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, log) > 0;) {
+        /* The client writes to the same file, so this need not start a line. */
+        const char *report = strstr(line, CLIENT_EXIT);
+        reported |= report != NULL;
+        failed |= report && g_ascii_strtoll(report + strlen(CLIENT_EXIT), NULL, 10) != 0;
+    }
+    if (!reported)
+        return ck_fail(error, CK_ERROR_FAILED, "its log does not show a finished benchmark");
+    return !failed || run->allows_failures ||
+           ck_fail(error, CK_ERROR_FAILED, "the benchmark client reported failures");
+}
+
+static bool find_logic(const CkTuneRun *run, guint task, GPtrArray *files, GError **error)
+{
+    g_autofree char *results = ck_tune_task_dir(run, "Results", task);
+    g_autofree char *dir = g_build_filename(results, CK_TUNE_LOGIC_DIR, NULL);
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        if (!g_str_has_suffix(names->pdata[i], ".yaml"))
+            continue;
+        char *path = g_build_filename(dir, names->pdata[i], NULL);
+        g_ptr_array_add(files, path);
+        if (!ck_merge_check_file(path, error)) {
+            g_prefix_error(error, "its logic file is incomplete: ");
+            return false;
+        }
+    }
+    return files->len > 0 || ck_fail(error, CK_ERROR_FAILED, "it wrote no logic file");
+}
+
+void ck_verdict_reach(const CkTuneRun *run, guint task, CkTaskRecord *record)
+{
+    g_autoptr(GPtrArray) files = ck_strings_new();
+    g_autoptr(GError) fault = NULL;
+    if (!check_log(run, task, &fault) ||
+        (run->makes_logic && !find_logic(run, task, files, &fault))) {
+        ck_task_record_fail(record, "%s", fault->message);
+        return;
+    }
+    record->state = CK_TASK_DONE;
+    g_clear_pointer(&record->files, g_ptr_array_unref);
+    record->files = g_steal_pointer(&files);
+}
+
+bool ck_verdict_on_lost(const CkTuneRun *run, guint task, CkTaskRecord *record, const char *reason,
+                        GError **error)
+{
+    /* With no logic file to come last, nothing shows that the tuner reached its end. */
+    if (record->state == CK_TASK_RUNNING && run->makes_logic)
+        ck_verdict_reach(run, task, record);
+    if (record->state != CK_TASK_DONE)
+        ck_task_record_fail(record, "%s", reason);
+    return ck_task_record_write(run, task, record, error);
+}

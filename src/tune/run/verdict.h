@@ -1,0 +1,12 @@
+/* Whether a task did its work. Older images always exit 0, so its log and files must say so. */
+#pragma once
+
+#include "tune/run/task_record.h"
+
+/* Makes `record` that of a success, with its files, or of a failure, with the reason. */
+void ck_verdict_reach(const CkTuneRun *run, guint task, CkTaskRecord *record);
+
+/* For an attempt that is over but recorded no end: it is done if it got that far, and otherwise
+ * has failed for `reason`. Stores the result. */
+bool ck_verdict_on_lost(const CkTuneRun *run, guint task, CkTaskRecord *record, const char *reason,
+                        GError **error);

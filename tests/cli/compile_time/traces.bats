@@ -1,0 +1,197 @@
+#!/usr/bin/env bats
+# ck build-analysis on existing traces.
+# shellcheck disable=SC2154 # bats sets stderr
+load ../../support/common
+load ../../support/trace
+
+setup() {
+    TRACE=$FIXTURES/trace/nested.json
+}
+
+analyse() {
+    run --separate-stderr ck build-analysis --traces "$@"
+}
+
+@test "nested and recursive events count once" {
+    analyse "$TRACE" --json
+    assert_success
+    assert_jq '[.compile_us, .template_us]' '[1000,450]'
+    assert_jq '[.families[] | [.name, .count, .self_us, .total_us]]' '[["operator|",1,250,450],["Tuple",2,200,200]]'
+    assert_jq '[.headers[] | [.name, .self_us, .total_us]]' '[["/src/outer.h",60,90],["/src/inner.h",30,30]]'
+    assert_jq '[.phases[0].name, .phases[0].self_us, ([.phases[].self_us] | add)]' '["InstantiateFunction",220,1000]'
+    assert_jq '[.host.stages[]]' '[450,245,150,50,105]'
+    assert_equal "$(ls -A)" ''
+}
+
+@test "real traces give the known totals, and every figure of a separate calculation" {
+    need_shared_data
+    ck build-analysis --traces "$SHARED_DATA/build" --json --top 1000000 >result.json 2>warnings
+    assert_equal "$(jq -c '[.compile_us, .template_us]' result.json)" '[62697442,47664698]'
+    assert_equal "$(<warnings)" ''
+    for pass in host device; do
+        check_totals result.json $pass "$SHARED_DATA/build/gemm_xdl_fp16.$pass.trace.json.gz"
+    done
+
+    gunzip <"$SHARED_DATA/build/gemm_xdl_fp16.device.trace.json.gz" >unnamed.json
+    analyse unnamed.json --json
+    assert_jq '[.host.traces, .device.traces]' '[0,1]'
+}
+
+@test "the separate calculation notices a wrong figure" {
+    ck build-analysis --traces "$TRACE" --json >result.json
+    check_totals result.json host "$TRACE"
+    jq '.families[1].host.self_us += 1' result.json >wrong.json
+    run check_totals wrong.json host "$TRACE"
+    assert_status 1
+    assert_contains 'Tuple: self_us is 201, expected 200'
+}
+
+@test "a trace reads the same gzipped, from a pipe, reordered, or saved on Windows" {
+    gzip <"$TRACE" >zipped.json.gz
+    { printf '\xef\xbb\xbf' && jq -S '.traceEvents |= .[:2] + (.[2:] | reverse)' "$TRACE" | sed 's/$/\r/'; } >windows.json
+    expected=$(ck build-analysis --traces "$TRACE" --json | jq -c 'del(.files)')
+    for file in zipped.json.gz windows.json /dev/stdin; do
+        analyse "$file" --json < <(cat zipped.json.gz)
+        assert_jq 'del(.files)' "$expected"
+    done
+}
+
+@test "folders are searched, other JSON is passed over, and files keep their paths" {
+    mkdir -p tree/a tree/b
+    cp "$TRACE" tree/a/x.cpp.json
+    gzip <"$TRACE" >tree/b/x.cpp.json.gz
+    echo '[{"file": "x.cpp"}]' >tree/compile_commands.json
+    echo '{"version": 3}' >tree/CMakePresets.json
+    echo '{"traceEvents": [{"ph": "X", "name": "gemm", "ts": "1", "dur": 5}]}' >tree/profile.json
+    mkfifo tree/pipe.json
+    ln -s .. tree/a/loop
+    analyse tree tree/a/x.cpp.json ./tree/b --json
+    assert_success
+    assert_equal "$stderr" ''
+    assert_jq '[.compile_us, .files[].name]' '[2000,"a/x.cpp.json","b/x.cpp.json.gz"]'
+}
+
+@test "a damaged trace is named and adds nothing; alone, it is a failure" {
+    head -c 900 "$TRACE" >cut.json
+    gzip <"$TRACE" | head -c 200 >cut.json.gz
+    : >empty.json
+    for file in cut.json cut.json.gz empty.json; do
+        analyse "$file"
+        assert_status 1
+        assert_contains "$file is " "$stderr"
+    done
+    analyse . "$TRACE" --json --output report.md
+    assert_success
+    assert_jq '[.compile_us, .template_us, .skipped[].path]' '[1000,450,"./cut.json","./cut.json.gz","./empty.json"]'
+    assert_contains 'cut.json.gz is truncated' "$stderr"
+    assert_contains 'Left out: ./cut.json.gz' "$(<report.md)"
+}
+
+@test "a missing path, an empty folder and other JSON each get their own message" {
+    analyse "$TRACE" missing
+    assert_status 1
+    assert_contains 'cannot read missing' "$stderr"
+    analyse .
+    assert_status 1
+    assert_contains -ftime-trace "$stderr"
+    echo '{}' >other.json
+    analyse other.json
+    assert_status 1
+    assert_contains "other.json is not a compiler's time trace" "$stderr"
+}
+
+@test "--pass, --sort and --top choose what is ranked" {
+    cp "$TRACE" k.json
+    sed s/Tuple/Array/g "$TRACE" >k-gfx90a.json
+    analyse . --json
+    assert_jq '.families[0] | [.self_us, .host.self_us, .device.self_us]' '[500,250,250]'
+    analyse . --pass device --sort count --top 1
+    assert_success
+    assert_matches $'families by count\nFamily[^\n]*\nArray [^\n]*\n\n'
+    assert_lacks Tuple
+    analyse k.json --pass device
+    assert_status 1
+    assert_contains 'no usable device trace' "$stderr"
+}
+
+@test "--baseline shows what changed, from a result or from a folder" {
+    mkdir before after
+    cp "$TRACE" before/k.json
+    sed 's/Tuple<int>/Array<int>/; s/"dur":1000/"dur":1500/' "$TRACE" >after/k.json
+    ck build-analysis --traces before --json >before.json
+    for baseline in before.json before; do
+        analyse after --baseline $baseline --json
+        assert_jq '[.baseline.compile_us, (.changes.files, .changes.families, .changes.headers | map(.name, .change_us))]' \
+            '[1000,["k.json",500],["Array",100,"Tuple",-100],[]]'
+    done
+    analyse after --baseline before.json
+    assert_matches 'Compile time +1 ms +1.5 ms +\+500 µs +\+50.0%'
+    assert_matches 'Array +- +100 µs +\+100 µs +new'
+    analyse before --baseline after
+    assert_matches 'Array +100 µs +- +-100 µs +gone'
+}
+
+@test "a baseline that lacks a whole pass is pointed out" {
+    cp "$TRACE" k.json
+    cp "$TRACE" k-gfx942.json
+    ck build-analysis --traces k.json k-gfx942.json --pass device --json >device.saved
+    analyse k.json k-gfx942.json --baseline device.saved
+    assert_contains 'the baseline has no host pass' "$stderr"
+    analyse k.json k-gfx942.json --baseline device.saved --pass device
+    assert_equal "$stderr" ''
+}
+
+@test "one file cannot take both reports under two spellings" {
+    analyse "$TRACE" -o report --html ./report
+    assert_status 1
+    [ ! -e report ]
+}
+
+@test "a baseline that is newer, or no result, is refused" {
+    ck build-analysis --traces "$TRACE" --json | jq '.format = 2' >newer.json
+    analyse "$TRACE" --baseline newer.json
+    assert_status 1
+    assert_contains 'Upgrade ck' "$stderr"
+    echo '{"format": 1}' >other.json
+    analyse "$TRACE" --baseline other.json
+    assert_status 1
+    assert_contains 'other.json is no build analysis' "$stderr"
+    truncate -s 257M other.json
+    analyse "$TRACE" --baseline other.json
+    assert_status 1
+    assert_contains '256 MiB' "$stderr"
+}
+
+@test "names stay text on the terminal, in Markdown and in HTML" {
+    analyse "$TRACE" --output "$PWD/r.md" --html r.html
+    assert_success
+    assert_lacks $'\e' "$output$(cat r.md r.html)"
+    assert_contains '| operator\| | 250 µs |' "$(<r.md)"
+    assert_contains '## Template families by total time' "$(<r.md)"
+    assert_contains '## Advice' "$(<r.md)"
+    assert_contains 'class="tile' "$(<r.html)"
+    assert_equal "$(grep -c '<script>' r.html)" 1
+}
+
+@test "a forgotten --traces, and one name for both reports, are pointed out" {
+    run -1 ck build-analysis "$TRACE"
+    assert_contains 'add --traces'
+    run -1 ck build-analysis --traces "$TRACE" --output r --html r
+    assert_contains 'both name r'
+    [[ ! -e r ]]
+}
+
+@test "reports replace reports, and nothing else" {
+    echo '# Composable Kernel Build Time Analysis Report' >r.md
+    for _ in 1 2; do
+        analyse "$TRACE" --output r.md --html r.html
+        assert_success
+    done
+    printf '# Project\n\nSee the build time analysis.\n' | tee original >README.md
+    for option in --output --html; do
+        analyse "$TRACE" $option README.md
+        assert_status 1
+        assert_contains 'README.md exists and is not' "$stderr"
+        cmp original README.md
+    done
+}

@@ -1,0 +1,136 @@
+#!/usr/bin/env bats
+# ck as users get it: from the .deb, from the tarball and from a clone.
+load ../../support/common
+load ../../support/docker
+
+setup_file() {
+    need cpack dpkg-deb
+    cpack --config "${CK%/*}/CPackConfig.cmake" -B packages
+    dpkg-deb --extract packages/*.deb deb
+    mkdir tarball
+    tar -C tarball --strip-components 1 -xf packages/*.tar.gz
+    export DEB=$PWD/deb/usr TARBALL=$PWD/tarball
+}
+
+# assert_installed PREFIX
+assert_installed() {
+    local link
+    assert_equal "$("$1/bin/ck" --version)" "$(ck --version)"
+    for link in "${CK%/*}"/ck-*; do
+        [[ ! -L $link ]] || assert_equal "$(readlink "$1/bin/${link##*/}")" ck
+    done
+    assert_contains 'ck build' "$("$1/bin/ck-build" --help)"
+    cmp "$1/share/doc/ck-tools/copyright" "$SOURCE_DIR/LICENSE"
+    cmp "$1/share/doc/ck-tools/docs/reference.md" "$SOURCE_DIR/docs/reference.md"
+    cmp "$1/share/ck-tools/skills/ck/SKILL.md" "$SOURCE_DIR/skills/ck/SKILL.md"
+}
+
+@test "the .deb holds ck and its links, and depends on nothing" {
+    assert_installed "$DEB"
+    run dpkg-deb --field "$FILE_SCRATCH"/packages/*.deb Package Depends
+    assert_equal "$output" 'Package: ck-tools'
+}
+
+@test "the tarball works wherever it is unpacked" {
+    cp -a "$TARBALL" 'some where'
+    assert_installed "$PWD/some where"
+}
+
+@test "the manual page and the completions are where man, bash and zsh look" {
+    need man
+    run man --manpath "$DEB/share/man" ck-build
+    assert_success
+    assert_contains configure
+    run bash -c 'source "$0" && complete -p ck ck-build' "$DEB/share/bash-completion/completions/ck-build"
+    assert_success
+    grep -q '^#compdef ck' "$DEB/share/zsh/vendor-completions/_ck"
+    grep -q '^#compdef ck' "$TARBALL/share/zsh/site-functions/_ck"
+}
+
+@test "each library inside has its notice and its version" {
+    local library
+    cd "$DEB/share/doc/ck-tools/licences"
+    for library in libc libglib libyajl libyaml libcsv libelf libzstd libz libiberty libpcre; do
+        grep -qi copyright "$library"*.copyright
+        grep -qE "^${library}[^:]*: [a-z0-9.-]+ [0-9]" VERSIONS
+    done
+    grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' LGPL-2.1
+    grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' LGPL-3
+}
+
+@test "the packaged source configures against a library of the user's own" {
+    mkdir ck-tools own
+    tar -C ck-tools -xf "$DEB/share/doc/ck-tools/licences/ck-tools-source.tar.gz"
+    diff -r ck-tools/src "$SOURCE_DIR/src"
+    cp "$(cc -print-file-name=libcsv.a)" own/
+    cmake -S ck-tools -B build -GNinja -DCMAKE_LIBRARY_PATH="$PWD/own"
+    run ninja -C build -t commands ck
+    assert_contains "$PWD/own/libcsv.a"
+}
+
+@test "ck runs in an empty root" {
+    need_root
+    mkdir empty
+    cp "$DEB/bin/ck" empty/
+    run env -i "$(command -v chroot)" empty /ck --version
+    assert_success
+    assert_equal "$output" "$(ck --version)"
+    run env -i "$(command -v chroot)" empty /ck --help
+    assert_success
+    assert_contains configure
+}
+
+@test "ck runs in a busybox image, as a user whom it does not know" {
+    docker_start busybox
+    run docker run --rm --user 4242 --volume "$TARBALL:/ck:ro" localhost/busybox:test /ck/bin/ck-test --help
+    assert_success
+    assert_contains 'ck test'
+}
+
+# use_example PREFIX: as the user, with only that ck on PATH, on the host and then in a container.
+use_example() {
+    local place program as_typed=(as_user env -u CK_CONTAINER_BINARY PATH="$1/bin:/usr/local/bin:/usr/bin:/bin"
+        CK_DOCKER_IMAGE=localhost/toolchain:test)
+    for place in host container; do
+        copy_example "$SCRATCH/$place"
+        user_owns "$SCRATCH/$place"
+        cd "$SCRATCH/$place" || return
+        program=$([[ $place == host ]] && echo ck || echo ck-docker)
+        "${as_typed[@]}" "$program" configure --gpu gfx90a
+        "${as_typed[@]}" "$program" build
+        run --separate-stderr "${as_typed[@]}" "$program" test --all --json
+        assert_success
+        assert_jq '[.tests[] | select(.status == "passed").name] | contains(["test_tiling", "test_bank_conflicts"])'
+        assert_equal "$(find . ! -user "$TEST_USER")" ''
+    done
+    grep -q amdhsa--gfx90a "$SCRATCH/host/build/bin/transpose_bench"
+    assert_equal "$(docker ps --format '{{.Image}}')" localhost/toolchain:test
+}
+
+@test "from the .deb, a user takes the example through configure, build and test" {
+    need hipcc
+    docker_start toolchain
+    docker_admit_user
+    mkdir -p root/var/lib/dpkg
+    dpkg --root "$PWD/root" --log /dev/null --install "$FILE_SCRATCH"/packages/*.deb
+    use_example "$PWD/root/usr"
+    dpkg --root "$SCRATCH/root" --log /dev/null --remove ck-tools
+    assert_equal "$(find "$SCRATCH/root" -path '*/usr/*' ! -type d)" ''
+}
+
+@test "from a clone, a user installs ck and takes the example through configure, build and test" {
+    need hipcc
+    [[ -e $SOURCE_DIR/.git ]] || unavailable "this is not a git checkout"
+    docker_start toolchain
+    docker_admit_user
+    git clone --quiet --bare --no-local "$SOURCE_DIR" origin.git
+    user_owns .
+    as_user git clone --quiet "file://$PWD/origin.git" clone
+    # Without optimisation, only to be quick.
+    as_user cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None
+    as_user cmake --build clone/build --parallel 2
+    as_user cmake --install clone/build --prefix "$PWD/prefix"
+    assert_equal "$(sed 's|//*|/|g' clone/build/install_manifest.txt | sort -u)" "$(find "$PWD/prefix" ! -type d | sort)"
+    rm -rf clone
+    use_example "$PWD/prefix"
+}

@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# The manual tells the truth: its examples run, its links lead somewhere, and it names every setting.
+load ../../support/common
+load ../../support/docker
+load ../../support/slurm
+load ../../support/tune
+
+setup_file() {
+    need hipcc git
+    copy_example example
+    cp -R "$SOURCE_DIR/examples/recordings" .
+    cd example || return
+    mkdir -p script/tools && touch script/tools/ck-{build,docker}
+    printf '%s\n' '/build*' '/*.json' '/*.html' >.gitignore
+    git init -q && git add -A && git commit -qm 'The example'
+    export EXAMPLE=$PWD CK_GPU_TARGET=gfx90a
+    share_home
+}
+
+# run_examples PAGE: each line of its `sh` blocks, and each `$` line of its `console` blocks.
+run_examples() {
+    local line lines
+    # shellcheck disable=SC2016 # Markdown
+    mapfile -t lines < <(sed -n -e '/^```sh$/,/^```$/{/^```/!p}' -e '/^```console$/,/^```$/s/^\$ //p' "$SOURCE_DIR/$1")
+    ((${#lines[@]} > 0))
+    for line in "${lines[@]}"; do
+        run bash -c "$line" </dev/null
+        ((status == 0)) || fail_showing_output "$1: $line" || return
+    done
+}
+
+@test "the README's examples run, and the links in script/tools work from anywhere" {
+    cd "$EXAMPLE"
+    run_examples README.md
+    assert_contains transpose_bench "$(cd / && "$EXAMPLE/script/tools/ck-build" --list)"
+    assert_equal "$(git status --short script)" ''
+}
+
+@test "the examples of building, testing and looking into a build run" {
+    cd "$EXAMPLE"
+    run_examples examples/transpose/README.md
+    local page
+    for page in build-and-test kernels build-analysis; do
+        run_examples "docs/$page.md"
+    done
+}
+
+@test "the examples of profiling run, with a stand-in profiler" {
+    cd "$EXAMPLE"
+    ck build transpose_bench
+    mkdir -p "$SCRATCH/profiler/rocprof_compute_soc"
+    cp "$FIXTURES/rocprof/rocprof-compute" "$SCRATCH/profiler"
+    cp -r "$FIXTURES/rocprof/defs" "$SCRATCH/profiler/rocprof_compute_soc/analysis_configs"
+    echo 3.7.0 >"$SCRATCH/profiler/VERSION"
+    # The real program would stop at once, for want of a GPU.
+    ln -sf /bin/true build/bin/transpose_bench
+    export CK_ROCPROF_BIN=$SCRATCH/profiler/rocprof-compute STAND_IN_COUNTERS=$FIXTURES/rocprof/wide
+    run_examples docs/profiling.md
+    rm build/bin/transpose_bench
+}
+
+@test "the examples of containers and tuning run, with stand-ins for ROCm's image and Tensile" {
+    docker_start busybox toolchain
+    git clone -q "$EXAMPLE" . && docker tag localhost/toolchain:test rocm/dev-ubuntu-24.04
+    run_examples docs/containers.md
+
+    slurm_start
+    docker tag localhost/busybox:test rocm/dev-ubuntu-24.04
+    tune_config 4 >sgemm.yaml
+    cp -r "$TUNER_SOURCE" ~/Tensile && cp ~/Tensile/Tensile/bin/Tensile tensile_client
+    run_examples docs/tuning.md
+    cp -r runs/sgemm/Results/Final shipped
+    run_examples docs/tuning-files.md
+}
+
+# Prints the help of a command and of those below it.
+all_help() {
+    local command
+    ck "$@" --help
+    [[ ${1:-} != docker && $(ck "$@" --help) == *Commands:* ]] || return 0
+    for command in $(ck complete -- "$@" '' | tail -n +2 | cut -f 1); do
+        all_help "$@" "$command"
+    done
+}
+
+@test "every option that the help and the assistant's guide show exists" {
+    local line words count
+    {
+        all_help | sed -n 's/^  \(ck [^>#]*\).*/\1/p'
+        # shellcheck disable=SC2016 # Markdown
+        grep -o '`ck [a-z][^`]*`' "$SOURCE_DIR/skills/ck/SKILL.md" | tr -d '`'
+    } >lines
+    (($(wc -l <lines) > 40))
+    while read -r line; do
+        mapfile -t words < <(xargs -n 1 printf '%s\n' <<<"${line%\\}")
+        count=2
+        [[ ${words[1]} != @(docker|rocprof|tune) ]] || count=3
+        run "${words[@]:0:count}" --help "${words[@]:count}"
+        ((status == 0)) || fail_showing_output "$line"
+    done <lines
+}
+
+@test "the reference names every setting" {
+    local name names
+    mapfile -t names < <(sed -n '/^static const Definition definitions/,/^};/p' "$SOURCE_DIR/src/project/settings.c" |
+        grep -o '"[^"]*"' | tr -d '"')
+    ((${#names[@]} > 40))
+    for name in "${names[@]}"; do
+        assert_contains "\`$name\`" "$(<"$SOURCE_DIR/docs/reference.md")"
+    done
+}
+
+@test "every link leads to a file and a heading" {
+    local page link target
+    for page in "$SOURCE_DIR"/{README.md,docs/*.md,examples/*/README.md}; do
+        while read -r link; do
+            target=${page%/*}/${link%%#*}
+            [[ $link != \#* ]] || target=$page
+            [[ -e $target ]] || fail "$page: $link"
+            [[ $link != *\#* ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9\n-' |
+                grep -x -- "${link#*#}" >/dev/null || fail "$page: $link"
+        done < <(grep -oE '\]\([^):]+\)' "$page" | sed 's/^](//; s/)$//')
+    done
+}

@@ -1,0 +1,218 @@
+#!/usr/bin/env bats
+# `ck tune image`, on a real Docker and Podman.
+load ../../support/common
+load ../../support/docker
+load ../../support/podman
+load ../../support/tune
+
+setup_file() {
+    podman_start busybox
+    docker_start busybox
+}
+
+setup() {
+    cp -R "$TUNER_SOURCE" source
+    printf '#!/bin/sh\necho the client\n' >client
+    IMAGE=(ck tune image --base localhost/busybox:test --tag "localhost/tuner:$BATS_TEST_NUMBER")
+    TAG=${IMAGE[-1]}
+}
+
+commit() {
+    git -C source init -q
+    git -C source add -A
+    git -C source commit -qm "$1"
+    git -C source rev-parse HEAD
+}
+
+label() {
+    "$CK_ENGINE" image inspect --format "{{index .Config.Labels \"$1\"}}" "$TAG"
+}
+
+inside() {
+    "$CK_ENGINE" run --rm --user 1234 --entrypoint "$1" "$TAG" "${@:2}"
+}
+
+run_entry_point() {
+    run docker run --rm -v "$SCRATCH/task:/TaskDir" -v "$SCRATCH/result:/ResultDir" \
+        -v "$SCRATCH/log:/LogDir" -v "$CONTROL:/control" "$TAG" "$@"
+}
+
+@test "the entry point keeps the contract: one config, both streams, the true status" {
+    "${IMAGE[@]}" --source source --client client
+    tune_setup 2
+    mkdir task result log
+    run_entry_point
+    assert_status 2
+    cp gemm.yaml task/gemm_0000.yaml
+    task_does 0000 fail
+    run_entry_point
+    assert_status 3
+    run_entry_point --device 1
+    assert_success
+    [ -f "result/3_LibraryLogic/$LOGIC_NAME" ]
+    cp gemm.yaml task/other.yaml
+    run_entry_point
+    assert_status 2
+    output=$(<log/runlog.log)
+    assert_matches 'one YAML file, not 0.*Traceback.*clientExit=0.*one YAML file, not 2'
+    assert_contains '--prebuilt-client=/Tensile/bin/tensile_client --device 1'
+}
+
+@test "a folder is taken as it is, readable by anyone, with its commit in a label" {
+    local head
+    head=$(commit first)
+    echo edited >source/Tensile/note
+    chmod -R go= source
+    run --separate-stderr "${IMAGE[@]}" --source source --client client --json
+    assert_success
+    assert_jq '[.commit, .dirty]' "[\"$head\",true]"
+    assert_equal "$(label org.opencontainers.image.revision) $(label ck.tune.dirty)" "$head true"
+    assert_equal "$(inside sh -c 'cat note; bin/tensile_client')" $'edited\nthe client'
+}
+
+@test "a ref is resolved anew each time, from a URL or a folder, whole or shortened" {
+    local first second
+    echo one >source/Tensile/note
+    first=$(commit first)
+    "${IMAGE[@]}" --source "file://$SCRATCH/source" --ref main --client client
+    assert_equal "$(label org.opencontainers.image.revision)" "$first"
+    echo two >source/Tensile/note
+    second=$(commit second)
+    "${IMAGE[@]}" --source "file://$SCRATCH/source" --ref main --client client
+    assert_equal "$(label org.opencontainers.image.revision) $(inside cat note)" "$second two"
+    "${IMAGE[@]}" --source "file://$SCRATCH/source" --ref "${first:0:8}" --client client
+    assert_equal "$(label org.opencontainers.image.revision) $(inside cat note)" "$first one"
+    "${IMAGE[@]}" --source source/Tensile --ref HEAD~ --client client
+    assert_equal "$(label org.opencontainers.image.revision) $(inside cat note)" "$first one"
+}
+
+@test "submodules come along, also those with a relative URL" {
+    git init -q part
+    echo inner >part/note
+    git -C part add note
+    git -C part commit -qm first
+    commit first
+    git -C source submodule add -q ../part Tensile/part
+    commit second
+    "${IMAGE[@]}" --source "file://$SCRATCH/source" --client client
+    assert_equal "$(inside cat part/note)" inner
+    mkdir elsewhere
+    git clone -q source elsewhere/clone
+    local folder
+    for folder in source elsewhere/clone; do
+        "${IMAGE[@]}" --source "$folder" --ref main --client client
+        assert_equal "$(inside cat part/note)" inner
+    done
+}
+
+@test "a folder that lies untracked in some checkout does not get that checkout's commit" {
+    git init -q .
+    echo source >.gitignore
+    git add .gitignore
+    git commit -qm other
+    run --separate-stderr "${IMAGE[@]}" --source source --client client --json
+    assert_jq .commit null
+}
+
+@test "--fork, --branch and --commit name a source on GitHub" {
+    local head
+    head=$(commit first)
+    git -C source branch develop
+    git config --global "url.file://$SCRATCH/source.insteadOf" https://github.com/someone/Tensile.git
+    "${IMAGE[@]}" --fork someone --commit HEAD --client client
+    assert_equal "$(label org.opencontainers.image.source)" https://github.com/someone/Tensile.git
+    assert_equal "$(label ck.tune.ref) $(label org.opencontainers.image.revision)" "develop $head"
+}
+
+@test "the client is built by the user's command, in a monorepo too" {
+    mkdir -p "mono \$repo/projects/lite"
+    mv source/Tensile "mono \$repo/projects/lite/"
+    run "${IMAGE[@]}" --source "mono \$repo" --client client
+    assert_status 1
+    assert_contains --subdir
+    export CK_ENGINE=podman
+    "${IMAGE[@]}" --source "mono \$repo" --subdir projects/lite --client-build \
+        $'cd projects/lite\nmkdir build && printf \'#!/bin/sh\\necho "built in %s"\' "$PWD" >build/tensile_client'
+    assert_equal "$(inside bin/tensile_client)" 'built in /opt/tensile-source/projects/lite'
+    assert_equal "$(label org.opencontainers.image.source)" "$SCRATCH/mono \$repo"
+}
+
+@test "any failed step fails the image" {
+    commit first
+    run "${IMAGE[@]}" --source source --client-build 'false; cp /bin/sh /Tensile/bin/tensile_client'
+    assert_failure
+    cp client source/Tensile/bin/tensile_client
+    run "${IMAGE[@]}" --source source --client-build true
+    assert_failure
+    assert_contains 'must leave the client'
+    run "${IMAGE[@]}" --source "file://$SCRATCH/source" --ref nothing --client client
+    assert_status 1
+    assert_contains "no branch, tag or commit 'nothing'"
+    run "${IMAGE[@]}" --source "file://$SCRATCH/absent" --client client
+    assert_failure
+    assert_contains 'cannot fetch'
+    echo joblib >source/requirements.txt
+    run "${IMAGE[@]}" --source source --client client
+    assert_failure
+    assert_contains 'needs python3 with pip'
+    refute docker image inspect "$TAG"
+    assert_equal "$(docker ps -aq)" ''
+}
+
+@test "pip is given the source's requirements, or Tensile's usual ones, or the user's" {
+    mkdir base
+    # shellcheck disable=SC2016 # for the script
+    printf '%s\n' '#!/bin/sh' '[ "$3" != install ] || cat "$6" >/asked' >base/python3
+    chmod +x base/python3
+    printf '%s\n' 'FROM localhost/busybox:test' 'COPY python3 /bin/' >base/Dockerfile
+    docker build -q -t localhost/python:test base
+    IMAGE+=(--base localhost/python:test --source source --client client)
+    sed -i '1s|.*|#!/usr/bin/env python3|' source/Tensile/bin/Tensile
+    "${IMAGE[@]}"
+    assert_equal "$(inside cat /asked)" $'pyyaml\nmsgpack\njoblib'
+    printf '\xef\xbb\xbfrich\r\n' >source/requirements.txt
+    "${IMAGE[@]}"
+    assert_equal "$(inside cat /asked)" rich
+    "${IMAGE[@]}" --requirements /dev/null
+    refute inside test -e /asked
+}
+
+@test "--dry-run prints the Containerfile, with no engine, no fetch and no password" {
+    CK_ENGINE=absent run --separate-stderr "${IMAGE[@]}" --dry-run --client-build 'make "x"' \
+        --source https://me:secret@example.invalid/Tensile.git --ref v1
+    assert_success
+    assert_equal "${lines[0]}" 'FROM localhost/busybox:test'
+    assert_contains 'RUN ["/bin/sh", "-ec", "make \"x\""]'
+    assert_contains 'ENTRYPOINT ["/Tensile/bin/run.sh"]'
+    assert_contains 'source="https://example.invalid/Tensile.git"'
+    assert_lacks secret
+}
+
+@test "what is missing or wrong is named before anything is built" {
+    run "${IMAGE[@]}" --source source
+    assert_contains '--client FILE or --client-build'
+    run "${IMAGE[@]}" --client client
+    assert_contains '--source URL|DIR'
+    run "${IMAGE[@]}" --source source --client absent
+    assert_contains 'absent is not a file'
+    run "${IMAGE[@]}" --source source --client client --export image.zip
+    assert_contains 'must end in'
+    run ck tune image --client client --export image.tar
+    assert_contains '--base IMAGE'
+    run "${IMAGE[@]}" --source source --client client --base $'x\nRUN true'
+    assert_contains 'not the name of an image'
+    refute docker image inspect "$TAG"
+}
+
+@test "the image exports to an archive and to a squashfs" {
+    need mksquashfs unsquashfs
+    "${IMAGE[@]}" --source source --client client --export 'out: here/tuner.tar.gz'
+    ck tune image --tag "$TAG" --export 'out: here/tuner.sqsh'
+    assert_equal "$(ls -A 'out: here')" $'tuner.sqsh\ntuner.tar.gz'
+    gzip -dc 'out: here/tuner.tar.gz' | podman load -q
+    assert_equal "$(CK_ENGINE=podman inside bin/tensile_client)" 'the client'
+    unsquashfs -q -n -d root 'out: here/tuner.sqsh'
+    [ -x root/Tensile/bin/run.sh ]
+    assert_contains PATH=/usr/local/bin "$(<root/etc/environment)"
+    assert_equal "$(docker ps -aq)" ''
+}

@@ -1,0 +1,258 @@
+#!/usr/bin/env bats
+load ../../support/common
+load ../../support/yaml_oracle
+
+setup() {
+    need_oracle
+    LOGIC=$FIXTURES/tuning_files/logic.yaml
+    MAPPING=$FIXTURES/tuning_files/mapping.yaml
+}
+
+# logic PATH PYTHON: the fixture, which has A at 100 for size 64 and B at 200 for 128, changed.
+# `fill((size, solution, speed)...)` replaces its solutions and rows; a solution is a DepthU or a dict.
+logic() {
+    oracle edit "$LOGIC" "$1" "
+def fill(*rows):
+    d[5] = [s if type(s) is dict else {'DepthU': s, 'StaggerU': 32} for _, s, _ in rows]
+    d[7] = [[size if type(size) is list else [size, size, 1, size], [i, speed]]
+            for i, (size, _, speed) in enumerate(rows)]
+$2"
+}
+
+# assert_rows FILE JSON: [first number of the size, DepthU, speed] for each row.
+assert_rows() {
+    assert_yaml "$1" '[[size[0], d[5][at]["DepthU"], speed] for size, (at, speed) in d[7]]' "$2"
+}
+
+@test "the faster row wins, ties keep the base, and the summary says by how much" {
+    logic new.yaml 'fill((256, 16, 7), (128, 2, 200.0), (64, 4, 125.0))'
+    run ck tune merge -o "it's out" "$LOGIC" new.yaml
+    assert_success
+    assert_matches '3: 1 added, 1 improved'
+    assert_matches '\[64, 64, 1, 64\] +100 +125 +\+25.0%'
+    assert_rows "it's out/logic.yaml" '[[64,4,125.0],[128,16,200.0],[256,16,7]]'
+    assert_yaml "it's out/logic.yaml" '[[s["SolutionIndex"], s.get("SolutionNameMin")] for s in d[5]]' '[[0,"B"],[1,null]]'
+}
+
+@test "--force takes slower rows and reports them, but among one file's rows the faster wins" {
+    logic new.yaml 'fill((64, 2, 50.0), (64, 4, 40.0), (128, 4, 800.0), (9, 1, 1.0), (9, 2, 3.0), (9, 4, 2.0))'
+    run ck tune merge -o out --force --json "$LOGIC" new.yaml
+    assert_jq '.files[0] | [.sizes, .sizes_added, .sizes_improved, .sizes_slower, .best_gain_percent]' '[3,1,1,1,300]'
+    assert_jq '.files[0] | [.solutions, .solutions_added, .solutions_removed, .changes[].gain_percent]' '[2,2,2,300,-50]'
+    assert_rows out/logic.yaml '[[64,2,50.0],[128,4,800.0],[9,2,3.0]]'
+    ck tune merge -o old --force_merge True --notrim --add_solution_tags "$LOGIC" new.yaml
+    oracle same old out
+}
+
+@test "trimming keeps the faster of the rows that it makes alike" {
+    logic a.yaml 'fill(([5, 5, 1, 5, 5, 5, 5, 5], 1, 10.0), ([5, 5, 1, 5, 8, 8, 8, 8], 2, 20.0),
+                       ([6, 6, 1, 6, 6, 6, 6, 6], 3, 9.0), (6, 4, 8.0))'
+    ck tune merge -o out a.yaml
+    assert_yaml out/a.yaml 'd[7]' '[[[5,5,1,5],[0,20.0]],[[6,6,1,6],[1,9.0]]]'
+    assert_rows out/a.yaml '[[5,2,20.0],[6,3,9.0]]'
+    ck tune merge -o long --no-trim a.yaml
+    assert_yaml long/a.yaml '[len(size) for size, _ in d[7]]' '[8,8,8,4]'
+}
+
+@test "sizes that do not end in leading dimensions are never trimmed" {
+    logic a.yaml 'fill((list(range(8)), 1, 1.0)); d[4]["OperationType"] = "TensorContraction"'
+    logic b.yaml 'fill((list(range(8)), 1, 1.0)); d.append("Range")'
+    ck tune merge -o out a.yaml b.yaml
+    assert_yaml out '[len(f[7][0][0]) for f in d.values()]' '[8,8]'
+}
+
+@test "--tags keeps a row for each kind of solution, unless a more general one is faster" {
+    logic new.yaml 'fill((64, {"DepthU": 1, "AssertBetaValue": 0}, 150.0), (64, {"DepthU": 2, "MatrixInstruction": [4]}, 5.0),
+                         (128, {"DepthU": 3, "AssertAlphaValue": -1, "AssertCEqualsD": True}, 199.0))'
+    ck tune merge -o out --tags --force "$LOGIC" new.yaml
+    assert_rows out/logic.yaml '[[64,8,100.0],[128,16,200.0],[64,1,150.0],[64,2,5.0]]'
+    run ck tune merge -o plain "$LOGIC" new.yaml
+    assert_contains 'only --tags keeps apart'
+}
+
+@test "solutions are equal whatever their key order, names, number types and idle stagger values" {
+    logic a.yaml 'fill((1, {"DepthU": 8, "Flag": True, "StaggerU": 0, "StaggerUStride": 256}, 1.0))'
+    sed 's/{DepthU: 8, .*/{StaggerU: 0, Flag: 1, DepthU: 8.0, SolutionNameMin: other}/' "$LOGIC" >b.yaml
+    ck tune merge -o out a.yaml b.yaml
+    assert_yaml out/a.yaml '[[at for _, (at, _) in d[7]], d[5][0]["Flag"], d[5][0]["StaggerUStride"]]' '[[0,0,1],true,0]'
+}
+
+@test "range logic and tile selection keep their solutions, under the new numbers" {
+    logic a.yaml 'fill((1, 1, 1.0), (2, 2, 1.0), (3, 3, 1.0), (4, 4, 1.0)); del d[7][1:3]
+d[8] = [[2, [[-1, 1]]], [-1, [[3, 3], [-1, 1]]]]; d[9] = {"TileSelectionIndices": [2]}'
+    logic b.yaml 'fill((1, 9, 2.0))'
+    ck tune merge -o out a.yaml b.yaml
+    assert_yaml out/a.yaml '[[s["DepthU"] for s in d[5]], d[8], d[9]]' \
+        '[[2,3,4,9],[[2,[[-1,0]]],[-1,[[3,2],[-1,0]]]],{"TileSelectionIndices":[1]}]'
+    run ck tune merge -o out b.yaml a.yaml
+    assert_contains 'from the first file only'
+}
+
+@test "a null table merges, on either side" {
+    logic none.yaml 'd[7] = None'
+    ck tune merge -o out none.yaml "$LOGIC" none.yaml
+    oracle same out/none.yaml "$LOGIC"
+}
+
+@test "list and mapping forms merge into the form of the first" {
+    ck tune merge -o out "$LOGIC" "$MAPPING"
+    assert_rows out/logic.yaml '[[64,64,150.0],[128,16,200.0],[256,32,300.0]]'
+    assert_yaml out/logic.yaml 'd[5][1]["ProblemType"] == d[4]' true
+    ck tune merge -o out "$MAPPING" "$LOGIC"
+    assert_yaml out/mapping.yaml 'd["Library"]["table"]' '[[[64,64,1,64],[1,150.0]],[[256,256,1,256],[0,300.0]],[[128,128,1,128],[2,200.0]]]'
+    assert_yaml out/mapping.yaml '[d["Solutions"][2][k] for k in ("DepthU", "SolutionIndex", "ProblemType")]' '[16,2,"derive"]'
+}
+
+@test "a solution keeps the values that its own file's DefaultSolution gave it" {
+    local lite='del d["Library"]; d["LibraryType"] = "Equality"'
+    oracle edit "$MAPPING" a.yaml "$lite"'
+d.update(DefaultSolution={"DepthU": 8, "Wide": 1}, Solutions=[{"Tile": 1}], ExactLogic=[[[1], [0, 1.0]]])'
+    oracle edit "$MAPPING" b.yaml "$lite"'
+d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Tile": 1, "DepthU": 8}],
+         ExactLogic=[[[2], [0, 1.0]], [[3], [1, 1.0]]])'
+    ck tune merge -o out a.yaml b.yaml
+    assert_yaml out/a.yaml '[d["Solutions"], [at for _, (at, _) in d["ExactLogic"]]]' \
+        '[[{"Tile":1,"SolutionIndex":0},{"Tile":1,"DepthU":16,"SolutionIndex":1}],[0,1,0]]'
+}
+
+@test "libraries with no table lose no solution" {
+    logic a.yaml 'd[7] = None; d.append("FreeSize")'
+    logic b.yaml 'fill((1, 16, 0), (1, 32, 0)); d[7] = None; d.append("FreeSize")'
+    ck tune merge -o out a.yaml b.yaml
+    assert_yaml out/a.yaml '[[s["DepthU"] for s in d[5]], d[7]]' '[[8,16,32],null]'
+    oracle edit "$MAPPING" trees.yaml 'd.update(LibraryType="DecisionTree", Library=[{"trees": [1]}])'
+    ck tune merge -o out trees.yaml
+    oracle same out/trees.yaml trees.yaml
+    run ck tune merge -o out trees.yaml trees.yaml
+    assert_status 1
+    assert_contains 'a DecisionTree library has no size table'
+}
+
+@test "architectures and problem types are never mixed, even under one name" {
+    logic 1/x.yaml 'fill((1, 1, 1.0))'
+    logic 2/x.yaml 'fill((2, 2, 1.0)); d[4]["TransposeB"] = True'
+    logic 3/x.yaml 'fill((3, 3, 1.0)); d[2] = {"Architecture": "gfx90a", "CUCount": 104}'
+    logic 4/x.yaml 'fill((4, 4, 1.0)); d[2] = {"Architecture": "gfx90a"}; d[3] = []; d[4]["New"] = 1; del d[9:]'
+    logic 5/x.yaml 'fill((5, 5, 1.0)); d[4]["New"] = 2'
+    run ck tune merge -o out 1 2 3 4 5
+    assert_contains 'differ in TransposeB (false, true), so the second becomes x_2.yaml'
+    assert_yaml out '[[size[0] for size, _ in f[7]] for _, f in sorted(d.items())]' '[[1,4],[2],[3],[5]]'
+    run ck tune merge -o one.yaml 1 2
+    assert_status 1
+    [[ ! -e one.yaml ]]
+}
+
+@test "names that spell different types keep files apart when the older lacks the key" {
+    logic in/gpu_Cijk_Ailk_Bljk_SB.yaml 'pass'
+    logic in/gpu_Cijk_Ailk_Bljk_SB_GB.yaml 'd[4]["StridedBatched"] = False'
+    ck tune merge -o out in
+    oracle same out in
+}
+
+@test "speeds in different units are refused" {
+    logic a/x.yaml 'pass'
+    logic b/x.yaml 'd[10] = "CUEfficiency"'
+    run ck tune merge -o out a b
+    assert_status 1
+    assert_contains 'differ in metric (DeviceEfficiency, CUEfficiency)'
+    [[ ! -e out ]]
+}
+
+@test "folders are read in sorted order, without Tensile's work files or the output" {
+    logic all/b/3_LibraryLogic/x.yaml 'fill((1, 2, 1.0), (2, 2, 1.0))'
+    logic all/a/3_LibraryLogic/x.yaml 'fill((1, 1, 1.0))'
+    logic all/Final/x.yaml 'fill((1, 9, 9.0))'
+    mkdir all/a/2_BenchmarkData
+    echo '[' >all/a/2_BenchmarkData/x.yaml
+    ln -s . all/loop
+    ck tune merge -o all/Final all
+    assert_rows all/Final/x.yaml '[[1,1,1.0],[2,2,1.0]]'
+    mkdir -p all/c/1_BenchmarkProblems empty
+    run ck tune merge -o out all
+    assert_status 1
+    assert_contains 'all/c has no logic file'
+    run ck tune merge -o out empty
+    assert_contains 'empty holds no logic files'
+}
+
+@test "a run of Tensile's driver with missing tasks merges only with --partial" {
+    mkdir -p run/Tasks/t_000{0,1,2} run/Results/t_0002/3_LibraryLogic
+    logic run/Results/t_0000/3_LibraryLogic/x.yaml 'pass'
+    head -n 8 "$LOGIC" >run/Results/t_0002/3_LibraryLogic/x.yaml
+    for input in run run/Results/; do
+        run ck tune merge -o out "$input"
+        assert_status 1
+        assert_contains '2 tasks have no result: t_0001, t_0002'
+    done
+    [[ ! -e out ]]
+    run ck tune merge -o out run --partial --json
+    assert_jq .missing_tasks '["t_0001","t_0002"]'
+    oracle same out/x.yaml "$LOGIC"
+}
+
+@test "the output may be the base, and --dry-run leaves it alone" {
+    cp "$LOGIC" base.yaml
+    logic new.yaml 'fill((1, 1, 1.0))'
+    run ck tune merge -o base.yaml base.yaml new.yaml --dry-run
+    assert_contains 'Would write base.yaml'
+    cmp base.yaml "$LOGIC"
+    ck tune merge -o base.yaml base.yaml new.yaml
+    assert_rows base.yaml '[[64,8,100.0],[128,16,200.0],[1,1,1.0]]'
+}
+
+@test "a file in the way that is no input is kept, if the result lacks some of it" {
+    mkdir shipped
+    cp "$LOGIC" shipped/logic.yaml
+    logic new/logic.yaml 'fill((64, 1, 500.0))'
+    run -0 ck tune merge -o shipped new --dry-run
+    assert_contains 'would be kept as shipped/logic.yaml.orig'
+    assert_equal "$(ls shipped)" logic.yaml
+    run -0 ck tune merge -o shipped new
+    assert_contains 'is kept as shipped/logic.yaml.orig'
+    cmp shipped/logic.yaml.orig "$LOGIC"
+    logic other/logic.yaml 'fill((64, 1, 500.0)); d[2] = "gfx942"'
+    ck tune merge -o shipped other
+    cmp shipped/logic.yaml.orig "$LOGIC"
+    assert_yaml shipped/logic.yaml.orig2 'd[2]' '"gfx90a"'
+    cp "$FIXTURES/tuning_files/sweep.yaml" .
+    ck tune merge -o sweep.yaml new
+    cmp sweep.yaml.orig "$FIXTURES/tuning_files/sweep.yaml"
+}
+
+@test "merging again, with more, or into an input leaves no copy behind" {
+    logic more/logic.yaml 'fill((1, 1, 1.0), (64, 2, 500.0))'
+    logic free.yaml 'd[7] = None; d.append("FreeSize")'
+    ck tune merge -o out "$LOGIC" free.yaml
+    ck tune merge -o out "$LOGIC" free.yaml
+    ck tune merge -o out "$LOGIC" more
+    ck tune merge -o out ./out/ more
+    assert_equal "$(ls out)" $'free.yaml\nlogic.yaml'
+}
+
+# refused SED_SCRIPT MESSAGE [FIXTURE]
+refused() {
+    sed "$1" "${3:-$LOGIC}" >bad.yaml
+    run ck tune merge -o out "$LOGIC" bad.yaml
+    assert_status 1
+    assert_contains "$2"
+    [[ ! -e out ]]
+}
+
+@test "a bad input is located, and nothing is written" {
+    refused 's/\[1, 200.0\]/[1, 200.0/' 'bad.yaml:16:1: invalid YAML'
+    refused 's/\[1, 200.0\]/[2, 200.0]/' "bad.yaml:12:8: there is no solution '2'"
+    refused 's/200.0/2e2/' 'bad.yaml:12:11: a speed must be a number'
+    refused '12d' 'bad.yaml:11:5: a row must be'
+    refused "11,\$d" 'cut short'
+    refused 's/DeviceEfficiency/DeviceEff/' 'cut short'
+    refused "\$d" 'the last solution ends before SolutionNameMin' "$MAPPING"
+    refused d 'the file is empty'
+    refused '' 'this is a tuning config' "$FIXTURES/tuning_files/sweep.yaml"
+}
+
+@test "a failed write is a failure" {
+    ln -s /dev/full full.yaml
+    run ck tune merge -o full.yaml "$LOGIC"
+    assert_status 1
+    assert_contains 'cannot write full.yaml'
+}
