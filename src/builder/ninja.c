@@ -5,7 +5,9 @@
 #include "base/output_channel.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "builder/ninja_output.h"
 #include "builder/ninja_plan.h"
+#include "sched/build_log.h"
 #include "sched/link.h"
 #include "sched/scheduler.h"
 
@@ -31,24 +33,9 @@ typedef struct {
 
 static volatile sig_atomic_t suspend_asked;
 
-static void clear_cost(CkJobCost *cost)
-{
-    g_free(cost->name);
-    g_free(cost->output);
-}
-
-static GArray *new_costs(void)
-{
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(CkJobCost));
-    g_array_set_clear_func(costs, (GDestroyNotify)clear_cost);
-    return costs;
-}
-
 void ck_ninja_result_clear(CkNinjaResult *result)
 {
-    g_clear_pointer(&result->slowest, g_array_unref);
-    g_clear_pointer(&result->largest, g_array_unref);
-    g_clear_pointer(&result->too_large, g_array_unref);
+    ck_sched_report_clear(&result->costs);
     g_clear_pointer(&result->unknown_target, g_free);
 }
 
@@ -81,7 +68,7 @@ static void draw(Run *run)
         return;
     run->next_draw = now + DRAW_INTERVAL;
     g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(CkJobCost));
-    CkBuildProgress progress;
+    CkSchedProgress progress;
     ck_sched_progress(run->sched, &progress, running);
     progress.seconds = now - run->started;
     view->progress(&progress);
@@ -98,6 +85,11 @@ static bool read_output(Run *run)
     return length > 0;
 }
 
+static CkJobCounts count_jobs(const Run *run)
+{
+    return (CkJobCounts){run->output->done, run->output->total, run->output->failed};
+}
+
 static void step(Run *run, GArray *fds)
 {
     const struct pollfd own[] = {{.fd = run->pipe, .events = POLLIN},
@@ -108,9 +100,10 @@ static void step(Run *run, GArray *fds)
     ck_proc_signal(run->ninja, ck_signals_drain());
     if (g_array_index(fds, struct pollfd, 0).revents)
         read_output(run);
-    ck_sched_step(run->sched, fds, G_N_ELEMENTS(own));
+    ck_sched_step(run->sched, count_jobs(run), fds, G_N_ELEMENTS(own));
+    run->output->expects_cancelled |= ck_sched_is_stopping(run->sched);
     if (run->plan->remark && (run->output->finished || ck_sched_has_jobs(run->sched))) {
-        ck_ninja_output_say(run->output, ck_note, "%s", run->plan->remark);
+        ck_build_log_say(run->output->log, ck_note, "%s", run->plan->remark);
         g_clear_pointer(&run->plan->remark, g_free);
     }
     if (suspend_asked)
@@ -201,8 +194,8 @@ static CkSched *new_scheduler(const Run *run, int listener, CkNinjaResult *resul
         .has_sccache = plan->launcher.has_sccache,
         .budget = plan->budget,
         .history = plan->history,
-        .output = run->output,
-        .result = result,
+        .log = &run->output->log,
+        .report = &result->costs,
     });
 }
 
@@ -211,13 +204,14 @@ static bool run_ninja(Run *run, CkNinjaResult *result, GError **error)
     g_auto(CkFd) listener = -1;
     const bool started = start_ninja(run, &listener, error);
     if (started) {
-        g_autoptr(CkSched) sched = run->sched = new_scheduler(run, listener, result);
+        CkSched *sched = run->sched = new_scheduler(run, listener, result);
         supervise(run);
         result->status = run->ninja->status;
         const bool launched = ck_sched_was_called(sched);
         /* Status lines alone prove nothing: they may be those of a build within a job. */
         if (launched || (run->output->objects && ck_sched_saw_bare_compiler(sched)))
             ck_ninja_plan_learn(run->plan, run->request->build_dir, launched);
+        ck_sched_finish(sched, result->status);
     }
     ck_fd_close(&run->pipe);
     return started;
@@ -226,15 +220,15 @@ static bool run_ninja(Run *run, CkNinjaResult *result, GError **error)
 static void explain_too_large(const CkNinjaResult *result, GError **error)
 {
     g_autofree char *budget = ck_format_bytes(result->memory_budget);
-    for (guint i = 0; i < result->too_large->len; i++) {
-        const CkJobCost *cost = &g_array_index(result->too_large, CkJobCost, i);
+    for (guint i = 0; i < result->costs.too_large->len; i++) {
+        const CkJobCost *cost = &g_array_index(result->costs.too_large, CkJobCost, i);
         g_autofree char *size = ck_format_bytes(cost->bytes);
         ck_error_hint(error,
                       "%s does not fit in memory even alone: its compiler was killed at %s, "
                       "with a budget of %s.",
                       cost->name, size, budget);
     }
-    if (result->too_large->len)
+    if (result->costs.too_large->len)
         ck_error_hint(error, "Give the build more memory, or split the file.");
 }
 
@@ -271,7 +265,7 @@ static bool build(Run *run, CkNinjaResult *result, GError **error)
         return true;
     result->status = result->status ? result->status : CK_STATUS_FAILED;
     if (error)
-        ck_ninja_output_log(output, (*error)->message);
+        ck_build_log_add(output->log, (*error)->message);
     return false;
 }
 
@@ -284,9 +278,7 @@ bool ck_ninja_build(const CkNinjaRequest *request, CkNinjaResult *result, GError
         .scheduled = plan.launcher.installed && !plan.overridden,
         .jobs = plan.jobs,
         .memory_budget = plan.budget.bytes,
-        .slowest = new_costs(),
-        .largest = new_costs(),
-        .too_large = new_costs(),
+        .costs = ck_sched_report_new(),
     };
     if (!planned)
         return false;

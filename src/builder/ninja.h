@@ -2,34 +2,14 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <stdint.h>
-
-/* What one job took, or has taken so far. */
-typedef struct {
-    char *name;     /* its source file where known, else its output */
-    char *output;   /* relative to the build directory */
-    double seconds; /* without any wait for memory */
-    uint64_t bytes; /* its peak; of a running job, its present size */
-} CkJobCost;
-
-typedef struct {
-    unsigned done;
-    unsigned total; /* 0 until ninja has said */
-    unsigned waiting_for_memory;
-    double seconds;
-    double seconds_left; /* negative when unknown */
-    uint64_t memory_used;
-    uint64_t memory_budget;
-    const GArray *running; /* of CkJobCost, the longest-running first */
-} CkBuildProgress;
+#include "sched/report.h"
 
 /* How a build is shown. */
 typedef struct {
     /* Some lines of the build's output, each with its line break. */
     void (*write)(int fd, const char *text);
     /* Called several times a second, in place of a line for each job. NULL gives those lines. */
-    void (*progress)(const CkBuildProgress *progress);
+    void (*progress)(const CkSchedProgress *progress);
     /* Called before ck stops for Ctrl-Z. May be NULL. */
     void (*suspend)(void);
 } CkBuildView;
@@ -53,13 +33,9 @@ typedef struct {
     unsigned jobs;  /* the most that were allowed at once */
     unsigned jobs_done;
     unsigned jobs_failed;
-    unsigned restarts; /* of compilers, for want of memory */
     double seconds;
     uint64_t memory_budget;
-    uint64_t memory_peak;
-    GArray *slowest;      /* of CkJobCost: a few, the slowest first */
-    GArray *largest;      /* likewise */
-    GArray *too_large;    /* of CkJobCost: failed although they ran alone */
+    CkSchedReport costs;
     char *unknown_target; /* the one that ninja refused, or NULL */
 } CkNinjaResult;
 

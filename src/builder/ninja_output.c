@@ -234,20 +234,3 @@ void ck_ninja_output_finish(CkNinjaOutput *output)
     release_held(output);
     flush(output);
 }
-
-void ck_ninja_output_log(const CkNinjaOutput *output, const char *message)
-{
-    g_autofree char *line = g_strconcat("ck: ", message, "\n", NULL);
-    if (output->log >= 0)
-        ck_fd_write(output->log, line, strlen(line));
-}
-
-void ck_ninja_output_say(const CkNinjaOutput *output, CkSayFunc say, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    ck_ninja_output_log(output, text);
-    say("%s", text);
-}

@@ -44,9 +44,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkNinjaOutput, ck_ninja_output_free)
 void ck_ninja_output_feed(CkNinjaOutput *output, const char *bytes, size_t length);
 /* Passes on whatever it still holds. */
 void ck_ninja_output_finish(CkNinjaOutput *output);
-
-/* A message of ck's own, which belongs in the log too. `say` is ck_note or ck_warn. */
-typedef void (*CkSayFunc)(const char *format, ...);
-void ck_ninja_output_say(const CkNinjaOutput *output, CkSayFunc say, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-void ck_ninja_output_log(const CkNinjaOutput *output, const char *message);

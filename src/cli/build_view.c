@@ -21,7 +21,7 @@ static void append_figure(GString *line, const char *before, char *figure, const
     g_free(figure);
 }
 
-static char *headline(const CkBuildProgress *progress, unsigned columns)
+static char *headline(const CkSchedProgress *progress, unsigned columns)
 {
     GString *line = g_string_new(NULL);
     if (progress->total == 0) {
@@ -48,7 +48,7 @@ static char *running_line(const CkJobCost *job, unsigned columns)
     return g_strdup_printf("%11s %10s  %s", time, size, name);
 }
 
-static void show_progress(const CkBuildProgress *progress)
+static void show_progress(const CkSchedProgress *progress)
 {
     const unsigned columns = ck_live_columns();
     const GArray *running = progress->running;
@@ -98,11 +98,11 @@ static void add_ranking(CkReport *report, const char *title, const GArray *costs
 static void print_rankings(const CkNinjaResult *result)
 {
     g_autoptr(CkReport) report = ck_report_new(NULL);
-    add_ranking(report, "Slowest", result->slowest);
-    if (result->largest->len > 1)
-        add_ranking(report, "Largest", result->largest);
-    const double floor = g_array_index(result->slowest, CkJobCost, 0).seconds;
-    if (result->slowest->len > 1 && floor > 60 && floor > result->seconds / 2) {
+    add_ranking(report, "Slowest", result->costs.slowest);
+    if (result->costs.largest->len > 1)
+        add_ranking(report, "Largest", result->costs.largest);
+    const double floor = g_array_index(result->costs.slowest, CkJobCost, 0).seconds;
+    if (result->costs.slowest->len > 1 && floor > 60 && floor > result->seconds / 2) {
         g_autofree char *time = ck_format_seconds(floor);
         ck_report_text(report, CK_TONE_FAINT, "No number of CPUs brings this build below %s.",
                        time);
@@ -114,17 +114,17 @@ void ck_build_view_summary(const CkNinjaResult *result)
 {
     if (result->jobs_done == 0)
         return;
-    if (result->slowest->len > 0)
+    if (result->costs.slowest->len > 0)
         print_rankings(result);
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "Built %u job%s", result->jobs_done, ck_plural(result->jobs_done));
     append_figure(line, " in ", ck_format_seconds(result->seconds), "");
-    if (result->memory_peak && result->memory_budget) {
-        append_figure(line, "; memory peaked at ", ck_format_bytes(result->memory_peak), "");
+    if (result->costs.memory_peak && result->memory_budget) {
+        append_figure(line, "; memory peaked at ", ck_format_bytes(result->costs.memory_peak), "");
         append_figure(line, " of ", ck_format_bytes(result->memory_budget), "");
     }
-    if (result->restarts)
-        g_string_append_printf(line, "; %u restart%s to make room", result->restarts,
-                               ck_plural(result->restarts));
+    if (result->costs.restarts)
+        g_string_append_printf(line, "; %u restart%s to make room", result->costs.restarts,
+                               ck_plural(result->costs.restarts));
     ck_note("%s", line->str);
 }

@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "sched/build_log.h"
 
 #include <signal.h>
 
@@ -77,17 +78,17 @@ void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole)
     if (!job->output || job->demand.state == CK_JOB_WAITING)
         return;
     const CkJobCost cost = cost_of(sched, job);
-    CkNinjaResult *result = sched->setup.result;
-    result->memory_peak = MAX(result->memory_peak, cost.bytes);
+    CkSchedReport *report = sched->setup.report;
+    report->memory_peak = MAX(report->memory_peak, cost.bytes);
     if (whole) {
-        rank(result->slowest, cost, false);
-        rank(result->largest, cost, true);
+        rank(report->slowest, cost, false);
+        rank(report->largest, cost, true);
     }
     const CkRecord record = {cost.bytes, cost.seconds,
                              whole && !looks_like_cache_hit(sched, job, &cost)};
     g_autoptr(GError) error = NULL;
     if (!ck_history_record(sched->setup.history, job->output, record, &error))
-        ck_ninja_output_say(sched->setup.output, ck_warn, "%s", error->message);
+        ck_build_log_say(*sched->setup.log, ck_warn, "%s", error->message);
 }
 
 static void requeue(CkSched *sched, CkJob *job, uint64_t least_need)
@@ -97,16 +98,16 @@ static void requeue(CkSched *sched, CkJob *job, uint64_t least_need)
     job->group = job->delegate = 0;
     job->peak = 0;
     job->had_company = false;
-    sched->setup.result->restarts++;
+    sched->setup.report->restarts++;
 }
 
 static void requeue_victim(CkSched *sched, CkJob *job)
 {
     g_autofree char *size = ck_format_bytes(job->peak);
     g_autofree char *budget = ck_format_bytes(ck_sched_room(sched).budget);
-    ck_ninja_output_say(sched->setup.output, ck_note,
-                        "Stopped %s at %s to stay within %s; it will run again", job->name, size,
-                        budget);
+    ck_build_log_say(*sched->setup.log, ck_note,
+                     "Stopped %s at %s to stay within %s; it will run again", job->name, size,
+                     budget);
     const bool was_as_known = job->demand.need_is_known && job->peak <= job->demand.need;
     requeue(sched, job, was_as_known ? 0 : 2 * job->peak);
 }
@@ -116,15 +117,15 @@ static bool requeue_killed(CkSched *sched, CkJob *job)
 {
     const uint64_t budget = ck_sched_room(sched).budget;
     if (!job->had_company && (job->kills > 0 || job->peak > budget - budget / 5)) {
-        GArray *too_large = sched->setup.result->too_large;
+        GArray *too_large = sched->setup.report->too_large;
         insert_cost(too_large, too_large->len, cost_of(sched, job));
         return false;
     }
     g_autofree char *size = ck_format_bytes(job->peak);
-    ck_ninja_output_say(sched->setup.output, ck_warn,
-                        "The compiler of %s was killed at %s, probably out of memory; "
-                        "it will run again with more room",
-                        job->name, size);
+    ck_build_log_say(*sched->setup.log, ck_warn,
+                     "The compiler of %s was killed at %s, probably out of memory; "
+                     "it will run again with more room",
+                     job->name, size);
     /* The budget was too generous, and the next job would meet the same end. */
     if (job->had_company)
         sched->ceiling = CLAMP(sched->used - sched->used / 10, budget / 2, budget);
@@ -138,9 +139,9 @@ static void warn_if_over_budget(const CkSched *sched, const CkJob *job)
         return;
     g_autofree char *size = ck_format_bytes(job->peak);
     g_autofree char *budget = ck_format_bytes(sched->setup.budget.bytes);
-    ck_ninja_output_say(sched->setup.output, ck_warn,
-                        "%s needs %s: even alone it does not fit the budget of %s", job->name, size,
-                        budget);
+    ck_build_log_say(*sched->setup.log, ck_warn,
+                     "%s needs %s: even alone it does not fit the budget of %s", job->name, size,
+                     budget);
 }
 
 bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report)
@@ -148,14 +149,14 @@ bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report)
     job->peak = MAX(job->peak, report->peak);
     job->cpu_seconds = report->cpu_seconds;
     /* Whatever its status: a wrapper may answer SIGTERM with 0. */
-    const bool gave_way = job->demand.state == CK_JOB_ENDING;
-    ck_sched_remember(sched, job, !gave_way && report->status == 0);
-    if (gave_way || report->out_of_memory) {
+    const bool was_evicted = job->demand.state == CK_JOB_ENDING;
+    ck_sched_remember(sched, job, !was_evicted && report->status == 0);
+    if (was_evicted || report->out_of_memory) {
         ck_job_signal(job, SIGKILL);
         g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
         ck_remove_output(output);
     }
-    if (gave_way) {
+    if (was_evicted) {
         requeue_victim(sched, job);
         return true;
     }

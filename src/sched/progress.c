@@ -9,7 +9,7 @@ static int ran_longer(gconstpointer a, gconstpointer b)
 }
 
 /* Which jobs ninja has yet to start is unknown, so they count as typical ones. */
-static double estimate_seconds_left(const CkSched *sched, const CkBuildProgress *progress)
+static double estimate_seconds_left(const CkSched *sched, const CkSchedProgress *progress)
 {
     const double typical = ck_history_typical_seconds(sched->setup.history);
     if (typical <= 0 || progress->total == 0)
@@ -29,7 +29,7 @@ static double estimate_seconds_left(const CkSched *sched, const CkBuildProgress 
     return MAX(work / width, longest);
 }
 
-void ck_sched_progress(const CkSched *sched, CkBuildProgress *progress, GArray *running)
+void ck_sched_progress(const CkSched *sched, CkSchedProgress *progress, GArray *running)
 {
     for (guint i = 0; i < sched->jobs->len; i++) {
         const CkJob *job = sched->jobs->pdata[i];
@@ -39,9 +39,9 @@ void ck_sched_progress(const CkSched *sched, CkBuildProgress *progress, GArray *
             g_array_append_val(running, cost);
     }
     g_array_sort(running, ran_longer);
-    *progress = (CkBuildProgress){
-        .done = sched->setup.output->done,
-        .total = sched->setup.output->total,
+    *progress = (CkSchedProgress){
+        .done = sched->counts.done,
+        .total = sched->counts.total,
         .waiting_for_memory =
             running->len < sched->setup.jobs ? ck_sched_count(sched, CK_JOB_WAITING) : 0,
         .memory_used = sched->used,

@@ -129,15 +129,14 @@ static void greet(CkSched *sched, int new_link)
 }
 
 /* Ninja waits for every job that it has started, and to ninja a waiting launcher is one. */
-static bool is_stopping(const CkSched *sched)
+bool ck_sched_is_stopping(const CkSched *sched)
 {
-    const unsigned failures = MAX(sched->failures, sched->setup.output->failed);
+    const unsigned failures = MAX(sched->failures, sched->counts.failed);
     return sched->setup.failures_allowed && failures >= sched->setup.failures_allowed;
 }
 
 static void cancel_waiting(CkSched *sched)
 {
-    sched->setup.output->expects_cancelled = true;
     for (guint i = sched->jobs->len; i-- > 0;) {
         const CkJob *job = sched->jobs->pdata[i];
         if (job->demand.state == CK_JOB_WAITING && job->link >= 0) {
@@ -219,8 +218,9 @@ static void find_real_ninja(CkSched *sched)
     }
 }
 
-void ck_sched_step(CkSched *sched, const GArray *fds, guint first)
+void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint first)
 {
+    sched->counts = counts;
     sched->now = ck_sched_clock();
     serve_all(sched, &g_array_index(fds, struct pollfd, first));
     const bool looks = sched->now >= sched->last_look + ck_sched_look_interval(sched);
@@ -229,7 +229,7 @@ void ck_sched_step(CkSched *sched, const GArray *fds, guint first)
         find_real_ninja(sched);
     if (looks)
         ck_sched_look(sched);
-    if (is_stopping(sched))
+    if (ck_sched_is_stopping(sched))
         cancel_waiting(sched);
     if (!ck_signals_caught())
         admit(sched);
@@ -246,20 +246,20 @@ static void see_off(CkSched *sched, CkJob *job)
     abandon(sched, job);
 }
 
-void ck_sched_free(CkSched *sched)
+void ck_sched_finish(CkSched *sched, int ninja_status)
 {
     sched->now = ck_sched_clock();
-    if (sched->ninja_is_wrapped && sched->setup.result->status > CK_STATUS_SIGNAL_BASE)
+    if (sched->ninja_is_wrapped && ninja_status > CK_STATUS_SIGNAL_BASE)
         kill(sched->setup.ninja, SIGTERM);
     for (guint i = 0; i < sched->jobs->len; i++) {
         const CkJob *job = sched->jobs->pdata[i];
         if (job->link >= 0) {
             shutdown(job->link, SHUT_WR);
-        } else if (sched->setup.result->status > CK_STATUS_SIGNAL_BASE) {
+        } else if (ninja_status > CK_STATUS_SIGNAL_BASE) {
             ck_job_signal(job, SIGTERM);
             ck_job_signal(job, SIGCONT);
         } else {
-            ck_sched_remember(sched, job, sched->setup.result->status == 0);
+            ck_sched_remember(sched, job, ninja_status == 0);
         }
     }
     for (guint i = 0; i < sched->jobs->len; i++)

@@ -2,10 +2,9 @@
  * the history. Its owner polls for it. */
 #pragma once
 
-#include "builder/ninja.h"
-#include "builder/ninja_output.h"
 #include "sched/history.h"
 #include "sched/limits.h"
+#include "sched/report.h"
 
 #include <sys/types.h>
 
@@ -21,28 +20,36 @@ typedef struct {
     bool has_sccache;
     CkBudget budget;
     CkHistory *history;
-    CkNinjaOutput *output;
-    CkNinjaResult *result; /* gets the rankings, the restarts and the peak */
+    const int *log;        /* the build log's descriptor, which may become -1 */
+    CkSchedReport *report; /* is filled in */
 } CkSchedSetup;
+
+/* Jobs, as far as ninja's output tells. */
+typedef struct {
+    unsigned done;
+    unsigned total;
+    unsigned failed;
+} CkJobCounts;
 
 typedef struct CkSched CkSched;
 
 CkSched *ck_sched_new(const CkSchedSetup *setup);
-/* Ends the jobs that ninja has left behind, and waits for them. */
-void ck_sched_free(CkSched *sched);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSched, ck_sched_free)
+/* Ends the jobs that ninja has left behind, waits for them, and frees the scheduler. */
+void ck_sched_finish(CkSched *sched, int ninja_status);
 
 /* Appends its descriptors (struct pollfd). Returns the milliseconds that poll may take. */
 int ck_sched_prepare(const CkSched *sched, GArray *fds);
 /* Acts on what poll said of those descriptors, which start at `first`. */
-void ck_sched_step(CkSched *sched, const GArray *fds, guint first);
+void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint first);
 
 /* Stops every job, calls `sleep_until_continued`, and lets them go on. */
 void ck_sched_suspend(CkSched *sched, void (*sleep_until_continued)(void));
 
 /* Fills all but `seconds`. `running` gets CkJobCost with borrowed names. */
-void ck_sched_progress(const CkSched *sched, CkBuildProgress *progress, GArray *running);
+void ck_sched_progress(const CkSched *sched, CkSchedProgress *progress, GArray *running);
 
+/* Whether so many jobs have failed that waiting launchers are cancelled. */
+bool ck_sched_is_stopping(const CkSched *sched);
 bool ck_sched_has_jobs(const CkSched *sched);
 /* Whether any launcher has called. */
 bool ck_sched_was_called(const CkSched *sched);

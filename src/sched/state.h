@@ -10,6 +10,7 @@ struct CkSched {
     CkSchedSetup setup;
     GPtrArray *jobs;   /* of CkJob, in order of arrival */
     GArray *new_links; /* of int: accepted, and yet to say hello */
+    CkJobCounts counts;
     double now;
     uint64_t ceiling; /* lowered when the kernel kills within the budget */
     uint64_t used;

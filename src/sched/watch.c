@@ -40,7 +40,7 @@ static void update_bare_jobs(CkSched *sched)
             g_hash_table_add(known, GINT_TO_POINTER(job->ninja_child));
             continue;
         }
-        ck_sched_remember(sched, job, !sched->setup.output->failed && !ck_signals_caught());
+        ck_sched_remember(sched, job, !sched->counts.failed && !ck_signals_caught());
         g_ptr_array_remove_index(sched->jobs, i);
     }
     for (guint i = 0; i < children->len; i++) {
@@ -70,8 +70,8 @@ static void measure_all(CkSched *sched)
     if (total.resident != sched->used)
         sched->last_change = sched->now;
     sched->used = total.resident;
-    CkNinjaResult *result = sched->setup.result;
-    result->memory_peak = MAX(result->memory_peak, sched->used);
+    CkSchedReport *report = sched->setup.report;
+    report->memory_peak = MAX(report->memory_peak, sched->used);
     if (sched->now >= sched->next_refresh) {
         ck_budget_refresh(&sched->setup.budget, total.anonymous);
         sched->next_refresh = sched->now + REFRESH_INTERVAL;

@@ -74,12 +74,12 @@ static void add_result(CkJson *json, const CkNinjaResult *result)
     ck_json_add_int(json, "max_jobs", result->jobs);
     ck_json_add_int(json, "jobs_done", result->jobs_done);
     ck_json_add_int(json, "jobs_failed", result->jobs_failed);
-    ck_json_add_int(json, "restarts", result->restarts);
+    ck_json_add_int(json, "restarts", result->costs.restarts);
     ck_json_add_int(json, "memory_budget_bytes", (int64_t)result->memory_budget);
-    ck_json_add_int(json, "memory_peak_bytes", (int64_t)result->memory_peak);
-    add_costs(json, "slowest", result->slowest);
-    add_costs(json, "largest", result->largest);
-    add_costs(json, "too_large", result->too_large);
+    ck_json_add_int(json, "memory_peak_bytes", (int64_t)result->costs.memory_peak);
+    add_costs(json, "slowest", result->costs.slowest);
+    add_costs(json, "largest", result->costs.largest);
+    add_costs(json, "too_large", result->costs.too_large);
 }
 
 bool ck_ninja_run(const CkNinjaRequest *request, CkJson *json, CkNinjaResult *result,
