@@ -1,15 +1,12 @@
-/* Describing a command, and spelling it for a shell. */
+/* Describing a command, and quoting it for a shell. */
 #include "base/proc.h"
 
-#include "base/signals.h"
 #include "base/text.h"
 
-#include <signal.h>
-
-static void add_words(CkProc *proc, va_list words)
+static void add_arguments(CkProc *proc, va_list arguments)
 {
-    for (const char *word; (word = va_arg(words, const char *));)
-        g_ptr_array_add(proc->argv, g_strdup(word));
+    for (const char *argument; (argument = va_arg(arguments, const char *));)
+        g_ptr_array_add(proc->argv, g_strdup(argument));
 }
 
 CkProc *ck_proc_new(const char *program, ...)
@@ -21,34 +18,19 @@ CkProc *ck_proc_new(const char *program, ...)
         .fds = {CK_PROC_INHERIT, CK_PROC_INHERIT, CK_PROC_INHERIT},
     };
     g_ptr_array_add(proc->argv, g_strdup(program));
-    va_list words;
-    va_start(words, program);
-    add_words(proc, words);
-    va_end(words);
+    va_list arguments;
+    va_start(arguments, program);
+    add_arguments(proc, arguments);
+    va_end(arguments);
     return proc;
-}
-
-void ck_proc_free(CkProc *proc)
-{
-    const gint64 deadline = g_get_monotonic_time() + 2 * G_TIME_SPAN_SECOND;
-    ck_proc_signal(proc, SIGTERM);
-    while (!ck_proc_reap(proc)) {
-        if (g_get_monotonic_time() > deadline)
-            ck_proc_signal(proc, SIGKILL);
-        ck_signals_sleep(50);
-    }
-    g_ptr_array_unref(proc->argv);
-    g_ptr_array_unref(proc->env);
-    g_free(proc->dir);
-    g_free(proc);
 }
 
 void ck_proc_add(CkProc *proc, ...)
 {
-    va_list words;
-    va_start(words, proc);
-    add_words(proc, words);
-    va_end(words);
+    va_list arguments;
+    va_start(arguments, proc);
+    add_arguments(proc, arguments);
+    va_end(arguments);
 }
 
 void ck_proc_addf(CkProc *proc, const char *format, ...)
@@ -59,10 +41,10 @@ void ck_proc_addf(CkProc *proc, const char *format, ...)
     va_end(args);
 }
 
-void ck_proc_add_all(CkProc *proc, const GPtrArray *words)
+void ck_proc_add_all(CkProc *proc, const GPtrArray *arguments)
 {
-    for (guint i = 0; words && i < words->len; i++)
-        g_ptr_array_add(proc->argv, g_strdup(words->pdata[i]));
+    for (guint i = 0; arguments && i < arguments->len; i++)
+        g_ptr_array_add(proc->argv, g_strdup(arguments->pdata[i]));
 }
 
 void ck_proc_setenv(CkProc *proc, const char *name, const char *value)

@@ -21,26 +21,28 @@ typedef struct {
     bool takes_terminal; /* lead a new session instead, controlled by the terminal at fds[0] */
     bool cleans_up;      /* start, and count as successful, even after ck was interrupted */
     int most_silence_ms; /* when output is collected: give up on it after this; 0 for never */
+    gint64 deadline;     /* monotonic time from which reaping or waiting kills it; 0 for never */
 
     pid_t pid;           /* while it runs, else 0 */
     int status;          /* once ended: its exit status, or 128 + N after signal N */
     struct rusage usage; /* once ended */
+    bool timed_out;      /* killed at its deadline */
 } CkProc;
 
 CkProc *ck_proc_new(const char *program, ...) G_GNUC_NULL_TERMINATED;
-/* Ends the child first if it still runs. */
+/* Terminates the child first if it still runs. */
 void ck_proc_free(CkProc *proc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkProc, ck_proc_free)
 
 void ck_proc_add(CkProc *proc, ...) G_GNUC_NULL_TERMINATED;
 void ck_proc_addf(CkProc *proc, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* `words` holds strings, and may be NULL. */
-void ck_proc_add_all(CkProc *proc, const GPtrArray *words);
+/* `arguments` holds strings, and may be NULL. */
+void ck_proc_add_all(CkProc *proc, const GPtrArray *arguments);
 /* A NULL value unsets. */
 void ck_proc_setenv(CkProc *proc, const char *name, const char *value);
 void ck_proc_set_dir(CkProc *proc, const char *dir);
 
-/* One word for a shell, quoted only where needed. */
+/* One argument for a shell, quoted only where needed. */
 char *ck_shell_word(const char *word);
 /* Strings as such words, with blanks between. */
 char *ck_shell_words(const GPtrArray *words);
@@ -67,6 +69,8 @@ bool ck_proc_start(CkProc *proc, GError **error);
 /* Whether the child has ended; does not wait. */
 bool ck_proc_reap(CkProc *proc);
 void ck_proc_signal(const CkProc *proc, int number);
+/* Waits for a child that was asked to stop, and kills it once the grace period is over. */
+void ck_proc_kill_after(CkProc *proc, int grace_ms);
 /* Waits for the end, and fails as ck_proc_run does. */
 bool ck_proc_wait(CkProc *proc, GError **error);
 

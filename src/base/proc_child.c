@@ -124,6 +124,7 @@ bool ck_proc_start(CkProc *proc, GError **error)
     const pid_t pid = spawn(&launch);
     if (launch.failure == 0) {
         proc->pid = pid;
+        proc->timed_out = false;
         return true;
     }
     if (pid > 0)
@@ -144,6 +145,10 @@ bool ck_proc_reap(CkProc *proc)
         return true;
     int wait_status = 0;
     const pid_t ended = wait4(proc->pid, &wait_status, WNOHANG, &proc->usage);
+    if (ended == 0 && proc->deadline && g_get_monotonic_time() >= proc->deadline) {
+        ck_proc_signal(proc, SIGKILL);
+        proc->timed_out = true;
+    }
     if (ended == 0)
         return false;
     proc->status = ended < 0 ? CK_STATUS_FAILED : ck_exit_status(wait_status);
@@ -165,10 +170,36 @@ void ck_proc_forward_signal(const CkProc *proc)
         ck_proc_signal(proc, proc->own_group ? ck_signals_caught() : unseen);
 }
 
+/* As poll takes it: -1 for no limit. */
+static int ms_to_deadline(const CkProc *proc)
+{
+    if (!proc->deadline || proc->timed_out)
+        return -1;
+    return (int)CLAMP((proc->deadline - g_get_monotonic_time()) / 1000 + 1, 0, G_MAXINT);
+}
+
+void ck_proc_kill_after(CkProc *proc, int grace_ms)
+{
+    proc->deadline = g_get_monotonic_time() + grace_ms * G_TIME_SPAN_MILLISECOND;
+    while (!ck_proc_reap(proc))
+        ck_signals_sleep(MIN(grace_ms, 50));
+    proc->deadline = 0;
+}
+
+void ck_proc_free(CkProc *proc)
+{
+    ck_proc_signal(proc, SIGTERM);
+    ck_proc_kill_after(proc, 2000);
+    g_ptr_array_unref(proc->argv);
+    g_ptr_array_unref(proc->env);
+    g_free(proc->dir);
+    g_free(proc);
+}
+
 bool ck_proc_wait(CkProc *proc, GError **error)
 {
     while (!ck_proc_reap(proc)) {
-        poll(&(struct pollfd){.fd = ck_signals_fd(), .events = POLLIN}, 1, -1);
+        poll(&(struct pollfd){.fd = ck_signals_fd(), .events = POLLIN}, 1, ms_to_deadline(proc));
         ck_proc_forward_signal(proc);
     }
     if (!proc->cleans_up && !ck_signals_check(error))

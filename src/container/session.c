@@ -187,8 +187,7 @@ static void wait_for_events(Session *session)
 static void follow(Session *session, const CkRequest *request)
 {
     for (handle_frames(session); !ck_proc_reap(session->proc); handle_frames(session)) {
-        if (session->deadline && g_get_monotonic_time() >= session->deadline)
-            ck_proc_signal(session->proc, SIGKILL);
+        session->proc->deadline = session->deadline;
         wait_for_events(session);
     }
     /* A command that ended by itself keeps its daemons, as it would on the host. */

@@ -121,16 +121,11 @@ static bool watch_compiler(CkProc *compiler, int source, int link, GString *diag
 }
 
 /* SIGTERM first, which lets a driver remove its temporary files. */
-static void end_compiler(CkProc *compiler)
+static void terminate_compiler(CkProc *compiler)
 {
     ck_proc_signal(compiler, SIGTERM);
     ck_proc_signal(compiler, SIGCONT);
-    const gint64 deadline = g_get_monotonic_time() + GRACE_MS * G_TIME_SPAN_MILLISECOND;
-    while (!ck_proc_reap(compiler)) {
-        if (g_get_monotonic_time() > deadline)
-            ck_proc_signal(compiler, SIGKILL);
-        ck_signals_sleep(GRACE_MS / 10);
-    }
+    ck_proc_kill_after(compiler, GRACE_MS);
 }
 
 static bool fail_without_scheduler(GError **error)
@@ -153,7 +148,7 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     ck_link_send(link, &(CkLinkMessage){.kind = CK_LINK_STARTED, .pid = group});
     const bool ended = watch_compiler(compiler, source, link, diagnostics);
     if (!ended)
-        end_compiler(compiler);
+        terminate_compiler(compiler);
     const bool cut_short = !ended || compiler->status > CK_STATUS_SIGNAL_BASE;
     if (cut_short)
         kill(-group, SIGKILL);

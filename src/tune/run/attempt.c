@@ -93,17 +93,6 @@ static void wait_for_tuner(Attempt *attempt, CkProc *proc)
     }
 }
 
-static void stop_tuner(CkProc *proc, CkFd *lifeline)
-{
-    ck_fd_close(lifeline);
-    const gint64 deadline = seconds_from_now(STOP_WAIT_SECONDS);
-    while (!ck_proc_reap(proc)) {
-        if (g_get_monotonic_time() > deadline)
-            ck_proc_signal(proc, SIGKILL);
-        ck_signals_sleep(100);
-    }
-}
-
 static bool supervise(Attempt *attempt, CkLaunch *launch, CkFd output, GError **error)
 {
     int ends[2];
@@ -119,7 +108,8 @@ static bool supervise(Attempt *attempt, CkLaunch *launch, CkFd output, GError **
         return false;
     const pid_t group = proc->pid;
     wait_for_tuner(attempt, proc);
-    stop_tuner(proc, &lifeline);
+    ck_fd_close(&lifeline); /* which tells the tuner to stop */
+    ck_proc_kill_after(proc, STOP_WAIT_SECONDS * 1000);
     attempt->status = proc->status;
     ck_launch_clean_up(launch, group, proc->status != 0 || ck_signals_caught());
     return true;
