@@ -1,6 +1,6 @@
 #include "sched/guard.h"
 
-#include "sched/process.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

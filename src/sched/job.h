@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/fd.h"
+#include "base/process.h"
 #include "sched/policy.h"
-#include "sched/process.h"
 
 typedef struct {
     CkDemand demand; /* first, so that the policy's answers are jobs; restartable with a launcher */

@@ -1,4 +1,4 @@
-#include "sched/process.h"
+#include "base/process.h"
 
 #include "base/file.h"
 #include "base/path.h"
