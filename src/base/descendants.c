@@ -1,7 +1,6 @@
 #include "base/descendants.h"
 
-#include "base/file.h"
-#include "base/process_parent.h"
+#include "base/process.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -9,19 +8,16 @@
 
 enum {
     PAUSE_US = 5000,
-    POLITE_ROUNDS = 60,
-    /* A process that became another user, or hangs in a driver, cannot be ended. */
+    SIGTERM_ROUNDS = 60,
+    /* A process that became another user, or hangs in a driver, cannot be killed. */
     MOST_ROUNDS = 1000,
 };
 
 static void signal_children(int number)
 {
-    g_autoptr(GPtrArray) names = ck_dir_list("/proc", NULL);
-    for (guint i = 0; names && i < names->len; i++) {
-        const pid_t pid = (pid_t)g_ascii_strtoll(names->pdata[i], NULL, 10);
-        if (pid > 0 && ck_process_parent(pid) == getpid())
-            kill(pid, number);
-    }
+    g_autoptr(GArray) children = ck_process_children(getpid());
+    for (guint i = 0; i < children->len; i++)
+        kill(g_array_index(children, pid_t, i), number);
 }
 
 /* Each child that ends hands its own children to us, for the next round. */
@@ -34,8 +30,8 @@ void ck_descendants_end(void)
             inherited = true;
         if (ended < 0)
             return;
-        if (inherited || round >= POLITE_ROUNDS)
-            signal_children(round < POLITE_ROUNDS ? SIGTERM : SIGKILL);
+        if (inherited || round >= SIGTERM_ROUNDS)
+            signal_children(round < SIGTERM_ROUNDS ? SIGTERM : SIGKILL);
         inherited = false;
         g_usleep(PAUSE_US);
     }

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/process_parent.h"
-#include "host/sysroot.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -49,48 +47,59 @@ static void append_listed_children(pid_t pid, GArray *pids)
     }
 }
 
-/* Reading all of /proc is slow, so one reading answers for the next few milliseconds. */
-static void append_searched_children(pid_t pid, GArray *pids)
+/* /proc/PID/stat is "pid (name) state parent ...", and the name may hold anything. */
+pid_t ck_process_parent(pid_t pid)
 {
-    static GArray *all;
-    static pid_t *parents;
-    static gint64 good_until;
-    if (!all || g_get_monotonic_time() >= good_until) {
-        all = all ? g_array_set_size(all, 0) : new_pids();
-        append_numbered_entries("/proc", all);
-        parents = g_renew(pid_t, parents, all->len);
-        for (guint i = 0; i < all->len; i++)
-            parents[i] = ck_process_parent(g_array_index(all, pid_t, i));
-        good_until = g_get_monotonic_time() + 5 * G_TIME_SPAN_MILLISECOND;
-    }
-    for (guint i = 0; i < all->len; i++)
-        if (parents[i] == pid)
-            g_array_append_val(pids, g_array_index(all, pid_t, i));
+    g_autofree char *stat = read_entry(pid, "stat", NULL);
+    const char *after_name = stat ? strrchr(stat, ')') : NULL;
+    return after_name && strlen(after_name) > 4 ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
 }
 
-/* Only a kernel built with CONFIG_PROC_CHILDREN lists a process's children. */
-static void append_children(pid_t pid, GArray *pids)
+typedef struct {
+    pid_t pid;
+    pid_t parent;
+} Process;
+
+/* All processes, or NULL where the kernel lists children itself (CONFIG_PROC_CHILDREN). */
+static GArray *read_process_table(void)
 {
-    static void (*append)(pid_t pid, GArray * pids);
-    if (!append)
-        append = ck_sysroot_exists("/proc/thread-self/children") ? append_listed_children
-                                                                 : append_searched_children;
-    append(pid, pids);
+    if (access("/proc/thread-self/children", F_OK) == 0)
+        return NULL;
+    g_autoptr(GArray) pids = new_pids();
+    append_numbered_entries("/proc", pids);
+    GArray *table = g_array_new(FALSE, FALSE, sizeof(Process));
+    for (guint i = 0; i < pids->len; i++) {
+        const pid_t pid = g_array_index(pids, pid_t, i);
+        const Process process = {pid, ck_process_parent(pid)};
+        g_array_append_val(table, process);
+    }
+    return table;
+}
+
+static void append_children(const GArray *table, pid_t pid, GArray *pids)
+{
+    if (!table)
+        append_listed_children(pid, pids);
+    for (guint i = 0; table && i < table->len; i++)
+        if (g_array_index(table, Process, i).parent == pid)
+            g_array_append_val(pids, g_array_index(table, Process, i).pid);
 }
 
 GArray *ck_process_children(pid_t pid)
 {
+    g_autoptr(GArray) table = read_process_table();
     GArray *children = new_pids();
-    append_children(pid, children);
+    append_children(table, pid, children);
     return children;
 }
 
 GArray *ck_process_family(pid_t pid)
 {
+    g_autoptr(GArray) table = read_process_table();
     GArray *family = new_pids();
     g_array_append_val(family, pid);
     for (guint i = 0; i < family->len; i++)
-        append_children(g_array_index(family, pid_t, i), family);
+        append_children(table, g_array_index(family, pid_t, i), family);
     return family;
 }
 

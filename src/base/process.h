@@ -1,4 +1,4 @@
-/* What /proc says about the processes of a build. One that has gone has no size and no children. */
+/* What /proc says about a process. One that has gone has no size, parent or children. */
 #pragma once
 
 #include <glib.h>
@@ -11,6 +11,8 @@ typedef struct {
     uint64_t anonymous; /* the part that the kernel cannot take back */
 } CkFootprint;
 
+pid_t ck_process_parent(pid_t pid); /* or 0 */
+
 /* Each gives an array of pid_t. */
 GArray *ck_process_children(pid_t pid);
 GArray *ck_process_family(pid_t pid); /* itself and all its descendants */
@@ -19,7 +21,7 @@ GArray *ck_process_find_named(const char *name);
 /* Adds the memory of its whole family. */
 void ck_process_measure(pid_t pid, CkFootprint *footprint);
 
-/* Its command line with blanks between the words; empty while it starts or ends. */
+/* Its command line with blanks between the arguments; empty while it starts or ends. */
 char *ck_process_command(pid_t pid);
 
 /* The name of the file that it runs, which for a script is the interpreter; empty if unknown. */

@@ -33,23 +33,13 @@ static char *own_group(const char *controller, bool *unified)
     return unified_group ? g_steal_pointer(&unified_group) : g_strdup("/");
 }
 
-/* Read once: the kernel takes long to write this list, and a build asks again and again. */
-static const char *mount_list(void)
-{
-    static char *text;
-    if (!text || ck_getenv("CK_SYSROOT")) {
-        g_free(text);
-        text = ck_sysroot_read("/proc/self", "mountinfo", NULL);
-    }
-    return text ? text : "";
-}
-
 /* Lines are "ID PARENT DEVICE ROOT MOUNT_POINT ... - TYPE SOURCE OPTIONS". A container's mount
  * shows only the part of the hierarchy below ROOT. */
 static char *mount_point(const char *controller, bool unified, const char *group,
                          const char **below)
 {
-    g_auto(GStrv) lines = g_strsplit(mount_list(), "\n", -1);
+    g_autofree char *mounts = ck_sysroot_read("/proc/self", "mountinfo", NULL);
+    g_auto(GStrv) lines = g_strsplit(mounts ? mounts : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         const char *type = strstr(*line, unified ? " - cgroup2 " : " - cgroup ");
         if (!type || (!unified && !list_has(strrchr(type, ' ') + 1, controller)))

@@ -29,7 +29,7 @@ static const Family families[] = {
     {"gfx103? gfx110? gfx115? gfx10-3-generic gfx11-generic", 16, 512, 8, 4, 64 * KIB, true},
 };
 
-static const Family *match_family(const char *target)
+static const Family *find_family(const char *target)
 {
     g_autofree char *processor = g_strndup(target, strcspn(target, ":"));
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
@@ -39,16 +39,6 @@ static const Family *match_family(const char *target)
                 return &families[i];
     }
     return NULL;
-}
-
-/* Targets are interned, and kernels come in long runs of one. */
-static const Family *find_family(const char *target)
-{
-    static _Thread_local const char *last_target;
-    static _Thread_local const Family *last_family;
-    if (target != last_target)
-        last_family = match_family(last_target = target);
-    return last_family;
 }
 
 static uint64_t divide_up(uint64_t number, uint64_t divisor)

@@ -1,6 +1,6 @@
 #include "sched/state.h"
 
-#include "base/process_parent.h"
+#include "base/process.h"
 #include "base/signals.h"
 #include "host/resources.h"
 
