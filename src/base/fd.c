@@ -14,6 +14,18 @@ void ck_fd_close(CkFd *fd)
     errno = cause;
 }
 
+void ck_fd_close_all_except(bool (*is_kept)(int fd))
+{
+    GDir *dir = g_dir_open("/proc/self/fd", 0, NULL);
+    int highest = STDERR_FILENO;
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        highest = MAX(highest, (int)g_ascii_strtoll(name, NULL, 10));
+    g_clear_pointer(&dir, g_dir_close);
+    for (int fd = 0; fd <= highest; fd++)
+        if (!is_kept(fd))
+            close(fd);
+}
+
 bool ck_fd_write(int fd, const char *data, size_t length)
 {
     while (length > 0) {

@@ -12,6 +12,9 @@ void ck_fd_close(CkFd *fd);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkFd, ck_fd_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
+/* For a forked child: closes every open descriptor for which `is_kept` is false. */
+void ck_fd_close_all_except(bool (*is_kept)(int fd));
+
 /* Writes all of `data`, waiting where needed. False leaves the cause in errno. */
 bool ck_fd_write(int fd, const char *data, size_t length);
 

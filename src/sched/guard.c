@@ -8,25 +8,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Above all the tree's lock and the launchers' links, whose closing others wait for. */
-static void close_all_but(int kept)
+static bool is_stdin(int fd)
 {
-    g_autoptr(GDir) dir = g_dir_open("/proc/self/fd", 0, NULL);
-    int highest = STDERR_FILENO;
-    for (const char *name; dir && (name = g_dir_read_name(dir));)
-        highest = MAX(highest, (int)strtol(name, NULL, 10));
-    g_clear_pointer(&dir, g_dir_close);
-    for (int fd = 0; fd <= highest; fd++)
-        if (fd != kept)
-            close(fd);
+    return fd == STDIN_FILENO;
 }
 
 G_GNUC_NORETURN static void stand_guard(int lifeline, pid_t ninja)
 {
     setpgid(0, 0);
-    close_all_but(lifeline);
+    dup2(lifeline, STDIN_FILENO);
+    /* Others wait for the tree's lock and the launchers' links to close. */
+    ck_fd_close_all_except(is_stdin);
     char byte = 0;
-    TEMP_FAILURE_RETRY(read(lifeline, &byte, 1));
+    TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1));
     const GArray *jobs = ck_process_children(ninja);
     for (guint i = 0; i < jobs->len; i++)
         kill(-g_array_index(jobs, pid_t, i), SIGCONT);

@@ -73,6 +73,12 @@ static void report_detached(const CkRunProgress *progress, bool json)
     }
 }
 
+/* ck opens all its own descriptors with O_CLOEXEC. */
+static bool is_own_or_standard(int fd)
+{
+    return fd <= STDERR_FILENO || fcntl(fd, F_GETFD) != 0;
+}
+
 /* Forks. The child shares the run's lock, has left the terminal, and writes to the run's log. */
 static bool go_to_background(const CkTuneRun *run, bool *is_child, GError **error)
 {
@@ -95,12 +101,7 @@ static bool go_to_background(const CkTuneRun *run, bool *is_child, GError **erro
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     /* Whoever started ck may be waiting for the end of some other pipe that it passed on. */
-    g_autoptr(GPtrArray) open_fds = ck_dir_list("/proc/self/fd", NULL);
-    for (guint i = 0; open_fds && i < open_fds->len; i++) {
-        const int fd = (int)g_ascii_strtoll(open_fds->pdata[i], NULL, 10);
-        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-            close(fd);
-    }
+    ck_fd_close_all_except(is_own_or_standard);
     return true;
 }
 
