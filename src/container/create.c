@@ -14,6 +14,7 @@
 #include "container/state.h"
 #include "container/tools.h"
 #include "host/sysroot.h"
+#include "project/git.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -133,12 +134,12 @@ static void copy_git_identity(const char *home)
     const bool wanted = !ck_dry_run() && !ck_is_file(config);
     for (size_t i = 0; wanted && i < G_N_ELEMENTS(keys); i++) {
         g_autoptr(CkProc) get =
-            ck_proc_new("git", "config", "--global", "--includes", keys[i], NULL);
+            ck_git_command(".", "config", "--global", "--includes", keys[i], NULL);
         g_autofree char *value = ck_proc_capture(get, NULL);
         if (!value)
             return;
         g_autoptr(CkProc) set =
-            ck_proc_new("git", "config", "--file", config, keys[i], g_strchomp(value), NULL);
+            ck_git_command(".", "config", "--file", config, keys[i], g_strchomp(value), NULL);
         ck_proc_run_quietly(set, NULL);
     }
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "container/naming.h"
+#include "project/git.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -146,8 +147,8 @@ bool ck_inventory_look_up(CkSpec *spec, CkContainer **found, char **name, GError
 /* The checkout's branches, the current one included. NULL when git cannot say. */
 static GPtrArray *list_branches(const char *checkout)
 {
-    g_autoptr(CkProc) git = ck_proc_new("git", "-C", checkout, "for-each-ref",
-                                        "--format=%(refname:lstrip=2)", "refs/heads", NULL);
+    g_autoptr(CkProc) git = ck_git_command(checkout, "for-each-ref", "--format=%(refname:lstrip=2)",
+                                           "refs/heads", NULL);
     g_autofree char *listing = ck_proc_capture(git, NULL);
     if (!listing)
         return NULL;

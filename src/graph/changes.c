@@ -19,7 +19,7 @@ void ck_changes_free(CkChanges *changes)
 static char *ask_for_commit(const char *top, const char *command, const char *first,
                             const char *second, GError **error)
 {
-    g_autoptr(CkProc) git = ck_proc_new("git", "-C", top, command, first, second, NULL);
+    g_autoptr(CkProc) git = ck_git_command(top, command, first, second, NULL);
     char *commit = ck_proc_capture(git, error);
     return commit ? g_strchomp(commit) : NULL;
 }
@@ -94,10 +94,10 @@ static bool compare(CkChanges *changes, const char *base, const char *root, cons
                     GError **error)
 {
     g_autoptr(CkProc) diff =
-        ck_proc_new("git", "-C", changes->top, "diff", "--name-only", "-z", "--no-renames",
-                    "--no-ext-diff", "--ignore-submodules=none", base, "--", NULL);
-    g_autoptr(CkProc) others = ck_proc_new("git", "-C", changes->top, "ls-files", "-z", "--others",
-                                           "--exclude-standard", "--", ".", NULL);
+        ck_git_command(changes->top, "diff", "--name-only", "-z", "--no-renames", "--no-ext-diff",
+                       "--ignore-submodules=none", base, "--", NULL);
+    g_autoptr(CkProc) others = ck_git_command(changes->top, "ls-files", "-z", "--others",
+                                              "--exclude-standard", "--", ".", NULL);
     const char *tree = ck_path_below(build_dir, changes->top);
     if (tree && !ck_path_below(root, build_dir))
         ck_proc_addf(others, ":(exclude,literal)%s", tree);

@@ -1,8 +1,58 @@
 #include "project/git.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
-#include "base/proc.h"
+
+#include <unistd.h>
+
+/* Git sets these for its hooks. They outrank -C, and would aim every command, even a forced
+ * checkout, at the caller's own repository. */
+static const char *const repository_variables[] = {
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
+};
+
+static CkProc *new_git(const char *dir, va_list arguments)
+{
+    CkProc *git = ck_proc_new("git", "-C", dir, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(repository_variables); i++)
+        if (g_getenv(repository_variables[i]))
+            ck_proc_setenv(git, repository_variables[i], NULL);
+    for (const char *argument; (argument = va_arg(arguments, const char *));)
+        ck_proc_add(git, argument, NULL);
+    git->fds[STDIN_FILENO] = CK_PROC_DEV_NULL;
+    if (!ck_is_terminal(STDIN_FILENO))
+        ck_proc_setenv(git, "GIT_TERMINAL_PROMPT", "0");
+    return git;
+}
+
+CkProc *ck_git_command(const char *dir, ...)
+{
+    va_list arguments;
+    va_start(arguments, dir);
+    CkProc *git = new_git(dir, arguments);
+    va_end(arguments);
+    return git;
+}
+
+char *ck_git_ask(const char *dir, ...)
+{
+    va_list arguments;
+    va_start(arguments, dir);
+    g_autoptr(CkProc) git = new_git(dir, arguments);
+    va_end(arguments);
+    char *output = ck_proc_capture(git, NULL);
+    return output ? g_strchomp(output) : NULL;
+}
+
+char *ck_git_commit_of(const char *path)
+{
+    g_autofree char *real = ck_path_resolve(path, NULL);
+    g_autofree char *dir = ck_is_dir(real) ? g_strdup(real) : g_path_get_dirname(real);
+    g_autofree char *tracked = ck_git_ask(dir, "--literal-pathspecs", "ls-files", "--", real, NULL);
+    return tracked && *tracked ? ck_git_ask(dir, "rev-parse", "--verify", "--quiet", "HEAD", NULL)
+                               : NULL;
+}
 
 /* The file's text after `prefix`; NULL when it is missing or starts otherwise. */
 static char *read_after(const char *dir, const char *name, const char *prefix)
@@ -15,9 +65,8 @@ static char *read_after(const char *dir, const char *name, const char *prefix)
 
 static char *ask_git_for_branch(const char *top)
 {
-    g_autoptr(CkProc) git = ck_proc_new("git", "-C", top, "branch", "--show-current", NULL);
-    g_autofree char *branch = ck_proc_capture(git, NULL);
-    return branch && *g_strchomp(branch) ? g_steal_pointer(&branch) : NULL;
+    g_autofree char *branch = ck_git_ask(top, "branch", "--show-current", NULL);
+    return branch && *branch ? g_steal_pointer(&branch) : NULL;
 }
 
 static char *read_branch(const CkGit *git)

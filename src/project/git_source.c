@@ -4,60 +4,13 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/proc.h"
+#include "project/git.h"
 
 #include <unistd.h>
 
 enum {
     LS_REMOTE_FOUND_NOTHING = 2
 };
-
-/* Git sets these for its hooks. They outrank -C, and would aim the fetch and the forced checkout
- * at the caller's own repository. */
-static const char *const repository_variables[] = {
-    "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
-};
-
-static CkProc *new_git(const char *dir, va_list words)
-{
-    CkProc *git = ck_proc_new("git", "-C", dir, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(repository_variables); i++)
-        if (g_getenv(repository_variables[i]))
-            ck_proc_setenv(git, repository_variables[i], NULL);
-    for (const char *word; (word = va_arg(words, const char *));)
-        ck_proc_add(git, word, NULL);
-    git->fds[STDIN_FILENO] = CK_PROC_DEV_NULL;
-    if (!ck_is_terminal(STDIN_FILENO))
-        ck_proc_setenv(git, "GIT_TERMINAL_PROMPT", "0");
-    return git;
-}
-
-G_GNUC_NULL_TERMINATED static CkProc *git_in(const char *dir, ...)
-{
-    va_list words;
-    va_start(words, dir);
-    CkProc *git = new_git(dir, words);
-    va_end(words);
-    return git;
-}
-
-char *ck_git_ask(const char *dir, ...)
-{
-    va_list words;
-    va_start(words, dir);
-    g_autoptr(CkProc) git = new_git(dir, words);
-    va_end(words);
-    char *output = ck_proc_capture(git, NULL);
-    return output ? g_strchomp(output) : NULL;
-}
-
-char *ck_git_commit_of(const char *path)
-{
-    g_autofree char *real = ck_path_resolve(path, NULL);
-    g_autofree char *dir = ck_is_dir(real) ? g_strdup(real) : g_path_get_dirname(real);
-    g_autofree char *tracked = ck_git_ask(dir, "--literal-pathspecs", "ls-files", "--", real, NULL);
-    return tracked && *tracked ? ck_git_ask(dir, "rev-parse", "--verify", "--quiet", "HEAD", NULL)
-                               : NULL;
-}
 
 /* Takes `git`. */
 static bool run(CkProc *git, GError **error)
@@ -159,7 +112,7 @@ static bool download(const CkGitSource *source, CkProc *git, GError **error)
 static bool lacks_ref(const CkGitSource *source, const char *dir)
 {
     g_autoptr(CkProc) list =
-        git_in(dir, "ls-remote", "--exit-code", "--", source->url, source->ref, NULL);
+        ck_git_command(dir, "ls-remote", "--exit-code", "--", source->url, source->ref, NULL);
     return !ck_proc_run_quietly(list, NULL) && list->status == LS_REMOTE_FOUND_NOTHING;
 }
 
@@ -167,8 +120,8 @@ static bool lacks_ref(const CkGitSource *source, const char *dir)
 static char *fetch_history(const CkGitSource *source, const char *ref, const char *dir,
                            GError **error)
 {
-    CkProc *git = git_in(dir, "fetch", "--tags", "--update-head-ok", "--", source->url,
-                         "+refs/heads/*:refs/heads/*", NULL);
+    CkProc *git = ck_git_command(dir, "fetch", "--tags", "--update-head-ok", "--", source->url,
+                                 "+refs/heads/*:refs/heads/*", NULL);
     /* The HEAD of `dir` is not the source's. */
     const bool from_head = matches("^HEAD[~^]", ref);
     if (from_head)
@@ -185,7 +138,8 @@ static char *fetch(const CkGitSource *source, const char *dir, GError **error)
     if (matches("[~^]|^[[:xdigit:]]{4,39}$", ref))
         return fetch_history(source, ref, dir, error);
     g_autoptr(GError) failure = NULL;
-    if (download(source, git_in(dir, "fetch", "--depth=1", "--", source->url, ref, NULL), &failure))
+    if (download(source, ck_git_command(dir, "fetch", "--depth=1", "--", source->url, ref, NULL),
+                 &failure))
         return g_strdup("FETCH_HEAD");
     if (matches("(^|-g)[[:xdigit:]]{4,}$", ref))
         return fetch_history(source, ref, dir, error);
@@ -200,20 +154,21 @@ bool ck_git_source_check_out(CkGitSource *source, const char *dir, GError **erro
 {
     if (!ck_dry_run())
         ck_note("Fetching %s", source->origin);
-    if (!run(git_in(".", "init", "--quiet", dir, NULL), error))
+    if (!run(ck_git_command(".", "init", "--quiet", dir, NULL), error))
         return false;
     g_autofree char *revision = fetch(source, dir, error);
     if (!revision || (!ck_dry_run() && !resolve(source, dir, revision, error)))
         return false;
-    return run(
-        git_in(dir, "checkout", "--quiet", "--force", "--detach", source->commit ?: revision, NULL),
-        error);
+    return run(ck_git_command(dir, "checkout", "--quiet", "--force", "--detach",
+                              source->commit ?: revision, NULL),
+               error);
 }
 
 /* A submodule's URL may be relative to the origin's. */
 bool ck_git_source_add_submodules(const CkGitSource *source, const char *dir, GError **error)
 {
     const char *url = source->upstream ?: source->url;
-    return run(git_in(dir, "remote", "add", "--", "origin", url, NULL), error) &&
-           run(git_in(dir, "submodule", "update", "--quiet", "--init", "--recursive", NULL), error);
+    return run(ck_git_command(dir, "remote", "add", "--", "origin", url, NULL), error) &&
+           run(ck_git_command(dir, "submodule", "update", "--quiet", "--init", "--recursive", NULL),
+               error);
 }

@@ -27,10 +27,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkGitSource, ck_git_source_free)
 bool ck_git_source_check_out(CkGitSource *source, const char *dir, GError **error);
 /* After which its .git may hold some. */
 bool ck_git_source_add_submodules(const CkGitSource *source, const char *dir, GError **error);
-
-/* The commit of the checkout that tracks this file, or anything in this folder. NULL for what only
- * lies in some other project's checkout. */
-char *ck_git_commit_of(const char *path);
-
-/* What `git -C dir WORDS...` prints, less the line break, or NULL when it fails. */
-char *ck_git_ask(const char *dir, ...) G_GNUC_NULL_TERMINATED;

@@ -98,8 +98,8 @@ static void add_commit(CkJson *record, const char *root)
 {
     g_autofree char *dir = ck_path_resolve(root ? root : ".", NULL);
     g_autoptr(CkGit) git = ck_git_open(dir);
-    g_autoptr(CkProc) describe = ck_proc_new("git", "-C", dir, "describe", "--always",
-                                             "--abbrev=64", "--exclude=*", "--dirty", NULL);
+    g_autoptr(CkProc) describe =
+        ck_git_command(dir, "describe", "--always", "--abbrev=64", "--exclude=*", "--dirty", NULL);
     g_autofree char *commit = git->top ? ck_proc_capture(describe, NULL) : NULL;
     const bool dirty = commit && strstr(commit, "-dirty");
     if (commit)

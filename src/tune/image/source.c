@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "project/git.h"
 #include "project/git_source.h"
 
 /* The clone's own .git goes, since its config has the URL with any password in it. */

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/proc.h"
 #include "base/text.h"
-#include "project/git_source.h"
+#include "project/git.h"
 
 #include <sys/stat.h>
 
