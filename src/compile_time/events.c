@@ -28,7 +28,6 @@ typedef struct {
     bool is_array;      /* as compile_commands.json is; not worth reading on */
     size_t quiet_bytes; /* fed since the parser last had something to say */
     bool in_list;
-    bool after_event; /* and before anything else */
     bool in_detail;
     Field field;
     CkTraceEvent event;
@@ -114,8 +113,6 @@ static bool on_json(const CkJsonEvent *json, void *data, GError **error)
 {
     Parser *parser = data;
     parser->quiet_bytes = 0;
-    parser->after_event =
-        parser->in_list && json->depth == DEPTH_EVENT && json->type == CK_JSON_END;
     if (json->depth == DEPTH_DOCUMENT && json->type == CK_JSON_ARRAY)
         parser->is_array = true;
     else if (json->depth == DEPTH_LIST && json->type == CK_JSON_KEY)
@@ -126,92 +123,10 @@ static bool on_json(const CkJsonEvent *json, void *data, GError **error)
         read_field(parser, json);
     else if (json->depth == DEPTH_ARGUMENT)
         read_argument(parser, json);
-    else if (parser->after_event)
+    else if (json->depth == DEPTH_EVENT && json->type == CK_JSON_END)
         return parser->on_event(&parser->event, parser->data, error);
     else if (json->depth == DEPTH_EVENT)
         start_event(parser);
-    return true;
-}
-
-/* A shortcut for events as clang writes them, with no blanks, no escapes and only whole numbers,
- * that nearly halves the time. Each scan_ function returns the end of what it read, or NULL to
- * leave the event to the real parser. The NUL after a chunk stops them all. */
-
-static const char *scan_string(const char *at, CkJsonEvent *json)
-{
-    if (*at != '"')
-        return NULL;
-    json->text = at + 1;
-    json->length = strcspn(json->text, "\"\\\n");
-    return json->text[json->length] == '"' ? json->text + json->length + 1 : NULL;
-}
-
-static const char *scan_key(const char *at, CkJsonEvent *json)
-{
-    if (*at++ != '"')
-        return NULL;
-    *json = (CkJsonEvent){.type = CK_JSON_KEY, .text = at};
-    while (*at >= 'a' && *at <= 'z')
-        at++;
-    json->length = (size_t)(at - json->text);
-    return at[0] == '"' && at[1] == ':' ? at + 2 : NULL;
-}
-
-static const char *scan_value(const char *at, CkJsonEvent *json)
-{
-    *json = (CkJsonEvent){.type = *at == '"' ? CK_JSON_STRING : CK_JSON_NUMBER, .text = at};
-    while (*at >= '0' && *at <= '9')
-        at++;
-    json->length = (size_t)(at - json->text);
-    return json->length ? at : scan_string(at, json);
-}
-
-static const char *scan_object(Parser *parser, const char *at, bool is_event)
-{
-    void (*const read)(Parser *, const CkJsonEvent *) = is_event ? read_field : read_argument;
-    do {
-        CkJsonEvent json;
-        if (!(at = scan_key(at + 1, &json)))
-            return NULL;
-        read(parser, &json);
-        if (is_event && *at == '{')
-            at = scan_object(parser, at, false);
-        else if ((at = scan_value(at, &json)))
-            read(parser, &json);
-    } while (at && *at == ',');
-    return at && *at == '}' ? at + 1 : NULL;
-}
-
-static const char *scan_event(Parser *parser, const char *at)
-{
-    if (!parser->after_event || at[0] != ',' || at[1] != '{')
-        return NULL;
-    start_event(parser);
-    return scan_object(parser, at + 1, true);
-}
-
-static bool read_chunk(Parser *parser, CkJsonStream *stream, const char *at, const char *end,
-                       GError **error)
-{
-    static const char between_events[] = "},{\"";
-    while (at < end) {
-        const char *next = scan_event(parser, at);
-        if (next) {
-            parser->quiet_bytes = 0;
-            ck_json_stream_skip(stream, (size_t)(next - at));
-            if (!parser->on_event(&parser->event, parser->data, error))
-                return false;
-        } else {
-            const char *brace =
-                memmem(at, (size_t)(end - at), between_events, strlen(between_events));
-            next = brace ? brace + 1 : end;
-            parser->after_event = false;
-            if (!ck_json_stream_feed(stream, at, (size_t)(next - at), error))
-                return false;
-            parser->after_event &= next[-1] == '}';
-        }
-        at = next;
-    }
     return true;
 }
 
@@ -228,7 +143,7 @@ bool ck_trace_each_event(const char *path, CkTraceEventFunc on_event, void *data
         if (length == 0)
             return ck_json_stream_finish(stream, error);
         parser.quiet_bytes += length;
-        if (!read_chunk(&parser, stream, bytes, bytes + length, error))
+        if (!ck_json_stream_feed(stream, bytes, length, error))
             return false;
         if (parser.is_array)
             return true;

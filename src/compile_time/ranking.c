@@ -1,7 +1,5 @@
 #include "compile_time/ranking.h"
 
-#include "base/hash.h"
-
 const char *const ck_pass_names[] = {"host", "device", NULL};
 
 static guint hash_entry(gconstpointer entry)
@@ -23,7 +21,8 @@ static size_t size_of(const CkRanked *entry)
 
 static CkRanked key_for(const char *name, size_t length)
 {
-    return (CkRanked){.name = name, .length = (guint)length, .hash = ck_hash_bytes(name, length)};
+    const GString text = {.str = (char *)name, .len = length};
+    return (CkRanked){.name = name, .length = (guint)length, .hash = g_string_hash(&text)};
 }
 
 static void insert(CkRanking *ranking, CkRanked *entry)

@@ -1,7 +1,5 @@
 #include "format/elf_file.h"
 
-#include "base/hash.h"
-
 #include <ar.h>
 #include <gelf.h>
 
@@ -134,7 +132,7 @@ static bool find_contents(const CkElf *elf, const GElf_Sym *symbol, CkBytes *con
 
 GHashTable *ck_elf_objects(const CkElf *elf, size_t size)
 {
-    GHashTable *objects = g_hash_table_new(ck_hash_long_string, g_str_equal);
+    GHashTable *objects = g_hash_table_new(g_str_hash, g_str_equal);
     /* Both tables list what is exported, so the first that has any will do. */
     for (Elf_Scn *table = NULL;
          g_hash_table_size(objects) == 0 && (table = elf_nextscn(elf->handle, table));) {

@@ -117,11 +117,6 @@ bool ck_json_stream_feed(CkJsonStream *stream, const char *bytes, size_t length,
     return check(stream, status, start + yajl_get_bytes_consumed(stream->parser), error);
 }
 
-void ck_json_stream_skip(CkJsonStream *stream, size_t length)
-{
-    stream->offset += length;
-}
-
 bool ck_json_stream_finish(CkJsonStream *stream, GError **error)
 {
     return check(stream, yajl_complete_parse(stream->parser), stream->offset, error);

@@ -31,8 +31,6 @@ typedef struct CkJsonStream CkJsonStream;
 /* `name` stands for the input in errors. Comments and a leading byte-order mark are accepted. */
 CkJsonStream *ck_json_stream_new(const char *name, CkJsonEventFunc on_event, void *data);
 bool ck_json_stream_feed(CkJsonStream *stream, const char *bytes, size_t length, GError **error);
-/* Counts bytes that the caller has read by itself, so that errors still give the right place. */
-void ck_json_stream_skip(CkJsonStream *stream, size_t length);
 /* Fails when the document is unfinished. */
 bool ck_json_stream_finish(CkJsonStream *stream, GError **error);
 void ck_json_stream_free(CkJsonStream *stream);

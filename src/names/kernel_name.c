@@ -1,6 +1,5 @@
 #include "names/kernel_name.h"
 
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "names/demangle.h"
@@ -269,7 +268,7 @@ static void resolve_collisions(const GPtrArray *kernels)
 GPtrArray *ck_kernel_names_shorten(const GPtrArray *names)
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(free_kernel);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(ck_hash_long_string, g_str_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) in_order = g_ptr_array_sized_new(names->len);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *stripped = strip_suffix(names->pdata[i]);

@@ -93,8 +93,6 @@ static void parse_line(CkHistory *history, char *line)
 static bool parse(CkHistory *history, char *text, size_t length, GError **problem)
 {
     const char *limit = text + length;
-    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
-        text += 3;
     const bool has_header = g_str_has_prefix(text, HEADER);
     if (has_header && g_ascii_strtoull(text + strlen(HEADER), NULL, 10) > FORMAT)
         return ck_fail(problem, CK_ERROR_FORMAT, "%s was written by a newer ck", history->path);

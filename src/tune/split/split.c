@@ -1,15 +1,11 @@
 #include "tune/split/split.h"
 
 #include "base/dry_run.h"
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "format/yaml_write.h"
 #include "tune/split/share.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 #define TASK_MARK "# A task written by ck tune split, format 1\n"
 
@@ -214,44 +210,13 @@ static bool write_tasks(const CkSplitPlan *plan, const char *dir, bool nested, G
     return true;
 }
 
-static bool fill_staging(const CkSplitPlan *plan, const char *staging)
-{
-    for (guint i = 0; i < plan->tasks->len; i++) {
-        g_autofree char *path =
-            g_strconcat(staging, "/", ck_split_task(plan, i)->name, plan->extension, NULL);
-        g_autofree char *text = ck_split_task_text(plan, i);
-        g_auto(CkFd) fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0 || !ck_fd_write(fd, text, strlen(text)) || close(ck_fd_steal(&fd)) != 0 ||
-            ck_signals_caught())
-            return false;
-    }
-    return true;
-}
-
-/* Renaming each task costs more than writing it, so a folder that was just made is replaced by a
- * full one. A failure changes nothing: writing the tasks one by one then names the cause. */
-static bool replace_new_folder(const CkSplitPlan *plan, const char *dir)
-{
-    g_autofree char *target = ck_path_resolve(dir, NULL);
-    g_autofree char *parent = g_path_get_dirname(target);
-    g_autofree char *staging = g_build_filename(parent, ".ck-new-XXXXXX", NULL);
-    if (!g_mkdtemp_full(staging, 0777))
-        return false;
-    if (fill_staging(plan, staging) && rename(staging, target) == 0)
-        return true;
-    ck_remove_tree(staging, NULL);
-    return false;
-}
-
 bool ck_split_write(const CkSplitPlan *plan, const char *dir, CkSplitLayout layout, GError **error)
 {
     if (ck_dry_run())
         return true;
     ck_signals_hold();
     const bool nested = layout == CK_SPLIT_NESTED;
-    const bool at_once = !nested && !ck_is_dir(dir);
-    const bool written = ck_dir_make(dir, error) && ((at_once && replace_new_folder(plan, dir)) ||
-                                                     write_tasks(plan, dir, nested, error));
+    const bool written = ck_dir_make(dir, error) && write_tasks(plan, dir, nested, error);
     ck_signals_release();
     return written;
 }

@@ -30,8 +30,7 @@ static void test_partial_run_only_raises(void)
 
 static void test_guess(void)
 {
-    g_autoptr(CkHistory) history = open_text("\xEF\xBB\xBF"
-                                             "ck-history 1\r\n\r\n"
+    g_autoptr(CkHistory) history = open_text("ck-history 1\r\n\r\n"
                                              "100 1000 whole CMakeFiles/a.dir/1.o\r\n"
                                              "300 1000 whole CMakeFiles/a.dir/2.o\r\n"
                                              "-1 1 whole bad.o\r\n"
