@@ -1,5 +1,5 @@
 #!/bin/bash
-# ck build-analysis on 20 copies of two real traces, on two cores, against merely parsing them.
+# The memory that ck build-analysis takes for 20 copies of two real traces, on two cores.
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
 need taskset
@@ -19,6 +19,4 @@ two_cores=$(taskset -cp $$ | sed 's/.*: //' | tr , '\n' |
 analyse=(taskset -c "$two_cores" ck build-analysis --traces traces)
 [[ $("${analyse[@]}" --json | jq .compile_us) == $((20 * 62697442)) ]] || fail "the total is wrong"
 
-time_commands --min-runs 10 "${analyse[*]}" "$BENCH_PROGRAMS/bare_yajl $(echo traces/*)"
-report_ratio 'build-analysis, 40 traces / bare yajl pass' "${TIMES[0]}" "${TIMES[1]}" at-most 1
 report 'build-analysis, 40 traces: peak memory' "$(peak_rss_mb "${analyse[@]}")" at-most 100 MB

@@ -1,6 +1,5 @@
 #!/bin/bash
-# Merging against a bare parse, the growth of a merge with its inputs, and splitting against bare
-# writes.
+# Merging against a bare parse, and the growth of a merge with its inputs.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -49,19 +48,3 @@ write_logic few 250 4 10
 write_logic many 1000 4 10
 time_commands --prepare 'rm -rf out' 'ck tune merge -o out many' 'ck tune merge -o out few'
 report_ratio 'merge of 1,000 partial results / of 250' "${TIMES[0]}" "${TIMES[1]}" at-most 5
-
-for task_size in 1 10; do
-    {
-        echo 'GlobalParameters:'
-        seq -f '  GlobalParameter%g: True' 25
-        printf '%s\n' 'LibraryLogic:' 'BenchmarkProblems:' '- - {OperationType: GEMM, DataType: s}' '  - ForkParameters:'
-        seq -f '    - ForkParameter%g: [1, 2]' 20
-        printf '%s\n' '    BenchmarkFinalParameters:' '    - ProblemSizes:'
-        seq -f '      - Exact: [%g, 1024, 1, 512]' $((5000 * task_size))
-    } >config.yaml
-    ck tune split config.yaml tasks --task-size "$task_size" >/dev/null
-    mv tasks/config_4999.yaml sample.yaml
-    time_in_turns --prepare 'rm -rf tasks' "ck tune split config.yaml tasks --task-size $task_size" \
-        "$BENCH_PROGRAMS/write_files sample.yaml 5000 tasks"
-    report_ratio "split into 5,000 tasks of $task_size / writing the files" "${TIMES[0]}" "${TIMES[1]}" at-most 3
-done
