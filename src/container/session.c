@@ -27,7 +27,6 @@ typedef struct {
     bool terminal;
     int streams[3];   /* our ends of the relayed stdin, stdout and stderr; -1 when not in use */
     GString *input;   /* not yet taken by the command */
-    gint64 deadline;  /* 0 until the command is told to end */
     bool client_gone; /* as far as we have acted on it */
 } Session;
 
@@ -93,7 +92,8 @@ static bool start(Session *session, const CkRequest *request, int fds[3], GError
 static void tell_to_end(Session *session, int number, int grace_ms)
 {
     const gint64 deadline = g_get_monotonic_time() + grace_ms * G_TIME_SPAN_MILLISECOND;
-    session->deadline = session->deadline ? MIN(session->deadline, deadline) : deadline;
+    session->proc->deadline =
+        session->proc->deadline ? MIN(session->proc->deadline, deadline) : deadline;
     ck_proc_signal(session->proc, number);
     ck_proc_signal(session->proc, SIGCONT);
 }
@@ -104,7 +104,7 @@ static void pass_signal(Session *session, int number)
         ck_proc_signal(session->proc, number);
     else /* A second interrupt does not wait. An interactive shell ends on SIGHUP alone. */
         tell_to_end(session, session->terminal ? SIGHUP : number,
-                    session->deadline ? 0 : GRACE_AFTER_SIGNAL_MS);
+                    session->proc->deadline ? 0 : GRACE_AFTER_SIGNAL_MS);
 }
 
 static void feed_input(Session *session)
@@ -169,7 +169,7 @@ static void wait_for_events(Session *session)
         {.fd = session->channel->broken ? -1 : session->channel->in, .events = POLLIN},
         {.fd = ck_signals_fd(), .events = POLLIN},
     };
-    if (poll(fds, G_N_ELEMENTS(fds), session->deadline ? 50 : -1) <= 0)
+    if (poll(fds, G_N_ELEMENTS(fds), session->proc->deadline ? 50 : -1) <= 0)
         return;
     if (fds[0].revents)
         feed_input(session);
@@ -186,13 +186,11 @@ static void wait_for_events(Session *session)
 
 static void follow(Session *session, const CkRequest *request)
 {
-    for (handle_frames(session); !ck_proc_reap(session->proc); handle_frames(session)) {
-        session->proc->deadline = session->deadline;
+    for (handle_frames(session); !ck_proc_reap(session->proc); handle_frames(session))
         wait_for_events(session);
-    }
     /* A command that ended by itself keeps its daemons, as it would on the host. */
     const int fatal_signal = session->proc->status - CK_STATUS_SIGNAL_BASE;
-    if (session->deadline || (!request->shell && fatal_signal > 0 && fatal_signal < NSIG))
+    if (session->proc->deadline || (!request->shell && fatal_signal > 0 && fatal_signal < NSIG))
         ck_descendants_end();
 
     /* What a pipe can hold, but not all that such a daemon goes on writing. */

@@ -146,6 +146,25 @@ static void test_children(void)
     g_assert_error(error, CK_ERROR, CK_ERROR_NOT_FOUND);
 }
 
+static void test_deadlines(void)
+{
+    g_autoptr(CkProc) slow = ck_proc_new("sleep", "600", NULL);
+    slow->deadline = g_get_monotonic_time() + 10 * G_TIME_SPAN_MILLISECOND;
+    g_assert_false(ck_proc_run(slow, NULL));
+    g_assert_true(slow->timed_out);
+    g_assert_cmpint(slow->status, ==, CK_STATUS_SIGNAL_BASE + SIGKILL);
+
+    g_assert_true(ck_proc_start(slow, NULL));
+    ck_proc_signal(slow, SIGTERM);
+    ck_proc_kill_after(slow, 600 * 1000);
+    g_assert_false(slow->timed_out);
+    g_assert_cmpint(slow->status, ==, CK_STATUS_SIGNAL_BASE + SIGTERM);
+
+    g_assert_true(ck_proc_start(slow, NULL));
+    ck_proc_kill_after(slow, 10);
+    g_assert_cmpint(slow->status, ==, CK_STATUS_SIGNAL_BASE + SIGKILL);
+}
+
 static void test_a_daemon_does_not_hold_up_its_parent(void)
 {
     g_autoptr(CkProc) parent = ck_proc_new("sh", "-c", "sleep 600 & echo $!", NULL);
@@ -187,6 +206,7 @@ int main(int argc, char **argv)
     g_test_add_func("/base/paths", test_paths);
     g_test_add_func("/base/locks", test_locks);
     g_test_add_func("/base/children", test_children);
+    g_test_add_func("/base/deadlines", test_deadlines);
     g_test_add_func("/base/daemons", test_a_daemon_does_not_hold_up_its_parent);
     g_test_add_func("/base/parallel", test_parallel_work_is_done_once);
     const int status = g_test_run();
