@@ -58,23 +58,23 @@ void ck_proc_set_dir(CkProc *proc, const char *dir)
     proc->dir = g_strdup(dir);
 }
 
-char *ck_shell_word(const char *word)
+char *ck_shell_word(const char *argument)
 {
-    const size_t plain = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%");
-    return plain > 0 && !word[plain] ? g_strdup(word) : g_shell_quote(word);
+    const size_t plain = strspn(argument, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%");
+    return plain > 0 && !argument[plain] ? g_strdup(argument) : g_shell_quote(argument);
 }
 
-static void append_word(GString *line, const char *before, const char *word)
+static void append_quoted(GString *line, const char *before, const char *argument)
 {
-    g_autofree char *quoted = ck_shell_word(word);
+    g_autofree char *quoted = ck_shell_word(argument);
     g_string_append_printf(line, "%s%s%s", line->len ? " " : "", before, quoted);
 }
 
-char *ck_shell_words(const GPtrArray *words)
+char *ck_shell_words(const GPtrArray *arguments)
 {
     GString *line = g_string_new(NULL);
-    for (guint i = 0; i < words->len; i++)
-        append_word(line, "", words->pdata[i]);
+    for (guint i = 0; i < arguments->len; i++)
+        append_quoted(line, "", arguments->pdata[i]);
     return g_string_free(line, FALSE);
 }
 
@@ -82,19 +82,19 @@ char *ck_proc_to_shell(const CkProc *proc)
 {
     GString *line = g_string_new(NULL);
     if (proc->dir) {
-        append_word(line, "(cd ", proc->dir);
+        append_quoted(line, "(cd ", proc->dir);
         g_string_append(line, " &&");
     }
     if (proc->env->len)
-        append_word(line, "", "env");
+        append_quoted(line, "", "env");
     for (guint i = 0; i < proc->env->len; i++)
         if (!strchr(proc->env->pdata[i], '='))
-            append_word(line, "-u ", proc->env->pdata[i]);
+            append_quoted(line, "-u ", proc->env->pdata[i]);
     for (guint i = 0; i < proc->env->len; i++)
         if (strchr(proc->env->pdata[i], '='))
-            append_word(line, "", proc->env->pdata[i]);
+            append_quoted(line, "", proc->env->pdata[i]);
     for (guint i = 0; i < proc->argv->len; i++)
-        append_word(line, "", proc->argv->pdata[i]);
+        append_quoted(line, "", proc->argv->pdata[i]);
     if (proc->dir)
         g_string_append_c(line, ')');
     return g_string_free(line, FALSE);

@@ -221,5 +221,7 @@ bool ck_proc_print_instead(const CkProc *proc)
 
 bool ck_proc_run(CkProc *proc, GError **error)
 {
-    return ck_proc_print_instead(proc) || (ck_proc_start(proc, error) && ck_proc_wait(proc, error));
+    if (ck_proc_print_instead(proc))
+        return true;
+    return ck_proc_start(proc, error) && ck_proc_wait(proc, error);
 }

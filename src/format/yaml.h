@@ -87,7 +87,7 @@ const char *ck_yaml_key_at(const CkYaml *map, size_t index);
 const CkYaml *ck_yaml_get(const CkYaml *map, const char *key);
 
 /* Each reads the member `key`, or with a NULL key `node` itself. */
-/* The spelling of any scalar but a null; else NULL. */
+/* The source text of any scalar but a null; else NULL. */
 const char *ck_yaml_text(const CkYaml *node, const char *key);
 /* As Python tests it: false when absent, null, false, zero or empty. */
 bool ck_yaml_truthy(const CkYaml *node, const char *key);

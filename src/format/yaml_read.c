@@ -125,7 +125,7 @@ static bool is_merge_key(const CkYaml *key)
 }
 
 /* Generated files have sorted keys, which proves cheaply that none repeats. */
-static bool keys_are_sorted_words(const CkYaml *const *items, size_t count)
+static bool keys_are_sorted_strings(const CkYaml *const *items, size_t count)
 {
     for (size_t i = 0; i < count; i += 2)
         if (items[i]->type != CK_YAML_STRING || items[i]->text[0] == '<' ||
@@ -162,7 +162,7 @@ static bool apply_merge(const CkYaml *source, bool outermost, GPtrArray *pairs, 
 
 static CkYaml *make_map(const Reader *reader, const CkYaml *const *items, size_t count)
 {
-    if (keys_are_sorted_words(items, count))
+    if (keys_are_sorted_strings(items, count))
         return ck_yaml_new_collection(reader->doc, CK_YAML_MAP, items, count / 2);
     g_autoptr(GPtrArray) pairs = g_ptr_array_sized_new((guint)count);
     g_autoptr(GHashTable) places = ck_yaml_table_new();

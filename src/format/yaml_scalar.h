@@ -1,4 +1,4 @@
-/* The spellings of YAML 1.1's scalars, as PyYAML reads them. */
+/* The syntax of YAML 1.1's scalars, as PyYAML reads them. */
 #pragma once
 
 #include "format/yaml.h"

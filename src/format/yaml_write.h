@@ -1,4 +1,4 @@
-/* Writes a tree as YAML that reads back to the same values. Scalars keep their spelling and
+/* Writes a tree as YAML that reads back to the same values. Scalars keep their text and
  * collections their style; aliases are written out in full. */
 #pragma once
 

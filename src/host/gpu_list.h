@@ -25,5 +25,5 @@ typedef enum {
 CkDeviceState ck_gpu_device_state(const char *device, GPtrArray *problems);
 
 /* A vendor tool's stdout, even when it fails: that is where they explain why. NULL, and a problem,
- * when it fails without a word there. */
+ * when it fails and prints nothing there. */
 char *ck_gpu_ask(CkProc *tool, GPtrArray *problems);

@@ -217,20 +217,20 @@ static guint count_distinct(const GPtrArray *strings)
     return g_hash_table_size(seen);
 }
 
-static GPtrArray *respell(const GPtrArray *alike, const GPtrArray *fulls, size_t attempt)
+static GPtrArray *make_candidates(const GPtrArray *alike, const GPtrArray *fulls, size_t attempt)
 {
     static const Respell ways[] = {as_it_is, with_namespace, with_parameters};
-    GPtrArray *spellings = ck_strings_new();
+    GPtrArray *candidates = ck_strings_new();
     for (guint i = 0; i < alike->len; i++) {
         const Kernel *kernel = alike->pdata[i];
         const char *full = fulls->pdata[i];
-        g_ptr_array_add(spellings,
+        g_ptr_array_add(candidates,
                         attempt < G_N_ELEMENTS(ways)
                             ? ways[attempt](kernel, full)
                             : with_digest(kernel, full,
                                           (int)(MIN_DIGEST_LENGTH + attempt - G_N_ELEMENTS(ways))));
     }
-    return spellings;
+    return candidates;
 }
 
 static void tell_apart(const GPtrArray *alike)
@@ -241,11 +241,11 @@ static void tell_apart(const GPtrArray *alike)
     const guint needed = count_distinct(fulls);
 
     for (size_t attempt = 0;; attempt++) {
-        g_autoptr(GPtrArray) spellings = respell(alike, fulls, attempt);
-        if (count_distinct(spellings) < needed)
+        g_autoptr(GPtrArray) candidates = make_candidates(alike, fulls, attempt);
+        if (count_distinct(candidates) < needed)
             continue;
         for (guint i = 0; i < alike->len; i++)
-            g_string_assign(((Kernel *)alike->pdata[i])->shortened, spellings->pdata[i]);
+            g_string_assign(((Kernel *)alike->pdata[i])->shortened, candidates->pdata[i]);
         return;
     }
 }

@@ -71,8 +71,8 @@ static void add_to_means(CkHistory *history, const char *output, const CkRecord 
 
 static bool take_figure(char **rest, uint64_t *figure)
 {
-    const char *word = strsep(rest, " ");
-    return *rest && g_ascii_string_to_unsigned(word, 10, 0, LARGEST_FIGURE, figure, NULL);
+    const char *field = strsep(rest, " ");
+    return *rest && g_ascii_string_to_unsigned(field, 10, 0, LARGEST_FIGURE, figure, NULL);
 }
 
 static void parse_line(CkHistory *history, char *line)
@@ -202,8 +202,9 @@ static bool save(CkHistory *history, const char *output, const CkRecord *record,
         history->file = open(history->path, O_WRONLY | O_APPEND | O_CLOEXEC);
     g_autoptr(GString) line = g_string_new(NULL);
     append_line(line, output, record);
-    return (history->file >= 0 && ck_fd_write(history->file, line->str, line->len)) ||
-           ck_fail_errno(error, "cannot write %s", history->path);
+    if (history->file < 0 || !ck_fd_write(history->file, line->str, line->len))
+        return ck_fail_errno(error, "cannot write %s", history->path);
+    return true;
 }
 
 bool ck_history_record(CkHistory *history, const char *output, CkRecord record, GError **error)

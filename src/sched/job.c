@@ -38,10 +38,10 @@ CkJob *ck_job_new_bare(pid_t ninja, pid_t ninja_child, const char *source_dir)
     if (!is_bare_command(line, ninja))
         return NULL;
     const char *command = line + (g_str_has_prefix(line, shell) ? strlen(shell) : 0);
-    g_auto(GStrv) words = NULL;
-    const bool parsed = g_shell_parse_argv(command, NULL, &words, NULL);
-    const char *output = parsed ? ck_word_after((const char *const *)words, "-o") : NULL;
-    const char *source = output ? ck_word_after((const char *const *)words, "-c") : NULL;
+    g_auto(GStrv) arguments = NULL;
+    const bool parsed = g_shell_parse_argv(command, NULL, &arguments, NULL);
+    const char *output = parsed ? ck_word_after((const char *const *)arguments, "-o") : NULL;
+    const char *source = output ? ck_word_after((const char *const *)arguments, "-c") : NULL;
     const bool compiles = source && *source != '-';
     if (!compiles)
         source = output ? output : command;

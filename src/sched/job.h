@@ -21,7 +21,7 @@ typedef struct {
     uint64_t peak;        /* of this attempt */
     double cpu_seconds;   /* of the last attempt, as its launcher reported */
     uint64_t least_need;  /* learnt from attempts that did not finish */
-    double kill_deadline; /* while it is ending */
+    double kill_deadline; /* while it is terminating */
     unsigned kills;       /* by the kernel */
 } CkJob;
 

@@ -22,12 +22,12 @@ enum {
 /* FILE:LINE: ... error: or, from nvcc, FILE(LINE): error. */
 static bool is_source_error(const char *line)
 {
-    const char *word = strstr(line, ": error");
-    if (!word)
-        word = strstr(line, ": fatal error");
-    if (!word)
+    const char *label = strstr(line, ": error");
+    if (!label)
+        label = strstr(line, ": fatal error");
+    if (!label)
         return false;
-    const char *digits = word > line && word[-1] == ')' ? word - 1 : word;
+    const char *digits = label > line && label[-1] == ')' ? label - 1 : label;
     const char *before = digits;
     while (before > line && g_ascii_isdigit(before[-1]))
         before--;
@@ -156,8 +156,10 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     read_remainder(source, diagnostics, cut_short ? LINGER_MS : 0);
     if (cut_short)
         ck_remove_output(output);
+    if (!ended && !ck_signals_check(error))
+        return false;
     if (!ended)
-        return ck_signals_check(error) && fail_without_scheduler(error);
+        return fail_without_scheduler(error);
     const CkLinkMessage report = {
         .kind = CK_LINK_ENDED,
         .status = compiler->status,
@@ -168,19 +170,19 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     return ck_link_send(link, &report) || fail_without_scheduler(error);
 }
 
-static bool become_compiler(const char *const *words, GError **error)
+static bool exec_compiler(const char *const *arguments, GError **error)
 {
-    execvp(words[0], (char *const *)words);
-    return ck_fail_errno(error, "cannot run %s", words[0]);
+    execvp(arguments[0], (char *const *)arguments);
+    return ck_fail_errno(error, "cannot run %s", arguments[0]);
 }
 
-static bool say_hello(int link, const char *const *words, const char *output)
+static bool say_hello(int link, const char *const *arguments, const char *output)
 {
-    const char *source = ck_word_after(words, "-c");
+    const char *source = ck_word_after(arguments, "-c");
     CkLinkMessage hello = {
         .kind = CK_LINK_HELLO,
         .pid = getpgrp(),
-        .chained = strstr(words[0], "cache") || (words[1] && words[1][0] != '-'),
+        .chained = strstr(arguments[0], "cache") || (arguments[1] && arguments[1][0] != '-'),
     };
     g_strlcpy(hello.output, output, sizeof hello.output);
     g_strlcpy(hello.source, source && *source != '-' ? source : output, sizeof hello.source);
@@ -195,17 +197,18 @@ static bool die_if_signalled(void)
     return false;
 }
 
-static bool obey(int link, const char *const *words, const char *output, GError **error)
+static bool run_as_ordered(int link, const char *const *arguments, const char *output,
+                           GError **error)
 {
-    g_autoptr(CkProc) compiler = ck_proc_new(words[0], NULL);
-    for (size_t i = 1; words[i]; i++)
-        ck_proc_add(compiler, words[i], NULL);
+    g_autoptr(CkProc) compiler = ck_proc_new(arguments[0], NULL);
+    for (size_t i = 1; arguments[i]; i++)
+        ck_proc_add(compiler, arguments[i], NULL);
     compiler->own_group = true;
     g_autoptr(GString) diagnostics = g_string_new(NULL);
 
     for (CkLinkMessage order; ck_link_receive(link, &order);) {
         if (order.kind == CK_LINK_RUN_UNWATCHED)
-            return become_compiler(words, error);
+            return exec_compiler(arguments, error);
         if (order.kind == CK_LINK_CANCEL)
             g_string_assign(diagnostics, CK_LINK_CANCELLED_LINE "\n");
         if (order.kind != CK_LINK_RUN) {
@@ -220,14 +223,14 @@ static bool obey(int link, const char *const *words, const char *output, GError 
     return fail_without_scheduler(error);
 }
 
-bool ck_launcher_run(const char *const *words, GError **error)
+bool ck_launcher_run(const char *const *arguments, GError **error)
 {
     const char *name = ck_getenv(CK_LAUNCH_SOCKET_VARIABLE);
-    const char *output = ck_word_after(words, "-o");
+    const char *output = ck_word_after(arguments, "-o");
     g_auto(CkFd) link = name && output ? ck_link_connect(name) : -1;
     g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
-    if (link < 0 || !say_hello(link, words, output))
-        return become_compiler(words, error);
+    if (link < 0 || !say_hello(link, arguments, output))
+        return exec_compiler(arguments, error);
     prctl(PR_SET_NAME, "ck-launch");
-    return obey(link, words, output, error);
+    return run_as_ordered(link, arguments, output, error);
 }

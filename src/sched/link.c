@@ -56,12 +56,12 @@ bool ck_link_receive(int link, CkLinkMessage *message)
     return true;
 }
 
-const char *ck_word_after(const char *const *words, const char *option)
+const char *ck_word_after(const char *const *arguments, const char *option)
 {
     const char *found = NULL;
-    for (; *words; words++)
-        if (g_str_equal(*words, option))
-            found = words[1];
+    for (; *arguments; arguments++)
+        if (g_str_equal(*arguments, option))
+            found = arguments[1];
     return found;
 }
 

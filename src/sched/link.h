@@ -47,8 +47,8 @@ CkFd ck_link_connect(const char *name);
 bool ck_link_send(int link, const CkLinkMessage *message);
 bool ck_link_receive(int link, CkLinkMessage *message);
 
-/* The word after the last `option` among `words`, or NULL. */
-const char *ck_word_after(const char *const *words, const char *option);
+/* The argument after the last `option` among `arguments`, or NULL. */
+const char *ck_word_after(const char *const *arguments, const char *option);
 
-/* Removes what an ended compiler may have half written. */
+/* Removes what a killed compiler may have half written. */
 void ck_remove_output(const char *path);

@@ -13,7 +13,7 @@ enum {
 
 static uint64_t guess_need(const CkSched *sched, const CkJob *job)
 {
-    /* A compiler with no launcher cannot be ended if the guess proves too low. */
+    /* A compiler with no launcher cannot be killed if the guess proves too low. */
     if (!job->demand.restartable)
         return job->is_bare_compiler ? CK_USUAL_JOB : 0;
     const uint64_t mean = ck_history_guess(sched->setup.history, job->output);
@@ -126,7 +126,7 @@ static bool requeue_killed(CkSched *sched, CkJob *job)
                      "The compiler of %s was killed at %s, probably out of memory; "
                      "it will run again with more room",
                      job->name, size);
-    /* The budget was too generous, and the next job would meet the same end. */
+    /* The budget was too generous, and the next job would be killed too. */
     if (job->had_company)
         sched->ceiling = CLAMP(sched->used - sched->used / 10, budget / 2, budget);
     requeue(sched, job, job->kills++ ? CK_NEED_ALL : MAX(2 * job->peak, budget / 2));
@@ -149,7 +149,7 @@ bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report)
     job->peak = MAX(job->peak, report->peak);
     job->cpu_seconds = report->cpu_seconds;
     /* Whatever its status: a wrapper may answer SIGTERM with 0. */
-    const bool was_evicted = job->demand.state == CK_JOB_ENDING;
+    const bool was_evicted = job->demand.state == CK_JOB_TERMINATING;
     ck_sched_remember(sched, job, !was_evicted && report->status == 0);
     if (was_evicted || report->out_of_memory) {
         ck_job_signal(job, SIGKILL);

@@ -105,7 +105,7 @@ GPtrArray *ck_policy_admit(const GPtrArray *demands, const CkRoom *room)
     return admitted;
 }
 
-/* Ending a job that has barely begun frees nothing, and still has its price. What a job frees
+/* Killing a job that has barely begun frees nothing, and still has its price. What a job frees
  * beyond the `wanted` bytes is no gain. */
 static double loss_per_byte(const CkDemand *job, uint64_t wanted, double now)
 {
@@ -118,7 +118,7 @@ CkDemand *ck_policy_victim(const GPtrArray *demands, const CkRoom *room)
     const CkDemand *oldest = NULL;
     for (guint i = 0; i < demands->len; i++) {
         const CkDemand *job = demands->pdata[i];
-        if (job->state != CK_JOB_ENDING)
+        if (job->state != CK_JOB_TERMINATING)
             total += forecast(job);
         if (job->state == CK_JOB_RUNNING && (!oldest || job->started < oldest->started))
             oldest = job;

@@ -1,4 +1,5 @@
-/* Which job starts, and which is ended to make room. Only arithmetic: no process, file or clock. */
+/* Which job starts, and which is killed to make room. Only arithmetic: no process, file or clock.
+ */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +12,7 @@
 typedef enum {
     CK_JOB_WAITING,
     CK_JOB_RUNNING,
-    CK_JOB_ENDING, /* told to end, and still holding its memory */
+    CK_JOB_TERMINATING, /* sent SIGTERM, and still holding its memory */
 } CkJobState;
 
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
     double expected_seconds; /* 0 when unknown */
     double started;
     uint64_t size;   /* at the last look */
-    uint64_t growth; /* what it may add before it could be ended */
+    uint64_t growth; /* what it may add before it could be killed */
 } CkDemand;
 
 typedef struct {
@@ -35,6 +36,6 @@ typedef struct {
  * them. The largest go first; others pass one that must wait only if that does not delay it. */
 GPtrArray *ck_policy_admit(const GPtrArray *demands, const CkRoom *room);
 
-/* The job to end because the budget is about to be passed, or NULL: the one that loses least work
+/* The job to kill because the budget is about to be passed, or NULL: the one that loses least work
  * for the memory that it frees. The oldest is always spared, so that the build gets on. */
 CkDemand *ck_policy_victim(const GPtrArray *demands, const CkRoom *room);

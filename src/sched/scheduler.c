@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    FAREWELL_MS = 5000
+    LAUNCHER_EXIT_MS = 5000
 };
 
 double ck_sched_clock(void)
@@ -68,8 +68,8 @@ static void tell(int link, CkLinkKind kind, int status)
     ck_link_send(link, &(CkLinkMessage){.kind = kind, .status = status});
 }
 
-/* Its launcher has gone without a word, so nobody else will clear up. */
-static void abandon(CkSched *sched, const CkJob *job)
+/* Its launcher exited without reporting a result, so nobody else will clean up. */
+static void kill_orphaned_job(CkSched *sched, const CkJob *job)
 {
     if (!job->group)
         return;
@@ -84,7 +84,7 @@ static bool serve(CkSched *sched, CkJob *job)
 {
     CkLinkMessage message;
     if (!ck_link_receive(job->link, &message)) {
-        abandon(sched, job);
+        kill_orphaned_job(sched, job);
         return false;
     }
     if (message.kind == CK_LINK_STARTED) {
@@ -236,14 +236,14 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
     ck_sched_hold_bare_jobs(sched);
 }
 
-/* A launcher ends its compiler when its link closes, and closes its own end when that is done. */
-static void see_off(CkSched *sched, CkJob *job)
+/* When its link closes, a launcher kills its compiler and then closes its own end. */
+static void wait_for_launcher(CkSched *sched, CkJob *job)
 {
     struct pollfd link = {.fd = job->link, .events = POLLIN};
     CkLinkMessage message;
-    while (poll(&link, 1, FAREWELL_MS) != 0 && ck_link_receive(job->link, &message))
+    while (poll(&link, 1, LAUNCHER_EXIT_MS) != 0 && ck_link_receive(job->link, &message))
         job->group = message.kind == CK_LINK_STARTED ? message.pid : 0;
-    abandon(sched, job);
+    kill_orphaned_job(sched, job);
 }
 
 void ck_sched_finish(CkSched *sched, int ninja_status)
@@ -264,7 +264,7 @@ void ck_sched_finish(CkSched *sched, int ninja_status)
     }
     for (guint i = 0; i < sched->jobs->len; i++)
         if (((const CkJob *)sched->jobs->pdata[i])->link >= 0)
-            see_off(sched, sched->jobs->pdata[i]);
+            wait_for_launcher(sched, sched->jobs->pdata[i]);
     for (guint i = 0; i < sched->new_links->len; i++)
         close(g_array_index(sched->new_links, int, i));
     ck_guard_dismiss(&sched->guard);

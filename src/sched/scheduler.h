@@ -34,7 +34,7 @@ typedef struct {
 typedef struct CkSched CkSched;
 
 CkSched *ck_sched_new(const CkSchedSetup *setup);
-/* Ends the jobs that ninja has left behind, waits for them, and frees the scheduler. */
+/* Terminates the jobs that ninja has left behind, waits for them, and frees the scheduler. */
 void ck_sched_finish(CkSched *sched, int ninja_status);
 
 /* Appends its descriptors (struct pollfd). Returns the milliseconds that poll may take. */

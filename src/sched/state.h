@@ -36,7 +36,7 @@ unsigned ck_sched_count(const CkSched *sched, CkJobState state);
 
 /* sched_watch.c */
 double ck_sched_look_interval(const CkSched *sched);
-/* Finds bare jobs, measures all, and ends some if the budget is about to be passed. */
+/* Finds bare jobs, measures all, and kills some if the budget is about to be passed. */
 void ck_sched_look(CkSched *sched);
 /* Pauses the bare jobs that are waiting, and wakes those that are not. */
 void ck_sched_hold_bare_jobs(CkSched *sched);

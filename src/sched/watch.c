@@ -11,7 +11,7 @@
 #define SHORTEST_INTERVAL 0.01
 #define LONGEST_INTERVAL 0.1
 #define LOOKAHEAD_INTERVAL 0.025
-#define TIME_TO_END 0.015
+#define TIME_TO_KILL 0.015
 #define GRACE 0.1
 #define REFRESH_INTERVAL 0.25
 #define STALL 15.0
@@ -59,7 +59,7 @@ static void measure_all(CkSched *sched)
 {
     if (sched->setup.has_sccache)
         ck_jobs_find_delegates(sched->jobs, sched->setup.build_dir, sched->now, &sched->delegates);
-    const double horizon = ck_sched_look_interval(sched) + TIME_TO_END;
+    const double horizon = ck_sched_look_interval(sched) + TIME_TO_KILL;
     CkFootprint total = {0};
     for (guint i = 0; i < sched->jobs->len; i++) {
         const CkFootprint own =
@@ -82,13 +82,13 @@ static void make_room(CkSched *sched)
 {
     const CkRoom room = ck_sched_room(sched);
     for (CkJob *victim; (victim = (CkJob *)ck_policy_victim(sched->jobs, &room));) {
-        victim->demand.state = CK_JOB_ENDING;
+        victim->demand.state = CK_JOB_TERMINATING;
         victim->kill_deadline = sched->now + GRACE;
         ck_job_signal(victim, SIGTERM);
     }
     for (guint i = 0; i < sched->jobs->len; i++) {
         const CkJob *job = sched->jobs->pdata[i];
-        if (job->demand.state == CK_JOB_ENDING && sched->now > job->kill_deadline)
+        if (job->demand.state == CK_JOB_TERMINATING && sched->now > job->kill_deadline)
             ck_job_signal(job, SIGKILL);
     }
 }
@@ -108,11 +108,14 @@ void ck_sched_look(CkSched *sched)
     sched->look_cost = (3 * sched->look_cost + cpu_seconds() - before) / 4;
 }
 
-/* A job in ninja's console pool shares our own process group. */
+/* A job in ninja's console pool is never paused: it shares our process group, so we would stop too.
+ */
 static bool try_to_pause(CkSched *sched, const CkJob *job)
 {
-    if (job->link < 0 &&
-        (getpgid(job->group) != job->group || !ck_guard_ensure(&sched->guard, sched->setup.ninja)))
+    const bool is_bare = job->link < 0;
+    if (is_bare && getpgid(job->group) != job->group)
+        return false;
+    if (is_bare && !ck_guard_ensure(&sched->guard, sched->setup.ninja))
         return false;
     ck_job_signal(job, SIGSTOP);
     return true;

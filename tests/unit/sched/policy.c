@@ -39,7 +39,7 @@ static void test_victim(void)
     g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}));
     jobs[0].growth = 150;
     g_assert_true(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}) == &jobs[2]);
-    jobs[2].state = CK_JOB_ENDING;
+    jobs[2].state = CK_JOB_TERMINATING;
     g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}));
 
     jobs[1].restartable = jobs[3].restartable = false;
