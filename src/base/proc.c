@@ -58,7 +58,7 @@ void ck_proc_set_dir(CkProc *proc, const char *dir)
     proc->dir = g_strdup(dir);
 }
 
-char *ck_shell_word(const char *argument)
+char *ck_shell_quote(const char *argument)
 {
     const size_t plain = strspn(argument, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%");
     return plain > 0 && !argument[plain] ? g_strdup(argument) : g_shell_quote(argument);
@@ -66,11 +66,11 @@ char *ck_shell_word(const char *argument)
 
 static void append_quoted(GString *line, const char *before, const char *argument)
 {
-    g_autofree char *quoted = ck_shell_word(argument);
+    g_autofree char *quoted = ck_shell_quote(argument);
     g_string_append_printf(line, "%s%s%s", line->len ? " " : "", before, quoted);
 }
 
-char *ck_shell_words(const GPtrArray *arguments)
+char *ck_shell_join(const GPtrArray *arguments)
 {
     GString *line = g_string_new(NULL);
     for (guint i = 0; i < arguments->len; i++)

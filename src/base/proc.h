@@ -43,9 +43,9 @@ void ck_proc_setenv(CkProc *proc, const char *name, const char *value);
 void ck_proc_set_dir(CkProc *proc, const char *dir);
 
 /* One argument for a shell, quoted only where needed. */
-char *ck_shell_word(const char *argument);
+char *ck_shell_quote(const char *argument);
 /* The arguments quoted so, with blanks between. */
-char *ck_shell_words(const GPtrArray *arguments);
+char *ck_shell_join(const GPtrArray *arguments);
 /* The command as a line of shell, with its directory and environment. */
 char *ck_proc_to_shell(const CkProc *proc);
 

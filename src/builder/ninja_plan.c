@@ -37,7 +37,7 @@ static unsigned read_failures_allowed(const GPtrArray *words)
 /* Nothing can be held back here, so the number of jobs is all that keeps the build safe. */
 static void plan_unscheduled(const CkNinjaRequest *request, CkNinjaPlan *plan)
 {
-    const unsigned safe = ck_limits_safe_jobs(plan->history, plan->budget.bytes, plan->jobs);
+    const unsigned safe = ck_sched_safe_jobs(plan->history, plan->budget.bytes, plan->jobs);
     const bool insisted = request->jobs && !request->memory;
     if (safe < plan->jobs) {
         g_autofree char *budget = ck_format_bytes(plan->budget.bytes);
@@ -65,8 +65,8 @@ bool ck_ninja_plan(const CkNinjaRequest *request, CkNinjaPlan *plan, GError **er
     plan->jobs = request->jobs ? request->jobs : ck_host_cpus();
     plan->failures_allowed = read_failures_allowed(request->words);
     if (plan->launcher.installed && !plan->overridden) {
-        plan->jobs = ck_limits_connectable(plan->jobs);
-        plan->slots = ck_limits_ninja_slots(plan->history, plan->budget.bytes, plan->jobs);
+        plan->jobs = ck_sched_connectable(plan->jobs);
+        plan->slots = ck_sched_ninja_slots(plan->history, plan->budget.bytes, plan->jobs);
     } else {
         plan_unscheduled(request, plan);
     }

@@ -109,7 +109,7 @@ static bool check_build_dir(const CkInside *inside, const char *dir, GError **er
     const CkContainer *container = inside->connection->container;
     g_autofree char *mount = g_strconcat("--mount=", dir, NULL);
     g_autofree char *cure = ck_spec_recreate_command(inside->spec, container, mount);
-    g_autofree char *quoted = ck_shell_word(dir);
+    g_autofree char *quoted = ck_shell_quote(dir);
     return ck_fail(error, CK_ERROR_FAILED,
                    "the build directory %s is not mounted in container %s\n"
                    "To add it: mkdir -p %s && %s",

@@ -149,8 +149,8 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
 {
     g_autofree char *format = g_strdup_printf("%d", container->format);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
-    g_autofree char *options = ck_shell_words(container->options);
-    g_autofree char *gpus = ck_shell_words(container->gpus);
+    g_autofree char *options = ck_shell_join(container->options);
+    g_autofree char *gpus = ck_shell_join(container->gpus);
     ck_json_add_string(object, "Id", container->id);
     ck_json_add_string(object, "Name", container->name);
     CkJson *labels = ck_json_add_object(ck_json_add_object(object, "Config"), "Labels");

@@ -75,7 +75,7 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
     if (!ck_options_value(spec->options, "image"))
         g_ptr_array_add(options, (gpointer)("--image=" CK_DEFAULT_IMAGE));
     g_ptr_array_extend(options, spec->options, NULL, NULL);
-    g_autofree char *words = ck_shell_words(options);
+    g_autofree char *words = ck_shell_join(options);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
     ck_proc_add(run, "--name", name, NULL);
     add_label(run, CK_LABEL_FORMAT, G_STRINGIFY(CK_CONTAINER_FORMAT));
@@ -107,7 +107,7 @@ static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
         ck_note("No GPU on this machine: the container can compile, but not run GPU programs");
     ck_devices_add(spec->engine, gpus, chosen, run);
     g_autoptr(GPtrArray) numbering = ck_devices_numbering(spec->engine, gpus, chosen);
-    g_autofree char *words = ck_shell_words(numbering);
+    g_autofree char *words = ck_shell_join(numbering);
     add_label(run, CK_LABEL_GPUS, words);
     return true;
 }

@@ -119,7 +119,7 @@ char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
     if (missing->len == 0 || container->maker == CK_MADE_BY_OTHERS)
         return NULL;
     const char *image = ck_options_value(container->options, "image");
-    g_autofree char *wanted = ck_shell_words(missing);
+    g_autofree char *wanted = ck_shell_join(missing);
     g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
     return g_strdup_printf("container %s was made from %s, without %s\nTo make it anew: %s",
                            container->name, image ? image : container->image, wanted, cure);

@@ -32,7 +32,7 @@ void ck_kernels_name(const GPtrArray *kernels, const GPtrArray *others)
     g_autoptr(GPtrArray) symbols = g_ptr_array_sized_new(all->len);
     for (guint i = 0; i < all->len; i++)
         g_ptr_array_add(symbols, ((CkKernel *)all->pdata[i])->symbol);
-    g_autoptr(GPtrArray) names = ck_kernel_names_shorten(symbols);
+    g_autoptr(GPtrArray) names = ck_names_shorten(symbols);
     for (guint i = 0; i < all->len; i++)
         ((CkKernel *)all->pdata[i])->name = g_steal_pointer(&names->pdata[i]);
 }

@@ -109,10 +109,11 @@ static bool is_named(const CkKernel *kernel, const Pattern *pattern)
     if (matches(kernel->name, pattern) || g_str_equal(kernel->symbol, pattern->text))
         return true;
     const bool signature = g_str_has_suffix(pattern->text, ")");
-    g_autofree char *full = signature ? ck_demangle(kernel->symbol, CK_DEMANGLE_SIGNATURE) : NULL;
+    g_autofree char *full =
+        signature ? ck_name_demangle(kernel->symbol, CK_DEMANGLE_SIGNATURE) : NULL;
     if (full && strstr(full, pattern->text))
         return true;
-    g_autofree char *qualified = ck_demangle(kernel->symbol, CK_DEMANGLE_NAME);
+    g_autofree char *qualified = ck_name_demangle(kernel->symbol, CK_DEMANGLE_NAME);
     return matches(qualified ? qualified : kernel->symbol, pattern);
 }
 

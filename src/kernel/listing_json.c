@@ -38,7 +38,7 @@ static void add_costs(CkJson *object, const CkKernel *kernel)
 static CkJson *add_kernel(CkJson *array, const CkKernel *kernel)
 {
     CkJson *object = ck_json_add_object(array, NULL);
-    g_autofree char *full_name = ck_kernel_name_full(kernel->symbol);
+    g_autofree char *full_name = ck_name_full(kernel->symbol);
     ck_json_add_string(object, "name", kernel->name);
     ck_json_add_string(object, "full_name", full_name);
     ck_json_add_string(object, "symbol", kernel->symbol);

@@ -53,7 +53,7 @@ static char *spell_out_bit_ints(const char *symbol)
     return g_string_free(spelled, !found);
 }
 
-char *ck_demangle(const char *symbol, CkDemangleForm form)
+char *ck_name_demangle(const char *symbol, CkDemangleForm form)
 {
     if (!g_str_has_prefix(symbol, "_Z") || strlen(symbol) > CK_DEMANGLE_MAX_SYMBOL)
         return NULL;

@@ -14,4 +14,4 @@ typedef enum {
 } CkDemangleForm;
 
 /* NULL when `symbol` is not mangled, or is unreadable. The caller frees it. */
-char *ck_demangle(const char *symbol, CkDemangleForm form);
+char *ck_name_demangle(const char *symbol, CkDemangleForm form);

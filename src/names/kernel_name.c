@@ -22,10 +22,10 @@ static char *strip_suffix(const char *name)
     return g_strdup(name);
 }
 
-char *ck_kernel_name_full(const char *name)
+char *ck_name_full(const char *name)
 {
     g_autofree char *stripped = strip_suffix(name);
-    char *full = ck_demangle(stripped, CK_DEMANGLE_SIGNATURE);
+    char *full = ck_name_demangle(stripped, CK_DEMANGLE_SIGNATURE);
     return full ? full : g_steal_pointer(&stripped);
 }
 
@@ -69,7 +69,7 @@ static const char *split_signature(const char *signature, const char **name)
 static char *qualified_name(const char *stripped)
 {
     if (g_str_has_prefix(stripped, "_Z")) {
-        char *demangled = ck_demangle(stripped, CK_DEMANGLE_NAME);
+        char *demangled = ck_name_demangle(stripped, CK_DEMANGLE_NAME);
         return demangled ? demangled : name_in_unreadable_symbol(stripped);
     }
     const char *name = NULL;
@@ -77,7 +77,7 @@ static char *qualified_name(const char *stripped)
     return g_strndup(name, (size_t)(parameters - name));
 }
 
-char *ck_kernel_name_base(const char *name)
+char *ck_name_base(const char *name)
 {
     g_autofree char *stripped = strip_suffix(name);
     g_autofree char *qualified = qualified_name(stripped);
@@ -237,7 +237,7 @@ static void tell_apart(const GPtrArray *alike)
 {
     g_autoptr(GPtrArray) fulls = ck_strings_new();
     for (guint i = 0; i < alike->len; i++)
-        g_ptr_array_add(fulls, ck_kernel_name_full(((const Kernel *)alike->pdata[i])->stripped));
+        g_ptr_array_add(fulls, ck_name_full(((const Kernel *)alike->pdata[i])->stripped));
     const guint needed = count_distinct(fulls);
 
     for (size_t attempt = 0;; attempt++) {
@@ -265,7 +265,7 @@ static void resolve_collisions(const GPtrArray *kernels)
     }
 }
 
-GPtrArray *ck_kernel_names_shorten(const GPtrArray *names)
+GPtrArray *ck_names_shorten(const GPtrArray *names)
 {
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(free_kernel);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);

@@ -6,13 +6,13 @@
 #include <glib.h>
 
 /* "void ck::gemm<float, 256>(float*)". A symbol that cannot be demangled stays as it is. */
-char *ck_kernel_name_full(const char *name);
+char *ck_name_full(const char *name);
 
 /* "gemm": no namespace, template arguments or parameters. */
-char *ck_kernel_name_base(const char *name);
+char *ck_name_base(const char *name);
 
 /* One short name for each of `names` (strings), in their order. Different kernels get different
  * ones, and repeats the same. A name that is short enough keeps all its template arguments, as in
  * "gemm<float, 256>". A longer one keeps the first that set it apart from the other instances in
  * `names`, as in "gemm<Grid<…, 256, …>, true>". So shorten together what is shown together. */
-GPtrArray *ck_kernel_names_shorten(const GPtrArray *names);
+GPtrArray *ck_names_shorten(const GPtrArray *names);

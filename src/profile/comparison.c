@@ -58,8 +58,8 @@ static void pair_kernels(CkComparison *comparison)
         }
     }
     pair_by(comparison, exact_name);
-    pair_by(comparison, ck_kernel_name_full);
-    pair_by(comparison, ck_kernel_name_base);
+    pair_by(comparison, ck_name_full);
+    pair_by(comparison, ck_name_base);
 
     guint kept = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {

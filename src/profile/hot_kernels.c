@@ -149,7 +149,7 @@ bool ck_kernel_filter_matches(const char *filter, guint position, const char *na
     guint64 wanted = 0;
     if (is_position(filter, &wanted))
         return wanted == position;
-    g_autofree char *full = ck_kernel_name_full(name);
+    g_autofree char *full = ck_name_full(name);
     if (strstr(name, filter) || strstr(full, filter))
         return true;
     g_autofree char *text = ck_printable(full);

@@ -40,8 +40,10 @@ CkJob *ck_job_new_bare(pid_t ninja, pid_t ninja_child, const char *source_dir)
     const char *command = line + (g_str_has_prefix(line, shell) ? strlen(shell) : 0);
     g_auto(GStrv) arguments = NULL;
     const bool parsed = g_shell_parse_argv(command, NULL, &arguments, NULL);
-    const char *output = parsed ? ck_word_after((const char *const *)arguments, "-o") : NULL;
-    const char *source = output ? ck_word_after((const char *const *)arguments, "-c") : NULL;
+    const char *output =
+        parsed ? ck_sched_argument_after((const char *const *)arguments, "-o") : NULL;
+    const char *source =
+        output ? ck_sched_argument_after((const char *const *)arguments, "-c") : NULL;
     const bool compiles = source && *source != '-';
     if (!compiles)
         source = output ? output : command;
@@ -114,8 +116,8 @@ static bool is_client(const GPtrArray *jobs, pid_t pid)
     return false;
 }
 
-void ck_jobs_find_delegates(const GPtrArray *jobs, const char *build_dir, double now,
-                            CkDelegates *delegates)
+void ck_job_find_delegates(const GPtrArray *jobs, const char *build_dir, double now,
+                           CkDelegates *delegates)
 {
     if (now >= delegates->next_search) {
         g_clear_pointer(&delegates->servers, g_array_unref);

@@ -45,5 +45,5 @@ typedef struct {
 } CkDelegates;
 
 /* Sets `delegate` in each of the running `jobs` that has one. */
-void ck_jobs_find_delegates(const GPtrArray *jobs, const char *build_dir, double now,
-                            CkDelegates *delegates);
+void ck_job_find_delegates(const GPtrArray *jobs, const char *build_dir, double now,
+                           CkDelegates *delegates);

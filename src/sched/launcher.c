@@ -52,7 +52,7 @@ static bool reports_lack_of_memory(const char *line)
     return false;
 }
 
-bool ck_compiler_ran_out_of_memory(int status, const char *diagnostics)
+bool ck_sched_ran_out_of_memory(int status, const char *diagnostics)
 {
     if (status == 0)
         return false;
@@ -155,7 +155,7 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     /* The end of the file tells that the driver's children have given their memory back. */
     read_remainder(source, diagnostics, cut_short ? LINGER_MS : 0);
     if (cut_short)
-        ck_remove_output(output);
+        ck_sched_remove_output(output);
     if (!ended && !ck_signals_check(error))
         return false;
     if (!ended)
@@ -165,7 +165,7 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
         .status = compiler->status,
         .peak = (uint64_t)compiler->usage.ru_maxrss * 1024,
         .cpu_seconds = seconds_of(compiler->usage.ru_utime) + seconds_of(compiler->usage.ru_stime),
-        .out_of_memory = ck_compiler_ran_out_of_memory(compiler->status, diagnostics->str),
+        .out_of_memory = ck_sched_ran_out_of_memory(compiler->status, diagnostics->str),
     };
     return ck_link_send(link, &report) || fail_without_scheduler(error);
 }
@@ -178,7 +178,7 @@ static bool exec_compiler(const char *const *arguments, GError **error)
 
 static bool say_hello(int link, const char *const *arguments, const char *output)
 {
-    const char *source = ck_word_after(arguments, "-c");
+    const char *source = ck_sched_argument_after(arguments, "-c");
     CkLinkMessage hello = {
         .kind = CK_LINK_HELLO,
         .pid = getpgrp(),
@@ -223,10 +223,10 @@ static bool run_as_ordered(int link, const char *const *arguments, const char *o
     return fail_without_scheduler(error);
 }
 
-bool ck_launcher_run(const char *const *arguments, GError **error)
+bool ck_sched_run_launcher(const char *const *arguments, GError **error)
 {
     const char *name = ck_getenv(CK_LAUNCH_SOCKET_VARIABLE);
-    const char *output = ck_word_after(arguments, "-o");
+    const char *output = ck_sched_argument_after(arguments, "-o");
     g_auto(CkFd) link = name && output ? ck_link_connect(name) : -1;
     g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
     if (link < 0 || !say_hello(link, arguments, output))

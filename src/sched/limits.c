@@ -38,7 +38,7 @@ void ck_budget_refresh(CkBudget *budget, uint64_t own)
     budget->bytes = less_reserve(MIN(available + budget->own, budget->initial));
 }
 
-uint64_t ck_limits_first_guess(uint64_t budget, unsigned jobs)
+uint64_t ck_sched_first_guess(uint64_t budget, unsigned jobs)
 {
     return MIN(budget / (jobs + 1), CK_USUAL_JOB);
 }
@@ -57,20 +57,20 @@ static unsigned count_fitting(const CkHistory *history, uint64_t budget, unsigne
     return jobs;
 }
 
-unsigned ck_limits_safe_jobs(const CkHistory *history, uint64_t budget, unsigned jobs)
+unsigned ck_sched_safe_jobs(const CkHistory *history, uint64_t budget, unsigned jobs)
 {
     const unsigned fitting = count_fitting(history, budget, jobs, CK_USUAL_JOB);
     return MAX(fitting, 1);
 }
 
-unsigned ck_limits_ninja_slots(const CkHistory *history, uint64_t budget, unsigned jobs)
+unsigned ck_sched_ninja_slots(const CkHistory *history, uint64_t budget, unsigned jobs)
 {
     if (jobs == 1 || count_fitting(history, budget, jobs, 0) == jobs)
         return jobs;
-    return ck_limits_connectable(jobs + CLAMP(2 * jobs, LEAST_LOOKAHEAD, MOST_LOOKAHEAD));
+    return ck_sched_connectable(jobs + CLAMP(2 * jobs, LEAST_LOOKAHEAD, MOST_LOOKAHEAD));
 }
 
-unsigned ck_limits_connectable(unsigned jobs)
+unsigned ck_sched_connectable(unsigned jobs)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= jobs + OWN_DESCRIPTORS)

@@ -19,14 +19,14 @@ CkBudget ck_budget_new(uint64_t wanted);
 void ck_budget_refresh(CkBudget *budget, uint64_t own);
 
 /* The size assumed for a job when nothing at all is known, with `jobs` at once. */
-uint64_t ck_limits_first_guess(uint64_t budget, unsigned jobs);
+uint64_t ck_sched_first_guess(uint64_t budget, unsigned jobs);
 
 /* How many jobs surely fit when none can be held back: at least 1, at most `jobs`. */
-unsigned ck_limits_safe_jobs(const CkHistory *history, uint64_t budget, unsigned jobs);
+unsigned ck_sched_safe_jobs(const CkHistory *history, uint64_t budget, unsigned jobs);
 
 /* Ninja's -j for `jobs` at once. A waiting launcher takes one of ninja's slots, so when history
  * says that some will wait, there are more slots than jobs. */
-unsigned ck_limits_ninja_slots(const CkHistory *history, uint64_t budget, unsigned jobs);
+unsigned ck_sched_ninja_slots(const CkHistory *history, uint64_t budget, unsigned jobs);
 
 /* `jobs`, or fewer if there are not enough file descriptors for so many launchers. */
-unsigned ck_limits_connectable(unsigned jobs);
+unsigned ck_sched_connectable(unsigned jobs);

@@ -56,7 +56,7 @@ bool ck_link_receive(int link, CkLinkMessage *message)
     return true;
 }
 
-const char *ck_word_after(const char *const *arguments, const char *option)
+const char *ck_sched_argument_after(const char *const *arguments, const char *option)
 {
     const char *found = NULL;
     for (; *arguments; arguments++)
@@ -65,7 +65,7 @@ const char *ck_word_after(const char *const *arguments, const char *option)
     return found;
 }
 
-void ck_remove_output(const char *path)
+void ck_sched_remove_output(const char *path)
 {
     struct stat info;
     if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))

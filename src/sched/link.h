@@ -48,7 +48,7 @@ bool ck_link_send(int link, const CkLinkMessage *message);
 bool ck_link_receive(int link, CkLinkMessage *message);
 
 /* The argument after the last `option` among `arguments`, or NULL. */
-const char *ck_word_after(const char *const *arguments, const char *option);
+const char *ck_sched_argument_after(const char *const *arguments, const char *option);
 
 /* Removes what a killed compiler may have half written. */
-void ck_remove_output(const char *path);
+void ck_sched_remove_output(const char *path);

@@ -17,7 +17,7 @@ static uint64_t guess_need(const CkSched *sched, const CkJob *job)
     if (!job->demand.restartable)
         return job->is_bare_compiler ? CK_USUAL_JOB : 0;
     const uint64_t mean = ck_history_guess(sched->setup.history, job->output);
-    return mean ? mean : ck_limits_first_guess(ck_sched_room(sched).budget, sched->setup.jobs);
+    return mean ? mean : ck_sched_first_guess(ck_sched_room(sched).budget, sched->setup.jobs);
 }
 
 void ck_sched_estimate(const CkSched *sched, CkJob *job)
@@ -154,7 +154,7 @@ bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report)
     if (was_evicted || report->out_of_memory) {
         ck_job_signal(job, SIGKILL);
         g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
-        ck_remove_output(output);
+        ck_sched_remove_output(output);
     }
     if (was_evicted) {
         requeue_victim(sched, job);

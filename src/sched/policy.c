@@ -72,7 +72,7 @@ static bool may_pass(Promise *promise, const CkDemand *job, double now)
     return true;
 }
 
-GPtrArray *ck_policy_admit(const GPtrArray *demands, const CkRoom *room)
+GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room)
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     g_autoptr(GPtrArray) running = g_ptr_array_new();
@@ -112,7 +112,7 @@ static double loss_per_byte(const CkDemand *job, uint64_t wanted, double now)
     return (now - job->started + 0.1) / (double)(MIN(forecast(job), wanted) + 1);
 }
 
-CkDemand *ck_policy_victim(const GPtrArray *demands, const CkRoom *room)
+CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room)
 {
     uint64_t total = 0;
     const CkDemand *oldest = NULL;

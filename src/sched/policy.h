@@ -34,8 +34,8 @@ typedef struct {
 
 /* `demands` holds CkDemand, in order of arrival. Marks those that may start as running, and returns
  * them. The largest go first; others pass one that must wait only if that does not delay it. */
-GPtrArray *ck_policy_admit(const GPtrArray *demands, const CkRoom *room);
+GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room);
 
 /* The job to kill because the budget is about to be passed, or NULL: the one that loses least work
  * for the memory that it frees. The oldest is always spared, so that the build gets on. */
-CkDemand *ck_policy_victim(const GPtrArray *demands, const CkRoom *room);
+CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room);

@@ -75,7 +75,7 @@ static void kill_orphaned_job(CkSched *sched, const CkJob *job)
         return;
     ck_job_signal(job, SIGKILL);
     g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
-    ck_remove_output(output);
+    ck_sched_remove_output(output);
     ck_sched_remember(sched, job, false);
 }
 
@@ -152,7 +152,7 @@ static void admit(CkSched *sched)
         if (((const CkJob *)sched->jobs->pdata[i])->demand.state == CK_JOB_WAITING)
             ck_sched_estimate(sched, sched->jobs->pdata[i]);
     const CkRoom room = ck_sched_room(sched);
-    g_autoptr(GPtrArray) admitted = ck_policy_admit(sched->jobs, &room);
+    g_autoptr(GPtrArray) admitted = ck_sched_policy_admit(sched->jobs, &room);
     const bool crowded = sched->jobs->len - ck_sched_count(sched, CK_JOB_WAITING) > 1;
     for (guint i = 0; i < sched->jobs->len; i++) {
         CkJob *job = sched->jobs->pdata[i];

@@ -58,7 +58,7 @@ static void update_bare_jobs(CkSched *sched)
 static void measure_all(CkSched *sched)
 {
     if (sched->setup.has_sccache)
-        ck_jobs_find_delegates(sched->jobs, sched->setup.build_dir, sched->now, &sched->delegates);
+        ck_job_find_delegates(sched->jobs, sched->setup.build_dir, sched->now, &sched->delegates);
     const double horizon = ck_sched_look_interval(sched) + TIME_TO_KILL;
     CkFootprint total = {0};
     for (guint i = 0; i < sched->jobs->len; i++) {
@@ -81,7 +81,7 @@ static void measure_all(CkSched *sched)
 static void make_room(CkSched *sched)
 {
     const CkRoom room = ck_sched_room(sched);
-    for (CkJob *victim; (victim = (CkJob *)ck_policy_victim(sched->jobs, &room));) {
+    for (CkJob *victim; (victim = (CkJob *)ck_sched_policy_victim(sched->jobs, &room));) {
         victim->demand.state = CK_JOB_TERMINATING;
         victim->kill_deadline = sched->now + GRACE;
         ck_job_signal(victim, SIGTERM);

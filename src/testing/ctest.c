@@ -119,7 +119,7 @@ static bool write_pin_script(const CkCtestRun *request, GError **error)
         ck_gpu_pin(request->gpus->pdata[i], pinned);
         g_string_append_printf(script, "id:%u,*)\n", i);
         for (guint j = 0; j < pinned->env->len; j++) {
-            g_autofree char *word = ck_shell_word(pinned->env->pdata[j]);
+            g_autofree char *word = ck_shell_quote(pinned->env->pdata[j]);
             g_string_append_printf(script, "    %s %s\n", strchr(word, '=') ? "export" : "unset",
                                    word);
         }

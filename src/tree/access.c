@@ -14,7 +14,7 @@ static bool is_closed(const char *path)
 
 char *ck_cmd_tree_access_problem(const char *build_dir)
 {
-    g_autofree char *quoted = ck_shell_word(build_dir);
+    g_autofree char *quoted = ck_shell_quote(build_dir);
     g_autofree char *existing = ck_path_find_upward(build_dir, ".");
     g_autofree char *objects = g_build_filename(build_dir, "CMakeFiles", NULL);
     /* Only a tree is handed over whole: any other folder may hold what is not the caller's. */

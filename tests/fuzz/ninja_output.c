@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_cmpuint(output->done, <=, output->total);
 
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    ck_compiler_ran_out_of_memory(1, text);
+    ck_sched_ran_out_of_memory(1, text);
     return 0;
 }

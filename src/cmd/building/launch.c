@@ -7,7 +7,7 @@ static bool run_launch(CkContext *context, GError **error)
     g_autofree const char **words = g_new0(const char *, operands->len + 1);
     for (guint i = 0; i < operands->len; i++)
         words[i] = operands->pdata[i];
-    return ck_launcher_run(words, error);
+    return ck_sched_run_launcher(words, error);
 }
 
 const CkCommand ck_internal_launch = {

@@ -137,7 +137,7 @@ static char *configure_command(const CkContext *context, const char *build_dir)
 {
     g_autofree char *usual = context->root ? ck_path_resolve("build", context->root) : NULL;
     g_autofree char *shown = ck_path_display(build_dir);
-    g_autofree char *word = ck_shell_word(shown);
+    g_autofree char *word = ck_shell_quote(shown);
     return g_strcmp0(usual, build_dir) == 0 ? g_strdup("ck configure")
                                             : g_strconcat("ck configure --build-dir ", word, NULL);
 }

@@ -42,7 +42,7 @@ static void add_build(CkContext *context, const CkContainer *container, CkTable 
 
 static void add_details(CkContext *context, const CkContainer *container, CkTable *facts)
 {
-    g_autofree char *options = ck_shell_words(container->options);
+    g_autofree char *options = ck_shell_join(container->options);
     ck_table_fact(facts, "Created", "%s", container->created);
     if (container->platform)
         ck_table_fact(facts, "Platform", "%s", container->platform);

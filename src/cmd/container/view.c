@@ -71,7 +71,7 @@ void ck_view_note_siblings(const CkSpec *spec, const char *name)
         if (g_str_equal(container->checkout, spec->root) && !g_str_equal(container->name, name))
             g_ptr_array_add(names, container->name);
     }
-    g_autofree char *list = ck_shell_words(names);
+    g_autofree char *list = ck_shell_join(names);
     if (names->len > 0)
         ck_note("This checkout has other containers; to remove them: ck stop %s", list);
 }

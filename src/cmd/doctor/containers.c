@@ -46,7 +46,7 @@ static void check_image(const CkDoctor *doctor, const CkSpec *spec)
     const CkEngine *engine = spec->engine;
     const char *image = ck_options_image(spec->options);
     g_autofree char *id = ck_engine_image_id(engine, image);
-    g_autofree char *quoted = ck_shell_word(image);
+    g_autofree char *quoted = ck_shell_quote(image);
     /* Not `system prune`, which removes every stopped container, anyone's. */
     g_autofree char *prune = g_strconcat(engine->program, " image prune", NULL);
     if (id) {

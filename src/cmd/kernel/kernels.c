@@ -94,8 +94,7 @@ static GPtrArray *distinct_values(const GPtrArray *kernels, bool of_targets)
     GPtrArray *values = ck_strings_new();
     for (guint i = 0; i < kernels->len; i++) {
         const CkKernel *kernel = kernels->pdata[i];
-        g_autofree char *value =
-            of_targets ? g_strdup(kernel->target) : ck_kernel_name_base(kernel->name);
+        g_autofree char *value = of_targets ? g_strdup(kernel->target) : ck_name_base(kernel->name);
         if (!g_hash_table_contains(seen, value)) {
             g_hash_table_add(seen, value);
             g_ptr_array_add(values, g_steal_pointer(&value));

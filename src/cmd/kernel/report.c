@@ -98,7 +98,7 @@ static void add_occupancy(CkTable *table, const CkKernelRow *row)
 static void add_name(CkTable *table, const CkKernel *kernel, CkKernelsView view)
 {
     g_autofree char *full =
-        view.full_names || view.with_details ? ck_kernel_name_full(kernel->symbol) : NULL;
+        view.full_names || view.with_details ? ck_name_full(kernel->symbol) : NULL;
     CkCell *cell = ck_table_text(table, view.full_names ? full : kernel->name);
     if (!view.full_names)
         cell->detail = g_steal_pointer(&full);

@@ -35,7 +35,7 @@ static Shown choose_kernels(const CkRocprofView *view, const CkAnalysis *analysi
         g_array_append_val(shown.positions, i);
         g_ptr_array_add(names, (char *)kernel->name);
     }
-    shown.names = ck_kernel_names_shorten(names);
+    shown.names = ck_names_shorten(names);
     return shown;
 }
 
@@ -117,7 +117,7 @@ static void add_findings(CkReport *report, const Shown *shown, CkVendor vendor, 
 static void add_dispatches(CkReport *report, const CkAnalysis *analysis)
 {
     const CkDispatches *dispatches = analysis->workload->dispatches;
-    g_autoptr(GPtrArray) names = ck_kernel_names_shorten(dispatches->kernels);
+    g_autoptr(GPtrArray) names = ck_names_shorten(dispatches->kernels);
     g_autoptr(GArray) rows = ck_hot_kernels_selected_rows(analysis->kernels, dispatches);
     ck_report_heading(report, "0.2 Dispatches");
     CkTable *table = ck_report_table(report);

@@ -157,7 +157,7 @@ static bool check_slowdown(const CkComparison *comparison, double limit, GError 
                 ck_plural(comparison->pairs->len));
     if (!worst)
         return true;
-    g_autofree char *name = ck_kernel_name_base(ck_kernel_pair_name(worst));
+    g_autofree char *name = ck_name_base(ck_kernel_pair_name(worst));
     return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
                           "%u kernel%s slowed down by more than %g%%; the worst is %s, by %.1f%%",
                           over, ck_plural(over), limit, name, worst->judgement.change);

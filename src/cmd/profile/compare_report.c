@@ -70,7 +70,7 @@ static GArray *choose_rows(const CkRocprofView *view, const CkComparison *compar
         g_ptr_array_add(names, (char *)ck_kernel_pair_name(row.pair));
         g_ptr_array_add(names, (char *)row.pair->kernels[row.pair->kernels[1] ? 1 : 0]->name);
     }
-    g_autoptr(GPtrArray) short_names = ck_kernel_names_shorten(names);
+    g_autoptr(GPtrArray) short_names = ck_names_shorten(names);
     for (guint i = 0; i < rows->len; i++)
         g_array_index(rows, Row, i).label =
             join_names(short_names->pdata[2 * i], short_names->pdata[2 * i + 1]);

@@ -90,7 +90,7 @@ char *ck_rocprof_commit(const CkJson *record)
 char *ck_rocprof_command(const CkJson *record)
 {
     g_autoptr(GPtrArray) words = ck_json_strings(record, "command");
-    return words->len ? ck_shell_words(words) : NULL;
+    return words->len ? ck_shell_join(words) : NULL;
 }
 
 char *ck_rocprof_describe(const CkWorkload *workload)
@@ -133,7 +133,7 @@ CkCell *ck_rocprof_time_cell(CkTable *table, double nanoseconds)
 CkCell *ck_rocprof_kernel_cell(CkTable *table, const char *short_name, const char *name)
 {
     CkCell *cell = ck_table_text(table, short_name);
-    cell->detail = ck_kernel_name_full(name);
+    cell->detail = ck_name_full(name);
     return cell;
 }
 

@@ -63,7 +63,7 @@ bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *opt
 static void report_detached(const CkRunProgress *progress, bool json)
 {
     g_autofree char *shown = ck_path_display(progress->run->dir);
-    g_autofree char *dir = ck_shell_word(shown);
+    g_autofree char *dir = ck_shell_quote(shown);
     ck_note("The run goes on, and will merge into " CK_TUNE_FINAL_DIR ".\n"
             "Follow it with: ck tune status --watch %s",
             dir);

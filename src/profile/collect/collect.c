@@ -26,7 +26,7 @@ static bool run_profiler(CkProc *proc, const CkCollection *collection, GError **
 
 static bool needs_quotes(const char *word)
 {
-    g_autofree char *quoted = ck_shell_word(word);
+    g_autofree char *quoted = ck_shell_quote(word);
     return !g_str_equal(quoted, word);
 }
 
@@ -50,7 +50,7 @@ static bool add_command(CkProc *proc, const GPtrArray *command, char **script, G
         return ck_fail_errno(error, "cannot create %s", path);
     *script = g_steal_pointer(&path);
     ck_proc_add(proc, "/bin/sh", *script, NULL);
-    g_autofree char *words = ck_shell_words(command);
+    g_autofree char *words = ck_shell_join(command);
     g_autofree char *text = g_strconcat("exec ", words, "\n", NULL);
     return ck_fd_write(fd, text, strlen(text)) || ck_fail_errno(error, "cannot write %s", *script);
 }

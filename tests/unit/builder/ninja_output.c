@@ -79,7 +79,7 @@ static void test_out_of_memory(void)
         {1, false, "a.cu(12): error: bad\nputs(\"LLVM ERROR: out of memory\")\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        if (ck_compiler_ran_out_of_memory(cases[i].status, cases[i].text) != cases[i].expected)
+        if (ck_sched_ran_out_of_memory(cases[i].status, cases[i].text) != cases[i].expected)
             g_error("misjudged status %d with: %s", cases[i].status, cases[i].text);
 }
 

@@ -11,7 +11,7 @@ static void assert_shortens(const char *const *pairs)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; pairs[i]; i += 2)
         g_ptr_array_add(names, (char *)pairs[i]);
-    g_autoptr(GPtrArray) shortened = ck_kernel_names_shorten(names);
+    g_autoptr(GPtrArray) shortened = ck_names_shorten(names);
     for (guint i = 0; pairs[2 * i]; i++)
         g_assert_cmpstr(shortened->pdata[i], ==, pairs[2 * i + 1]);
 }
@@ -39,8 +39,8 @@ static void test_full_and_base(void)
         {"", "", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        assert_gives(ck_kernel_name_full(cases[i][0]), cases[i][1]);
-        assert_gives(ck_kernel_name_base(cases[i][0]), cases[i][2]);
+        assert_gives(ck_name_full(cases[i][0]), cases[i][1]);
+        assert_gives(ck_name_base(cases[i][0]), cases[i][2]);
     }
 }
 
@@ -101,7 +101,7 @@ static void test_different_names_stay_different(void)
             add_random_argument(name, 3);
             g_ptr_array_add(names, g_string_free(g_string_append(name, ">(int)"), false));
         }
-        g_autoptr(GPtrArray) shortened = ck_kernel_names_shorten(names);
+        g_autoptr(GPtrArray) shortened = ck_names_shorten(names);
         for (guint i = 0; i < names->len; i++)
             for (guint j = 0; j < i; j++)
                 g_assert_cmpint(g_str_equal(names->pdata[i], names->pdata[j]), ==,
@@ -120,18 +120,18 @@ static char *repeated(const char *start, const char *piece, int count, const cha
 static void test_limits(void)
 {
     g_autofree char *long_symbol = repeated("_Z1kI", "Li256E", 900, "Evv");
-    g_autofree char *text = ck_demangle(long_symbol, CK_DEMANGLE_NAME);
+    g_autofree char *text = ck_name_demangle(long_symbol, CK_DEMANGLE_NAME);
     g_assert_true(g_str_has_prefix(text, "k<256, 256, "));
     g_autofree char *too_long = repeated("_Z20000", "k", 20000, "v");
-    g_assert_null(ck_demangle(too_long, CK_DEMANGLE_NAME));
+    g_assert_null(ck_name_demangle(too_long, CK_DEMANGLE_NAME));
 
     /* Each parameter is a pair of the one before. */
     g_autoptr(GString) bomb = g_string_new("_Z1k1PIiiE");
     for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
         g_string_append_printf(bomb, "S_IS%c_S%c_E", *digit, *digit);
-    g_assert_null(ck_demangle(bomb->str, CK_DEMANGLE_SIGNATURE));
+    g_assert_null(ck_name_demangle(bomb->str, CK_DEMANGLE_SIGNATURE));
     g_string_truncate(bomb, strlen("_Z1k1PIiiES_IS0_S0_E"));
-    assert_gives(ck_demangle(bomb->str, CK_DEMANGLE_SIGNATURE),
+    assert_gives(ck_name_demangle(bomb->str, CK_DEMANGLE_SIGNATURE),
                  "k(P<int, int>, P<P<int, int>, P<int, int> >)");
 
     g_autofree char *deep = repeated("", "a<", 200000, "");

@@ -26,7 +26,7 @@ static void test_passing_never_delays(void)
                        known(90, 60)};
     jobs[0].state = CK_JOB_RUNNING;
     g_autoptr(GPtrArray) demands = list(jobs, G_N_ELEMENTS(jobs));
-    g_autoptr(GPtrArray) admitted = ck_policy_admit(demands, &(CkRoom){8, 1000, 1});
+    g_autoptr(GPtrArray) admitted = ck_sched_policy_admit(demands, &(CkRoom){8, 1000, 1});
     g_assert_cmpuint(admitted->len, ==, 2);
     g_assert_true(admitted->pdata[0] == &jobs[3]); /* ends in time */
     g_assert_true(admitted->pdata[1] == &jobs[4]); /* fits beside the large one */
@@ -36,22 +36,22 @@ static void test_victim(void)
 {
     CkDemand jobs[] = {running(400, 0), running(400, 1), running(400, 90), running(1, 99)};
     g_autoptr(GPtrArray) demands = list(jobs, G_N_ELEMENTS(jobs));
-    g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}));
+    g_assert_null(ck_sched_policy_victim(demands, &(CkRoom){8, 1300, 100}));
     jobs[0].growth = 150;
-    g_assert_true(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}) == &jobs[2]);
+    g_assert_true(ck_sched_policy_victim(demands, &(CkRoom){8, 1300, 100}) == &jobs[2]);
     jobs[2].state = CK_JOB_TERMINATING;
-    g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 1300, 100}));
+    g_assert_null(ck_sched_policy_victim(demands, &(CkRoom){8, 1300, 100}));
 
     jobs[1].restartable = jobs[3].restartable = false;
-    g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 100, 100}));
+    g_assert_null(ck_sched_policy_victim(demands, &(CkRoom){8, 100, 100}));
 }
 
 static void test_slight_excess_costs_no_large_job(void)
 {
     CkDemand jobs[] = {running(6000, 0), running(6000, 40), running(300, 90)};
     g_autoptr(GPtrArray) demands = list(jobs, G_N_ELEMENTS(jobs));
-    g_assert_true(ck_policy_victim(demands, &(CkRoom){8, 12290, 100}) == &jobs[2]);
-    g_assert_true(ck_policy_victim(demands, &(CkRoom){8, 8000, 100}) == &jobs[1]);
+    g_assert_true(ck_sched_policy_victim(demands, &(CkRoom){8, 12290, 100}) == &jobs[2]);
+    g_assert_true(ck_sched_policy_victim(demands, &(CkRoom){8, 8000, 100}) == &jobs[1]);
 }
 
 static void test_growth_to_a_known_peak_is_no_threat(void)
@@ -63,7 +63,7 @@ static void test_growth_to_a_known_peak_is_no_threat(void)
         jobs[i].growth = 300;
     }
     g_autoptr(GPtrArray) demands = list(jobs, G_N_ELEMENTS(jobs));
-    g_assert_null(ck_policy_victim(demands, &(CkRoom){8, 1000, 2}));
+    g_assert_null(ck_sched_policy_victim(demands, &(CkRoom){8, 1000, 2}));
 }
 
 static void end_next_job(GPtrArray *demands, CkRoom *room)
@@ -107,7 +107,7 @@ static void check_stream(GRand *random)
             g_ptr_array_add(demands, &jobs[next]);
             arrival = next == LARGE ? room.now : arrival;
         }
-        g_ptr_array_unref(ck_policy_admit(demands, &room));
+        g_ptr_array_unref(ck_sched_policy_admit(demands, &room));
         end_next_job(demands, &room);
     }
     g_assert_cmpfloat(jobs[LARGE].started, <=, arrival + LONGEST);
