@@ -151,7 +151,7 @@ check_terminal() {
     check_terminal
 }
 
-@test "so has the shell in a container of the scripts'" {
+@test "the shell has a terminal of its own in a container that the old scripts made" {
     CK_CONTAINER_NAME=old check_terminal
 }
 

@@ -15,7 +15,7 @@ add_custom_target(slow COMMAND sh -c "touch started; until test -e go; do sleep 
 END
 }
 
-@test "it configures on demand and builds only the named targets" {
+@test "ck build configures on demand and builds only the named targets" {
     CK_GPU_TARGET='gfx90a;gfx942' ck-build -j2 gemm_fp16
     assert_cached GPU_TARGETS 'gfx90a;gfx942'
     assert_equal "$(<build/made)" gemm_fp16
@@ -139,7 +139,7 @@ END
     assert_contains 'CK_GPU_TARGET is gfx908, but this tree stays'
 }
 
-@test "so does a tree for another NVIDIA GPU, which is asked about once" {
+@test "a tree for another NVIDIA GPU gets a warning, and the GPU is asked about once" {
     ck configure --gpu sm_90
     add_nvidia_gpu 8.6
     for _ in 1 2; do

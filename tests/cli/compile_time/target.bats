@@ -62,7 +62,7 @@ check_both_passes() {
     assert_count 3
 }
 
-@test "it takes the settings of the user's tree, leaves that alone, and counts only the target" {
+@test "build-analysis takes the settings of the user's tree, leaves that alone, and counts only the target" {
     configure -DDEPTH=10
     ninja -C build app
     before=$(snapshot build)

@@ -388,7 +388,7 @@ need_no_profiler() {
     assert_jq '.metrics[0].values.Value' 11
 }
 
-@test "the same commands drive ncu, with the clocks left alone" {
+@test "the profiling commands drive ncu, with the clocks left alone" {
     export CK_NCU_BIN=$FIXTURES/rocprof/ncu
     STAND_IN_CSV=$SOURCE_DIR/examples/recordings/unpadded/ncu.csv ck rocprof run before true
     STAND_IN_CSV=$SOURCE_DIR/examples/recordings/padded/ncu.csv ck rocprof run after true

@@ -37,7 +37,7 @@ offload_targets() {
     assert_contains usage
 }
 
-@test "clang++ compiles it for several targets, without GoogleTest" {
+@test "clang++ compiles the example for several targets, without GoogleTest" {
     need_hip_clang
     build_example -DCMAKE_CXX_COMPILER="$HIP_CLANG" -DGPU_TARGETS='gfx90a;gfx942' \
         -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
@@ -45,7 +45,7 @@ offload_targets() {
     assert_equal "$(offload_targets build/bin/test_transpose_gpu)" 'gfx90a gfx942'
 }
 
-@test "with no HIP compiler it is CUDA" {
+@test "with no HIP compiler the example is built as CUDA" {
     need_nvcc
     build_example -DCMAKE_CXX_COMPILER=g++ -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
     assert_contains 'as CUDA'

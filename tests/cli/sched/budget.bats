@@ -36,12 +36,12 @@ small_jobs_pass_waiting_large_ones() {
     small_jobs_pass_waiting_large_ones
 }
 
-@test "so they do with ninja 1.13" {
+@test "small jobs fill the slots around large ones with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH small_jobs_pass_waiting_large_ones
 }
 
-@test "so they do when ninja is a script that runs the real one as its child" {
+@test "small jobs fill the slots when ninja is a script that runs the real one as its child" {
     mkdir bin
     # shellcheck disable=SC2016 # for the script
     printf '#!/bin/sh\n"%s" "$@"\nexit $?\n' "$(command -v ninja)" >bin/ninja
@@ -129,7 +129,7 @@ outgrown_jobs_are_caught() {
     outgrown_jobs_are_caught
 }
 
-@test "so it is on a kernel that does not list the children of a process" {
+@test "a job that outgrows its history is caught on a kernel that does not list child processes" {
     mkdir root
     CK_SYSROOT=$SCRATCH/root outgrown_jobs_are_caught
 }
@@ -205,7 +205,7 @@ an_error_cancels_the_waiting_jobs() {
     an_error_cancels_the_waiting_jobs
 }
 
-@test "nor do they with ninja 1.13" {
+@test "after an error the waiting jobs do not start with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH an_error_cancels_the_waiting_jobs
 }

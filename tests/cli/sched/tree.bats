@@ -316,7 +316,7 @@ a_terminal_gets_the_live_display() {
     a_terminal_gets_the_live_display
 }
 
-@test "so it does with ninja 1.13" {
+@test "a terminal gets one live display and coloured diagnostics with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH a_terminal_gets_the_live_display
 }

@@ -63,7 +63,7 @@ edit() {
     done
 }
 
-@test "it builds and runs only those; having none is a success" {
+@test "--changed builds and runs only the affected tests; having none is a success" {
     small_project
     commit
     run ck test --changed

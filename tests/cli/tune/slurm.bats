@@ -109,7 +109,7 @@ survives_disturbances() {
     wait_until no_containers
 }
 
-@test "and so do 60 under Apptainer" {
+@test "60 tasks under Apptainer survive failures, a cancelled job, a node going down and SIGKILL of ck" {
     prepare 60
     survives_disturbances --runtime apptainer "--container-arg=--bind=$CONTROL:/control"
 }
@@ -128,7 +128,7 @@ survives_disturbances() {
     assert_each_finished_once 4
 }
 
-@test "nor does one that is the only node to have taken a task" {
+@test "a broken node does not use up the retries when no other node has taken a task" {
     prepare 2
     touch "$CONTROL/broken-n1"
     local other_job
@@ -313,7 +313,7 @@ survives_disturbances() {
     run_is "$OUT" 'done'
 }
 
-@test "and so do those that had not begun" {
+@test "queued jobs of a folder that was moved away leave the run that took its place alone" {
     prepare 2
     "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
     rm -r "$OUT"
