@@ -100,7 +100,7 @@ END
     run --separate-stderr ck build --list
     assert_success
     assert_equal "$(grep -c ^many_ <<<"$output")" 3000
-    run ck build --list fp
+    run -0 ck build --list fp
     assert_equal "$output" $'gemm_fp16\ngemm_fp32'
     run ck build --json --list 'many_*999'
     assert_jq .targets '["many_1999","many_2999","many_999"]'
@@ -133,7 +133,7 @@ END
     done
     assert_cached GPU_TARGETS gfx90a
     ck configure --gpu gfx90a,gfx942:xnack-
-    run ck build
+    run -0 ck build
     assert_lacks warn
     CK_GPU_TARGET=gfx908 run ck build
     assert_contains 'CK_GPU_TARGET is gfx908, but this tree stays'

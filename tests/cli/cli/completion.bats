@@ -15,8 +15,11 @@ setup() {
     cd "$PROJECT" || return
 }
 
+# A failure is printed, since it would otherwise look like having nothing to offer.
 offered() {
-    ck complete -- "$@" | tail -n +2 | cut -f 1 | xargs
+    local answer
+    answer=$(ck complete -- "$@") || { echo "ck complete failed with status $?" && return; }
+    tail -n +2 <<<"$answer" | cut -f 1 | xargs
 }
 
 @test "commands, options, targets, tests, presets and runs are offered" {

@@ -210,7 +210,7 @@ assert_occupancy() {
 
 @test "namesakes pair up whatever the order of linking" {
     ck kernels "$BUILT"/{tiles,padded}.o --json >before.json
-    run ck kernels "$BUILT"/{padded,tiles}.o --baseline before.json
+    run -0 ck kernels "$BUILT"/{padded,tiles}.o --baseline before.json
     assert_equal "${lines[0]}" 'Against the baseline: 0 changed, 0 added, 0 removed, 20 unchanged.'
 }
 

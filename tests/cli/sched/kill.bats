@@ -157,7 +157,7 @@ assert_whole_after_rebuild() {
 }
 
 @test "killing a process at a random moment never spoils the next build" {
-    local round victims
+    local round delay victims
     sources job 6 write half take 40 until 0.05
     hungry_project
     ck build &>/dev/null
@@ -165,7 +165,8 @@ assert_whole_after_rebuild() {
     for round in {1..10}; do
         rm "$OBJECTS"/*.o
         start_build --memory 100M -j 4
-        sleep "0.$(printf %03d $((RANDOM % 150)))"
+        printf -v delay 0.%03d $((RANDOM % 150)) # a subshell would draw from a new seed
+        sleep "$delay"
         mapfile -t victims < <(descendants "$CK_PID")
         ((round % 3 && ${#victims[@]})) || victims=("$CK_PID")
         kill -KILL "${victims[RANDOM % ${#victims[@]}]}" || true

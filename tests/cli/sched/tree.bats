@@ -357,6 +357,6 @@ a_terminal_gets_the_live_display() {
     assert_contains 'build.ninja is 2'
     assert_contains ENABLE_CLANG_CPP_CHECKS
     assert_equal "$(starts_of ninja)" 1
-    PATH=$SCRATCH/bin:$PATH run ck build
+    PATH=$SCRATCH/bin:$PATH run -0 ck build
     assert_lacks 'build.ninja is'
 }

@@ -187,7 +187,7 @@ set_preset() {
     assert_cached CMAKE_BUILD_TYPE Release
     assert_cached DTYPES fp16
     assert_cached FOO 1
-    run ck build
+    run -0 ck build
     assert_lacks 'cmake -S'
     ck build --preset a
     assert_equal "$(<build/marked)" a
@@ -293,7 +293,7 @@ set_preset() {
     echo '{"version": 4, "configurePresets": [{"name": "included"}]}' >more/p.json
     printf '\xef\xbb\xbf{"version": 4, "include": ["more/p.json"],\r\n%s\r\n' \
         '"configurePresets": [{"name": "mine", "inherits": "own"}]}' >CMakeUserPresets.json
-    run ck configure --list-presets
+    run -0 ck configure --list-presets
     assert_equal "${lines[*]:1}" '  dev   own   other   mine   included'
     assert_equal "$(printf '%s\n' "${lines[@]:1}" | sort)" "$(cmake --list-presets | tr -d '"' | grep '^  ' | sort)"
     run ck configure --list-presets --json
@@ -346,9 +346,9 @@ set_preset() {
     export ROCM_PATH=$SCRATCH/rocm
     run ck configure --dry-run
     assert_contains "-DCMAKE_CXX_COMPILER=$SCRATCH/rocm/llvm/bin/clang++"
-    CXX=c++ run ck configure --dry-run
+    CXX=c++ run -0 ck configure --dry-run
     assert_lacks CMAKE_CXX_COMPILER
-    run ck configure --dry-run -DCMAKE_CXX_COMPILER=c++
+    run -0 ck configure --dry-run -DCMAKE_CXX_COMPILER=c++
     assert_lacks clang++
     echo '{"version": 3, "configurePresets": [{"name": "p", "environment": {"CXX": "c++"}},
         {"name": "t", "toolchainFile": "t.cmake"}]}' >CMakePresets.json

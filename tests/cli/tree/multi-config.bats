@@ -54,7 +54,7 @@ END
 
 @test "someone else's tree is listed, built and tested in its default configuration" {
     cmake --preset multi -B build
-    run ck build --list test_
+    run -0 ck build --list test_
     assert_equal "$output" $'test_a\ntest_old\ntest_path'
     ck build test_a test_old
     run --separate-stderr ck test --list --json

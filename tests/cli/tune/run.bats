@@ -295,7 +295,8 @@ setup() {
     assert_each_finished_once 6
 }
 
-@test "a task that finished just as every ck was killed is not run again" {
+# Task 0000 has written its results by then, and 0001 has not.
+start_run_and_kill_every_ck() {
     task_does 0000 linger
     task_does 0001 hang
     in_background "${RUN[@]}"
@@ -306,6 +307,10 @@ setup() {
     kill_all_at_once "$PID" "${workers[@]}"
     wait_until process_gone "$(<"$CONTROL/0001.pid")"
     wait_until run_is out stopped
+}
+
+@test "a task that finished just as every ck was killed is not run again" {
+    start_run_and_kill_every_ck
     run ck tune status out --json
     assert_jq '[.tasks[0, 1].reason]' '["it was killed","it was killed"]'
     "${RUN[@]}"
@@ -315,16 +320,7 @@ setup() {
 
 @test "of killed tasks, only those that are kept count in the warning about versions" {
     cp -R "$TUNER_SOURCE" other
-    task_does 0000 linger
-    task_does 0001 hang
-    in_background "${RUN[@]}"
-    wait_until have_finished 1
-    wait_until is_hanging 0001
-    local workers
-    mapfile -t workers < <(pgrep -P "$PID")
-    kill_all_at_once "$PID" "${workers[@]}"
-    wait_until process_gone "$(<"$CONTROL/0001.pid")"
-    wait_until run_is out stopped
+    start_run_and_kill_every_ck
     run -0 ck tune run gemm.yaml out --tensile other
     assert_contains 'Resuming: 1 of 6 tasks'
     assert_contains $': 1 task\n'
