@@ -11,19 +11,29 @@ source "${BASH_SOURCE[0]%/*}/service.bash"
 user_create() {
     [[ -z ${TEST_USER:-} ]] || return 0
     need_root
-    need useradd setpriv
+    need useradd setpriv pgrep
     TEST_USER_DIR=$(short_temp_dir user) || return
     local suffix=${TEST_USER_DIR##*.}
     export TEST_USER_DIR TEST_USER=cktest${suffix,,} TEST_USER_HOME=$TEST_USER_DIR/home
     at_exit user_remove
     with_accounts_locked useradd --no-log-init --no-create-home --user-group --shell /bin/bash \
-        --home-dir "$TEST_USER_HOME" "$TEST_USER" || return
+        --uid "$(unused_uid)" --home-dir "$TEST_USER_HOME" "$TEST_USER" || return
     TEST_UID=$(id -u "$TEST_USER") TEST_GID=$(id -g "$TEST_USER")
     export TEST_UID TEST_GID
     (use_home "$TEST_USER_HOME")
     mkdir -m 700 "$TEST_USER_DIR"/{run,tmp}
     user_owns "$TEST_USER_DIR"/{home,run,tmp}
     copy_programs_for_user
+}
+
+# user_remove kills by uid. Left to itself, useradd gives the same one to test runs that share the
+# machine's processes but not its /etc/passwd.
+unused_uid() {
+    local uid
+    while uid=$((40000 + SRANDOM % 20000)); do
+        getent passwd "$uid" >/dev/null || pgrep -U "$uid" >/dev/null || break
+    done
+    echo "$uid"
 }
 
 with_accounts_locked() {
