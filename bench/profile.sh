@@ -38,9 +38,9 @@ time_in_turns 'ck rocprof analyze tenfold 12' 'ck rocprof analyze large 12'
 report_ratio '100,000 dispatches / 10,000, block 12' "${TIMES[@]}" at-most 10
 rm -r tenfold
 
-need_shared_data
-small="ck rocprof analyze $SHARED_DATA/rocprof/workloads/real_mi300x_vcopy"
-small+=" --defs $SHARED_DATA/rocprof/defs/3.3.0/gfx942"
+need_test_data
+small="ck rocprof analyze $CK_TEST_DATA/rocprof/workloads/real_mi300x_vcopy"
+small+=" --defs $CK_TEST_DATA/rocprof/defs/3.3.0/gfx942"
 time_commands 'ck --help' "$small 12" "$small all"
 report_ratio 'three dispatches, block 12 / ck --help' "${TIMES[1]}" "${TIMES[0]}" at-most 10
 report_ratio 'three dispatches, all blocks / ck --help' "${TIMES[2]}" "${TIMES[0]}" at-most 50

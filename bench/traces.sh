@@ -3,12 +3,12 @@
 # shellcheck source=bench/lib.sh
 source "${0%/*}/lib.sh"
 need taskset
-need_shared_data
+need_test_data
 (($(nproc) >= 2)) || skip_rest "this needs two cores"
 
 mkdir traces
 for pass in host device; do
-    gunzip <"$SHARED_DATA/build/gemm_xdl_fp16.$pass.trace.json.gz" >"traces/1.$pass.json"
+    gunzip <"$CK_TEST_DATA/build/gemm_xdl_fp16.$pass.trace.json.gz" >"traces/1.$pass.json"
     for copy in {2..20}; do
         cp "traces/1.$pass.json" "traces/$copy.$pass.json"
     done

@@ -30,7 +30,7 @@ write_logic() {
     }'
 }
 
-large=$SOURCE_DIR/../shared/data/tensile/merge/large/in
+large=$CK_TEST_DATA/tensile/merge/large/in
 if [[ -d $large ]]; then
     label='merge of two real 4 MB files'
     cp -r --no-preserve=mode "$large" large

@@ -6,13 +6,14 @@ SOURCE_DIR=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd -P)
 CK=${CK:-$SOURCE_DIR/build/ck}
 CK_STATIC=${CK_STATIC:-$CK}
 CK_TEST_TOOLS=${CK_TEST_TOOLS:-$SOURCE_DIR/build/tests/tools}
+CK_TEST_DATA=$(cd "$SOURCE_DIR" && realpath -m "${CK_TEST_DATA:-../shared/data}")
 if ((EUID == 0)); then
     CK_TEST_CACHE=${CK_TEST_CACHE:-/var/cache/ck-tests}
 else
     CK_TEST_CACHE=${CK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ck-tests}
 fi
 [[ :$PATH: == *:/usr/sbin:* ]] || PATH=$PATH:/usr/sbin:/sbin
-export SOURCE_DIR CK CK_STATIC CK_TEST_TOOLS CK_TEST_CACHE
+export SOURCE_DIR CK CK_STATIC CK_TEST_TOOLS CK_TEST_DATA CK_TEST_CACHE
 EXIT_ACTIONS=()
 
 # fail LINE...: print the lines and return 1.
@@ -48,12 +49,9 @@ need_root() {
     ((EUID == 0)) || unavailable "this needs root"
 }
 
-# need_shared_data: set SHARED_DATA to the folder of real samples beside the checkout. They are
-# not part of the project, so their absence is a skip even under CI.
-need_shared_data() {
-    [[ -d $SOURCE_DIR/../shared/data ]] || skip_rest "there is no ../shared/data"
-    SHARED_DATA=$(cd "$SOURCE_DIR/../shared/data" && pwd -P)
-    export SHARED_DATA
+# The real samples and vendors' results in CK_TEST_DATA are not part of the project.
+need_test_data() {
+    [[ -d $CK_TEST_DATA ]] || unavailable "there is no data in $CK_TEST_DATA (set CK_TEST_DATA)"
 }
 
 # wait_until COMMAND...: retry until it succeeds, for at most WAIT_SECONDS (60).
@@ -133,7 +131,7 @@ isolate_environment() {
     local name
     for name in $(compgen -e); do
         case $name in
-        CK_STATIC | CK_TEST_TOOLS | CK_TEST_CACHE | CK_TEST_ENGINE) ;;
+        CK_STATIC | CK_TEST_TOOLS | CK_TEST_DATA | CK_TEST_CACHE | CK_TEST_ENGINE) ;;
         CK_* | GPU_* | AMDGPU_* | ROCM_* | ROCR_* | HIP_* | HSA_* | CUDA_VISIBLE_DEVICES | CUDAARCHS | \
             GIT_* | DOCKER_* | CONTAINER* | SLURM_* | SBATCH_* | APPTAINER_* | CMAKE_* | CTEST_* | \
             GTEST_* | NINJA_* | MAKEFLAGS | NO_COLOR | CLICOLOR* | COLUMNS | CC | CXX)

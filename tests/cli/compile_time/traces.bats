@@ -24,15 +24,15 @@ analyse() {
 }
 
 @test "real traces give the known totals, and every figure of a separate calculation" {
-    need_shared_data
-    ck build-analysis --traces "$SHARED_DATA/build" --json --top 1000000 >result.json 2>warnings
+    need_test_data
+    ck build-analysis --traces "$CK_TEST_DATA/build" --json --top 1000000 >result.json 2>warnings
     assert_equal "$(jq -c '[.compile_us, .template_us]' result.json)" '[62697442,47664698]'
     assert_equal "$(<warnings)" ''
     for pass in host device; do
-        check_totals result.json $pass "$SHARED_DATA/build/gemm_xdl_fp16.$pass.trace.json.gz"
+        check_totals result.json $pass "$CK_TEST_DATA/build/gemm_xdl_fp16.$pass.trace.json.gz"
     done
 
-    gunzip <"$SHARED_DATA/build/gemm_xdl_fp16.device.trace.json.gz" >unnamed.json
+    gunzip <"$CK_TEST_DATA/build/gemm_xdl_fp16.device.trace.json.gz" >unnamed.json
     analyse unnamed.json --json
     assert_jq '[.host.traces, .device.traces]' '[0,1]'
 }

@@ -4,8 +4,8 @@ load ../../support/common
 
 setup() {
     need jq
-    need_shared_data
-    DATA=$SHARED_DATA/rocprof
+    need_test_data
+    DATA=$CK_TEST_DATA/rocprof
 }
 
 # check_case NAME UNITS ARGS...: the report of `ck rocprof ARGS` agrees with that golden.
@@ -51,12 +51,12 @@ check_case() {
 }
 
 @test "recordings of Nsight Compute are read in both forms, and padding shows as faster" {
-    run --separate-stderr ck rocprof analyze "$SHARED_DATA/ncu/pad0.csv" --json
+    run --separate-stderr ck rocprof analyze "$CK_TEST_DATA/ncu/pad0.csv" --json
     assert_jq '.kernels[0] | [.name, .count]' '["void transpose<float, 0>(T1 *, const T1 *, int)",5]'
-    run --separate-stderr ck rocprof compare "$SHARED_DATA/ncu/pad0.csv" "$SHARED_DATA/ncu/pad1.csv" --json
+    run --separate-stderr ck rocprof compare "$CK_TEST_DATA/ncu/pad0.csv" "$CK_TEST_DATA/ncu/pad1.csv" --json
     assert_jq '.kernels | map(.verdict)' '["faster","unsure"]'
     assert_jq '.kernels[0] | .change_percent > -51 and .change_percent < -48'
     assert_jq '.kernels[0] | .before.conflicts_per_access > 12 and .after.conflicts_per_access < 0.1'
-    run --separate-stderr ck rocprof compare "$SHARED_DATA"/ncu/pad0{,-long-stdout}.csv --json
+    run --separate-stderr ck rocprof compare "$CK_TEST_DATA"/ncu/pad0{,-long-stdout}.csv --json
     assert_jq '.kernels[0].verdict' same
 }

@@ -4,9 +4,9 @@ load ../../support/common
 load ../../support/yaml_oracle
 
 setup() {
-    need_shared_data
+    need_test_data
     need_oracle
-    CASES=$SHARED_DATA/tensile
+    CASES=$CK_TEST_DATA/tensile
 }
 
 # fact CASE KEY

@@ -5,7 +5,6 @@
 
 #include <unistd.h>
 
-#define SAMPLES CK_SOURCE_DIR "/../shared/data/gpu"
 #define AGENT(number, name, type, units, memory)                                            \
     "Agent " number "\n  Name:  " name "  \n  Uuid:  GPU-XX\n  Node:  " number              \
     "\n  Device Type:  " type "\n  Compute Unit:  " units "\n  Memory Properties:  " memory \
@@ -293,10 +292,19 @@ static void test_size_limit(void)
     assert_visible(CK_GPUS_FROM_FILES, "", "16");
 }
 
+static char *samples_folder(void)
+{
+    const char *data = g_getenv("CK_TEST_DATA");
+    g_autofree char *top =
+        g_canonicalize_filename(data && *data ? data : "../shared/data", CK_SOURCE_DIR);
+    return g_build_filename(top, "gpu", NULL);
+}
+
 static void use_sample_topology(const char *name)
 {
     reset_machine();
-    g_autofree char *dir = g_build_filename(SAMPLES, "kfd", name, "nodes", NULL);
+    g_autofree char *folder = samples_folder();
+    g_autofree char *dir = g_build_filename(folder, "kfd", name, "nodes", NULL);
     g_autoptr(GPtrArray) nodes = ck_dir_list(dir, NULL);
     put("/dev/kfd", "");
     for (guint i = 0; i < nodes->len; i++) {
@@ -312,7 +320,8 @@ static void use_sample_topology(const char *name)
 static void use_sample_rocminfo(const char *name)
 {
     reset_machine();
-    g_autofree char *path = g_build_filename(SAMPLES, "rocminfo", name, NULL);
+    g_autofree char *folder = samples_folder();
+    g_autofree char *path = g_build_filename(folder, "rocminfo", name, NULL);
     g_autofree char *text = ck_file_read_text(path, CK_MIB, NULL);
     put_tool("/bin/rocminfo", text, g_str_has_prefix(name, "error"));
 }
@@ -340,8 +349,11 @@ static void test_real_samples(void)
         {"error-rootless-nogroup.txt", 0, "", .problem = "this rootless container"},
         {"error-no-driver.reconstructed.txt", 0, "", .problem = "no AMD GPU driver"},
     };
-    if (!g_file_test(SAMPLES, G_FILE_TEST_IS_DIR)) {
-        g_test_skip("there is no ../shared/data");
+    g_autofree char *folder = samples_folder();
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        if (g_strcmp0(g_getenv("CI"), "true") == 0)
+            g_error("there is no %s, and nothing may be skipped under CI", folder);
+        g_test_skip("there is no data (set CK_TEST_DATA)");
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
