@@ -48,31 +48,78 @@ foreach(name IN LISTS names)
   endif()
 endforeach()
 
-# Further arguments are NAME=value.
-function(ck_add_suite name subject file)
+# A suite's labels are its folder and its bats tags. A line `# bats file_tags=a,b` tags a whole file,
+# and `# bats test_tags=a,b` the next test:
+#   engine       starts a private Docker, Podman or Slurm; left out of `scripts/test --quick`
+#   slow         takes more than about 15 seconds; left out of --quick, and started first
+#   once         left out under the sanitizers: it repeats a test with another toolchain or engine,
+#                or tests the static program itself
+#   conformance  needs the data in CK_TEST_DATA
+function(ck_add_bats_test name file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" FILTER "LABELS;ENVIRONMENT")
+  if(CK_SANITIZE AND once IN_LIST arg_LABELS)
+    return()
+  endif()
+  set(command bats --print-output-on-failure)
+  if(arg_FILTER)
+    list(APPEND command --filter-tags ${arg_FILTER})
+  endif()
   set(environment CK=$<TARGET_FILE:ck> CK_STATIC=${CK_STATIC_FOR_TESTS}
-                  CK_TEST_TOOLS=${CMAKE_CURRENT_BINARY_DIR}/tools ${ARGN})
-  add_test(NAME ${name} COMMAND bats --print-output-on-failure ${file})
-  set_tests_properties(${name} PROPERTIES LABELS ${subject} TIMEOUT 1500 ENVIRONMENT "${environment}")
+                  CK_TEST_TOOLS=${CMAKE_CURRENT_BINARY_DIR}/tools ${arg_ENVIRONMENT})
+  add_test(NAME ${name} COMMAND ${command} ${file})
+  set_tests_properties(${name} PROPERTIES
+                       LABELS "${arg_LABELS}" TIMEOUT 1500 ENVIRONMENT "${environment}")
+  if(slow IN_LIST arg_LABELS AND engine IN_LIST arg_LABELS)
+    set_tests_properties(${name} PROPERTIES COST 200)
+  elseif(slow IN_LIST arg_LABELS OR engine IN_LIST arg_LABELS)
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
+endfunction()
+
+# Sets `lines` to the distinct values of a file's `# bats KIND_tags=` lines, each like "a,b".
+function(ck_read_tags file kind lines)
+  file(STRINGS ${file} found REGEX "^# bats ${kind}_tags=")
+  list(TRANSFORM found REPLACE "^[^=]*=| " "")
+  list(REMOVE_DUPLICATES found)
+  set(${lines} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Adds NAME for the tests without tags of their own, and NAME+a+b for those tagged a,b.
+function(ck_add_suite name file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LABELS;ENVIRONMENT")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  ck_read_tags(${file} file file_tags)
+  ck_read_tags(${file} test groups)
+  string(REPLACE , ";" file_tags "${file_tags}")
+  string(REPLACE , ";" test_tags "${groups}")
+  foreach(group "" ${groups})
+    string(REPLACE , ";" tags "${group}")
+    set(others ${test_tags})
+    list(REMOVE_ITEM others "" ${tags} ${file_tags})
+    list(REMOVE_DUPLICATES others)
+    list(TRANSFORM others PREPEND !)
+    string(JOIN , filter ${tags} ${others})
+    string(JOIN + part ${name} ${tags})
+    ck_add_bats_test(${part} ${file} FILTER "${filter}" LABELS ${arg_LABELS} ${file_tags} ${tags}
+                     ENVIRONMENT ${arg_ENVIRONMENT})
+  endforeach()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS cli/*/*.bats)
-if(CK_SANITIZE)
-  # These test the static program itself, run it under a cap on memory, or test the example.
-  list(FILTER suites EXCLUDE REGEX "/(install|limits|example)[.]bats$")
-endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   cmake_path(GET suite PARENT_PATH folder)
   cmake_path(GET folder FILENAME subject)
-  ck_add_suite(${subject}/${name} ${subject} ${suite})
+  ck_add_suite(${subject}/${name} ${suite} LABELS ${subject})
 endforeach()
 
-# These run once for each engine, and each way of using it.
+# These run on each engine, and each way of using it; under the sanitizers, on Docker alone.
 file(GLOB suites CONFIGURE_DEPENDS engines/*.bats)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
-  foreach(engine docker podman podman-rootless)
-    ck_add_suite(${engine}/${name} container ${suite} CK_TEST_ENGINE=${engine})
+  ck_add_suite(docker/${name} ${suite} LABELS container engine ENVIRONMENT CK_TEST_ENGINE=docker)
+  foreach(engine podman podman-rootless)
+    ck_add_suite(${engine}/${name} ${suite} LABELS container engine once
+                 ENVIRONMENT CK_TEST_ENGINE=${engine})
   endforeach()
 endforeach()

@@ -6,7 +6,7 @@
 #   - XDG_RUNTIME_DIR lasts for the whole file, as containers do;
 #   - bats removes all of these afterwards.
 # A file that defines its own teardown or teardown_file must call run_exit_actions from it.
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 # shellcheck source=tests/support/base.bash
 source "${BASH_SOURCE[0]%/*}/base.bash"
 
@@ -28,7 +28,7 @@ share_home() {
 
 # Skips the test, or from setup_file all of them, which bats does by itself only since 1.9.
 skip_rest() {
-    if [[ $SCRATCH == "$FILE_SCRATCH" && $BATS_VERSION == 1.[5-8].* ]]; then
+    if [[ $SCRATCH == "$FILE_SCRATCH" && $BATS_VERSION == 1.8.* ]]; then
         export FILE_SKIP_REASON=$1
         # shellcheck disable=SC2034 # read by bats
         BATS_SETUP_FILE_COMPLETED=1

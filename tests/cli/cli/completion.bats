@@ -36,6 +36,7 @@ offered() {
     assert_equal "$(ck complete -- configure --build-dir '')" folders
 }
 
+# bats test_tags=engine
 @test "containers are offered" {
     CK_TEST_ENGINE=docker-root start_engine busybox
     ck start my_build

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # ck build-analysis TARGET, with real CMake, ninja and compilers.
 # shellcheck disable=SC2154 # bats sets stderr
+# bats file_tags=slow
 load ../../support/common
 load ../../support/hip
 load ../../support/trace

@@ -23,6 +23,7 @@ analyse() {
     assert_equal "$(ls -A)" ''
 }
 
+# bats test_tags=conformance
 @test "real traces give the known totals, and every figure of a separate calculation" {
     need_test_data
     ck build-analysis --traces "$CK_TEST_DATA/build" --json --top 1000000 >result.json 2>warnings

@@ -3,6 +3,7 @@
 # The compiler is the real hipcc: this machine's /usr, read-only, over an image of the same
 # distribution. The profiler is the stand-in, which only the container has.
 # shellcheck disable=SC2016,SC2154,SC2030,SC2031 # for the shell inside; bats sets stderr
+# bats file_tags=engine,slow
 load ../../support/common
 load ../../support/containers
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What needs only one engine, or is particular to Docker.
 # shellcheck disable=SC2016 # for the shells inside
+# bats file_tags=engine,slow
 load ../../support/common
 load ../../support/containers
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Which GPUs a container gets. What no engine here can grant is checked in the request.
 # shellcheck disable=SC2016 # for the shells inside
+# bats file_tags=engine
 load ../../support/common
 load ../../support/containers
 load ../../support/machine

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=engine
 load ../../support/common
 load ../../support/containers
 load ../../support/machine

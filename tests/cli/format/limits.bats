@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Input beyond the documented limits is refused by name, within a cap on memory and processor time.
 # shellcheck disable=SC2154,SC2016 # bats sets stderr; the macros of presets and CMake
+# bats file_tags=once,slow
 load ../../support/common
 load ../../support/hip
 load ../../support/projects

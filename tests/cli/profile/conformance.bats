@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # analyze and compare against reports made by the vendors' own programs.
+# bats file_tags=conformance
 load ../../support/common
 
 setup() {

@@ -238,6 +238,7 @@ need_no_profiler() {
     [[ ! -e $RUNS/gemm.v2 ]]
 }
 
+# bats test_tags=slow
 @test "setup makes the Python environment that an older profiler needs, checking each step" {
     python3 -c 'import ensurepip' || unavailable 'python3-venv is not installed'
     install_profiler 3.3.0

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # examples/transpose with plain CMake, under each of its compilers.
+# bats file_tags=once,slow
 load ../../support/common
 load ../../support/hip
 

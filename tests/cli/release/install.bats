@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # ck as users get it: from the .deb, from the tarball and from a clone.
+# bats file_tags=once
 load ../../support/common
 load ../../support/docker
 
@@ -80,6 +81,7 @@ assert_installed() {
     assert_contains configure
 }
 
+# bats test_tags=engine
 @test "ck runs in a busybox image, as a user whom it does not know" {
     docker_start busybox
     run docker run --rm --user 4242 --volume "$TARBALL:/ck:ro" localhost/busybox:test /ck/bin/ck-test --help
@@ -107,6 +109,7 @@ use_example() {
     assert_equal "$(docker ps --format '{{.Image}}')" localhost/toolchain:test
 }
 
+# bats test_tags=engine,slow
 @test "from the .deb, a user takes the example through configure, build and test" {
     need hipcc
     docker_start toolchain
@@ -118,6 +121,7 @@ use_example() {
     assert_equal "$(find "$SCRATCH/root" -path '*/usr/*' ! -type d)" ''
 }
 
+# bats test_tags=engine,slow
 @test "from a clone, a user installs ck and takes the example through configure, build and test" {
     need hipcc
     [[ -e $SOURCE_DIR/.git ]] || unavailable "this is not a git checkout"

@@ -29,6 +29,7 @@ run_examples() {
     done
 }
 
+# bats test_tags=slow
 @test "the README's examples run, and the links in script/tools work from anywhere" {
     cd "$EXAMPLE"
     run_examples README.md
@@ -36,6 +37,7 @@ run_examples() {
     assert_equal "$(git status --short script)" ''
 }
 
+# bats test_tags=slow
 @test "the examples of building, testing and looking into a build run" {
     cd "$EXAMPLE"
     run_examples examples/transpose/README.md
@@ -45,6 +47,7 @@ run_examples() {
     done
 }
 
+# bats test_tags=slow
 @test "the examples of profiling run, with a stand-in profiler" {
     cd "$EXAMPLE"
     ck build transpose_bench
@@ -59,6 +62,7 @@ run_examples() {
     rm build/bin/transpose_bench
 }
 
+# bats test_tags=engine,slow
 @test "the examples of containers and tuning run, with stand-ins for ROCm's image and Tensile" {
     docker_start busybox toolchain
     git clone -q "$EXAMPLE" . && docker tag localhost/toolchain:test rocm/dev-ubuntu-24.04

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Admission, the watch on memory, retries and history, with a stand-in compiler and real ninja.
+# bats file_tags=slow
 load ../../support/common
 load ../../support/hungry
 load ../../support/hip
@@ -36,6 +37,7 @@ small_jobs_pass_waiting_large_ones() {
     small_jobs_pass_waiting_large_ones
 }
 
+# bats test_tags=once
 @test "small jobs fill the slots around large ones with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH small_jobs_pass_waiting_large_ones
@@ -205,6 +207,7 @@ an_error_cancels_the_waiting_jobs() {
     an_error_cancels_the_waiting_jobs
 }
 
+# bats test_tags=once
 @test "after an error the waiting jobs do not start with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH an_error_cancels_the_waiting_jobs

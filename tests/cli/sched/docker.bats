@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Real g++ in a real container whose memory is limited.
+# bats file_tags=engine
 load ../../support/common
 load ../../support/docker
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Signals to ck, ninja and the launchers, in the middle of a build.
+# bats file_tags=slow
 load ../../support/common
 load ../../support/hungry
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The launcher's place in a tree, other launchers, trees that ck did not configure, and the display.
+# bats file_tags=slow
 load ../../support/common
 load ../../support/clock
 load ../../support/hungry
@@ -316,6 +317,7 @@ a_terminal_gets_the_live_display() {
     a_terminal_gets_the_live_display
 }
 
+# bats test_tags=once
 @test "a terminal gets one live display and coloured diagnostics with ninja 1.13" {
     need_new_ninja
     PATH=$NEW_NINJA_BIN:$PATH a_terminal_gets_the_live_display

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154,SC2016 # bats sets stderr; CMake's ${...}
+# bats file_tags=slow
 load ../../support/common
 load ../../support/clock
 load ../../support/hip

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Real configs and logic files, against what Tensile's own splitter and merger made of them.
+# bats file_tags=conformance,slow
 load ../../support/common
 load ../../support/yaml_oracle
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `ck tune image`, on a real Docker and Podman.
+# bats file_tags=engine
 load ../../support/common
 load ../../support/docker
 load ../../support/podman

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `ck tune run` on this machine, under a real Docker and Podman.
+# bats file_tags=engine,slow
 load ../../support/common
 load ../../support/docker
 load ../../support/machine

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `ck tune run`, `status` and `cancel` on this machine, with no container.
+# bats file_tags=slow
 load ../../support/common
 load ../../support/machine
 load ../../support/tune

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `ck tune run --slurm` on a real two-node Slurm that has no accounting and arrays of 25 at most.
+# bats file_tags=engine,slow
 load ../../support/common
 load ../../support/apptainer
 load ../../support/docker
@@ -109,6 +110,7 @@ survives_disturbances() {
     wait_until no_containers
 }
 
+# bats test_tags=once
 @test "60 tasks under Apptainer survive failures, a cancelled job, a node going down and SIGKILL of ck" {
     prepare 60
     survives_disturbances --runtime apptainer "--container-arg=--bind=$CONTROL:/control"
