@@ -99,6 +99,12 @@ assert_statuses() {
     ck test test_c
 }
 
+# assert_refused MESSAGE ARGUMENT...: of ck test.
+assert_refused() {
+    run -1 ck test "${@:2}"
+    assert_contains "$1"
+}
+
 @test "selecting nothing, or wrongly, is a failure" {
     script_test test_gemm 'exit 0' LABELS SMOKE_TEST
     run ck test --regression
@@ -107,12 +113,15 @@ assert_statuses() {
     run ck test test_gem
     assert_status 1
     assert_contains "Did you mean 'test_gemm'"
-    for words in '' '--smoke --all' '--smoke test_other' 'x*' --smok all '--all --timeout soon' \
-        '--all --junit CMakeLists.txt/x.xml' --failed; do
-        # shellcheck disable=SC2086
-        run ck test $words
-        assert_status 1
-    done
+    assert_refused 'name a test, or pass --smoke'
+    assert_refused '--smoke and --all do not go together' --smoke --all
+    assert_refused "no test called 'test_other' with the label SMOKE_TEST" --smoke test_other
+    assert_refused "no test called 'x*'" 'x*'
+    assert_refused "Did you mean '--smoke'?" --smok
+    assert_refused "'all' is not a test" all
+    assert_refused '--timeout needs a time' --all --timeout soon
+    assert_refused 'CMakeLists.txt: Not a directory' --all --junit CMakeLists.txt/x.xml
+    assert_refused 'ck has run no test in' --failed
     [ ! -e build/bin/test_gemm ]
 }
 

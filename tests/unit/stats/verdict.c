@@ -78,6 +78,26 @@ static void test_slowdown(void)
     }
 }
 
+/* In each case the change is at least five standard errors of the difference between two means, so
+ * a sound test at the 1% level finds nearly all of them. */
+static void test_changes_in_noisy_runs(void)
+{
+    static const struct {
+        double noise, scale;
+    } cases[] = {{0.05, 1.1}, {0.1, 1.2}, {0.2, 1.5}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Run quick = {1, cases[i].noise, 3, 1};
+        const Run slow = {cases[i].scale, cases[i].noise, 3, 1};
+        double shares[CK_VERDICT_ADDED];
+        try_out(quick, slow, CK_VERDICT_DEFAULT_THRESHOLD, shares);
+        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], >=, 0.95);
+        g_assert_cmpfloat(shares[CK_VERDICT_FASTER], ==, 0);
+        try_out(slow, quick, CK_VERDICT_DEFAULT_THRESHOLD, shares);
+        g_assert_cmpfloat(shares[CK_VERDICT_FASTER], >=, 0.95);
+        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], ==, 0);
+    }
+}
+
 static void test_several_sizes(void)
 {
     double shares[CK_VERDICT_ADDED];
@@ -161,6 +181,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/equal-runs", test_equal_runs);
     g_test_add_func("/verdict/slowdown", test_slowdown);
+    g_test_add_func("/verdict/changes-in-noisy-runs", test_changes_in_noisy_runs);
     g_test_add_func("/verdict/several-sizes", test_several_sizes);
     g_test_add_func("/verdict/short-launches-hide-nothing", test_short_launches_hide_nothing);
     g_test_add_func("/verdict/median", test_median);
