@@ -56,10 +56,11 @@ need_test_data() {
 
 # wait_until COMMAND...: retry until it succeeds, for at most WAIT_SECONDS (60).
 wait_until() {
-    local deadline=$((SECONDS + ${WAIT_SECONDS:-60}))
+    local deadline=$((SECONDS + ${WAIT_SECONDS:-60})) tries=0
     until "$@"; do
         ((SECONDS < deadline)) || fail "timed out waiting for: $*" || return
-        sleep 0.05
+        # Asking often during a long wait takes the processor from what is being waited for.
+        if ((++tries < 20)); then sleep 0.05; else sleep 0.25; fi
     done
 }
 
