@@ -119,7 +119,7 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   ck_add_suite(docker/${name} ${suite} LABELS container engine ENVIRONMENT CK_TEST_ENGINE=docker)
   foreach(engine podman podman-rootless)
-    ck_add_suite(${engine}/${name} ${suite} LABELS container engine once
+    ck_add_suite(${engine}/${name} ${suite} LABELS container engine slow once
                  ENVIRONMENT CK_TEST_ENGINE=${engine})
   endforeach()
 endforeach()
