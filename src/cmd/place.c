@@ -12,9 +12,9 @@
 #include "compile_time/traced_tree.h"
 #include "container/inventory.h"
 #include "container/layout.h"
-#include "project/tree.h"
 #include "tree/access.h"
 #include "tree/toolchain.h"
+#include "tree/tree.h"
 
 /* Tells the ck inside which project is meant: it cannot see the link that this one was started by.
  */

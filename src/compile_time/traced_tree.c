@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "compile_time/traced_compile.h"
 #include "format/json.h"
+#include "tree/check.h"
 #include "tree/launcher.h"
-#include "tree/use.h"
 
 #include <sys/stat.h>
 

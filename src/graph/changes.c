@@ -5,7 +5,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "project/git.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 void ck_changes_free(CkChanges *changes)
 {

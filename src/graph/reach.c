@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "graph/deps_log.h"
 #include "graph/includes.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

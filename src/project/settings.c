@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 enum {
     NEWEST_FORMAT = 1

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "format/json.h"
 #include "host/gpu.h"
-#include "project/tree.h"
 #include "testing/select.h"
+#include "tree/tree.h"
 
 #include <stdlib.h>
 #include <unistd.h>

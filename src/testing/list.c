@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/text.h"
-#include "project/tree.h"
 #include "tree/multi_config.h"
+#include "tree/tree.h"
 
 #include <stdlib.h>
 #include <unistd.h>

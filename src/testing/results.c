@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #define RESULTS_FILE CK_TREE_STATE_DIR "/tests.json"
 enum {

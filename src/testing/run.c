@@ -6,11 +6,11 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "format/json.h"
-#include "project/tree.h"
 #include "testing/ctest.h"
 #include "testing/select.h"
 #include "tree/architectures.h"
 #include "tree/multi_config.h"
+#include "tree/tree.h"
 
 #include <signal.h>
 #include <unistd.h>

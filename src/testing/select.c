@@ -5,9 +5,9 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "graph/manifest.h"
-#include "project/tree.h"
 #include "testing/name_pattern.h"
 #include "tree/multi_config.h"
+#include "tree/tree.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "format/json.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

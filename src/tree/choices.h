@@ -2,7 +2,7 @@
  * found. It lets a tree be made afresh the same way. */
 #pragma once
 
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #define CK_TREE_CHOICES CK_TREE_STATE_DIR "/configure.json"
 

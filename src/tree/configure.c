@@ -6,10 +6,10 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "tree/check.h"
 #include "tree/configure_values.h"
 #include "tree/launcher.h"
 #include "tree/remove.h"
-#include "tree/use.h"
 
 #include <unistd.h>
 

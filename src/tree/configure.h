@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 typedef enum {
     CK_CONFIGURE_UPDATE, /* in place, keeping what the cache holds */

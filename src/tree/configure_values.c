@@ -3,9 +3,9 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "tree/architectures.h"
+#include "tree/check.h"
 #include "tree/multi_config.h"
 #include "tree/toolchain.h"
-#include "tree/use.h"
 
 #define FALLBACK_GPU "gfx950"
 #define DEFAULT_CONFIGURATION "CMAKE_DEFAULT_BUILD_TYPE"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/proc.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #define CK_LAUNCHER_SCRIPT CK_TREE_STATE_DIR "/launch"
 

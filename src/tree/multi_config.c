@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 static bool is_folder_of_a_configuration(const char *build_dir, const char *folder)
 {

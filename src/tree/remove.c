@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "container/layout.h"
 #include "project/root.h"
+#include "tree/check.h"
 #include "tree/choices.h"
 #include "tree/launcher.h"
-#include "tree/use.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include "cmd/building/ninja_options.h"
 #include "cmd/building/tree_options.h"
 #include "testing/name_pattern.h"
-#include "tree/use.h"
+#include "tree/check.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "cli/prompt.h"
 #include "cmd/building/tree_options.h"
+#include "tree/check.h"
 #include "tree/remove.h"
-#include "tree/use.h"
 
 static bool remove_tree(CkContext *context, const char *build_dir, GError **error)
 {

@@ -5,9 +5,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "tree/architectures.h"
+#include "tree/check.h"
 #include "tree/choices.h"
 #include "tree/presets.h"
-#include "tree/use.h"
 
 #include <sys/stat.h>
 

@@ -6,8 +6,8 @@
 #include "cmd/table.h"
 #include "container/inventory.h"
 #include "testing/list.h"
+#include "tree/check.h"
 #include "tree/presets.h"
-#include "tree/use.h"
 
 #include <stdio.h>
 

@@ -7,7 +7,7 @@
 #include "cmd/container/spec_options.h"
 #include "container/devices.h"
 #include "container/layout.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <unistd.h>
 

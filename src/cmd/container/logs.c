@@ -7,7 +7,7 @@
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
 #include "container/inventory.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/table.h"
 #include "container/mounts.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 static void add_single(const CkContext *context, CkSpec *spec, const char *key, CkSetting setting)
 {

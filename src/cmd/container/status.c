@@ -7,7 +7,7 @@
 #include "cmd/container/view.h"
 #include "cmd/table.h"
 #include "container/lifecycle.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 static void add_gpus(CkContext *context, const CkContainer *container, CkTable *facts)
 {

@@ -8,8 +8,8 @@
 #include "host/resources.h"
 #include "tree/access.h"
 #include "tree/architectures.h"
+#include "tree/check.h"
 #include "tree/toolchain.h"
-#include "tree/use.h"
 
 #include <sys/statvfs.h>
 

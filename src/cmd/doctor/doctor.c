@@ -6,7 +6,7 @@
 #include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 static const struct {
     const char *word;

@@ -7,7 +7,7 @@
 #include "cmd/building/tree_options.h"
 #include "cmd/kernel/report.h"
 #include "cmd/table.h"
-#include "graph/target_files.h"
+#include "graph/targets.h"
 #include "kernel/listing_json.h"
 #include "kernel/scan.h"
 #include "names/kernel_name.h"

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/table.h"
 #include "profile/collect/runs.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <string.h>
 

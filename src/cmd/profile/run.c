@@ -8,7 +8,7 @@
 #include "profile/collect/record.h"
 #include "profile/collect/runs.h"
 #include "profile/collect/setup.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -4,9 +4,9 @@
 #include "cmd/building/ninja_options.h"
 #include "cmd/building/tree_options.h"
 #include "cmd/testing/junit.h"
-#include "cmd/testing/prepare.h"
 #include "cmd/testing/report.h"
 #include "testing/name_pattern.h"
+#include "testing/plan.h"
 #include "testing/run.h"
 
 #include <unistd.h>

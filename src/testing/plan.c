@@ -1,12 +1,12 @@
-#include "cmd/testing/prepare.h"
+#include "testing/plan.h"
 
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cmd/building/ninja_options.h"
+#include "tree/check.h"
 #include "tree/multi_config.h"
-#include "tree/use.h"
 
 void ck_test_plan_clear(CkTestPlan *plan)
 {

@@ -1,4 +1,4 @@
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include "base/fd.h"
 #include "base/file.h"

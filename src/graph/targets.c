@@ -1,9 +1,9 @@
-#include "graph/target_files.h"
+#include "graph/targets.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 /* CMake may have run in a container, where the tree has another path. */
 static char *find_object_dir(const char *build_dir, const char *listed)

@@ -1,4 +1,4 @@
-#include "tree/use.h"
+#include "tree/check.h"
 
 #include "base/file.h"
 #include "base/lock.h"
@@ -6,7 +6,7 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "container/layout.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 #include <unistd.h>
 

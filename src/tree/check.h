@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "project/tree.h"
+#include "tree/tree.h"
 
 /* Takes CK_TREE_LOCK, making the folder if need be. Waits for another holder, and says so. */
 bool ck_tree_lock(const char *build_dir, CkFd *lock, GError **error);
