@@ -21,6 +21,7 @@
 #define DRAW_INTERVAL 0.1
 
 typedef struct {
+    const CkTree *tree;
     const CkNinjaRequest *request;
     CkNinjaPlan *plan;
     CkProc *ninja;
@@ -29,7 +30,7 @@ typedef struct {
     CkFd pipe;
     double started;
     double next_draw;
-} Run;
+} Build;
 
 static volatile sig_atomic_t suspend_asked;
 
@@ -51,85 +52,85 @@ static void sleep_until_continued(void)
     signal(SIGTSTP, on_suspend);
 }
 
-static void suspend(const Run *run)
+static void suspend(const Build *build)
 {
     suspend_asked = false;
-    const CkBuildView *view = run->request->view;
+    const CkBuildView *view = build->request->view;
     if (view && view->suspend)
         view->suspend();
-    ck_sched_suspend(run->sched, sleep_until_continued);
+    ck_sched_suspend(build->sched, sleep_until_continued);
 }
 
-static void draw(Run *run)
+static void draw(Build *build)
 {
-    const CkBuildView *view = run->request->view;
+    const CkBuildView *view = build->request->view;
     const double now = ck_sched_clock();
-    if (!view || !view->progress || now < run->next_draw)
+    if (!view || !view->progress || now < build->next_draw)
         return;
-    run->next_draw = now + DRAW_INTERVAL;
+    build->next_draw = now + DRAW_INTERVAL;
     g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(CkJobCost));
     CkSchedProgress progress;
-    ck_sched_progress(run->sched, &progress, running);
-    progress.seconds = now - run->started;
+    ck_sched_progress(build->sched, &progress, running);
+    progress.seconds = now - build->started;
     view->progress(&progress);
 }
 
-static bool read_output(Run *run)
+static bool read_output(Build *build)
 {
     char bytes[65536];
-    const ssize_t length = read(run->pipe, bytes, sizeof bytes);
+    const ssize_t length = read(build->pipe, bytes, sizeof bytes);
     if (length > 0)
-        ck_ninja_output_feed(run->output, bytes, (size_t)length);
+        ck_ninja_output_feed(build->output, bytes, (size_t)length);
     if (length == 0 || (length < 0 && errno == EIO))
-        ck_fd_close(&run->pipe);
+        ck_fd_close(&build->pipe);
     return length > 0;
 }
 
-static CkJobCounts count_jobs(const Run *run)
+static CkJobCounts count_jobs(const Build *build)
 {
-    return (CkJobCounts){run->output->done, run->output->total, run->output->failed};
+    return (CkJobCounts){build->output->done, build->output->total, build->output->failed};
 }
 
-static void step(Run *run, GArray *fds)
+static void step(Build *build, GArray *fds)
 {
-    const struct pollfd own[] = {{.fd = run->pipe, .events = POLLIN},
+    const struct pollfd own[] = {{.fd = build->pipe, .events = POLLIN},
                                  {.fd = ck_signals_fd(), .events = POLLIN}};
     g_array_append_vals(g_array_set_size(fds, 0), own, G_N_ELEMENTS(own));
-    const int timeout = ck_sched_prepare(run->sched, fds);
+    const int timeout = ck_sched_prepare(build->sched, fds);
     poll(&g_array_index(fds, struct pollfd, 0), fds->len, timeout);
-    ck_proc_signal(run->ninja, ck_signals_drain());
+    ck_proc_signal(build->ninja, ck_signals_drain());
     if (g_array_index(fds, struct pollfd, 0).revents)
-        read_output(run);
-    ck_sched_step(run->sched, count_jobs(run), fds, G_N_ELEMENTS(own));
-    run->output->expects_cancelled |= ck_sched_is_stopping(run->sched);
-    if (run->plan->remark && (run->output->finished || ck_sched_has_jobs(run->sched))) {
-        ck_build_log_say(run->output->log, ck_note, "%s", run->plan->remark);
-        g_clear_pointer(&run->plan->remark, g_free);
+        read_output(build);
+    ck_sched_step(build->sched, count_jobs(build), fds, G_N_ELEMENTS(own));
+    build->output->expects_cancelled |= ck_sched_is_stopping(build->sched);
+    if (build->plan->remark && (build->output->finished || ck_sched_has_jobs(build->sched))) {
+        ck_build_log_say(build->output->log, ck_note, "%s", build->plan->remark);
+        g_clear_pointer(&build->plan->remark, g_free);
     }
     if (suspend_asked)
-        suspend(run);
-    draw(run);
+        suspend(build);
+    draw(build);
 }
 
 /* Until ninja has ended, not until the end of its output, which a daemon may hold open. */
-static void supervise(Run *run)
+static void supervise(Build *build)
 {
     const sighandler_t before = signal(SIGTSTP, on_suspend);
     if (before == SIG_IGN)
         signal(SIGTSTP, SIG_IGN);
     g_autoptr(GArray) fds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
-    while (!ck_proc_reap(run->ninja))
-        step(run, fds);
+    while (!ck_proc_reap(build->ninja))
+        step(build, fds);
     signal(SIGTSTP, before);
-    while (read_output(run))
+    while (read_output(build))
         ;
-    ck_ninja_output_finish(run->output);
+    ck_ninja_output_finish(build->output);
 }
 
 /* A new file rather than the old one emptied, so that a reader can tell one build from the next. */
-static CkFd open_log(const CkNinjaRequest *request)
+static CkFd open_log(const CkTree *tree, const CkNinjaRequest *request)
 {
-    g_autofree char *path = g_build_filename(request->build_dir, CK_TREE_BUILD_LOG, NULL);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_BUILD_LOG, NULL);
     if (!request->continues_log)
         unlink(path);
     const int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -151,42 +152,42 @@ static CkFd offer_scheduler(CkProc *ninja, bool colour, GError **error)
 }
 
 /* Ninja's -j does not reach a build within a job, such as an ExternalProject. */
-static void limit_inner_builds(const Run *run)
+static void limit_inner_builds(const Build *build)
 {
     static const char variable[] = "CMAKE_BUILD_PARALLEL_LEVEL";
-    const uint64_t fitting = run->plan->budget.bytes / CK_USUAL_JOB;
-    g_autofree char *jobs = g_strdup_printf("%u", (unsigned)CLAMP(fitting, 1, run->plan->jobs));
+    const uint64_t fitting = build->plan->budget.bytes / CK_USUAL_JOB;
+    g_autofree char *jobs = g_strdup_printf("%u", (unsigned)CLAMP(fitting, 1, build->plan->jobs));
     if (!ck_getenv(variable))
-        ck_proc_setenv(run->ninja, variable, jobs);
+        ck_proc_setenv(build->ninja, variable, jobs);
 }
 
-static bool start_ninja(Run *run, CkFd *listener, GError **error)
+static bool start_ninja(Build *build, CkFd *listener, GError **error)
 {
-    const CkNinjaRequest *request = run->request;
+    const CkNinjaRequest *request = build->request;
     const bool colour = ck_use_colour(request->to_stderr ? STDERR_FILENO : STDOUT_FILENO);
-    ck_proc_setenv(run->ninja, "NINJA_STATUS", CK_NINJA_STATUS_FORMAT);
-    limit_inner_builds(run);
-    if (run->plan->launcher.installed &&
-        (*listener = offer_scheduler(run->ninja, colour, error)) < 0)
+    ck_proc_setenv(build->ninja, "NINJA_STATUS", CK_NINJA_STATUS_FORMAT);
+    limit_inner_builds(build);
+    if (build->plan->launcher.installed &&
+        (*listener = offer_scheduler(build->ninja, colour, error)) < 0)
         return false;
     /* Only on a terminal does ninja keep colours, and tell the total before a job has ended. */
     const bool live = request->view && request->view->progress;
-    run->output->strips_colour = live && !colour;
+    build->output->strips_colour = live && !colour;
     g_auto(CkFd) writing = -1;
-    if (!ck_output_channel_open(live || colour, &run->pipe, &writing, error))
+    if (!ck_output_channel_open(live || colour, &build->pipe, &writing, error))
         return false;
-    fcntl(run->pipe, F_SETFL, O_NONBLOCK);
-    run->ninja->fds[STDOUT_FILENO] = run->ninja->fds[STDERR_FILENO] = writing;
-    return ck_proc_start(run->ninja, error);
+    fcntl(build->pipe, F_SETFL, O_NONBLOCK);
+    build->ninja->fds[STDOUT_FILENO] = build->ninja->fds[STDERR_FILENO] = writing;
+    return ck_proc_start(build->ninja, error);
 }
 
-static CkSched *new_scheduler(const Run *run, int listener, CkNinjaResult *result)
+static CkSched *new_scheduler(const Build *build, int listener, CkNinjaResult *result)
 {
-    const CkNinjaPlan *plan = run->plan;
+    const CkNinjaPlan *plan = build->plan;
     return ck_sched_new(&(CkSchedSetup){
-        .build_dir = run->request->build_dir,
+        .build_dir = build->tree->dir,
         .source_dir = plan->launcher.source_dir,
-        .ninja = run->ninja->pid,
+        .ninja = build->ninja->pid,
         .listener = listener,
         .jobs = plan->jobs,
         .slots = plan->slots,
@@ -194,26 +195,26 @@ static CkSched *new_scheduler(const Run *run, int listener, CkNinjaResult *resul
         .has_sccache = plan->launcher.has_sccache,
         .budget = plan->budget,
         .history = plan->history,
-        .log = &run->output->log,
+        .log = &build->output->log,
         .report = &result->costs,
     });
 }
 
-static bool run_ninja(Run *run, CkNinjaResult *result, GError **error)
+static bool run_ninja(Build *build, CkNinjaResult *result, GError **error)
 {
     g_auto(CkFd) listener = -1;
-    const bool started = start_ninja(run, &listener, error);
+    const bool started = start_ninja(build, &listener, error);
     if (started) {
-        CkSched *sched = run->sched = new_scheduler(run, listener, result);
-        supervise(run);
-        result->status = run->ninja->status;
+        CkSched *sched = build->sched = new_scheduler(build, listener, result);
+        supervise(build);
+        result->status = build->ninja->status;
         const bool launched = ck_sched_was_called(sched);
         /* Status lines alone prove nothing: they may be those of a build within a job. */
-        if (launched || (run->output->objects && ck_sched_saw_bare_compiler(sched)))
-            ck_ninja_plan_learn(run->plan, run->request->build_dir, launched);
+        if (launched || (build->output->objects && ck_sched_saw_bare_compiler(sched)))
+            ck_ninja_plan_learn(build->plan, build->tree->dir, launched);
         ck_sched_finish(sched, result->status);
     }
-    ck_fd_close(&run->pipe);
+    ck_fd_close(&build->pipe);
     return started;
 }
 
@@ -247,17 +248,18 @@ static bool report_failure(const CkNinjaResult *result, GError **error)
     return false;
 }
 
-static bool build(Run *run, CkNinjaResult *result, GError **error)
+static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
 {
-    ck_ninja_hint_on_manifest(run->request->build_dir);
-    g_autoptr(CkNinjaOutput) output = ck_ninja_output_new(run->request, open_log(run->request));
-    run->output = output;
-    run->started = ck_sched_clock();
-    run->next_draw = run->started + DRAW_INTERVAL;
+    ck_ninja_hint_on_manifest(build->tree->dir);
+    g_autoptr(CkNinjaOutput) output =
+        ck_ninja_output_new(build->request, open_log(build->tree, build->request));
+    build->output = output;
+    build->started = ck_sched_clock();
+    build->next_draw = build->started + DRAW_INTERVAL;
     ck_signals_hold();
-    const bool ran = run_ninja(run, result, error);
+    const bool ran = run_ninja(build, result, error);
     ck_signals_release();
-    result->seconds = ck_sched_clock() - run->started;
+    result->seconds = ck_sched_clock() - build->started;
     result->jobs_done = output->finished - MIN(output->finished, output->failed);
     result->jobs_failed = output->failed;
     result->unknown_target = g_steal_pointer(&output->unknown_target);
@@ -269,10 +271,11 @@ static bool build(Run *run, CkNinjaResult *result, GError **error)
     return false;
 }
 
-bool ck_ninja_build(const CkNinjaRequest *request, CkNinjaResult *result, GError **error)
+bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *result,
+                    GError **error)
 {
     g_auto(CkNinjaPlan) plan = {0};
-    const bool planned = ck_ninja_plan(request, &plan, error);
+    const bool planned = ck_ninja_plan(tree, request, &plan, error);
     *result = (CkNinjaResult){
         .status = planned ? 0 : CK_STATUS_FAILED,
         .scheduled = plan.launcher.installed && !plan.overridden,
@@ -283,13 +286,18 @@ bool ck_ninja_build(const CkNinjaRequest *request, CkNinjaResult *result, GError
     if (!planned)
         return false;
     /* Without the scheduler, a printed command would run a job in each of the spare slots. */
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", request->build_dir, NULL);
+    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", tree->dir, NULL);
     ck_proc_addf(ninja, "-j%u", ck_dry_run() ? plan.jobs : plan.slots);
     if (request->verbose)
         ck_proc_add(ninja, "-v", NULL);
-    ck_proc_add_all(ninja, request->words);
+    ck_proc_add_all(ninja, request->arguments);
     if (ck_dry_run())
         return ck_proc_run(ninja, error);
-    return build(&(Run){.request = request, .plan = &plan, .ninja = ninja, .pipe = -1}, result,
-                 error);
+    Build build = {.tree = tree, .request = request, .plan = &plan, .ninja = ninja, .pipe = -1};
+    const bool built = run_and_report(&build, result, error);
+    /* ninja may have run CMake. */
+    ck_tree_reload(tree);
+    if (request->view && request->view->finish)
+        request->view->finish(built ? result : NULL);
+    return built;
 }

@@ -1,8 +1,10 @@
 /* One run of ninja in a build tree, within a budget of memory. docs/scheduling.md has the rules. */
 #pragma once
 
-#include "base/error.h"
 #include "sched/report.h"
+#include "tree/tree.h"
+
+typedef struct CkNinjaResult CkNinjaResult;
 
 /* How a build is shown. */
 typedef struct {
@@ -12,12 +14,13 @@ typedef struct {
     void (*progress)(const CkSchedProgress *progress);
     /* Called before ck stops for Ctrl-Z. May be NULL. */
     void (*suspend)(void);
+    /* Called last, with the result if the build succeeded and else with NULL. May be NULL. */
+    void (*finish)(const CkNinjaResult *result);
 } CkBuildView;
 
 typedef struct {
-    const char *build_dir;
-    GHashTable *cache;       /* its CMakeCache.txt */
-    const GPtrArray *words;  /* strings: targets and further ninja options, in order; may be NULL */
+    const GPtrArray
+        *arguments;          /* strings: targets and further ninja options, in order; may be NULL */
     unsigned jobs;           /* the most at once; 0 for the CPU count */
     uint64_t memory;         /* the budget in bytes; 0 for what is available */
     bool verbose;            /* show whole commands */
@@ -27,7 +30,7 @@ typedef struct {
     const CkBuildView *view; /* NULL for plain lines */
 } CkNinjaRequest;
 
-typedef struct {
+struct CkNinjaResult {
     int status;     /* ninja's */
     bool scheduled; /* false in a tree whose compilers do not run through ck */
     unsigned jobs;  /* the most that were allowed at once */
@@ -37,12 +40,13 @@ typedef struct {
     uint64_t memory_budget;
     CkSchedReport costs;
     char *unknown_target; /* the one that ninja refused, or NULL */
-} CkNinjaResult;
+};
 
 void ck_ninja_result_clear(CkNinjaResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkNinjaResult, ck_ninja_result_clear)
 
-/* Builds, and writes CK_TREE_BUILD_LOG as it goes. The caller holds CK_TREE_LOCK. `result` starts
- * as {0} and is filled after a failure too, when the error has ninja's status. --dry-run prints
- * the command. */
-bool ck_ninja_build(const CkNinjaRequest *request, CkNinjaResult *result, GError **error);
+/* Builds, and writes CK_TREE_BUILD_LOG as it goes. The caller holds the tree's lock. `result`
+ * starts as {0} and is filled after a failure too, when the error has ninja's status. --dry-run
+ * prints the command. */
+bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *result,
+                    GError **error);

@@ -16,7 +16,7 @@ enum {
 
 static bool has_word(const CkNinjaRequest *request, const char *word)
 {
-    return request->words && ck_strings_contain(request->words, word);
+    return request->arguments && ck_strings_contain(request->arguments, word);
 }
 
 CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)

@@ -20,14 +20,15 @@ static void set_mark(const char *build_dir, const char *mark)
     ck_file_write(path, "format 1\n", -1, NULL);
 }
 
-static unsigned read_failures_allowed(const GPtrArray *words)
+static unsigned read_failures_allowed(const GPtrArray *arguments)
 {
     unsigned allowed = 1;
-    for (guint i = 0; words && i < words->len; i++) {
-        const char *word = words->pdata[i];
+    for (guint i = 0; arguments && i < arguments->len; i++) {
+        const char *word = arguments->pdata[i];
         if (!g_str_has_prefix(word, "-k"))
             continue;
-        const char *number = word[2] || i + 1 == words->len ? word + 2 : words->pdata[i + 1];
+        const char *number =
+            word[2] || i + 1 == arguments->len ? word + 2 : arguments->pdata[i + 1];
         const gint64 value = g_ascii_strtoll(number, NULL, 10);
         allowed = (unsigned)CLAMP(value, 0, G_MAXINT);
     }
@@ -51,19 +52,20 @@ static void plan_unscheduled(const CkNinjaRequest *request, CkNinjaPlan *plan)
     plan->slots = plan->jobs = insisted ? plan->jobs : safe;
 }
 
-bool ck_ninja_plan(const CkNinjaRequest *request, CkNinjaPlan *plan, GError **error)
+bool ck_ninja_plan(const CkTree *tree, const CkNinjaRequest *request, CkNinjaPlan *plan,
+                   GError **error)
 {
-    if (!ck_launcher_inspect(request->build_dir, request->cache, &plan->launcher, error))
+    if (!ck_launcher_inspect(tree, &plan->launcher, error))
         return false;
-    g_autofree char *history_path = g_build_filename(request->build_dir, CK_TREE_HISTORY, NULL);
+    g_autofree char *history_path = g_build_filename(tree->dir, CK_TREE_HISTORY, NULL);
     g_autoptr(GError) problem = NULL;
     plan->history = ck_history_open(history_path, &problem);
     if (problem)
         ck_warn("%s; building without it", problem->message);
-    plan->overridden = plan->launcher.installed && ck_dir_has(request->build_dir, OVERRIDDEN_MARK);
+    plan->overridden = plan->launcher.installed && ck_dir_has(tree->dir, OVERRIDDEN_MARK);
     plan->budget = ck_budget_new(request->memory);
     plan->jobs = request->jobs ? request->jobs : ck_host_cpus();
-    plan->failures_allowed = read_failures_allowed(request->words);
+    plan->failures_allowed = read_failures_allowed(request->arguments);
     if (plan->launcher.installed && !plan->overridden) {
         plan->jobs = ck_sched_connectable(plan->jobs);
         plan->slots = ck_sched_ninja_slots(plan->history, plan->budget.bytes, plan->jobs);

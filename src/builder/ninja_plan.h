@@ -16,7 +16,8 @@ typedef struct {
     char *remark;              /* on the number of jobs, for a build that has work; may be NULL */
 } CkNinjaPlan;
 
-bool ck_ninja_plan(const CkNinjaRequest *request, CkNinjaPlan *plan, GError **error);
+bool ck_ninja_plan(const CkTree *tree, const CkNinjaRequest *request, CkNinjaPlan *plan,
+                   GError **error);
 void ck_ninja_plan_clear(CkNinjaPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkNinjaPlan, ck_ninja_plan_clear)
 

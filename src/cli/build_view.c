@@ -70,17 +70,6 @@ static void write_above(int fd, const char *text)
     ck_fd_write(fd, text, strlen(text));
 }
 
-const CkBuildView ck_build_live_view = {
-    .write = write_above,
-    .progress = show_progress,
-    .suspend = ck_live_erase,
-};
-
-void ck_build_view_close(void)
-{
-    ck_live_erase();
-}
-
 static void add_ranking(CkReport *report, const char *title, const GArray *costs)
 {
     CkTable *table = ck_report_table(report);
@@ -110,9 +99,10 @@ static void print_rankings(const CkNinjaResult *result)
     ck_report_print(report, stderr);
 }
 
-void ck_build_view_summary(const CkNinjaResult *result)
+static void show_summary(const CkNinjaResult *result)
 {
-    if (result->jobs_done == 0)
+    ck_live_erase();
+    if (!result || result->jobs_done == 0)
         return;
     if (result->costs.slowest->len > 0)
         print_rankings(result);
@@ -127,4 +117,13 @@ void ck_build_view_summary(const CkNinjaResult *result)
         g_string_append_printf(line, "; %u restart%s to make room", result->costs.restarts,
                                ck_plural(result->costs.restarts));
     ck_note("%s", line->str);
+}
+
+const CkBuildView *ck_build_view(bool to_stderr)
+{
+    static const CkBuildView live = {write_above, show_progress, ck_live_erase, show_summary};
+    static const CkBuildView plain = {.write = write_above, .finish = show_summary};
+    const bool on_terminal =
+        ck_is_terminal(STDERR_FILENO) && (to_stderr || ck_is_terminal(STDOUT_FILENO));
+    return on_terminal ? &live : &plain;
 }

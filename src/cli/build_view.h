@@ -3,10 +3,5 @@
 
 #include "builder/ninja.h"
 
-extern const CkBuildView ck_build_live_view;
-
-/* Erases the live display, if there is one. */
-void ck_build_view_close(void);
-
-/* Prints to stderr; nothing for a build that had no work. */
-void ck_build_view_summary(const CkNinjaResult *result);
+/* The live display where the output goes to a terminal, else plain lines. */
+const CkBuildView *ck_build_view(bool to_stderr);

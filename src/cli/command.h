@@ -25,6 +25,7 @@ typedef struct {
     const char *help;  /* NULL hides it */
     char letter;
     CkCompletion completes;
+    bool is_result; /* a path that the command writes, which must not stay in a container */
 } CkOption;
 
 typedef enum {
@@ -32,7 +33,7 @@ typedef enum {
     CK_TAKES_DRY_RUN = 1 << 1,
     /* Unknown options join the operands, in order, for a child to read. */
     CK_KEEPS_UNKNOWN_OPTIONS = 1 << 2,
-    /* Takes --name and --native, and main runs it in the container when the build directory
+    /* Takes --name and --native, and cmd/place.c runs it in the container when the build directory
      * belongs there. The command itself need not know. */
     CK_RUNS_IN_TREE = 1 << 3,
     CK_HIDDEN = 1 << 4,
@@ -41,6 +42,11 @@ typedef enum {
     CK_TAKES_NAME = 1 << 6,
     /* Stays on the host under `ck docker`. */
     CK_ABOUT_CONTAINERS = 1 << 7,
+    /* Not worth starting a container for: it runs in one only if that is running already. */
+    CK_STARTS_NO_CONTAINER = 1 << 8,
+    /* Takes no notice of the preset that was configured last. */
+    CK_CHOOSES_TREE = 1 << 9,
+    CK_USES_SAVED_PROFILES = 1 << 10,
 } CkCommandFlags;
 
 typedef struct CkCommand CkCommand;
@@ -60,9 +66,15 @@ struct CkCommand {
     const CkCommand *const *subcommands; /* NULL-terminated; with these, `run` is NULL */
 
     bool (*run)(CkContext *context, GError **error);
-    /* With CK_RUNS_IN_TREE: the build directory that decides where it runs, when that is not
-     * ck_context_build_dir. NULL with no error set means: no tree is involved, run here. */
-    char *(*build_dir)(CkContext *context, GError **error);
+
+    /* The rest may be NULL, and is for CK_RUNS_IN_TREE. */
+    /* False when this command line involves no tree, and so runs here. */
+    bool (*needs_tree)(CkContext *context);
+    /* It also builds in the folder with this after the tree's name. */
+    const char *second_tree_suffix;
+    /* These run where the command was typed, even if a container then fails to start. */
+    bool (*before_placing)(const CkContext *context, GError **error);
+    void (*after_failure)(const CkContext *context, const GError *failure);
 };
 
 /* The command's own options, then the shared ones that its flags give it. Of const CkOption. */

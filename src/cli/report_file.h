@@ -3,6 +3,13 @@
 
 #include "base/error.h"
 
-/* Fails unless a report can be saved at `path`, which may be NULL: what is there must be empty, a
- * page of ck's, or Markdown with `title` (may be NULL) in its first heading. Changes nothing. */
-bool ck_report_check_path(const char *path, const char *title, GError **error);
+/* Whether a file that starts with `start` is an earlier report of this kind. */
+typedef bool (*CkReportRecogniser)(const char *start);
+
+bool ck_report_is_html(const char *start);
+
+/* Fails if there is a file at `path` that is neither empty nor an earlier report. */
+bool ck_report_check_replaceable(const char *path, CkReportRecogniser is_report, GError **error);
+
+/* The same, and that a report can be saved there. `path` may be NULL. Changes nothing. */
+bool ck_report_check_path(const char *path, CkReportRecogniser is_report, GError **error);

@@ -4,55 +4,22 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cmd/building/tree_options.h"
 #include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
-#include "cmd/table.h"
-#include "cmd/testing/junit.h"
-#include "compile_time/traced_tree.h"
 #include "container/inventory.h"
 #include "container/layout.h"
 #include "tree/access.h"
+#include "tree/origin.h"
 #include "tree/toolchain.h"
-#include "tree/tree.h"
 
 /* Tells the ck inside which project is meant: it cannot see the link that this one was started by.
  */
 #define ROOT_VARIABLE "CK_INSIDE_ROOT"
 
-/* What the build tree, if the command has one, says about its place. */
-typedef struct {
-    char *dir;
-    char *container;   /* that ck configured it in */
-    bool at_workspace; /* configured under that name, as the scripts did */
-} Tree;
-
-static void clear_tree(Tree *tree)
+/* The scripts' containers know the checkout only as /workspace. */
+static bool needs_workspace(const CkTree *tree)
 {
-    g_free(tree->dir);
-    g_free(tree->container);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tree, clear_tree)
-
-static bool read_tree(CkContext *context, Tree *tree, GError **error)
-{
-    const CkCommand *command = context->command;
-    if (!(command->flags & CK_RUNS_IN_TREE))
-        return true;
-    g_autoptr(GError) failure = NULL;
-    tree->dir = (command->build_dir ? command->build_dir : ck_context_build_dir)(context, &failure);
-    if (failure) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
-    if (!tree->dir)
-        return true;
-    g_autoptr(GHashTable) cache = ck_cmd_tree_cache(tree->dir);
-    tree->container = g_hash_table_size(cache) ? ck_tree_origin_container(tree->dir) : NULL;
-    tree->at_workspace =
-        g_strcmp0(g_hash_table_lookup(cache, "CMAKE_HOME_DIRECTORY"), CK_WORKSPACE) == 0 &&
-        g_strcmp0(ck_context_root(context, NULL), CK_WORKSPACE) != 0;
-    return true;
+    return tree && ck_tree_is_at_workspace(tree) && g_strcmp0(tree->root, CK_WORKSPACE) != 0;
 }
 
 static bool has_container(CkSpec *spec, bool running)
@@ -74,7 +41,6 @@ static bool is_mounted(const CkInside *inside, const char *path)
 /* Results that a command wrote to an unmounted path would stay behind in the container. */
 static bool check_paths(const CkContext *context, const CkInside *inside, GError **error)
 {
-    static const char *const result_options[] = {"output", "html", "junit", NULL};
     for (guint i = 0; i < context->args->options->len; i++) {
         const CkOption *option = context->args->options->pdata[i];
         const char *value = ck_args_value(context->args, option->name);
@@ -86,7 +52,7 @@ static bool check_paths(const CkContext *context, const CkInside *inside, GError
                            "--%s %s starts from a directory that is not mounted in container %s\n"
                            "Run this in the checkout, or give the whole path.",
                            option->name, value, inside->connection->name);
-        if (!is_mounted(inside, value) && g_strv_contains(result_options, option->name))
+        if (!is_mounted(inside, value) && option->is_result)
             return ck_fail(error, CK_ERROR_FAILED,
                            "--%s %s is not mounted, so it would stay in container %s\n"
                            "Name a file in the checkout.",
@@ -96,7 +62,8 @@ static bool check_paths(const CkContext *context, const CkInside *inside, GError
                     option->name, value);
     }
     const char *profiles = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
-    if (profiles && !(context->command->flags & CK_RUNS_IN_TREE) && !is_mounted(inside, profiles))
+    if (profiles && (context->command->flags & CK_USES_SAVED_PROFILES) &&
+        !is_mounted(inside, profiles))
         ck_warn("%s (%s) is not mounted, so it means the container's own, not the host's", profiles,
                 ck_settings_origin(context->settings, CK_SETTING_WORKLOAD_DIR));
     return true;
@@ -116,7 +83,7 @@ static bool check_build_dir(const CkInside *inside, const char *dir, GError **er
                    dir, container->name, quoted, cure);
 }
 
-static bool check_mounts(const CkContext *context, const CkInside *inside, const Tree *tree,
+static bool check_mounts(const CkContext *context, const CkInside *inside, const CkTree *tree,
                          GError **error)
 {
     const CkContainer *container = inside->connection->container;
@@ -124,17 +91,16 @@ static bool check_mounts(const CkContext *context, const CkInside *inside, const
         return ck_fail(error, CK_ERROR_FAILED,
                        "container %s is for the checkout %s, not %s\nChoose another name.",
                        container->name, container->checkout, inside->spec->root);
-    if (!tree->dir)
+    if (!tree)
         return true;
-    g_autofree char *traced = g_strconcat(tree->dir, CK_TRACED_TREE_SUFFIX, NULL);
-    return check_build_dir(inside, tree->dir, error) &&
-           (context->command != &ck_cmd_build_analysis || check_build_dir(inside, traced, error));
+    g_autofree char *second = g_strconcat(tree->dir, context->command->second_tree_suffix, NULL);
+    return check_build_dir(inside, tree->dir, error) && check_build_dir(inside, second, error);
 }
 
 /* Takes `spec`. */
-static bool run_inside(CkContext *context, CkSpec *spec, const Tree *tree, GError **error)
+static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GError **error)
 {
-    g_autoptr(CkInside) inside = ck_inside_open(context, spec, tree->at_workspace, error);
+    g_autoptr(CkInside) inside = ck_inside_open(context, spec, needs_workspace(tree), error);
     if (!inside || !check_mounts(context, inside, tree, error) ||
         !check_paths(context, inside, error))
         return false;
@@ -153,6 +119,34 @@ static bool run_inside(CkContext *context, CkSpec *spec, const Tree *tree, GErro
     return ck_inside_run(inside, options, false, error);
 }
 
+/* `tree` may be NULL. */
+static bool run_where_tree_lives(CkContext *context, const CkTree *tree, bool asked, GError **error)
+{
+    const CkCommand *command = context->command;
+    const bool has_cache = tree && g_hash_table_size(tree->cache) > 0;
+    g_autofree char *container = has_cache ? ck_tree_origin_container(tree) : NULL;
+    const bool belongs_inside = asked || container || needs_workspace(tree);
+    const bool host_cannot =
+        tree && !belongs_inside && !ck_tree_is_configured(tree) && !ck_toolchain_has_gpu_compiler();
+    if (!belongs_inside && !host_cannot)
+        return command->run(context, error);
+
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, NULL, false, error);
+    if (!spec)
+        return false;
+    if (tree) {
+        g_free(spec->build_dir);
+        spec->build_dir = g_strdup(tree->dir);
+    }
+    spec->preferred = asked ? NULL : container;
+    const bool only_running = (command->flags & CK_STARTS_NO_CONTAINER) && !context->through_docker;
+    if ((host_cannot || only_running) && !has_container(spec, only_running))
+        return command->run(context, error);
+    if (host_cannot)
+        ck_note("No GPU compiler on this machine, so this runs in the container");
+    return run_inside(context, g_steal_pointer(&spec), tree, error);
+}
+
 static bool place_and_run(CkContext *context, GError **error)
 {
     const CkCommand *command = context->command;
@@ -169,42 +163,27 @@ static bool place_and_run(CkContext *context, GError **error)
                                context->through_docker ? "'ck docker'" : "--name")
                      : command->run(context, error);
 
-    g_auto(Tree) tree = {0};
-    if (!read_tree(context, &tree, error))
+    const CkTree *tree = NULL;
+    const bool needs_tree = in_tree && (!command->needs_tree || command->needs_tree(context));
+    if (needs_tree && !(tree = ck_context_tree(context, error)))
         return false;
-    g_autofree char *closed = tree.at_workspace ? ck_cmd_tree_access_problem(tree.dir) : NULL;
+    if (run_where_tree_lives(context, tree, asked, error))
+        return true;
+    /* The scripts built as root, so their trees are often closed to the user. */
+    g_autofree char *closed = needs_workspace(tree) ? ck_tree_access_problem(tree->dir) : NULL;
     if (closed)
         ck_warn("%s", closed);
-    const bool belongs_there = tree.container || tree.at_workspace;
-    const bool host_cannot = tree.dir && !asked && !belongs_there &&
-                             !ck_tree_is_configured(tree.dir) && !ck_toolchain_has_gpu_compiler();
-    if (!asked && !belongs_there && !host_cannot)
-        return command->run(context, error);
-
-    g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, NULL, false, error);
-    if (!spec)
-        return false;
-    if (tree.dir) {
-        g_free(spec->build_dir);
-        spec->build_dir = g_strdup(tree.dir);
-    }
-    spec->preferred = asked ? NULL : tree.container;
-    /* Cleaning is not worth starting a container for. */
-    const bool cleaning = command == &ck_cmd_clean && !context->through_docker;
-    if ((host_cannot || cleaning) && !has_container(spec, cleaning))
-        return command->run(context, error);
-    if (host_cannot)
-        ck_note("No GPU compiler on this machine, so this runs in the container");
-    return run_inside(context, g_steal_pointer(&spec), &tree, error);
+    return false;
 }
 
-/* The report is seen to here, since the command may never run: a container can fail to start. */
 bool ck_place_and_run(CkContext *context, GError **error)
 {
-    if (!ck_test_junit_discard(context, error))
+    const CkCommand *command = context->command;
+    if (command->before_placing && !command->before_placing(context, error))
         return false;
     if (place_and_run(context, error))
         return true;
-    ck_test_junit_ensure(context, *error);
+    if (command->after_failure)
+        command->after_failure(context, *error);
     return false;
 }

@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/proc.h"
+#include "sched/link.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -128,18 +129,12 @@ static CkProc *traced_command(const GPtrArray *command, int64_t granularity_us)
     return compiler;
 }
 
-const char *ck_compile_output(const char *const *words, size_t count)
-{
-    for (size_t i = count; i > 1; i--)
-        if (g_str_equal(words[i - 2], "-o"))
-            return words[i - 1];
-    return NULL;
-}
-
 bool ck_traced_compile(const GPtrArray *command, int64_t clang_version, int64_t granularity_us,
                        GError **error)
 {
-    const char *object = ck_compile_output((const char *const *)command->pdata, command->len);
+    g_autofree const char **arguments = g_new0(const char *, command->len + 1);
+    memcpy(arguments, command->pdata, command->len * sizeof *arguments);
+    const char *object = ck_sched_argument_after(arguments, "-o");
     if (!object)
         return ck_fail(error, CK_ERROR_FAILED, "a traced compile must name its output with -o");
     g_autofree char *folder = g_strconcat(object, CK_TRACES_SUFFIX, NULL);

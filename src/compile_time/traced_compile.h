@@ -15,6 +15,3 @@
 /* Runs `command` (strings), and fails with its status. */
 bool ck_traced_compile(const GPtrArray *command, int64_t clang_version, int64_t granularity_us,
                        GError **error);
-
-/* The word after the last -o, or NULL. */
-const char *ck_compile_output(const char *const *words, size_t count);

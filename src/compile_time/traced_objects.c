@@ -5,6 +5,7 @@
 #include "base/proc.h"
 #include "compile_time/traced_compile.h"
 #include "compile_time/traced_tree.h"
+#include "sched/link.h"
 
 typedef struct {
     const char *build_dir;
@@ -37,10 +38,9 @@ static void add_object(const char *command, void *data)
         return;
     }
     g_auto(GStrv) words = NULL;
-    int count = 0;
-    if (!g_shell_parse_argv(command, &count, &words, NULL))
+    if (!g_shell_parse_argv(command, NULL, &words, NULL))
         return;
-    const char *output = ck_compile_output((const char *const *)words, (size_t)count);
+    const char *output = ck_sched_argument_after((const char *const *)words, "-o");
     if (!output)
         return;
     g_autofree char *path = g_canonicalize_filename(output, listing->build_dir);

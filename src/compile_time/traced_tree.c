@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "compile_time/traced_compile.h"
 #include "format/json.h"
-#include "tree/check.h"
+#include "project/settings.h"
 #include "tree/launcher.h"
 
 #include <sys/stat.h>
@@ -75,12 +75,11 @@ static bool update_file(const char *dir, const char *name, const char *text, mod
             (chmod(path, mode) == 0 || ck_fail_errno(error, "cannot write %s", path)));
 }
 
-static bool install_files(const CkTracedTree *tree, GError **error)
+static bool install_files(const char *dir, const CkTracing *tracing, GError **error)
 {
-    const char *dir = tree->configure.build_dir;
     g_autofree char *text = g_strdup_printf(
         "# Written by ck, format 1.\nset(CK_TRACE_GRANULARITY %" G_GINT64_FORMAT ")\n%s",
-        tree->granularity_us, hook);
+        tracing->granularity_us, hook);
     return update_file(dir, CK_TRACED_SCRIPT, script, 0755, error) &&
            update_file(dir, HOOK_FILE, text, 0644, error);
 }
@@ -97,14 +96,14 @@ static bool check_ownership(const char *dir, GError **error)
 }
 
 /* Stands for everything that the tree's configuration follows from. */
-static char *fingerprint(const CkConfigureRequest *request)
+static char *fingerprint(const CkTree *tree, const CkConfigureRequest *request)
 {
-    g_autofree char *path = g_build_filename(request->like_tree, "CMakeCache.txt", NULL);
+    g_autofree char *path = g_build_filename(request->like_tree->dir, "CMakeCache.txt", NULL);
     g_autofree char *cache = ck_file_read(path, 64 * CK_MIB, NULL, NULL);
     const char *const parts[] = {
         cache,
-        request->root,
-        request->build_dir,
+        tree->root,
+        tree->dir,
         request->preset,
         request->asked.gpu,
         request->asked.build_type,
@@ -120,9 +119,9 @@ static char *fingerprint(const CkConfigureRequest *request)
 }
 
 /* What FetchContent has downloaded for the user's tree is not downloaded again. */
-static void add_fetched_sources(GPtrArray *defines, const char *user_tree, GHashTable *user_cache)
+static void add_fetched_sources(GPtrArray *defines, const CkTree *user_tree)
 {
-    g_autofree char *folder = g_build_filename(user_tree, "_deps", NULL);
+    g_autofree char *folder = g_build_filename(user_tree->dir, "_deps", NULL);
     g_autoptr(GPtrArray) names = ck_dir_list(folder, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
@@ -130,41 +129,41 @@ static void add_fetched_sources(GPtrArray *defines, const char *user_tree, GHash
             continue;
         g_autofree char *upper = g_ascii_strup(name, (gssize)(strlen(name) - strlen("-src")));
         g_autofree char *variable = g_strconcat("FETCHCONTENT_SOURCE_DIR_", upper, NULL);
-        if (g_strcmp0(g_hash_table_lookup(user_cache, variable), "") == 0)
+        if (g_strcmp0(ck_tree_value(user_tree, variable), "") == 0)
             g_ptr_array_add(defines, g_strdup_printf("%s=%s/%s", variable, folder, name));
     }
 }
 
-static GPtrArray *tracing_defines(const CkConfigureRequest *request)
+static GPtrArray *tracing_defines(const CkTree *tree, const CkTree *user_tree)
 {
-    g_autoptr(GHashTable) user_cache = ck_tree_read_cache(request->like_tree);
     GPtrArray *defines = ck_strings_new();
-    g_ptr_array_add(defines, g_strdup_printf(HOOK_VARIABLE "=%s/" HOOK_FILE, request->build_dir));
-    const char *user_hook = g_hash_table_lookup(user_cache, HOOK_VARIABLE);
+    g_ptr_array_add(defines, g_strdup_printf(HOOK_VARIABLE "=%s/" HOOK_FILE, tree->dir));
+    const char *user_hook = ck_tree_value(user_tree, HOOK_VARIABLE);
     if (user_hook)
         g_ptr_array_add(defines, g_strconcat("CK_PROJECT_INCLUDE_BEFORE=", user_hook, NULL));
-    const char *generator = g_hash_table_lookup(user_cache, "CMAKE_GENERATOR");
+    const char *generator = ck_tree_value(user_tree, "CMAKE_GENERATOR");
     if (generator && !strstr(generator, "Ninja"))
         g_ptr_array_add(defines, g_strdup("CMAKE_MAKE_PROGRAM=ninja"));
-    add_fetched_sources(defines, request->like_tree, user_cache);
+    add_fetched_sources(defines, user_tree);
     return defines;
 }
 
 /* With a new cache, so that no earlier setting lingers. Objects stay, where their commands do. */
-static bool configure_afresh(CkConfigureRequest request, CkFd *lock, GError **error)
+static bool configure_afresh(CkTree *tree, CkConfigureRequest request, GError **error)
 {
     static const char *const stale[] = {STATE_FILE, "build.ninja", "CMakeCache.txt"};
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++) {
-        g_autofree char *path = g_build_filename(request.build_dir, stale[i], NULL);
+        g_autofree char *path = g_build_filename(tree->dir, stale[i], NULL);
         if (!ck_remove_tree(path, error))
             return false;
     }
-    g_autoptr(GPtrArray) defines = tracing_defines(&request);
+    ck_tree_reload(tree);
+    g_autoptr(GPtrArray) defines = tracing_defines(tree, request.like_tree);
     request.defines = defines;
-    g_autofree char *shown = ck_path_display(request.build_dir);
+    g_autofree char *shown = ck_path_display(tree->dir);
     if (!ck_dry_run())
         ck_note("Configuring %s for tracing", shown);
-    return ck_configure(&request, lock, error);
+    return ck_tree_configure(tree, &request, error);
 }
 
 /* An edit to the project can change its targets, which are asked about before the build. */
@@ -183,25 +182,33 @@ static bool save_state(const char *path, const char *settings, int64_t granulari
     return ck_json_save(state, path, error);
 }
 
-bool ck_traced_tree_prepare(CkTracedTree *tree, CkFd *lock, GError **error)
+CkTree *ck_traced_tree_new(const CkTree *user_tree)
 {
-    const char *dir = tree->configure.build_dir;
-    if (!check_ownership(dir, error) || !ck_tree_lock(dir, lock, error))
+    g_autofree char *dir = g_strconcat(user_tree->dir, CK_TRACED_TREE_SUFFIX, NULL);
+    return ck_tree_new(user_tree->root, dir);
+}
+
+bool ck_traced_tree_prepare(CkTree *tree, CkTracing *tracing, GError **error)
+{
+    const char *dir = tree->dir;
+    if (!check_ownership(dir, error) || !ck_tree_lock(tree, error))
         return false;
     g_autofree char *path = g_build_filename(dir, STATE_FILE, NULL);
     g_autoptr(CkJson) state = NULL;
-    if (ck_tree_is_configured(dir) && ck_is_file(path) &&
+    if (ck_tree_is_configured(tree) && ck_is_file(path) &&
         !(state = ck_json_load_stored(path, STATE_FORMAT, error)))
         return false;
-    if (tree->granularity_us < 0)
-        tree->granularity_us = ck_json_int(state, "granularity_us", 1);
+    if (tracing->granularity_us < 0)
+        tracing->granularity_us = ck_json_int(state, "granularity_us", 1);
 
     g_autofree char *self = ck_self_path();
     g_setenv(PROGRAM_VARIABLE, self, TRUE);
-    g_autofree char *wanted = fingerprint(&tree->configure);
+    g_autofree char *wanted = fingerprint(tree, &tracing->configure);
     const char *present = ck_json_string(state, "settings");
-    const bool keeps = present && (tree->keep_settings || g_str_equal(present, wanted));
-    return install_files(tree, error) &&
-           (keeps ? regenerate(dir, error) : configure_afresh(tree->configure, lock, error)) &&
-           save_state(path, keeps ? present : wanted, tree->granularity_us, error);
+    const bool keeps = present && (tracing->keep_settings || g_str_equal(present, wanted));
+    if (!install_files(dir, tracing, error))
+        return false;
+    if (!(keeps ? regenerate(dir, error) : configure_afresh(tree, tracing->configure, error)))
+        return false;
+    return save_state(path, keeps ? present : wanted, tracing->granularity_us, error);
 }

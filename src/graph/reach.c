@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "graph/deps_log.h"
 #include "graph/includes.h"
-#include "tree/tree.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -356,22 +355,19 @@ static void choose_include_dirs(const CkReach *reach, const char *top, const cha
     }
 }
 
-CkReach *ck_reach_new(const char *root, const char *build_dir, const CkChanges *changes, bool doubt,
-                      GError **error)
+CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, GError **error)
 {
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
-    const char *spelled = either(g_hash_table_lookup(cache, "CMAKE_CACHEFILE_DIR"), build_dir);
-    CkManifest *manifest = ck_manifest_load(spelled, error);
+    CkManifest *manifest = ck_manifest_load(ck_tree_cmake_dir(tree), error);
     if (!manifest)
         return NULL;
     CkReach *reach = g_new(CkReach, 1);
     *reach = (CkReach){
-        .root = root,
-        .build_dir = g_strdup(spelled),
-        .build_fd = open(build_dir, O_PATH | O_CLOEXEC),
+        .root = tree->root,
+        .build_dir = g_strdup(ck_tree_cmake_dir(tree)),
+        .build_fd = open(tree->dir, O_PATH | O_CLOEXEC),
         .doubt = doubt,
         .manifest = manifest,
-        .deps = ck_deps_log_load(build_dir, manifest),
+        .deps = ck_deps_log_load(tree->dir, manifest),
         .files = g_ptr_array_new_with_free_func((GDestroyNotify)file_free),
         .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .deleted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -382,7 +378,7 @@ CkReach *ck_reach_new(const char *root, const char *build_dir, const CkChanges *
         .texts = g_string_chunk_new(4096),
     };
     index_changes(reach, changes);
-    choose_include_dirs(reach, changes->top, g_hash_table_lookup(cache, "CMAKE_HOME_DIRECTORY"));
+    choose_include_dirs(reach, changes->top, ck_tree_value(tree, "CMAKE_HOME_DIRECTORY"));
     return reach;
 }
 

@@ -4,13 +4,13 @@
 #pragma once
 
 #include "graph/changes.h"
+#include "tree/tree.h"
 
 typedef struct CkReach CkReach;
 
 /* `changes` must outlast the result. `doubt` says that some change could be in a header that no
  * scan can name. */
-CkReach *ck_reach_new(const char *root, const char *build_dir, const CkChanges *changes, bool doubt,
-                      GError **error);
+CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, GError **error);
 void ck_reach_free(CkReach *reach);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkReach, ck_reach_free)
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#define CK_ROOT_MARKER ".ck-project-root"
+#include "project/markers.h"
 
 /* The root's real path: the nearest marker at or above the working directory; else the one above
  * `invoked_as` (argv[0]); else the outermost CMakeLists.txt up to the git top. Fails with

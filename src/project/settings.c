@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
-#include "tree/tree.h"
 
 enum {
     NEWEST_FORMAT = 1

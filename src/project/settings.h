@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 
+/* Set inside a container, to its name. */
+#define CK_INSIDE_VARIABLE "CK_INSIDE_CONTAINER"
+
 typedef enum {
     CK_SETTING_CONTAINER_NAME,
     CK_SETTING_IMAGE,

@@ -93,7 +93,7 @@ static bool write_in(const CkCtestRun *request, const char *name, const char *te
 static bool write_test_file(const CkCtestRun *request, GError **error)
 {
     const CkTestRun *run = request->run;
-    g_autoptr(GPtrArray) earlier = ck_test_results_load(run->build_dir, NULL);
+    g_autoptr(GPtrArray) earlier = ck_test_results_load(run->tree->dir, NULL);
     g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; earlier && i < earlier->len; i++)
         g_hash_table_insert(last, ((CkTestResult *)earlier->pdata[i])->name, earlier->pdata[i]);
@@ -102,7 +102,7 @@ static bool write_test_file(const CkCtestRun *request, GError **error)
         const CkTest *test = run->tests->pdata[i];
         append_test(file, request, test, g_hash_table_lookup(last, test->name));
     }
-    g_autofree char *own_settings = g_build_filename(run->build_dir, "CTestCustom.cmake", NULL);
+    g_autofree char *own_settings = g_build_filename(run->tree->dir, "CTestCustom.cmake", NULL);
     g_autoptr(GString) settings = g_string_new("include(");
     append_argument(settings, own_settings);
     g_string_append(settings, " OPTIONAL)\n");
@@ -276,7 +276,7 @@ static void keep_log(const CkCtestRun *request)
 {
     g_autofree char *log =
         g_build_filename(request->scratch, "Testing/Temporary/LastTest.log", NULL);
-    g_autofree char *kept = g_build_filename(request->run->build_dir, TEST_LOG, NULL);
+    g_autofree char *kept = g_build_filename(request->run->tree->dir, TEST_LOG, NULL);
     ck_file_copy(log, kept, NULL);
 }
 

@@ -68,10 +68,10 @@ bool ck_tree_has_globs(const char *build_dir)
     return ck_dir_has(build_dir, "CMakeFiles/VerifyGlobs.cmake");
 }
 
-static void read_tree(CkImpact *impact, const char *build_dir)
+static void read_tree(CkImpact *impact, const CkTree *tree)
 {
     g_autoptr(GError) cause = NULL;
-    impact->reach = ck_reach_new(impact->root, build_dir, impact->changes, impact->matters, &cause);
+    impact->reach = ck_reach_new(tree, impact->changes, impact->matters, &cause);
     if (!impact->reach) {
         impact->reason_for_all = g_strconcat("no dependency data: ", cause->message, NULL);
         return;
@@ -84,23 +84,22 @@ static void read_tree(CkImpact *impact, const char *build_dir)
         impact->reason_for_all = g_strdup("CMake's files are newer than build.ninja");
 }
 
-CkImpact *ck_impact_new(const char *root, const char *build_dir, const CkChanges *changes,
-                        bool regenerated)
+CkImpact *ck_impact_new(const CkTree *tree, const CkChanges *changes, bool regenerated)
 {
     CkImpact *impact = g_new0(CkImpact, 1);
-    impact->root = root;
+    impact->root = tree->root;
     impact->regenerated = regenerated;
     impact->changes = changes;
-    impact->has_globs = ck_tree_has_globs(build_dir);
+    impact->has_globs = ck_tree_has_globs(tree->dir);
     impact->reason_for_all = g_strdup(changes->unknown);
     for (guint i = 0; i < changes->paths->len; i++) {
         const char *path = changes->paths->pdata[i];
         impact->matters |= !is_bystander(impact, path);
-        if (is_cmake_file(path) && ck_path_below(path, root))
+        if (is_cmake_file(path) && ck_path_below(path, tree->root))
             affect_all(impact, path, "changed, which is a CMake file");
     }
     if (!impact->reason_for_all && changes->paths->len > 0)
-        read_tree(impact, build_dir);
+        read_tree(impact, tree);
     return impact;
 }
 

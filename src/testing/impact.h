@@ -3,13 +3,13 @@
 
 #include "graph/changes.h"
 #include "testing/list.h"
+#include "tree/tree.h"
 
 typedef struct CkImpact CkImpact;
 
-/* Reads the tree as it is now, built or not. `root` and `changes` must outlast the result, which is
+/* Reads the tree as it is now, built or not. `tree` and `changes` must outlast the result, which is
  * never NULL. `regenerated` says that ninja has just brought build.ninja up to date. */
-CkImpact *ck_impact_new(const char *root, const char *build_dir, const CkChanges *changes,
-                        bool regenerated);
+CkImpact *ck_impact_new(const CkTree *tree, const CkChanges *changes, bool regenerated);
 void ck_impact_free(CkImpact *impact);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkImpact, ck_impact_free)
 

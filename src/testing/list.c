@@ -5,7 +5,6 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "tree/multi_config.h"
-#include "tree/tree.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -276,15 +275,16 @@ static void point_at_configuration(const GPtrArray *tests, const char *build_dir
     }
 }
 
-GPtrArray *ck_tests_list(const char *build_dir, GError **error)
+GPtrArray *ck_tests_list(const CkTree *tree, GError **error)
 {
+    const char *build_dir = tree->dir;
     if (!ck_dir_has(build_dir, "CTestTestfile.cmake"))
         return g_ptr_array_new();
     g_autofree char *path = NULL;
     g_auto(CkFd) file = g_file_open_tmp("ck-tests-XXXXXX.cmake", &path, error);
     if (file < 0)
         return NULL;
-    g_autofree char *configuration = ck_tree_configuration(build_dir);
+    const char *configuration = tree->configuration;
     g_autoptr(CkProc) cmake = ck_proc_new("cmake", NULL);
     if (configuration)
         ck_proc_addf(cmake, "-DCTEST_CONFIGURATION_TYPE=%s", configuration);

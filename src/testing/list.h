@@ -2,7 +2,7 @@
  * test that is not built, which is just what ck needs to know in order to build it. */
 #pragma once
 
-#include "base/error.h"
+#include "tree/tree.h"
 
 #define CK_GTEST_FILTER "--gtest_filter="
 
@@ -36,7 +36,7 @@ const char *ck_test_gtest_case(const CkTest *test);
 GPtrArray *ck_test_words(const CkTest *test);
 
 /* Of CkTest, in ctest's order; empty for a tree without tests. */
-GPtrArray *ck_tests_list(const char *build_dir, GError **error);
+GPtrArray *ck_tests_list(const CkTree *tree, GError **error);
 
 /* Where that failed because a program could not name its cases, a test that runs this program;
  * else NULL. */

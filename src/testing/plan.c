@@ -4,8 +4,7 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cmd/building/ninja_options.h"
-#include "tree/check.h"
+#include "graph/targets.h"
 #include "tree/multi_config.h"
 
 void ck_test_plan_clear(CkTestPlan *plan)
@@ -14,6 +13,7 @@ void ck_test_plan_clear(CkTestPlan *plan)
     g_clear_pointer(&plan->tests, g_ptr_array_unref);
     g_clear_pointer(&plan->unknown, g_ptr_array_unref);
     g_clear_pointer(&plan->programs, g_ptr_array_unref);
+    g_clear_pointer(&plan->query.among, g_ptr_array_unref);
     g_clear_pointer(&plan->query.impact, ck_impact_free);
     g_clear_pointer(&plan->changes, ck_changes_free);
 }
@@ -22,43 +22,49 @@ static bool run_ninja(CkTestPlan *plan, const GPtrArray *words, CkNinjaResult *r
                       GError **error)
 {
     CkNinjaRequest request = plan->ninja;
-    request.words = words;
+    request.arguments = words;
     request.quiet_when_idle = true;
     plan->ninja.continues_log = true;
-    return ck_ninja_run(&request, NULL, result, error);
+    return ck_ninja_build(plan->tree, &request, result, error);
 }
 
 static bool build_one(CkTestPlan *plan, const char *target, GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, (gpointer)target);
-    return run_ninja(plan, words, NULL, error);
+    g_auto(CkNinjaResult) result = {0};
+    return run_ninja(plan, words, &result, error);
 }
 
 static bool regenerate(CkTestPlan *plan, GError **error)
 {
-    return !ck_dir_has(plan->ninja.build_dir, "CMakeCache.txt") ||
-           build_one(plan, "build.ninja", error);
+    return !ck_dir_has(plan->tree->dir, "CMakeCache.txt") || build_one(plan, "build.ninja", error);
 }
 
-bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *root, const char *ref, CkFd *lock,
+bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, bool may_regenerate,
                                     GError **error)
 {
-    const char *build_dir = plan->ninja.build_dir;
-    plan->changes = ck_changes_find(root, build_dir, ref, error);
+    CkTree *tree = plan->tree;
+    plan->changes = ck_changes_find(tree->root, tree->dir, ref, error);
     if (!plan->changes)
         return false;
-    const bool may_regenerate = lock && !ck_dry_run() && plan->changes->paths->len > 0;
-    if (!may_regenerate || !ck_tree_has_globs(build_dir)) {
-        plan->query.impact = ck_impact_new(root, build_dir, plan->changes, false);
+    may_regenerate = may_regenerate && !ck_dry_run() && plan->changes->paths->len > 0;
+    if (!may_regenerate || !ck_tree_has_globs(tree->dir)) {
+        plan->query.impact = ck_impact_new(tree, plan->changes, false);
         if (!may_regenerate || !ck_impact_is_stale(plan->query.impact))
             return true;
         g_clear_pointer(&plan->query.impact, ck_impact_free);
     }
-    if ((*lock < 0 && !ck_tree_lock(build_dir, lock, error)) || !regenerate(plan, error))
+    if (!ck_tree_lock(tree, error) || !regenerate(plan, error))
         return false;
-    plan->query.impact = ck_impact_new(root, build_dir, plan->changes, true);
+    plan->query.impact = ck_impact_new(tree, plan->changes, true);
     return true;
+}
+
+const char *ck_test_plan_reason(const CkTestPlan *plan, const CkTest *test)
+{
+    const char *reason = ck_impact_reason(plan->query.impact, test);
+    return reason ? reason : "shares a fixture with an affected test";
 }
 
 /* A test's program may turn out not to be ninja's, or to have gone with a regeneration. */
@@ -119,7 +125,7 @@ static bool select_again(CkTestPlan *plan, GError **error)
 {
     g_clear_pointer(&plan->selected, g_ptr_array_unref);
     g_clear_pointer(&plan->tests, g_ptr_array_unref);
-    plan->tests = ck_tests_list(plan->ninja.build_dir, error);
+    plan->tests = ck_tests_list(plan->tree, error);
     if (!plan->tests)
         return false;
     if (plan->query.impact)
@@ -130,15 +136,15 @@ static bool select_again(CkTestPlan *plan, GError **error)
     return true;
 }
 
-/* A target usually makes the file of its name, which ninja then need not be asked for. Of a file
- * that is still missing afterwards, it is. */
+/* Target NAME usually makes DIR/NAME, so ninja is asked for that path only if the file is still
+ * missing once the target is built. */
 static bool is_left_to_target(const CkTestPlan *plan, const char *word, const GPtrArray *words,
                               const GPtrArray *built)
 {
     const char *slash = strrchr(word, '/');
     if (!slash)
         return false;
-    const bool exists = ck_dir_has(plan->ninja.build_dir, word);
+    const bool exists = ck_dir_has(plan->tree->dir, word);
     return ck_strings_contain(built, slash + 1) ? exists || ck_dry_run()
                                                 : !exists && ck_strings_contain(words, slash + 1);
 }
@@ -148,7 +154,7 @@ static void add_other_words(const CkTestPlan *plan, const GPtrArray *targets, GP
 {
     g_autoptr(GPtrArray) others = other_names(plan);
     for (guint i = 0; i < others->len; i++) {
-        g_autofree char *binary = ck_test_usual_binary(plan->ninja.build_dir, others->pdata[i]);
+        g_autofree char *binary = ck_test_usual_binary(plan->tree, others->pdata[i]);
         if (ck_strings_contain(targets, others->pdata[i]))
             ck_strings_add_once(words, others->pdata[i]);
         if (binary)
@@ -164,8 +170,8 @@ static GPtrArray *find_unbuilt(CkTestPlan *plan, const GPtrArray *targets, const
         if (((const CkTest *)plan->selected->pdata[i])->placeholder)
             g_ptr_array_remove_index(plan->selected, i);
     const CkTest *unsure = NULL;
-    GPtrArray *words = ck_tests_targets(plan->selected, plan->by_name, plan->ninja.build_dir,
-                                        targets, plan->unknown, &unsure);
+    GPtrArray *words = ck_tests_targets(plan->selected, plan->by_name, plan->tree, targets,
+                                        plan->unknown, &unsure);
     add_other_words(plan, targets, words);
     for (guint i = words->len; i-- > 0;)
         if (ck_strings_contain(built, words->pdata[i]) ||
@@ -183,13 +189,13 @@ static GPtrArray *find_unbuilt(CkTestPlan *plan, const GPtrArray *targets, const
 static bool build_unlistable(CkTestPlan *plan, GError *failure, const GPtrArray *targets,
                              GPtrArray *built, GError **error)
 {
-    g_autoptr(CkTest) test = ck_tests_find_unlistable(plan->ninja.build_dir, failure);
+    g_autoptr(CkTest) test = ck_tests_find_unlistable(plan->tree->dir, failure);
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
     if (test)
         g_ptr_array_add(tests, test);
     const CkTest *unsure = NULL;
     g_autoptr(GPtrArray) words =
-        ck_tests_targets(tests, true, plan->ninja.build_dir, targets, plan->unknown, &unsure);
+        ck_tests_targets(tests, true, plan->tree, targets, plan->unknown, &unsure);
     if (words->len == 0 || ck_strings_contain(built, words->pdata[0])) {
         g_propagate_error(error, failure);
         return false;
@@ -203,7 +209,7 @@ static bool select_and_build(CkTestPlan *plan, GError **error)
     g_autoptr(GPtrArray) built = ck_strings_new();
     const CkImpact *impact = plan->query.impact;
     for (bool fresh = impact && !ck_impact_reason_for_all(impact);; fresh = true) {
-        g_autoptr(GPtrArray) targets = ck_tree_targets(plan->ninja.build_dir, error);
+        g_autoptr(GPtrArray) targets = ck_graph_targets(plan->tree, error);
         if (!targets)
             return false;
         GError *failure = NULL;
@@ -221,38 +227,35 @@ static bool select_and_build(CkTestPlan *plan, GError **error)
 }
 
 /* Not a program that a renamed or moved target has left in BUILD/bin. */
-static CkTest *find_program(const CkTestPlan *plan, const char *name, bool is_target,
-                            bool has_cases)
+static char *find_program(const CkTestPlan *plan, const char *name, bool is_target, bool has_cases)
 {
-    const char *build_dir = plan->ninja.build_dir;
-    g_autofree char *binary = ck_test_usual_binary(build_dir, name);
+    g_autofree char *binary = ck_test_usual_binary(plan->tree, name);
     const bool is_stray = binary && ck_strings_contain(plan->unknown, binary);
     if (is_stray && (has_cases || !is_target))
         return NULL;
-    return ck_test_of_target(build_dir, name,
-                             is_stray                  ? CK_LOOK_FOR_NEWEST
-                             : is_target && !has_cases ? CK_LOOK_ANYWHERE
-                                                       : CK_LOOK_IN_BIN);
+    return ck_graph_target_program(plan->tree, name,
+                                   is_stray                  ? CK_LOOK_FOR_NEWEST
+                                   : is_target && !has_cases ? CK_LOOK_ANYWHERE
+                                                             : CK_LOOK_IN_BIN);
 }
 
 /* BUILD/bin/NAME is run whole, even if ctest knows its cases one by one. */
 static void add_programs(CkTestPlan *plan)
 {
-    const char *build_dir = plan->ninja.build_dir;
     g_autoptr(GPtrArray) others = other_names(plan);
-    g_autoptr(GPtrArray) targets = others->len ? ck_tree_targets(build_dir, NULL) : NULL;
+    g_autoptr(GPtrArray) targets = others->len ? ck_graph_targets(plan->tree, NULL) : NULL;
     plan->programs = g_ptr_array_new_with_free_func((GDestroyNotify)ck_test_free);
     for (guint i = 0; i < others->len; i++) {
         const char *name = others->pdata[i];
         const bool is_target = targets && ck_strings_contain(targets, name);
         const bool has_cases = plan->by_name && plan->selected->len > 0;
-        CkTest *test = find_program(plan, name, is_target, has_cases);
-        if (!test && ck_dry_run() && is_target && !has_cases) {
-            test = ck_test_new(name, build_dir);
-            g_ptr_array_add(test->command, ck_tree_usual_program(build_dir, name));
-        }
-        if (!test)
+        char *program = find_program(plan, name, is_target, has_cases);
+        if (!program && ck_dry_run() && is_target && !has_cases)
+            program = ck_tree_usual_program(plan->tree, name);
+        if (!program)
             continue;
+        CkTest *test = ck_test_new(name, plan->tree->dir);
+        g_ptr_array_add(test->command, program);
         if (plan->by_name)
             g_ptr_array_set_size(plan->selected, 0);
         g_ptr_array_add(plan->programs, test);
@@ -277,8 +280,7 @@ bool ck_test_plan_prepare(CkTestPlan *plan, GError **error)
 bool ck_test_plan_fail_on_nothing(const CkTestPlan *plan, GError **error)
 {
     const CkTestQuery *query = &plan->query;
-    const char *build_dir = plan->ninja.build_dir;
-    g_autoptr(GPtrArray) names = plan->by_name ? ck_tree_targets(build_dir, NULL) : NULL;
+    g_autoptr(GPtrArray) names = plan->by_name ? ck_graph_targets(plan->tree, NULL) : NULL;
     if (names && ck_strings_contain(names, query->name))
         return ck_fail(error, CK_ERROR_NOT_FOUND,
                        plan->builds ? "the target %s makes no program to run"
@@ -288,7 +290,7 @@ bool ck_test_plan_fail_on_nothing(const CkTestPlan *plan, GError **error)
         return ck_fail(error, CK_ERROR_NOT_FOUND,
                        "%s has no tests\nA project may leave them out without BUILD_TESTING=ON, or "
                        "for some GPUs.",
-                       build_dir);
+                       plan->tree->dir);
     g_autoptr(GString) text = g_string_new("no test");
     if (query->name)
         g_string_append_printf(text, " called '%s'", query->name);

@@ -2,11 +2,11 @@
  * and so change the selection. */
 #pragma once
 
-#include "base/fd.h"
 #include "builder/ninja.h"
 #include "testing/select.h"
 
 typedef struct {
+    CkTree *tree;
     CkNinjaRequest ninja;
     bool builds;
     CkTestQuery query;
@@ -24,12 +24,15 @@ typedef struct {
 void ck_test_plan_clear(CkTestPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkTestPlan, ck_test_plan_clear)
 
-/* Sets the query's `impact`, from the changes since `ref`. A tree that CMake must regenerate first
- * is locked for that, unless `*lock` is held; with a NULL `lock` it is taken as it is. */
-bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *root, const char *ref, CkFd *lock,
+/* Sets the query's `impact`, from the changes since `ref`. With `may_regenerate`, a tree that is
+ * out of date is locked and regenerated first. */
+bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, bool may_regenerate,
                                     GError **error);
 
-/* Fills `selected`, which may come out empty. With `builds`, the caller holds CK_TREE_LOCK. */
+/* Why a test was selected under an `impact`. */
+const char *ck_test_plan_reason(const CkTestPlan *plan, const CkTest *test);
+
+/* Fills `selected`, which may come out empty. With `builds`, the caller holds the tree's lock. */
 bool ck_test_plan_prepare(CkTestPlan *plan, GError **error);
 
 /* Fails with why nothing was selected, and the nearest names. */

@@ -35,9 +35,8 @@ GPtrArray *ck_test_arguments(const CkTestRun *run, const CkTest *test)
 }
 
 /* Those that the tree's kernels can run on, or all of them when that leaves none. */
-static GPtrArray *choose_gpus(const CkGpus *gpus, const char *build_dir)
+static GPtrArray *choose_gpus(const CkGpus *gpus, GHashTable *cache)
 {
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
     g_autoptr(GPtrArray) amd = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
     const bool uses_nvidia = amd->len == 0 || !ck_architectures_of_cache(cache, CK_VENDOR_AMD);
     g_autoptr(GPtrArray) nvidia = ck_gpus_for_work(gpus, CK_VENDOR_NVIDIA);
@@ -78,7 +77,7 @@ static CkProc *command_of(const CkTestRun *run, const CkTest *test, bool alone)
 {
     g_autofree char *program = ck_test_find_program(test);
     CkProc *proc = ck_proc_new(program ? program : test->command->pdata[0], NULL);
-    g_autofree char *usual = ck_tree_usual_program(run->build_dir, test->name);
+    g_autofree char *usual = ck_tree_usual_program(run->tree, test->name);
     g_autofree char *real = ck_path_resolve(proc->argv->pdata[0], test->dir);
     /* BUILD/bin/NAME runs in BUILD, and the user's own arguments take the place of ctest's. */
     const bool is_usual = alone && g_str_equal(real, usual) && !ck_test_gtest_case(test);
@@ -88,28 +87,12 @@ static CkProc *command_of(const CkTestRun *run, const CkTest *test, bool alone)
     g_autoptr(GPtrArray) arguments = ck_test_arguments(run, test);
     ck_proc_add_all(proc, arguments);
     const char *dir = ck_test_property(test, "WORKING_DIRECTORY");
-    ck_proc_set_dir(proc, dir ? dir : is_usual ? run->build_dir : test->dir);
+    ck_proc_set_dir(proc, dir ? dir : is_usual ? run->tree->dir : test->dir);
     g_auto(GStrv) environment = ck_test_property_list(test, "ENVIRONMENT");
     for (size_t i = 0; environment[i]; i++)
         if (strchr(environment[i], '='))
             g_ptr_array_add(proc->env, g_strdup(environment[i]));
     return proc;
-}
-
-/* True when the time ran out first, and the test was killed with all that it started. */
-static bool outlasts(CkProc *proc, double seconds)
-{
-    const gint64 deadline = g_get_monotonic_time() + (gint64)(MIN(seconds, 1e9) * G_USEC_PER_SEC);
-    while (!ck_proc_reap(proc) && !ck_signals_caught()) {
-        const gint64 left = deadline - g_get_monotonic_time();
-        if (left <= 0) {
-            ck_proc_signal(proc, SIGKILL);
-            return true;
-        }
-        ck_signals_sleep((int)MIN(left / 1000 + 1, 1000));
-    }
-    ck_proc_signal(proc, ck_signals_caught());
-    return false;
 }
 
 static char *describe_status(int status)
@@ -131,9 +114,10 @@ static bool run_alone(const CkTestRun *run, CkProc *proc, GPtrArray *results, GE
     if (proc->own_group && isatty(STDIN_FILENO))
         proc->fds[0] = CK_PROC_DEV_NULL;
     const gint64 start = g_get_monotonic_time();
+    if (timeout > 0)
+        proc->deadline = start + (gint64)(MIN(timeout, 1e9) * G_USEC_PER_SEC);
     if (!ck_proc_start(proc, error))
         return false;
-    const bool timed_out = timeout > 0 && outlasts(proc, timeout);
     ck_proc_wait(proc, NULL);
     if (!ck_signals_check(error))
         return false;
@@ -141,15 +125,15 @@ static bool run_alone(const CkTestRun *run, CkProc *proc, GPtrArray *results, GE
     const char *own_skip = ck_test_property(test, "SKIP_RETURN_CODE");
     const bool skipped =
         proc->status == (own_skip ? g_ascii_strtoll(own_skip, NULL, 10) : CK_TEST_SKIP_STATUS);
-    const CkTestStatus status = timed_out      ? CK_TEST_TIMEOUT
-                                : skipped      ? CK_TEST_SKIPPED
-                                : proc->status ? CK_TEST_FAILED
-                                               : CK_TEST_PASSED;
+    const CkTestStatus status = proc->timed_out ? CK_TEST_TIMEOUT
+                                : skipped       ? CK_TEST_SKIPPED
+                                : proc->status  ? CK_TEST_FAILED
+                                                : CK_TEST_PASSED;
     CkTestResult *result = ck_test_results_add(
         results, test->name, status, (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
     if (status == CK_TEST_FAILED)
         result->detail = describe_status(proc->status);
-    return skipped || ck_pass_status(timed_out ? CK_STATUS_FAILED : proc->status, error);
+    return skipped || ck_pass_status(proc->timed_out ? CK_STATUS_FAILED : proc->status, error);
 }
 
 /* gtest passes when its filter leaves no test, but the reports that it wrote give it away. */
@@ -170,7 +154,7 @@ static bool run_in(const CkTestRun *run, bool alone, const char *scratch, GPtrAr
                    GError **error)
 {
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, run->build_dir);
+    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, run->tree->cache);
     const bool pins = gpus->visible->len > 1 && chosen->len > 0;
     g_autofree char *reports = g_strconcat(scratch, "/gtest/", NULL);
     g_autofree char *output = g_strconcat("json:", reports, NULL);

@@ -6,7 +6,7 @@
 #include "testing/results.h"
 
 typedef struct {
-    const char *build_dir;
+    const CkTree *tree;
     const GPtrArray *tests;                 /* of CkTest */
     const GPtrArray *arguments;             /* strings, for each test */
     bool by_name;                           /* the user named one test, and wants to see it run */

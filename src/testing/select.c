@@ -2,15 +2,12 @@
 
 #include "base/fd.h"
 #include "base/path.h"
-#include "base/proc.h"
 #include "base/text.h"
 #include "graph/manifest.h"
 #include "testing/name_pattern.h"
 #include "tree/multi_config.h"
-#include "tree/tree.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *base_name(const char *path)
@@ -225,19 +222,16 @@ static bool need_test(Needs *needs, const CkTest *test)
            (!ck_strings_contain(test->command, "--build") && need_if_target(needs, test->name));
 }
 
-GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const char *build_dir,
+GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const CkTree *tree,
                             const GPtrArray *targets, const GPtrArray *unknown,
                             const CkTest **unsure)
 {
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < targets->len; i++)
         g_hash_table_add(known, targets->pdata[i]);
-    const char *spelled = g_hash_table_lookup(cache, "CMAKE_CACHEFILE_DIR");
-    g_autofree char *configuration = ck_tree_configuration(build_dir);
-    Needs needs = {spelled ? spelled : build_dir, known, unknown, seen, ck_strings_new(), NULL,
-                   configuration != NULL};
+    Needs needs = {ck_tree_cmake_dir(tree),    known, unknown, seen, ck_strings_new(), NULL,
+                   tree->configuration != NULL};
     *unsure = NULL;
     for (guint i = 0; i < tests->len; i++) {
         const CkTest *test = tests->pdata[i];
@@ -267,61 +261,8 @@ char *ck_test_find_program(const CkTest *test)
     return test->placeholder || strchr(program, '/') ? NULL : g_find_program_in_path(program);
 }
 
-static bool is_program(const char *path)
+char *ck_test_usual_binary(const CkTree *tree, const char *name)
 {
-    return path && ck_is_file(path) && access(path, X_OK) == 0;
-}
-
-/* "NAME:\n  input: phony\n    dir/program\n", or any other rule when NAME is the file itself. */
-static char *ask_for_output(const char *build_dir, const char *name)
-{
-    static const char marker[] = "input: phony\n    ";
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", build_dir, "-t", "query", name, NULL);
-    g_autofree char *answer = ck_proc_capture(ninja, NULL);
-    char *rest = answer ? strstr(answer, marker) : NULL;
-    if (!rest)
-        return NULL;
-    rest += strlen(marker);
-    const char *file = strsep(&rest, "\n");
-    const bool is_group = rest && g_str_has_prefix(rest, "    ");
-    return is_group ? NULL : g_canonicalize_filename(file, build_dir);
-}
-
-static bool is_newer(const char *path, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 &&
-           (a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                 : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec);
-}
-
-/* BUILD/NAME may be left from before the target's output moved, so ninja's word comes first. */
-static char *find_own_program(const char *build_dir, const char *name)
-{
-    g_autofree char *output = ask_for_output(build_dir, name);
-    return is_program(output) ? g_steal_pointer(&output) : g_build_filename(build_dir, name, NULL);
-}
-
-char *ck_test_usual_binary(const char *build_dir, const char *name)
-{
-    g_autofree char *path = ck_tree_usual_program(build_dir, name);
-    return is_elf(path) ? g_strdup(ck_path_below(path, build_dir)) : NULL;
-}
-
-CkTest *ck_test_of_target(const char *build_dir, const char *name, CkProgramSearch search)
-{
-    g_autofree char *path = ck_tree_usual_program(build_dir, name);
-    const bool asks =
-        search == CK_LOOK_FOR_NEWEST || (search == CK_LOOK_ANYWHERE && !is_program(path));
-    g_autofree char *own = asks ? find_own_program(build_dir, name) : NULL;
-    if (is_program(own) && (!is_program(path) || is_newer(own, path))) {
-        g_free(path);
-        path = g_steal_pointer(&own);
-    }
-    if (!is_program(path))
-        return NULL;
-    CkTest *test = ck_test_new(name, build_dir);
-    g_ptr_array_add(test->command, g_steal_pointer(&path));
-    return test;
+    g_autofree char *path = ck_tree_usual_program(tree, name);
+    return is_elf(path) ? g_strdup(ck_path_below(path, tree->dir)) : NULL;
 }

@@ -9,7 +9,7 @@ typedef struct {
     const char *label;        /* part of one of its labels, as with ctest -L */
     const char *name;         /* its own or its program's; may have wildcards */
     const char *gtest_filter; /* for tests that are one gtest case each */
-    const GPtrArray *among;   /* names */
+    GPtrArray *among;         /* names */
     CkImpact *impact;         /* only what these changes can affect */
 } CkTestQuery;
 
@@ -21,23 +21,13 @@ GPtrArray *ck_tests_select(const GPtrArray *tests, const CkTestQuery *query, boo
  * names nothing that is built, or NULL; the words then include "all". A disabled test counts only
  * when it is asked for `by_name`, or is a case that its source may since have enabled. `unknown`
  * holds the words that ninja has refused. */
-GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const char *build_dir,
+GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const CkTree *tree,
                             const GPtrArray *targets, const GPtrArray *unknown,
                             const CkTest **unsure);
 
 /* Its program's path, or NULL when there is no such program yet. The caller frees it. */
 char *ck_test_find_program(const CkTest *test);
 
-typedef enum {
-    CK_LOOK_IN_BIN,
-    CK_LOOK_ANYWHERE,   /* BUILD/bin, then wherever the target puts it */
-    CK_LOOK_FOR_NEWEST, /* likewise, but BUILD/bin may hold a leftover */
-} CkProgramSearch;
-
-/* A test that runs the program of the target `name`, which ctest does not know by that name. NULL
- * when there is none. */
-CkTest *ck_test_of_target(const char *build_dir, const char *name, CkProgramSearch search);
-
 /* The word that makes ninja build BUILD/bin/NAME, or NULL when no such binary is there. The caller
  * frees it. */
-char *ck_test_usual_binary(const char *build_dir, const char *name);
+char *ck_test_usual_binary(const CkTree *tree, const char *name);

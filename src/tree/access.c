@@ -12,7 +12,7 @@ static bool is_closed(const char *path)
     return access(path, W_OK) != 0 && errno != ENOENT;
 }
 
-char *ck_cmd_tree_access_problem(const char *build_dir)
+char *ck_tree_access_problem(const char *build_dir)
 {
     g_autofree char *quoted = ck_shell_quote(build_dir);
     g_autofree char *existing = ck_path_find_upward(build_dir, ".");

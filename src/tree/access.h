@@ -2,4 +2,4 @@
 #pragma once
 
 /* What is closed, with the cure on further lines; NULL when nothing is. */
-char *ck_cmd_tree_access_problem(const char *build_dir);
+char *ck_tree_access_problem(const char *build_dir);

@@ -3,7 +3,6 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "format/json.h"
-#include "tree/tree.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -159,17 +158,16 @@ static GPtrArray *nvidia_targets(const CkGpus *gpus, const char *build_dir)
     return present->len ? ck_json_strings(known, "targets") : ck_strings_new();
 }
 
-char *ck_architectures_find_mismatch(const char *build_dir, GHashTable *cache,
-                                     const char **built_for)
+char *ck_architectures_find_mismatch(const CkTree *tree, const char **built_for)
 {
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
     g_autofree char *names = NULL;
     for (CkVendor vendor = CK_VENDOR_AMD; vendor <= CK_VENDOR_NVIDIA; vendor++) {
-        const char *list = ck_architectures_of_cache(cache, vendor);
+        const char *list = ck_architectures_of_cache(tree->cache, vendor);
         if (!list)
             continue;
         g_autoptr(GPtrArray) targets = vendor == CK_VENDOR_AMD ? ck_gpus_targets(gpus, vendor, NULL)
-                                                               : nvidia_targets(gpus, build_dir);
+                                                               : nvidia_targets(gpus, tree->dir);
         for (guint i = 0; i < targets->len; i++)
             if (ck_architectures_cover(list, targets->pdata[i]))
                 return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/gpu.h"
+#include "tree/tree.h"
 
 /* From what people type: commas, semicolons or blanks between, and "sm_90" for "90". Fails on a
  * name that is no architecture, and on a mix of vendors. The caller frees the list. */
@@ -18,5 +19,4 @@ const char *ck_architectures_of_cache(GHashTable *cache, CkVendor vendor);
 
 /* When the tree is built for none of the machine's GPUs, their names as for --gpu, and in
  * `*built_for` the cache's list; else NULL. The caller frees the names. */
-char *ck_architectures_find_mismatch(const char *build_dir, GHashTable *cache,
-                                     const char **built_for);
+char *ck_architectures_find_mismatch(const CkTree *tree, const char **built_for);

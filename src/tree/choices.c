@@ -1,14 +1,10 @@
 #include "tree/choices.h"
 
-#include "base/dry_run.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
 
-#include <unistd.h>
-
-#define CURRENT_TREE CK_TREE_STATE_DIR "/current.json"
 enum {
     FORMAT = 1
 };
@@ -70,7 +66,7 @@ bool ck_choices_save(const CkChoices *choices, const char *build_dir, GError **e
     return ck_json_save(json, path, error);
 }
 
-bool ck_choices_give_way(const CkChoices *choices, const char *preset, bool is_default)
+bool ck_choices_switch_preset(const CkChoices *choices, const char *preset, bool is_default)
 {
     return preset && g_strcmp0(choices->preset, preset) != 0 &&
            (!is_default || (choices->preset && !choices->preset_asked));
@@ -97,28 +93,4 @@ const char *ck_defines_lookup(const GPtrArray *defines, const char *name)
             return equals + 1;
     }
     return NULL;
-}
-
-bool ck_current_tree_set(const char *default_dir, const char *build_dir, GError **error)
-{
-    g_autofree char *dir = g_build_filename(default_dir, CK_TREE_STATE_DIR, NULL);
-    g_autofree char *path = g_build_filename(default_dir, CURRENT_TREE, NULL);
-    if (!build_dir)
-        return ck_dry_run() || ck_remove_tree(path, error);
-    /* Relative where it can be, so that a copy of the checkout does not build the original. */
-    g_autofree char *root = g_path_get_dirname(default_dir);
-    const char *relative = ck_path_below(build_dir, root);
-    g_autoptr(CkJson) json = ck_json_new_stored(FORMAT);
-    ck_json_add_string(json, "build_dir", relative ? relative : build_dir);
-    return ck_dir_make(dir, error) && ck_json_save(json, path, error);
-}
-
-char *ck_current_tree(const char *default_dir)
-{
-    g_autofree char *path = g_build_filename(default_dir, CURRENT_TREE, NULL);
-    g_autoptr(CkJson) json = ck_json_load_stored(path, FORMAT, NULL);
-    g_autofree char *root = g_path_get_dirname(default_dir);
-    const char *named = ck_json_string(json, "build_dir");
-    g_autofree char *dir = named ? ck_path_resolve(named, root) : NULL;
-    return dir && ck_dir_has(dir, "CMakeCache.txt") ? g_steal_pointer(&dir) : NULL;
 }

@@ -26,16 +26,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkChoices, ck_choices_free)
 
 /* Whether the tree is to change to `preset`, which may be NULL. One that `is_default`, from a
  * settings file, takes the place only of another such. */
-bool ck_choices_give_way(const CkChoices *choices, const char *preset, bool is_default);
+bool ck_choices_switch_preset(const CkChoices *choices, const char *preset, bool is_default);
 
 /* Replaces any earlier one of the same name. */
 void ck_choices_define(CkChoices *choices, const char *define);
 
 /* The value that the last of `defines` (may be NULL) gives `name`, borrowed; or NULL. */
 const char *ck_defines_lookup(const GPtrArray *defines, const char *name);
-
-/* A preset may have a folder of its own. The last one asked for is remembered in `default_dir`,
- * so that `ck build` goes on where `ck configure` left off. A NULL `build_dir` forgets it. */
-bool ck_current_tree_set(const char *default_dir, const char *build_dir, GError **error);
-/* That folder, or NULL. The caller frees it. */
-char *ck_current_tree(const char *default_dir);

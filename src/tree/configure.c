@@ -9,6 +9,7 @@
 #include "tree/check.h"
 #include "tree/configure_values.h"
 #include "tree/launcher.h"
+#include "tree/origin.h"
 #include "tree/remove.h"
 
 #include <unistd.h>
@@ -31,16 +32,16 @@ static void plan_clear(Plan *plan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
-static CkTreeRemoval removal_of(const CkConfigureRequest *request)
+static bool check_request(const CkTree *tree, const CkConfigureRequest *request, GError **error)
 {
-    return (CkTreeRemoval){request->root, request->build_dir, request->workload_dir};
-}
-
-static bool check_request(const CkConfigureRequest *request, GError **error)
-{
-    if (!ck_dir_has(request->root, "CMakeLists.txt"))
+    if (!tree->root)
+        return ck_fail(
+            error, CK_ERROR_NOT_FOUND,
+            "%s is not configured, and there is no project here\nRun this in the project's folder.",
+            tree->dir);
+    if (!ck_dir_has(tree->root, "CMakeLists.txt"))
         return ck_fail(error, CK_ERROR_NOT_FOUND, "the project at %s has no CMakeLists.txt",
-                       request->root);
+                       tree->root);
     for (guint i = 0; request->defines && i < request->defines->len; i++) {
         const char *define = request->defines->pdata[i];
         if (!strchr(define, '=') || strcspn(define, ":=") == 0)
@@ -54,23 +55,38 @@ static bool check_request(const CkConfigureRequest *request, GError **error)
                            "Install it, or build in a container with 'ck docker build'.",
                            programs[i]);
     }
-    const CkTreeRemoval removal = removal_of(request);
-    return request->mode == CK_CONFIGURE_UPDATE || ck_tree_check_removal(&removal, error);
+    return request->mode == CK_CONFIGURE_UPDATE ||
+           ck_tree_check_removal(tree, request->workload_dir, error);
 }
 
 /* Every entry of a cache that a person could have set. Those that lead into the tree itself, as
  * FetchContent's do, would have two trees share files. */
-static void copy_cache_entries(const char *tree, GHashTable *cache, CkChoices *choices)
+static void copy_cache_entries(const CkTree *tree, CkChoices *choices)
 {
-    const char *place = g_hash_table_lookup(cache, "CMAKE_CACHEFILE_DIR");
-    g_autofree char *inside = g_strconcat(place ? place : tree, "/", NULL);
-    g_autofree char *path = g_build_filename(tree, "CMakeCache.txt", NULL);
-    g_autofree char *text = ck_file_read_text(path, 64 * CK_MIB, NULL);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        if ((g_ascii_isalpha(*line) || *line == '_') && strchr(line, '=') &&
-            !strstr(line, ":INTERNAL=") && !strstr(line, ":STATIC=") && !strstr(line, inside) &&
-            !strstr(line, "_COMPILER_LAUNCHER:") && !g_str_has_suffix(line, "NOTFOUND"))
-            ck_choices_define(choices, line);
+    g_autofree char *inside = g_strconcat(ck_tree_cmake_dir(tree), "/", NULL);
+    g_autoptr(GPtrArray) names = ck_strings_of_keys(tree->cache);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        const char *type = g_hash_table_lookup(tree->types, name);
+        const char *value = ck_tree_value(tree, name);
+        if (g_str_equal(type, "INTERNAL") || g_str_equal(type, "STATIC") || strchr(name, ':'))
+            continue;
+        if (strstr(value, inside) || g_str_has_suffix(value, "NOTFOUND") ||
+            g_str_has_suffix(name, "_COMPILER_LAUNCHER"))
+            continue;
+        g_autofree char *define = g_strconcat(name, *type ? ":" : "", type, "=", value, NULL);
+        ck_choices_define(choices, define);
+    }
+}
+
+static GHashTable *copy_cache(const CkTree *tree)
+{
+    GHashTable *copy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, tree->cache);
+    for (gpointer name, value; g_hash_table_iter_next(&iter, &name, &value);)
+        g_hash_table_insert(copy, g_strdup(name), g_strdup(value));
+    return copy;
 }
 
 static gboolean is_unusable_compiler(gpointer name, gpointer value, gpointer from_other_side)
@@ -107,31 +123,30 @@ static bool gather_earlier(Plan *plan, GError **error)
 {
     CkConfigureSources *sources = &plan->sources;
     const CkConfigureRequest *request = sources->request;
-    const bool copies = request->like_tree && ck_dir_has(request->like_tree, "CMakeCache.txt");
-    const char *tree = copies ? request->like_tree : request->build_dir;
+    const bool copies = request->like_tree && ck_dir_has(request->like_tree->dir, "CMakeCache.txt");
+    const CkTree *tree = copies ? request->like_tree : sources->tree;
     if (request->mode == CK_CONFIGURE_CLEAN && !copies) {
         sources->cache = g_hash_table_new(g_str_hash, g_str_equal);
         sources->choices = ck_choices_new();
         return true;
     }
-    sources->cache = ck_tree_read_cache(tree);
-    sources->choices = ck_choices_load(tree, error);
+    sources->cache = copy_cache(tree);
+    sources->choices = ck_choices_load(tree->dir, error);
     if (!sources->choices)
         return false;
     plan->switches_preset =
         sources->choices->preset && (copies || !request->like_tree) &&
-        ck_choices_give_way(sources->choices, request->preset, request->preset_is_default);
+        ck_choices_switch_preset(sources->choices, request->preset, request->preset_is_default);
     if (copies) {
         g_ptr_array_set_size(sources->choices->foreign, 0);
         sources->choices->cache = sources->choices->gpu_guessed = false;
         if (!plan->switches_preset) {
             g_ptr_array_set_size(sources->choices->defines, 0);
-            copy_cache_entries(tree, sources->cache, sources->choices);
+            copy_cache_entries(tree, sources->choices);
         }
         return true;
     }
-    if (request->mode == CK_CONFIGURE_UPDATE &&
-        !ck_tree_check(request->root, tree, sources->cache, error))
+    if (request->mode == CK_CONFIGURE_UPDATE && !ck_tree_check_cache(tree, error))
         return false;
     if (g_hash_table_size(sources->cache) == 0 && !request->like_tree)
         restore_pending(sources->choices, sources->cache);
@@ -146,15 +161,15 @@ static bool gather_earlier(Plan *plan, GError **error)
 /* ck gives a preset's value to the other names for the same thing. */
 static void forget_value(GHashTable *cache, const char *name, const char *value)
 {
-    static const char *const kin[][5] = {
+    static const char *const synonyms[][5] = {
         {"GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES", "GPU_ARCHS"},
         {"CMAKE_BUILD_TYPE", "CMAKE_DEFAULT_BUILD_TYPE"},
     };
     const char *const alone[] = {name, NULL};
     const char *const *names = alone;
-    for (size_t i = 0; i < G_N_ELEMENTS(kin); i++)
-        if (g_strv_contains(kin[i], name))
-            names = kin[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++)
+        if (g_strv_contains(synonyms[i], name))
+            names = synonyms[i];
     for (; *names; names++)
         if (g_strcmp0(g_hash_table_lookup(cache, *names), value) == 0)
             g_hash_table_remove(cache, *names);
@@ -203,7 +218,7 @@ static bool gather_preset(Plan *plan, bool has_cache, GError **error)
         name = has_cache ? NULL : earlier;
     if (!name)
         return true;
-    sources->preset = ck_preset_load(request->root, name, error);
+    sources->preset = ck_preset_load(sources->tree->root, name, error);
     if (!sources->preset)
         return false;
     if (sources->preset_beats_cache)
@@ -217,7 +232,8 @@ static bool gather_preset(Plan *plan, bool has_cache, GError **error)
     if (request->mode == CK_CONFIGURE_UPDATE && !plan->switches_preset)
         return true;
     /* CMake is stricter about these files than ck, and must agree before anything is removed. */
-    g_autoptr(CkProc) cmake = ck_proc_new("cmake", "-S", request->root, "--list-presets", NULL);
+    g_autoptr(CkProc) cmake =
+        ck_proc_new("cmake", "-S", sources->tree->root, "--list-presets", NULL);
     g_autofree char *listing = ck_proc_capture(cmake, error);
     return listing != NULL;
 }
@@ -238,7 +254,7 @@ static bool choose_generator(CkConfigureSources *sources, GError **error)
         return ck_fail(error, CK_ERROR_FAILED,
                        "the preset %s uses the generator %s, but %s was made by %s\n"
                        "To start it afresh: ck configure --reconfigure --preset %s",
-                       sources->preset->name, wanted, request->build_dir, cached,
+                       sources->preset->name, wanted, sources->tree->dir, cached,
                        sources->preset->name);
     if (cached && (stays || (if_ninja(cached) && (!wanted || request->like_tree))))
         sources->generator = cached;
@@ -254,7 +270,8 @@ static void add_defines(CkProc *cmake, const GPtrArray *defines)
 }
 
 /* A tree goes on under the paths it was configured with, or every command in it would change. */
-static const char *spelling(const CkConfigureSources *sources, const char *entry, const char *path)
+static const char *configured_path(const CkConfigureSources *sources, const char *entry,
+                                   const char *path)
 {
     const char *cached = g_hash_table_lookup(sources->cache, entry);
     return sources->keeps_compiler && cached ? cached : path;
@@ -263,9 +280,9 @@ static const char *spelling(const CkConfigureSources *sources, const char *entry
 static CkProc *assemble(const CkConfigureSources *sources, const CkProc *values, bool has_cache)
 {
     const CkConfigureRequest *request = sources->request;
-    CkProc *cmake =
-        ck_proc_new("cmake", "-S", spelling(sources, "CMAKE_HOME_DIRECTORY", request->root), "-B",
-                    spelling(sources, "CMAKE_CACHEFILE_DIR", request->build_dir), NULL);
+    CkProc *cmake = ck_proc_new(
+        "cmake", "-S", configured_path(sources, "CMAKE_HOME_DIRECTORY", sources->tree->root), "-B",
+        configured_path(sources, "CMAKE_CACHEFILE_DIR", sources->tree->dir), NULL);
     ck_proc_addf(cmake, "-G%s", sources->generator);
     if (sources->preset)
         ck_proc_add(cmake, "--preset", sources->preset->name, NULL);
@@ -284,10 +301,12 @@ static CkProc *assemble(const CkConfigureSources *sources, const CkProc *values,
     return cmake;
 }
 
-static bool make_plan(const CkConfigureRequest *request, Plan *plan, GError **error)
+static bool make_plan(const CkTree *tree, const CkConfigureRequest *request, Plan *plan,
+                      GError **error)
 {
     CkConfigureSources *sources = &plan->sources;
-    *sources = (CkConfigureSources){request, .languages = ck_languages_of_project(request->root)};
+    *sources =
+        (CkConfigureSources){tree, request, .languages = ck_languages_of_project(tree->root)};
     g_autoptr(CkProc) values = ck_proc_new("cmake", NULL);
     if (!gather_earlier(plan, error))
         return false;
@@ -343,15 +362,14 @@ static bool remove_cache(const char *build_dir, GError **error)
     return ck_remove_tree(manifest, error) && ck_remove_tree(cache, error);
 }
 
-static bool prepare_folder(const Plan *plan, GError **error)
+static bool prepare_folder(CkTree *tree, const Plan *plan, GError **error)
 {
     const CkConfigureSources *sources = &plan->sources;
-    const char *dir = sources->request->build_dir;
-    const CkTreeRemoval removal = removal_of(sources->request);
+    const char *dir = tree->dir;
     const bool removes = sources->request->mode != CK_CONFIGURE_UPDATE;
     const bool drops_cache = !removes && (sources->changes_compiler || plan->switches_preset);
     const CkLauncherSetup launcher = {
-        .build_dir = dir,
+        .tree = tree,
         .preset_variables = sources->preset ? sources->preset->variables : NULL,
         .preset_environment = sources->preset ? sources->preset->environment : NULL,
         .cache_program = plan->cache_program,
@@ -360,11 +378,15 @@ static bool prepare_folder(const Plan *plan, GError **error)
     if (drops_cache && !sources->request->like_tree)
         ck_note("The %s changes, so CMake's cache starts afresh with your earlier options",
                 plan->switches_preset ? "preset" : "compiler");
-    return (!removes || ck_tree_remove(&removal, error)) &&
-           adopt_folder(dir, sources->choices, error) &&
-           (!drops_cache || remove_cache(dir, error)) &&
-           ck_choices_save(sources->choices, dir, error) && ck_tree_record_origin(dir, error) &&
-           ck_launcher_configure(&launcher, plan->cmake, error);
+    if (removes && !ck_tree_remove(tree, sources->request->workload_dir, error))
+        return false;
+    if (!adopt_folder(dir, sources->choices, error))
+        return false;
+    if (drops_cache && !remove_cache(dir, error))
+        return false;
+    if (!ck_choices_save(sources->choices, dir, error) || !ck_tree_record_origin(tree, error))
+        return false;
+    return ck_launcher_configure(&launcher, plan->cmake, error);
 }
 
 static bool run_cmake(const Plan *plan, GError **error)
@@ -390,16 +412,20 @@ static bool drop_pending(CkChoices *choices, const char *build_dir, GError **err
     return ck_choices_save(choices, build_dir, error);
 }
 
-bool ck_configure(const CkConfigureRequest *request, CkFd *lock, GError **error)
+bool ck_tree_configure(CkTree *tree, const CkConfigureRequest *request, GError **error)
 {
+    if (!check_request(tree, request, error))
+        return false;
     /* The plan must see the tree as the last holder of the lock left it. But a command that is
      * going to be refused should leave no lock behind in a folder that never had one. */
-    const bool has_state = ck_dir_has(request->build_dir, CK_TREE_STATE_DIR);
+    if (ck_dir_has(tree->dir, CK_TREE_STATE_DIR) && !ck_tree_lock(tree, error))
+        return false;
     g_auto(Plan) plan = {0};
-    return check_request(request, error) &&
-           (*lock >= 0 || !has_state || ck_tree_lock(request->build_dir, lock, error)) &&
-           make_plan(request, &plan, error) &&
-           (*lock >= 0 || ck_tree_lock(request->build_dir, lock, error)) &&
-           prepare_folder(&plan, error) && run_cmake(&plan, error) &&
-           drop_pending(plan.sources.choices, request->build_dir, error);
+    if (!make_plan(tree, request, &plan, error) || !ck_tree_lock(tree, error))
+        return false;
+    if (!prepare_folder(tree, &plan, error))
+        return false;
+    const bool configured = run_cmake(&plan, error);
+    ck_tree_reload(tree);
+    return configured && drop_pending(plan.sources.choices, tree->dir, error);
 }

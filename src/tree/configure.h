@@ -1,7 +1,6 @@
 /* Configuring a build tree with CMake. docs/build-and-test.md says which value wins. */
 #pragma once
 
-#include "base/fd.h"
 #include "tree/tree.h"
 
 typedef enum {
@@ -17,25 +16,24 @@ typedef struct {
     const char *dtypes;
 } CkConfigureValues;
 
-/* Only `root` and `build_dir` are needed; both are real paths. */
+/* {0} configures with ck's defaults. */
 typedef struct {
-    const char *root;
-    const char *build_dir;
     CkConfigureMode mode;
     const char *preset;
     bool preset_is_default;     /* nobody asked for it just now, so the cache is stronger */
     CkConfigureValues asked;    /* stronger than a preset and the cache */
     CkConfigureValues defaults; /* weaker than both */
+    const char *gpu_origin;     /* the option or variable that gave asked.gpu, for messages */
     const GPtrArray *defines;   /* of "NAME=value", as after -D; the strongest */
     bool cache;                 /* put sccache or ccache in front of the compilers */
     /* Another tree of this project, whose cached settings this one takes, less its compiler
      * launchers. It is only read, and need not exist. */
-    const char *like_tree;
+    const CkTree *like_tree;
     const char *workload_dir; /* saved profiles, which a removal must keep */
     bool to_stderr;           /* keep stdout free */
 } CkConfigureRequest;
 
 /* Checks everything that it can before it removes or makes anything, then runs CMake, whose status
- * a failure has. `*lock` is CK_TREE_LOCK if the caller holds it, else -1: then it is taken, and
- * left to the caller, who can go on to build. */
-bool ck_configure(const CkConfigureRequest *request, CkFd *lock, GError **error);
+ * a failure has. Takes the tree's lock and leaves it held, so that the caller can go on to build.
+ */
+bool ck_tree_configure(CkTree *tree, const CkConfigureRequest *request, GError **error);

@@ -195,7 +195,7 @@ static bool check_vendor(const CkConfigureSources *sources, const Target *target
                error, CK_ERROR_FAILED,
                "%s is configured for another vendor's GPUs (%s)\n"
                "Start it afresh with 'ck configure --clean --gpu %s', or use another --build-dir.",
-               sources->request->build_dir, cached, sources->request->asked.gpu);
+               sources->tree->dir, cached, sources->request->asked.gpu);
 }
 
 static bool choose_target(CkConfigureSources *sources, Target *target, GError **error)
@@ -398,7 +398,8 @@ static GPtrArray *list_configurations(const CkConfigureSources *sources)
     for (size_t i = 0; names[i]; i++)
         ck_strings_add_once(types, names[i]);
     if (g_strcmp0(list, g_hash_table_lookup(sources->cache, name)) == 0)
-        ck_tree_add_configurations(first_of(request->like_tree, request->build_dir), types);
+        ck_tree_add_configurations((request->like_tree ? request->like_tree : sources->tree)->dir,
+                                   types);
     return types;
 }
 

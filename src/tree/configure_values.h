@@ -10,6 +10,7 @@
 
 /* All that has a say. */
 typedef struct {
+    const CkTree *tree;
     const CkConfigureRequest *request;
     CkLanguages languages;
     CkPreset *preset; /* may be NULL */

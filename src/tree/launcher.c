@@ -100,8 +100,8 @@ static const char *chained_launcher(const CkLauncherSetup *setup, const CkProc *
 
 bool ck_launcher_configure(const CkLauncherSetup *setup, CkProc *cmake, GError **error)
 {
-    g_autoptr(GHashTable) cache = setup->fresh ? NULL : ck_tree_read_cache(setup->build_dir);
-    if (cache && ck_tree_is_configured(setup->build_dir) && count_installed(cache) == 0 &&
+    GHashTable *cache = setup->fresh ? NULL : setup->tree->cache;
+    if (cache && ck_tree_is_configured(setup->tree) && count_installed(cache) == 0 &&
         !setup->cache_program)
         return true;
 
@@ -112,12 +112,12 @@ bool ck_launcher_configure(const CkLauncherSetup *setup, CkProc *cmake, GError *
         g_string_append_printf(text,
                                "set(%s [===[%s/" CK_LAUNCHER_SCRIPT "%s%s]===]\n"
                                "    CACHE STRING \"ck's scheduler, then any other\" FORCE)\n",
-                               variables[i], setup->build_dir, *chained ? ";" : "", chained);
+                               variables[i], setup->tree->dir, *chained ? ";" : "", chained);
     }
     g_autofree char *path =
-        g_build_filename(setup->build_dir, CK_TREE_STATE_DIR, "launcher.cmake", NULL);
+        g_build_filename(setup->tree->dir, CK_TREE_STATE_DIR, "launcher.cmake", NULL);
     ck_proc_add(cmake, "-C", path, NULL);
-    return install_script(setup->build_dir, error) && ck_file_write(path, text->str, -1, error);
+    return install_script(setup->tree->dir, error) && ck_file_write(path, text->str, -1, error);
 }
 
 void ck_launcher_state_clear(CkLauncherState *state)
@@ -125,9 +125,9 @@ void ck_launcher_state_clear(CkLauncherState *state)
     g_clear_pointer(&state->source_dir, g_free);
 }
 
-bool ck_launcher_inspect(const char *build_dir, GHashTable *cache, CkLauncherState *state,
-                         GError **error)
+bool ck_launcher_inspect(const CkTree *tree, CkLauncherState *state, GError **error)
 {
+    GHashTable *cache = tree->cache;
     const size_t installed = count_installed(cache);
     *state = (CkLauncherState){
         .installed = installed == G_N_ELEMENTS(variables),
@@ -137,5 +137,5 @@ bool ck_launcher_inspect(const char *build_dir, GHashTable *cache, CkLauncherSta
         const char *list = look_up(cache, variables[i]);
         state->has_sccache |= list && strstr(list, "sccache");
     }
-    return installed == 0 || install_script(build_dir, error);
+    return installed == 0 || install_script(tree->dir, error);
 }

@@ -17,7 +17,7 @@
 #define CK_LAUNCH_COLOUR_VARIABLE "CK_LAUNCH_COLOUR"
 
 typedef struct {
-    const char *build_dir;          /* absolute */
+    const CkTree *tree;
     GHashTable *preset_variables;   /* the preset's cache variables, name -> value; may be NULL */
     GHashTable *preset_environment; /* likewise */
     const char *cache_program;      /* from ck_launcher_find_cache, for --cache; else NULL */
@@ -42,5 +42,4 @@ void ck_launcher_state_clear(CkLauncherState *state);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkLauncherState, ck_launcher_state_clear)
 
 /* What the tree's cache says. Puts the script back if the tree needs it and it has gone. */
-bool ck_launcher_inspect(const char *build_dir, GHashTable *cache, CkLauncherState *state,
-                         GError **error);
+bool ck_launcher_inspect(const CkTree *tree, CkLauncherState *state, GError **error);

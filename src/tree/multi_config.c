@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "tree/tree.h"
 
 static bool is_folder_of_a_configuration(const char *build_dir, const char *folder)
 {
@@ -30,10 +29,10 @@ char *ck_program_of_configuration(const char *build_dir, const char *configurati
     return !ck_is_file(path) && ck_is_file(below) ? g_steal_pointer(&below) : NULL;
 }
 
-char *ck_tree_usual_program(const char *build_dir, const char *name)
+char *ck_tree_usual_program(const CkTree *tree, const char *name)
 {
-    g_autofree char *configuration = ck_tree_configuration(build_dir);
-    return g_build_filename(build_dir, "bin", configuration ? configuration : "", name, NULL);
+    return g_build_filename(tree->dir, "bin", tree->configuration ? tree->configuration : "", name,
+                            NULL);
 }
 
 void ck_tree_add_configurations(const char *build_dir, GPtrArray *names)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "tree/tree.h"
 
 #define CK_MULTI_CONFIG "Ninja Multi-Config"
 
@@ -13,7 +13,7 @@ char *ck_program_of_configuration(const char *build_dir, const char *configurati
 
 /* Where projects like Composable Kernel put the program of a target: BUILD/bin/NAME, or
  * BUILD/bin/CONFIGURATION/NAME. The caller frees it. */
-char *ck_tree_usual_program(const char *build_dir, const char *name);
+char *ck_tree_usual_program(const CkTree *tree, const char *name);
 
 /* Adds to `names` (strings) each configuration that CMake has generated in the tree. */
 void ck_tree_add_configurations(const char *build_dir, GPtrArray *names);

@@ -1,26 +1,15 @@
 #include "tree/tree.h"
 
-#include "base/fd.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "format/json.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    ORIGIN_FORMAT = 1
-};
-
-bool ck_tree_is_configured(const char *build_dir)
-{
-    return ck_dir_has(build_dir, "build.ninja");
-}
-
 /* NAME:TYPE=value, where a name with odd characters is in double quotes, and a value with blanks
  * at its end in single ones. */
-static void add_entry(GHashTable *cache, const char *line)
+static void add_entry(CkTree *tree, const char *line)
 {
     if (*line == '#' || g_str_has_prefix(line, "//"))
         return;
@@ -33,22 +22,15 @@ static void add_entry(GHashTable *cache, const char *line)
     const char *value = equals + 1;
     const size_t length = strlen(value);
     const size_t quotes = length >= 2 && value[0] == '\'' && value[length - 1] == '\'';
-    g_hash_table_replace(cache, g_strndup(name, name_length),
+    const char *type = name + name_length + strspn(name + name_length, "\":");
+    g_hash_table_replace(tree->types, g_strndup(name, name_length),
+                         g_strndup(type, (size_t)(equals - type)));
+    g_hash_table_replace(tree->cache, g_strndup(name, name_length),
                          g_strndup(value + quotes, length - 2 * quotes));
 }
 
-GHashTable *ck_tree_read_cache(const char *build_dir)
-{
-    GHashTable *cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *path = g_build_filename(build_dir, "CMakeCache.txt", NULL);
-    g_autofree char *text = ck_file_read_text(path, 64 * CK_MIB, NULL);
-    for (char *rest = text; rest;)
-        add_entry(cache, strsep(&rest, "\n"));
-    return cache;
-}
-
 /* Not from the cache: a project may choose its configurations in plain variables. */
-char *ck_tree_configuration(const char *build_dir)
+static char *read_configuration(const char *build_dir)
 {
     static const char marker[] = "\ninclude CMakeFiles/impl-";
     g_autofree char *path = g_build_filename(build_dir, "build.ninja", NULL);
@@ -62,35 +44,102 @@ char *ck_tree_configuration(const char *build_dir)
     return end ? g_strndup(name, (size_t)(end - name)) : NULL;
 }
 
-/* Each line is ".../CMakeFiles/TARGET.dir". */
-GHashTable *ck_tree_target_dirs(const char *build_dir)
+static bool is_same_version(const struct stat *a, const struct stat *b)
 {
-    static const char suffix[] = ".dir";
-    GHashTable *dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *path = g_build_filename(build_dir, "CMakeFiles/TargetDirectories.txt", NULL);
-    g_autofree char *text = ck_file_read_text(path, 256 * CK_MIB, NULL);
-    for (char *rest = text; rest;) {
-        const char *line = strsep(&rest, "\n");
-        const char *slash = strrchr(line, '/');
-        if (slash && g_str_has_suffix(slash, suffix))
-            g_hash_table_replace(dirs, g_strndup(slash + 1, strlen(slash + 1) - strlen(suffix)),
-                                 g_strdup(line));
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+void ck_tree_reload(CkTree *tree)
+{
+    g_free(tree->configuration);
+    tree->configuration = read_configuration(tree->dir);
+
+    g_autofree char *path = g_build_filename(tree->dir, "CMakeCache.txt", NULL);
+    struct stat now = {0};
+    if (stat(path, &now) == 0 && is_same_version(&now, &tree->cache_file))
+        return;
+    tree->cache_file = now;
+    g_hash_table_remove_all(tree->cache);
+    g_hash_table_remove_all(tree->types);
+    g_autofree char *text = ck_file_read_text(path, 64 * CK_MIB, NULL);
+    for (char *rest = text; rest;)
+        add_entry(tree, strsep(&rest, "\n"));
+}
+
+CkTree *ck_tree_new(const char *root, const char *dir)
+{
+    CkTree *tree = g_new(CkTree, 1);
+    *tree = (CkTree){
+        .root = g_strdup(root),
+        .dir = g_strdup(dir),
+        .cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .lock = -1,
+    };
+    ck_tree_reload(tree);
+    return tree;
+}
+
+void ck_tree_free(CkTree *tree)
+{
+    ck_tree_unlock(tree);
+    g_free(tree->root);
+    g_free(tree->dir);
+    g_hash_table_unref(tree->cache);
+    g_hash_table_unref(tree->types);
+    g_free(tree->configuration);
+    g_free(tree);
+}
+
+const char *ck_tree_value(const CkTree *tree, const char *name)
+{
+    return g_hash_table_lookup(tree->cache, name);
+}
+
+const char *ck_tree_cmake_dir(const CkTree *tree)
+{
+    const char *dir = ck_tree_value(tree, "CMAKE_CACHEFILE_DIR");
+    return dir ? dir : tree->dir;
+}
+
+const char *ck_tree_build_type(const CkTree *tree)
+{
+    return tree->configuration ? tree->configuration : ck_tree_value(tree, "CMAKE_BUILD_TYPE");
+}
+
+bool ck_tree_is_configured(const CkTree *tree)
+{
+    return ck_dir_has(tree->dir, "build.ninja");
+}
+
+bool ck_tree_lock(CkTree *tree, GError **error)
+{
+    if (tree->lock >= 0)
+        return true;
+    g_autofree char *dir = g_build_filename(tree->dir, CK_TREE_STATE_DIR, NULL);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_LOCK, NULL);
+    g_autofree char *note =
+        g_strdup_printf("Waiting for another ck to finish in %s: two at once would overwrite "
+                        "each other's files.",
+                        tree->dir);
+    /* The one we waited for may have removed the whole tree. */
+    while (ck_dir_make(dir, error)) {
+        g_autoptr(GError) cause = NULL;
+        if (ck_lock_take(path, note, &tree->lock, &cause)) {
+            ck_tree_reload(tree);
+            return true;
+        }
+        if (!g_error_matches(cause, CK_ERROR, CK_ERROR_NOT_FOUND) ||
+            g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            break;
+        }
     }
-    return dirs;
+    return false;
 }
 
-bool ck_tree_record_origin(const char *build_dir, GError **error)
+void ck_tree_unlock(CkTree *tree)
 {
-    g_autofree char *dir = g_build_filename(build_dir, CK_TREE_STATE_DIR, NULL);
-    g_autofree char *path = g_build_filename(build_dir, CK_TREE_ORIGIN, NULL);
-    g_autoptr(CkJson) origin = ck_json_new_stored(ORIGIN_FORMAT);
-    ck_json_add_string(origin, "container", ck_getenv(CK_INSIDE_VARIABLE));
-    return ck_dir_make(dir, error) && ck_json_save(origin, path, error);
-}
-
-char *ck_tree_origin_container(const char *build_dir)
-{
-    g_autofree char *path = g_build_filename(build_dir, CK_TREE_ORIGIN, NULL);
-    g_autoptr(CkJson) origin = ck_json_load_stored(path, ORIGIN_FORMAT, NULL);
-    return g_strdup(ck_json_string(origin, "container"));
+    ck_fd_close(&tree->lock);
 }

@@ -1,35 +1,50 @@
-/* What a build directory says about itself, without running CMake or ninja. */
+/* One build tree of one project. It is only data: configuring, building and testing are functions
+ * that take it, and a process may hold any number of them. */
 #pragma once
 
 #include "base/error.h"
+#include "base/fd.h"
+
+#include <sys/stat.h>
 
 /* ck's own files in a build directory live in this folder. */
 #define CK_TREE_STATE_DIR ".ck"
 #define CK_TREE_BUILD_LOG CK_TREE_STATE_DIR "/build.log"
 #define CK_TREE_LOCK CK_TREE_STATE_DIR "/lock"
-#define CK_TREE_ORIGIN CK_TREE_STATE_DIR "/origin.json"
 
-/* In the folder of a profile run, which must outlive the tree around it. */
-#define CK_RUN_RECORD "ck-run.json"
+typedef struct {
+    char *root;        /* the project's real path; NULL outside a project */
+    char *dir;         /* the build directory's real path; it need not exist */
+    bool any_source;   /* it was named outright, so it may be another project's */
+    GHashTable *cache; /* CMakeCache.txt as name -> value; empty when there is none */
+    GHashTable *types; /* name -> type, as "BOOL" or "INTERNAL" */
+    char
+        *configuration; /* of a multi-config tree, the one that build.ninja stands for; else NULL */
+    CkFd lock;          /* -1 unless it is held */
+    struct stat cache_file; /* private: as it was when it was read */
+} CkTree;
 
-/* Set inside a container, to its name. */
-#define CK_INSIDE_VARIABLE "CK_INSIDE_CONTAINER"
+/* Reads, and changes nothing. Never NULL. tree/locate.h finds `dir` from a user's options. */
+CkTree *ck_tree_new(const char *root, const char *dir);
+/* Releases the lock too. */
+void ck_tree_free(CkTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTree, ck_tree_free)
 
-bool ck_tree_is_configured(const char *build_dir);
+/* Call after CMake may have run. Values that were borrowed from the tree are then gone. */
+void ck_tree_reload(CkTree *tree);
 
-/* CMakeCache.txt as name -> value; empty when there is none to read. */
-GHashTable *ck_tree_read_cache(const char *build_dir);
+/* A cache variable's value, borrowed; NULL when it is not set. */
+const char *ck_tree_value(const CkTree *tree, const char *name);
 
-/* In a tree of several configurations, the one that build.ninja stands for, as "Release"; NULL in
- * any other. The caller frees it. */
-char *ck_tree_configuration(const char *build_dir);
+/* The build directory as the tree's own files write it, which may be a container's path. */
+const char *ck_tree_cmake_dir(const CkTree *tree);
 
-/* CMake's targets as name -> the folder of its objects, in the paths of wherever CMake ran. Empty
- * when there is no list to read. */
-GHashTable *ck_tree_target_dirs(const char *build_dir);
+/* As "Release"; NULL or empty when it has none. */
+const char *ck_tree_build_type(const CkTree *tree);
 
-/* Records that the tree is being configured here: on the host, or in this container. */
-bool ck_tree_record_origin(const char *build_dir, GError **error);
+bool ck_tree_is_configured(const CkTree *tree);
 
-/* The container that ck configured the tree in, or NULL. The caller frees it. */
-char *ck_tree_origin_container(const char *build_dir);
+/* Takes the lock unless it is held, making the folder if need be. Waits for another holder, says
+ * so, and reloads what that one may have changed. */
+bool ck_tree_lock(CkTree *tree, GError **error);
+void ck_tree_unlock(CkTree *tree);

@@ -1,60 +1,51 @@
 #include "base/dry_run.h"
 #include "base/message.h"
-#include "base/path.h"
+#include "builder/builder.h"
 #include "cli/prompt.h"
-#include "cmd/building/tree_options.h"
+#include "cmd/building/options.h"
 #include "tree/check.h"
 #include "tree/remove.h"
 
-static bool remove_tree(CkContext *context, const char *build_dir, GError **error)
+static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
 {
-    const CkTreeRemoval removal = {ck_context_root(context, error), build_dir,
-                                   ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR)};
-    g_autofree char *question = g_strdup_printf("Remove the build tree %s?", build_dir);
+    const char *profiles = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
+    if (!ck_context_root(context, error) || !ck_tree_check_removal(tree, profiles, error))
+        return false;
+    g_autofree char *question = g_strdup_printf("Remove the build tree %s?", tree->dir);
     bool yes = ck_args_has(context->args, "force");
-    if (!removal.root || !ck_tree_check_removal(&removal, error) ||
-        (!yes && !ck_confirm(question, &yes, error)))
+    if (!yes && !ck_confirm(question, &yes, error))
         return false;
     if (!yes) {
         ck_note("Nothing was removed");
         return true;
     }
-    g_auto(CkFd) lock = -1;
-    if (!ck_tree_lock(build_dir, &lock, error) || !ck_tree_remove(&removal, error))
+    if (!ck_tree_remove(tree, profiles, error))
         return false;
-    ck_tree_remove_if_empty(build_dir);
+    ck_tree_remove_if_empty(tree);
     if (!ck_dry_run())
-        ck_note("Removed the build in %s", build_dir);
+        ck_note("Removed the build in %s", tree->dir);
     return true;
-}
-
-static bool remove_outputs(const CkContext *context, const char *build_dir, GError **error)
-{
-    g_auto(CkFd) lock = -1;
-    return ck_cmd_tree_is_usable(context, build_dir, error) &&
-           ck_tree_lock(build_dir, &lock, error) && ck_tree_clean(build_dir, false, error);
 }
 
 static bool run(CkContext *context, GError **error)
 {
-    g_autofree char *build_dir = ck_cmd_tree_dir(context, error);
-    if (!build_dir)
+    CkTree *tree = ck_context_tree(context, error);
+    if (!tree)
         return false;
-    if (!g_file_test(build_dir, G_FILE_TEST_EXISTS)) {
-        ck_note("Nothing to clean: there is no %s", build_dir);
+    if (!g_file_test(tree->dir, G_FILE_TEST_EXISTS)) {
+        ck_note("Nothing to clean: there is no %s", tree->dir);
         return true;
     }
-    return ck_args_has(context->args, "all") ? remove_tree(context, build_dir, error)
-                                             : remove_outputs(context, build_dir, error);
+    if (ck_args_has(context->args, "all"))
+        return remove_tree(context, tree, error);
+    return ck_tree_check_usable(tree, error) && ck_builder_clean(tree, false, error);
 }
 
-/* Removing files needs no toolchain, so no container is started for it. */
-static char *find_build_dir(CkContext *context, GError **error)
+/* Removing the whole tree needs no ninja, so it happens here. */
+static bool needs_tree(CkContext *context)
 {
-    g_autofree char *build_dir = ck_cmd_tree_dir(context, error);
-    const bool needs_ninja =
-        build_dir && !ck_args_has(context->args, "all") && ck_tree_is_configured(build_dir);
-    return needs_ninja ? g_steal_pointer(&build_dir) : NULL;
+    const CkTree *tree = ck_context_tree(context, NULL);
+    return tree && !ck_args_has(context->args, "all") && ck_tree_is_configured(tree);
 }
 
 static const CkOption options[] = {
@@ -70,7 +61,7 @@ const CkCommand ck_cmd_clean = {
     .summary = "Remove what was built",
     .details = "Saved profiles, the trees of other presets and the history of compile jobs stay.",
     .options = options,
-    .flags = CK_RUNS_IN_TREE | CK_TAKES_DRY_RUN,
+    .flags = CK_RUNS_IN_TREE | CK_TAKES_DRY_RUN | CK_STARTS_NO_CONTAINER,
     .run = run,
-    .build_dir = find_build_dir,
+    .needs_tree = needs_tree,
 };

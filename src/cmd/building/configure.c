@@ -2,28 +2,13 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cli/terminal.h"
-#include "cmd/building/tree_options.h"
+#include "cli/json/building.h"
+#include "cmd/building/options.h"
 #include "tree/architectures.h"
-#include "tree/choices.h"
-#include "tree/multi_config.h"
 #include "tree/presets.h"
 
+#include <stdio.h>
 #include <unistd.h>
-
-static void print_presets_as_json(const GPtrArray *presets)
-{
-    g_autoptr(CkJson) json = ck_json_new_object();
-    CkJson *list = ck_json_add_array(json, "presets");
-    for (guint i = 0; i < presets->len; i++) {
-        const CkPreset *preset = presets->pdata[i];
-        CkJson *item = ck_json_add_object(list, NULL);
-        ck_json_add_string(item, "name", preset->name);
-        ck_json_add_string(item, "description", preset->description);
-        ck_json_add_string(item, "build_dir", preset->binary_dir);
-    }
-    ck_json_print(json);
-}
 
 static void print_presets(const GPtrArray *presets)
 {
@@ -47,71 +32,51 @@ static bool list_presets(const CkContext *context, GError **error)
 {
     g_autoptr(GPtrArray) presets = ck_presets_load(context->root, error);
     if (presets)
-        (ck_context_json(context) ? print_presets_as_json : print_presets)(presets);
+        (ck_context_json(context) ? ck_json_print_presets : print_presets)(presets);
     return presets != NULL;
 }
 
-static void print_result(const CkContext *context, const char *build_dir)
+static void print_result(const CkContext *context, const CkTree *tree)
 {
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
-    const char *gpu = ck_architectures_of_cache(cache, CK_VENDOR_AMD);
+    const char *gpu = ck_architectures_of_cache(tree->cache, CK_VENDOR_AMD);
     if (!gpu)
-        gpu = ck_architectures_of_cache(cache, CK_VENDOR_NVIDIA);
-    g_autofree char *configuration = ck_tree_configuration(build_dir);
-    const char *type =
-        configuration ? configuration : g_hash_table_lookup(cache, "CMAKE_BUILD_TYPE");
-    if (!ck_context_json(context)) {
-        g_autofree char *shown = ck_path_display(build_dir);
-        ck_note("Configured %s: %s%s%s", shown, type && *type ? type : "no build type",
-                gpu ? ", for " : "", gpu ? gpu : "");
+        gpu = ck_architectures_of_cache(tree->cache, CK_VENDOR_NVIDIA);
+    if (ck_context_json(context)) {
+        ck_json_print_configured(tree, gpu);
         return;
     }
-    g_autoptr(CkJson) json = ck_json_new_object();
-    ck_json_add_string(json, "build_dir", build_dir);
-    ck_json_add_string(json, "gpu", gpu);
-    ck_json_add_string(json, "build_type", type);
-    ck_json_add_string(json, "dtypes", g_hash_table_lookup(cache, "DTYPES"));
-    ck_json_add_string(json, "compiler", g_hash_table_lookup(cache, "CMAKE_CXX_COMPILER"));
-    ck_json_print(json);
+    const char *type = ck_tree_build_type(tree);
+    g_autofree char *shown = ck_path_display(tree->dir);
+    ck_note("Configured %s: %s%s%s", shown, type && *type ? type : "no build type",
+            gpu ? ", for " : "", gpu ? gpu : "");
 }
 
-/* A preset from a settings file finds its own folder, also after that setting has changed. */
-static bool remember_tree(CkContext *context, const CkConfigureRequest *request, GError **error)
+static bool needs_tree(CkContext *context)
 {
-    if (ck_context_value(context, "build-dir", CK_SETTING_BUILD_DIR))
-        return true;
-    g_autofree char *usual = ck_context_build_dir(context, error);
-    const bool asked = request->preset && !request->preset_is_default;
-    return usual && ck_current_tree_set(usual, asked ? request->build_dir : NULL, error);
-}
-
-static char *find_build_dir(CkContext *context, GError **error)
-{
-    return ck_args_has(context->args, "list-presets") ? NULL
-                                                      : ck_cmd_tree_dir_named(context, error);
+    return !ck_args_has(context->args, "list-presets");
 }
 
 static bool run(CkContext *context, GError **error)
 {
     if (!ck_context_root(context, error))
         return false;
-    if (ck_args_has(context->args, "list-presets"))
+    if (!needs_tree(context))
         return list_presets(context, error);
-    g_autofree char *build_dir = find_build_dir(context, error);
-    if (!build_dir)
+    CkTree *tree = ck_context_tree(context, error);
+    if (!tree)
         return false;
     g_autoptr(GPtrArray) defines = ck_args_values(context->args, "D");
-    CkConfigureRequest request = ck_cmd_configure_request(context, build_dir);
+    CkConfigureRequest request = ck_cmd_configure_request(context);
     request.defines = defines;
     request.cache = ck_args_has(context->args, "cache");
     request.mode = ck_args_has(context->args, "clean")         ? CK_CONFIGURE_CLEAN
                    : ck_args_has(context->args, "reconfigure") ? CK_CONFIGURE_REDO
                                                                : CK_CONFIGURE_UPDATE;
-    g_auto(CkFd) lock = -1;
-    if (!ck_configure(&request, &lock, error) || !remember_tree(context, &request, error))
+    const CkTreeOptions located_by = ck_context_tree_options(context);
+    if (!ck_tree_configure(tree, &request, error) || !ck_tree_remember(tree, &located_by, error))
         return false;
     if (!ck_dry_run())
-        print_result(context, build_dir);
+        print_result(context, tree);
     return true;
 }
 
@@ -140,7 +105,7 @@ const CkCommand ck_cmd_configure = {
                "  ck configure --gpu gfx90a,gfx942 --dtypes fp16,fp32\n"
                "  ck configure --preset dev --build-type Debug -DBUILD_DEV=OFF",
     .options = options,
-    .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_CHOOSES_TREE,
     .run = run,
-    .build_dir = find_build_dir,
+    .needs_tree = needs_tree,
 };

@@ -7,15 +7,15 @@
 #include "cli/markdown.h"
 #include "cli/report_file.h"
 #include "cli/terminal.h"
-#include "cmd/building/ninja_options.h"
-#include "cmd/building/tree_options.h"
+#include "cmd/building/options.h"
 #include "cmd/compile_time/report.h"
-#include "cmd/compile_time/target.h"
 #include "cmd/table.h"
 #include "compile_time/analysis.h"
 #include "compile_time/costs_json.h"
 #include "compile_time/header_names.h"
 #include "compile_time/names.h"
+#include "compile_time/traced_build.h"
+#include "compile_time/traced_tree.h"
 #include "project/root.h"
 
 #define DEFAULT_REPORT "build_time_analysis_report.md"
@@ -43,6 +43,13 @@ static bool is_one_path(const char *first, const char *second)
 }
 
 /* Before the build, which may take hours. */
+static bool is_analysis_report(const char *start)
+{
+    g_autofree char *heading = g_strndup(start, strcspn(start, "\n"));
+    return ck_report_is_html(start) ||
+           (g_str_has_prefix(heading, "# ") && strcasestr(heading, CK_ANALYSIS_TITLE));
+}
+
 static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
 {
     const char *markdown = ck_args_value(context->args, "output");
@@ -58,8 +65,8 @@ static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
     }
     if (outputs->html && outputs->markdown && is_one_path(outputs->markdown, outputs->html))
         return ck_fail(error, CK_ERROR_USAGE, "--output and --html both name %s", outputs->html);
-    return ck_report_check_path(outputs->markdown, CK_ANALYSIS_TITLE, error) &&
-           ck_report_check_path(outputs->html, CK_ANALYSIS_TITLE, error);
+    return ck_report_check_path(outputs->markdown, is_analysis_report, error) &&
+           ck_report_check_path(outputs->html, is_analysis_report, error);
 }
 
 static bool save_reports(const CkAnalysisView *view, const Outputs *outputs, GError **error)
@@ -197,6 +204,35 @@ static bool read_view_options(const CkArgs *args, CkAnalysisView *view, GError *
     return true;
 }
 
+/* The traces stay as they are while `*traced` is open. */
+static GPtrArray *build_target(CkContext *context, CkAnalysisView *view, CkTree **traced,
+                               GError **error)
+{
+    const CkTree *user_tree = ck_context_tree(context, error);
+    if (!user_tree || !ck_context_root(context, error))
+        return NULL;
+    CkTracing tracing = {.configure = ck_cmd_configure_request(context),
+                         .keep_settings = ck_args_has(context->args, "no-reconfigure")};
+    tracing.configure.like_tree = user_tree;
+    tracing.configure.to_stderr = true;
+    tracing.granularity_us = tracing.keep_settings ? -1 : 1;
+    const CkValue granularity =
+        ck_context_value(context, "granularity", CK_SETTING_ANALYSIS_GRANULARITY);
+    if (granularity.text && !ck_parse_int(granularity.text, granularity.origin, 0, G_MAXINT,
+                                          &tracing.granularity_us, error))
+        return NULL;
+    CkNinjaRequest request = {.arguments = context->args->operands, .quiet_when_idle = true};
+    if (!ck_cmd_ninja_request(context, true, &request, error))
+        return NULL;
+
+    *traced = ck_traced_tree_new(user_tree);
+    if (!ck_traced_tree_prepare(*traced, &tracing, error))
+        return NULL;
+    view->target = ck_args_operand(context->args, 0);
+    view->granularity_us = tracing.granularity_us;
+    return ck_traced_build(*traced, &request, &view->build_seconds, error);
+}
+
 static bool run(CkContext *context, GError **error)
 {
     const CkArgs *args = context->args;
@@ -210,10 +246,10 @@ static bool run(CkContext *context, GError **error)
     if (baseline_path && !(baseline = load_baseline(context, baseline_path, view.pass, error)))
         return false;
 
-    g_auto(CkFd) tree_lock = -1;
+    g_autoptr(CkTree) traced = NULL;
     g_autoptr(GPtrArray) files = ck_args_has(args, "traces")
                                      ? ck_trace_files_find(args->operands, error)
-                                     : ck_analysis_build(context, &view, &tree_lock, error);
+                                     : build_target(context, &view, &traced, error);
     if (!files || (view.target && ck_dry_run()))
         return files != NULL;
     g_autofree char *where = ck_strings_join(args->operands, ", ");
@@ -225,11 +261,9 @@ static bool run(CkContext *context, GError **error)
     return costs && show(context, &view, &outputs, error);
 }
 
-static char *deciding_tree(CkContext *context, GError **error)
+static bool needs_tree(CkContext *context)
 {
-    if (ck_args_has(context->args, "traces"))
-        return NULL;
-    return check_operands(context->args, error) ? ck_cmd_tree_dir(context, error) : NULL;
+    return !ck_args_has(context->args, "traces") && check_operands(context->args, NULL);
 }
 
 static const CkOption options[] = {
@@ -252,10 +286,12 @@ static const CkOption options[] = {
      .letter = 'o',
      .value = "FILE",
      .completes = CK_COMPLETE_FILES,
+     .is_result = true,
      .help = "Write the Markdown report here (for a target: " DEFAULT_REPORT ")"},
     {.name = "html",
      .value = "FILE",
      .completes = CK_COMPLETE_FILES,
+     .is_result = true,
      .help = "Write a page with charts"},
     {0},
 };
@@ -277,5 +313,6 @@ const CkCommand ck_cmd_build_analysis = {
     .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_RUNS_IN_TREE,
     .completes = CK_COMPLETE_TARGETS,
     .run = run,
-    .build_dir = deciding_tree,
+    .needs_tree = needs_tree,
+    .second_tree_suffix = CK_TRACED_TREE_SUFFIX,
 };

@@ -1,28 +1,27 @@
 #include "base/text.h"
 #include "cli/completion.h"
-#include "cmd/building/tree_options.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/profile/rocprof.h"
 #include "cmd/table.h"
 #include "container/inventory.h"
+#include "graph/targets.h"
 #include "testing/list.h"
-#include "tree/check.h"
 #include "tree/presets.h"
 
 #include <stdio.h>
 
 static GPtrArray *list_targets(CkContext *line)
 {
-    g_autofree char *build_dir = ck_cmd_tree_dir(line, NULL);
-    return build_dir && ck_tree_is_configured(build_dir) ? ck_tree_targets(build_dir, NULL) : NULL;
+    const CkTree *tree = ck_context_tree(line, NULL);
+    return tree && ck_tree_is_configured(tree) ? ck_graph_targets(tree, NULL) : NULL;
 }
 
 /* Listing tests needs CMake, which the host of a container may lack; targets are the next best. */
 static GPtrArray *list_tests(CkContext *line)
 {
-    g_autofree char *build_dir = ck_cmd_tree_dir(line, NULL);
+    const CkTree *tree = ck_context_tree(line, NULL);
     g_autoptr(GPtrArray) tests =
-        build_dir && ck_tree_is_configured(build_dir) ? ck_tests_list(build_dir, NULL) : NULL;
+        tree && ck_tree_is_configured(tree) ? ck_tests_list(tree, NULL) : NULL;
     if (!tests)
         return list_targets(line);
     GPtrArray *names = ck_strings_new();

@@ -7,7 +7,6 @@
 #include "cmd/container/spec_options.h"
 #include "container/devices.h"
 #include "container/layout.h"
-#include "tree/tree.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "cli/terminal.h"
-#include "cmd/building/tree_options.h"
+#include "cmd/building/options.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
 #include "container/inventory.h"
@@ -55,7 +55,8 @@ static char *find_build_dir(CkContext *context, GError **error)
         if (container->checkout && g_strcmp0(container->checkout, spec->root) != 0)
             return g_build_filename(container->checkout, "build", NULL);
     }
-    return ck_cmd_tree_dir(context, error);
+    const CkTree *tree = ck_context_tree(context, error);
+    return tree ? g_strdup(tree->dir) : NULL;
 }
 
 static void show_cache(const CkContext *context, const char *build_dir)
@@ -65,21 +66,20 @@ static void show_cache(const CkContext *context, const char *build_dir)
         "DTYPES",        "CMAKE_BUILD_TYPE",        "CMAKE_CXX_COMPILER",
         "BUILD_TESTING",
     };
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
-    char *configuration = ck_tree_configuration(build_dir);
-    if (configuration) /* such a tree ignores the cached build type */
-        g_hash_table_replace(cache, g_strdup("CMAKE_BUILD_TYPE"), configuration);
+    g_autoptr(CkTree) tree = ck_tree_new(NULL, build_dir);
     g_autoptr(CkReport) report = ck_report_new(NULL);
     g_autoptr(CkJson) json = ck_json_new_object();
     CkJson *values = ck_json_add_object(json, "cache");
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *value = g_hash_table_lookup(cache, names[i]);
+        const char *value = g_str_equal(names[i], "CMAKE_BUILD_TYPE")
+                                ? ck_tree_build_type(tree)
+                                : ck_tree_value(tree, names[i]);
         if (value) {
             ck_report_text(report, CK_TONE_PLAIN, "%s=%s", names[i], value);
             ck_json_add_string(values, names[i], value);
         }
     }
-    if (g_hash_table_size(cache) == 0)
+    if (g_hash_table_size(tree->cache) == 0)
         ck_note("%s is not configured", build_dir);
     if (ck_context_json(context))
         ck_json_print(json);

@@ -3,13 +3,12 @@
 #include "base/text.h"
 #include "cmd/table.h"
 #include "container/mounts.h"
-#include "tree/tree.h"
 
 static void add_single(const CkContext *context, CkSpec *spec, const char *key, CkSetting setting)
 {
     /* Other commands have flags of these names, with meanings of their own. */
     const char *value = context->command == &ck_cmd_start
-                            ? ck_context_value(context, key, setting)
+                            ? ck_context_value(context, key, setting).text
                             : ck_settings_get(context->settings, setting);
     if (value)
         g_ptr_array_add(spec->options, g_strdup_printf("--%s=%s", key, value));
@@ -84,7 +83,7 @@ CkSpec *ck_cmd_container_spec(CkContext *context, const char *name, bool project
         return NULL;
     g_autoptr(CkSpec) spec = g_new(CkSpec, 1);
     *spec = (CkSpec){
-        .name = name ? name : ck_context_value(context, "name", CK_SETTING_CONTAINER_NAME),
+        .name = name ? name : ck_context_value(context, "name", CK_SETTING_CONTAINER_NAME).text,
         .options = ck_strings_new(),
         .binary = ck_settings_get(settings, CK_SETTING_CONTAINER_BINARY),
         .commands = command_names(),

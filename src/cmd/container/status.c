@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "cmd/building/tree_options.h"
 #include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/container/view.h"
@@ -20,19 +19,18 @@ static void add_gpus(CkContext *context, const CkContainer *container, CkTable *
 
 static void add_build(CkContext *context, const CkContainer *container, CkTable *facts)
 {
-    g_autofree char *build_dir = g_strcmp0(container->checkout, context->root) == 0
-                                     ? ck_cmd_tree_dir(context, NULL)
-                                     : g_build_filename(container->checkout, "build", NULL);
-    if (!build_dir)
+    g_autofree char *usual_dir = g_build_filename(container->checkout, "build", NULL);
+    const bool is_ours = g_strcmp0(container->checkout, context->root) == 0;
+    g_autoptr(CkTree) other = is_ours ? NULL : ck_tree_new(container->checkout, usual_dir);
+    const CkTree *tree = is_ours ? ck_context_tree(context, NULL) : other;
+    if (!tree)
         return;
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
-    g_autofree char *configuration = ck_tree_configuration(build_dir);
-    g_autofree char *bin = g_build_filename(build_dir, "bin", configuration, NULL);
+    g_autofree char *bin = g_build_filename(tree->dir, "bin", tree->configuration, NULL);
     g_autoptr(GPtrArray) programs = ck_dir_list(bin, NULL);
     const guint count = programs ? programs->len : 0;
-    const char *targets = g_hash_table_lookup(cache, "GPU_TARGETS");
-    ck_table_fact(facts, "Build", "%s: %s, %u program%s", build_dir,
-                  ck_tree_is_configured(build_dir) ? "configured" : "not configured", count,
+    const char *targets = ck_tree_value(tree, "GPU_TARGETS");
+    ck_table_fact(facts, "Build", "%s: %s, %u program%s", tree->dir,
+                  ck_tree_is_configured(tree) ? "configured" : "not configured", count,
                   ck_plural(count));
     if (!targets)
         targets = ck_settings_get(context->settings, CK_SETTING_GPU_TARGET);

@@ -3,12 +3,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cmd/building/tree_options.h"
-#include "container/layout.h"
 #include "host/resources.h"
 #include "tree/access.h"
 #include "tree/architectures.h"
 #include "tree/check.h"
+#include "tree/origin.h"
 #include "tree/toolchain.h"
 
 #include <sys/statvfs.h>
@@ -113,25 +112,22 @@ static bool check_architectures(const CkDoctor *doctor, GHashTable *cache)
     return true;
 }
 
-static void check_tree(const CkDoctor *doctor, const char *root, const char *build_dir)
+static void check_tree(const CkDoctor *doctor, const CkTree *tree)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GHashTable) cache = ck_tree_read_cache(build_dir);
-    g_autofree char *closed = ck_cmd_tree_access_problem(build_dir);
-    const bool from_scripts =
-        g_strcmp0(g_hash_table_lookup(cache, "CMAKE_HOME_DIRECTORY"), CK_WORKSPACE) == 0;
+    g_autofree char *closed = ck_tree_access_problem(tree->dir);
     const bool used_elsewhere =
-        ck_tree_is_from_other_side(build_dir) || (from_scripts && !doctor->inside);
+        ck_tree_is_from_other_side(tree) || (ck_tree_is_at_workspace(tree) && !doctor->inside);
     if (closed)
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", closed);
-    else if (!used_elsewhere && !ck_tree_check(root, build_dir, cache, &error))
+    else if (!used_elsewhere && !ck_tree_check_cache(tree, &error))
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
-    else if (check_architectures(doctor, cache))
-        ck_doctor_add(doctor, "build tree", CK_HEALTH_OK, "%s is %s", build_dir,
-                      !ck_tree_is_configured(build_dir) ? "not configured yet"
-                      : !used_elsewhere                 ? "configured"
-                      : doctor->inside                  ? "configured for the host"
-                                                        : "configured for the container");
+    else if (check_architectures(doctor, tree->cache))
+        ck_doctor_add(doctor, "build tree", CK_HEALTH_OK, "%s is %s", tree->dir,
+                      !ck_tree_is_configured(tree) ? "not configured yet"
+                      : !used_elsewhere            ? "configured"
+                      : doctor->inside             ? "configured for the host"
+                                                   : "configured for the container");
 }
 
 void ck_doctor_check_building(const CkDoctor *doctor)
@@ -140,12 +136,12 @@ void ck_doctor_check_building(const CkDoctor *doctor)
     check_memory(doctor);
     const char *root = ck_context_root(doctor->context, NULL);
     g_autoptr(GError) error = NULL;
-    g_autofree char *build_dir = root ? ck_cmd_tree_dir(doctor->context, &error) : NULL;
+    const CkTree *tree = root ? ck_context_tree(doctor->context, &error) : NULL;
     if (error)
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
-    if (!build_dir)
+    if (!tree)
         return;
-    ck_doctor_check_space(doctor, "disk", build_dir, 10 * GIB,
+    ck_doctor_check_space(doctor, "disk", tree->dir, 10 * GIB,
                           "Make room with 'ck clean', or build elsewhere: export CK_BUILD_DIR=DIR");
-    check_tree(doctor, root, build_dir);
+    check_tree(doctor, tree);
 }

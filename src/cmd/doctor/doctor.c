@@ -6,7 +6,6 @@
 #include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
-#include "tree/tree.h"
 
 static const struct {
     const char *word;

@@ -4,7 +4,7 @@
 #include "cli/html.h"
 #include "cli/report_file.h"
 #include "cli/terminal.h"
-#include "cmd/building/tree_options.h"
+#include "cmd/building/options.h"
 #include "cmd/kernel/report.h"
 #include "cmd/table.h"
 #include "graph/targets.h"
@@ -28,9 +28,9 @@ static bool add_paths(CkContext *context, const char *operand, GPtrArray *paths,
         g_ptr_array_add(paths, g_strdup(operand));
         return true;
     }
-    g_autofree char *build_dir = ck_cmd_tree_dir(context, error);
-    if (build_dir)
-        return ck_target_files(build_dir, operand, paths, error);
+    const CkTree *tree = ck_context_tree(context, error);
+    if (tree)
+        return ck_graph_target_files(tree, operand, paths, error);
     g_prefix_error(error,
                    "there is no file '%s', and it cannot be looked up as a target: ", operand);
     return false;
@@ -195,7 +195,7 @@ static bool run(CkContext *context, GError **error)
     const CkArgs *args = context->args;
     int order = CK_ORDER_NAME;
     if (!ck_args_choice(args, "sort", order_names, &order, error) ||
-        !ck_report_check_path(ck_args_value(args, "html"), NULL, error))
+        !ck_report_check_path(ck_args_value(args, "html"), ck_report_is_html, error))
         return false;
     g_autoptr(GPtrArray) kernels = read_operands(context, error);
     if (!kernels)
@@ -223,7 +223,8 @@ static const CkOption options[] = {
      .completes = CK_COMPLETE_FILES},
     {"fail-on-spill", .help = "Exit with status 2 when a kernel spills registers"},
     {"full-names", .help = "Show whole signatures in place of short names"},
-    {"html", "FILE", "Also write the report as a web page", .completes = CK_COMPLETE_FILES},
+    {"html", "FILE", "Also write the report as a web page", .completes = CK_COMPLETE_FILES,
+     .is_result = true},
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
     {0},

@@ -148,7 +148,7 @@ const CkCommand ck_rocprof_analyze = {
         "  ck rocprof analyze before sol l2 -k gemm\n"
         "  ck rocprof analyze ~/workloads/gemm/MI300X_A1 all --html gemm.html",
     .options = options,
-    .flags = CK_TAKES_JSON,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .completes = CK_COMPLETE_RUNS,
     .run = run_analyze,
 };

@@ -199,7 +199,7 @@ const CkCommand ck_rocprof_compare = {
         "  ck rocprof compare before after\n"
         "  ck rocprof compare main branch sol l2 --fail-over 5",
     .options = options,
-    .flags = CK_TAKES_JSON,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .completes = CK_COMPLETE_RUNS,
     .run = run_compare,
 };

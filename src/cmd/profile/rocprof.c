@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cmd/table.h"
 #include "profile/collect/runs.h"
-#include "tree/tree.h"
+#include "tree/origin.h"
 
 #include <string.h>
 
@@ -105,5 +105,8 @@ const CkCommand ck_cmd_rocprof = {
 char *ck_rocprof_build_container(CkContext *context)
 {
     g_autofree char *build_dir = ck_context_build_dir(context, NULL);
-    return build_dir && !ck_getenv(CK_INSIDE_VARIABLE) ? ck_tree_origin_container(build_dir) : NULL;
+    if (!build_dir || ck_getenv(CK_INSIDE_VARIABLE))
+        return NULL;
+    g_autoptr(CkTree) tree = ck_tree_new(NULL, build_dir);
+    return ck_tree_origin_container(tree);
 }

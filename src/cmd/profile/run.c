@@ -8,7 +8,6 @@
 #include "profile/collect/record.h"
 #include "profile/collect/runs.h"
 #include "profile/collect/setup.h"
-#include "tree/tree.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -90,7 +89,7 @@ const CkCommand ck_rocprof_setup = {
     .details = "rocprof-compute before 3.6 needs packages, which go into CK_PROFILE_VENV\n"
                "(default: .ck-rocprof-venv in the project). Later versions and ncu need none.",
     .options = setup_options,
-    .flags = CK_TAKES_DRY_RUN,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_DRY_RUN,
     .run = run_setup,
 };
 
@@ -202,7 +201,7 @@ const CkCommand ck_rocprof_run = {
         "  ck rocprof run before build/bin/transpose_bench --pad 0\n"
         "  ck rocprof run quick --block lds build/bin/transpose_bench",
     .options = run_options,
-    .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FILES,
     .options_end_after = 2,
     .run = run_run,

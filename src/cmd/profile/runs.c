@@ -84,7 +84,7 @@ static bool run_list(CkContext *context, GError **error)
 const CkCommand ck_rocprof_list = {
     .name = "list",
     .summary = "List the saved runs",
-    .flags = CK_TAKES_JSON,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .run = run_list,
 };
 
@@ -151,7 +151,7 @@ const CkCommand ck_rocprof_clean = {
     .operands = "[NAME...]",
     .summary = "Remove saved runs",
     .options = clean_options,
-    .flags = CK_TAKES_DRY_RUN,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_RUNS,
     .run = run_clean,
 };

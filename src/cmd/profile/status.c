@@ -83,6 +83,6 @@ static bool run_status(CkContext *context, GError **error)
 const CkCommand ck_rocprof_status = {
     .name = "status",
     .summary = "Show the profiler, whether it is set up, and where runs are kept",
-    .flags = CK_TAKES_JSON,
+    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .run = run_status,
 };

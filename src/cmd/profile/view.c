@@ -43,7 +43,7 @@ bool ck_rocprof_view_parse(CkContext *context, guint runs, CkRocprofView *view, 
         return false;
     view->request.normalization = (CkNormalization)normalization;
     view->top = top ? (guint)top : G_MAXUINT;
-    return ck_report_check_path(view->html, NULL, error) &&
+    return ck_report_check_path(view->html, ck_report_is_html, error) &&
            ck_rocprof_places(context, &view->places, error);
 }
 

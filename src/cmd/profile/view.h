@@ -16,7 +16,7 @@
      .completes = CK_COMPLETE_FOLDERS},                                                            \
     {"top", "N", .help = "Show this many kernels (default: 10; 0 for all)"},                       \
     {"csv", .help = "Print every value as CSV"},                                                   \
-    {"html", "FILE", "Also write the report as a web page", .completes = CK_COMPLETE_FILES}
+    {"html", "FILE", "Also write the report as a web page", .completes = CK_COMPLETE_FILES, .is_result = true}
 
 #define CK_ROCPROF_BLOCK_HELP                                                                      \
     "BLOCK is a block (12), a table (12.2), a metric (12.2.3), all, or a name:\n"                  \

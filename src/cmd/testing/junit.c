@@ -3,28 +3,21 @@
 #include "base/dry_run.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "format/input.h"
+#include "cli/report_file.h"
 #include "testing/results.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    SUITE_WITHIN_BYTES = 1024
-};
-
 static const char *report_path(const CkContext *context)
 {
     const CkArgs *args = context->args;
-    return ck_args_accepts(args, "junit") && !ck_args_has(args, "list") && !ck_dry_run()
-               ? ck_args_value(args, "junit")
-               : NULL;
+    return !ck_args_has(args, "list") && !ck_dry_run() ? ck_args_value(args, "junit") : NULL;
 }
 
-static bool starts_like_report(const char *bytes, size_t length)
+static bool is_junit(const char *start)
 {
-    g_autofree char *start = g_strndup(bytes, MIN(length, SUITE_WITHIN_BYTES));
-    return length == 0 || g_str_has_prefix(start, "<testsuite") ||
+    return g_str_has_prefix(start, "<testsuite") ||
            (g_str_has_prefix(start, "<?xml") && strstr(start, "<testsuite"));
 }
 
@@ -35,16 +28,8 @@ bool ck_test_junit_discard(const CkContext *context, GError **error)
     const char *path = report_path(context);
     if (!path || !ck_is_file(path))
         return true;
-    g_autoptr(CkInput) input = ck_input_open(path, error);
-    const char *bytes = NULL;
-    size_t length = 0;
-    if (!input || !ck_input_next(input, &bytes, &length, error))
+    if (!ck_report_check_replaceable(path, is_junit, error))
         return false;
-    if (!starts_like_report(bytes, length))
-        return ck_fail(
-            error, CK_ERROR_FAILED,
-            "%s exists and is not an earlier report\nChoose another name, or remove it first.",
-            path);
     return (g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? truncate(path, 0) : unlink(path)) == 0 ||
            ck_fail_errno(error, "cannot remove the earlier report %s", path);
 }
@@ -58,9 +43,7 @@ static bool make_folder(const char *path, GError **error)
 bool ck_test_junit_check(const CkContext *context, GError **error)
 {
     const char *path = report_path(context);
-    g_autoptr(CkAtomicFile) file =
-        path && make_folder(path, error) ? ck_atomic_file_open(path, error) : NULL;
-    return !path || file;
+    return !path || (make_folder(path, error) && ck_report_check_path(path, is_junit, error));
 }
 
 /* A status that is passed on has no message. */

@@ -7,41 +7,17 @@ enum {
     MOST_SKIPS_NAMED = 10
 };
 
-static const char *reason_for(const CkTest *test, CkImpact *impact)
+void ck_test_report_list(const CkTestPlan *plan)
 {
-    const char *reason = ck_impact_reason(impact, test);
-    return reason ? reason : "shares a fixture with an affected test";
-}
-
-static void list_as_json(const GPtrArray *tests, CkImpact *impact, CkJson *list)
-{
-    for (guint i = 0; i < tests->len; i++) {
-        const CkTest *test = tests->pdata[i];
-        g_autofree char *program = ck_test_find_program(test);
-        g_auto(GStrv) labels = ck_test_property_list(test, "LABELS");
-        CkJson *item = ck_json_add_object(list, NULL);
-        ck_json_add_string(item, "name", test->name);
-        CkJson *label_list = ck_json_add_array(item, "labels");
-        for (size_t j = 0; labels[j]; j++)
-            ck_json_add_string(label_list, NULL, labels[j]);
-        ck_json_add_bool(item, "built", program != NULL);
-        if (impact)
-            ck_json_add_string(item, "reason", reason_for(test, impact));
-    }
-}
-
-void ck_test_report_list(const GPtrArray *tests, CkImpact *impact, CkJson *json)
-{
-    if (json)
-        list_as_json(tests, impact, ck_json_add_array(json, "tests"));
-    if (json || tests->len == 0)
+    const GPtrArray *tests = plan->selected;
+    if (tests->len == 0)
         return;
     g_autoptr(CkReport) report = ck_report_new(NULL);
     CkTable *table = ck_report_table(report);
     ck_table_column(table, "Test", CK_COLUMN_TEXT);
     ck_table_column(table, "Labels", CK_COLUMN_TEXT);
     ck_table_column(table, "State", CK_COLUMN_TEXT);
-    if (impact)
+    if (plan->query.impact)
         ck_table_column(table, "Reason", CK_COLUMN_TEXT);
     for (guint i = 0; i < tests->len; i++) {
         const CkTest *test = tests->pdata[i];
@@ -51,29 +27,16 @@ void ck_test_report_list(const GPtrArray *tests, CkImpact *impact, CkJson *json)
         g_strdelimit(ck_table_text(table, labels ? labels : "-")->text, ";", ',');
         ck_table_text(table, program ? "built" : "not built")->tone =
             program ? CK_TONE_PLAIN : CK_TONE_FAINT;
-        if (impact)
-            ck_table_text(table, reason_for(test, impact));
+        if (plan->query.impact)
+            ck_table_text(table, ck_test_plan_reason(plan, test));
     }
     ck_report_print(report, stdout);
-}
-
-static void results_as_json(const GPtrArray *results, CkJson *list)
-{
-    for (guint i = 0; i < results->len; i++) {
-        const CkTestResult *result = results->pdata[i];
-        CkJson *item = ck_json_add_object(list, NULL);
-        ck_json_add_string(item, "name", result->name);
-        ck_json_add_string(item, "status", ck_test_status_name(result->status));
-        ck_json_add_double(item, "seconds", result->seconds);
-        if (result->detail)
-            ck_json_add_string(item, "detail", result->detail);
-    }
 }
 
 static const struct {
     CkTestStatus status;
     const char *counted;
-    const char *verdict;
+    const char *label;
     CkTone tone;
 } kinds[] = {
     {CK_TEST_PASSED, "passed", "PASSED", CK_TONE_GOOD},
@@ -97,24 +60,22 @@ static void add_counts(CkReport *report, const GPtrArray *results)
     ck_report_text(report, tone, "%u tests: %s", results->len, counts);
 }
 
-static void add_verdicts(CkReport *report, const GPtrArray *results, size_t kind)
+static void add_results(CkReport *report, const GPtrArray *results, size_t kind)
 {
     for (guint i = 0; i < results->len; i++) {
         const CkTestResult *result = results->pdata[i];
         if (result->status != kinds[kind].status)
             continue;
         g_autofree char *time = ck_format_seconds(result->seconds);
-        ck_report_text(report, kinds[kind].tone, "%-7s %s (%s%s%s)", kinds[kind].verdict,
+        ck_report_text(report, kinds[kind].tone, "%-7s %s (%s%s%s)", kinds[kind].label,
                        result->name, result->detail ? result->detail : "",
                        result->detail ? ", " : "", time);
     }
 }
 
-void ck_test_report_results(const GPtrArray *results, CkJson *json)
+void ck_test_report_results(const GPtrArray *results)
 {
-    if (json)
-        results_as_json(results, ck_json_add_array(json, "tests"));
-    if (json || results->len == 0)
+    if (results->len == 0)
         return;
     g_autoptr(CkReport) report = ck_report_new(NULL);
     if (results->len > 1)
@@ -124,7 +85,7 @@ void ck_test_report_results(const GPtrArray *results, CkJson *json)
         if (results->len == 1 || ck_test_status_is_failure(status) ||
             (status == CK_TEST_SKIPPED &&
              ck_test_results_count(results, status) <= MOST_SKIPS_NAMED))
-            add_verdicts(report, results, kind);
+            add_results(report, results, kind);
     }
     ck_report_print(report, stdout);
 }

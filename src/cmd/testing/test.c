@@ -1,44 +1,14 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "cmd/building/ninja_options.h"
-#include "cmd/building/tree_options.h"
+#include "cli/json/testing.h"
+#include "cmd/building/options.h"
 #include "cmd/testing/junit.h"
 #include "cmd/testing/report.h"
 #include "testing/name_pattern.h"
-#include "testing/plan.h"
-#include "testing/run.h"
+#include "testing/session.h"
 
 #include <unistd.h>
-
-typedef struct {
-    CkContext *context;
-    char *build_dir;
-    char *list_pattern;
-    CkTestPlan plan;
-    CkTestRun run;
-    GPtrArray *arguments;
-    GPtrArray *failed;
-    GPtrArray *results;
-    CkJson *json;
-} Session;
-
-static void session_clear(Session *session)
-{
-    ck_test_plan_clear(&session->plan);
-    g_free(session->build_dir);
-    g_free(session->list_pattern);
-    g_ptr_array_unref(session->arguments);
-    g_ptr_array_unref(session->failed);
-    g_ptr_array_unref(session->results);
-    g_clear_pointer(&session->json, ck_json_free);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
-
-static bool has(const Session *session, const char *option)
-{
-    return ck_args_has(session->context->args, option);
-}
 
 static bool fail_on_option(const CkArgs *args, const char *word, GError **error)
 {
@@ -48,65 +18,53 @@ static bool fail_on_option(const CkArgs *args, const char *word, GError **error)
 }
 
 /* The first word before `--` that is not gtest's is the name; all others are for the tests. */
-static bool read_operands(Session *session, GError **error)
+static bool read_operands(const CkArgs *args, CkTestQuery *query, GPtrArray *arguments,
+                          GError **error)
 {
-    const CkArgs *args = session->context->args;
-    CkTestQuery *query = &session->plan.query;
     for (guint i = 0; i < args->operands->len; i++) {
         const char *word = args->operands->pdata[i];
         if (query->name || i >= args->before_dashes || g_str_has_prefix(word, "--gtest_"))
-            g_ptr_array_add(session->arguments, g_strdup(word));
+            g_ptr_array_add(arguments, g_strdup(word));
         else if (*word == '-')
             return fail_on_option(args, word, error);
         else
             query->name = word;
     }
-    if (has(session, "filter"))
-        g_ptr_array_add(session->arguments,
+    if (ck_args_has(args, "filter"))
+        g_ptr_array_add(arguments,
                         g_strconcat(CK_GTEST_FILTER, ck_args_value(args, "filter"), NULL));
-    for (guint i = 0; i < session->arguments->len; i++)
-        if (g_str_has_prefix(session->arguments->pdata[i], CK_GTEST_FILTER))
-            query->gtest_filter =
-                (const char *)session->arguments->pdata[i] + strlen(CK_GTEST_FILTER);
+    for (guint i = 0; i < arguments->len; i++)
+        if (g_str_has_prefix(arguments->pdata[i], CK_GTEST_FILTER))
+            query->gtest_filter = (const char *)arguments->pdata[i] + strlen(CK_GTEST_FILTER);
     return true;
 }
 
-static bool read_selection(Session *session, GError **error)
+static bool read_selection(const CkArgs *args, CkTestPlan *plan, GPtrArray *arguments,
+                           GError **error)
 {
     static const char *const suites[] = {"smoke", "regression", "all", NULL};
-    const CkArgs *args = session->context->args;
-    CkTestPlan *plan = &session->plan;
     if (!ck_args_exclusive(args, error, "smoke", "regression", "label", "all", NULL) ||
-        !read_operands(session, error))
+        !read_operands(args, &plan->query, arguments, error))
         return false;
     const char *name = plan->query.name;
-    plan->query.label = has(session, "smoke")        ? "SMOKE_TEST"
-                        : has(session, "regression") ? "REGRESSION_TEST"
-                                                     : ck_args_value(args, "label");
-    const bool lists = has(session, "list");
-    const bool many = plan->query.label || has(session, "all") || has(session, "changed") ||
-                      has(session, "failed") || lists;
+    plan->query.label = ck_args_has(args, "smoke")        ? "SMOKE_TEST"
+                        : ck_args_has(args, "regression") ? "REGRESSION_TEST"
+                                                          : ck_args_value(args, "label");
+    const bool lists = ck_args_has(args, "list");
+    const bool many = plan->query.label || ck_args_has(args, "all") ||
+                      ck_args_has(args, "changed") || ck_args_has(args, "failed") || lists;
     if (!many && !name)
         return ck_fail(error, CK_ERROR_USAGE,
                        "name a test, or pass --smoke, --regression, --all, --changed or --failed");
     if (!many && g_strv_contains(suites, name))
         return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", name, name);
-    if (lists && name && !ck_name_is_pattern(name))
-        plan->query.name = session->list_pattern = g_strconcat("*", name, "*", NULL);
+    if (lists && name && !ck_name_is_pattern(name)) {
+        g_autofree char *pattern = g_strconcat("*", name, "*", NULL);
+        plan->query.name = g_intern_string(pattern);
+    }
     plan->by_name = !many && !ck_name_is_pattern(name);
-    plan->builds = !lists && !has(session, "no-build");
+    plan->builds = !lists && !ck_args_has(args, "no-build");
     return true;
-}
-
-static bool read_timeout(Session *session, GError **error)
-{
-    const CkContext *context = session->context;
-    const char *text = ck_context_value(context, "timeout", CK_SETTING_TEST_TIMEOUT);
-    session->run.timeout_is_default = !has(session, "timeout");
-    const char *origin = session->run.timeout_is_default
-                             ? ck_settings_origin(context->settings, CK_SETTING_TEST_TIMEOUT)
-                             : "--timeout";
-    return !text || ck_parse_seconds(text, origin, &session->run.timeout, error);
 }
 
 static void show_line(int fd, const char *line)
@@ -116,135 +74,77 @@ static void show_line(int fd, const char *line)
     fflush(stream);
 }
 
-static bool read_options(Session *session, GError **error)
+static bool read_run_options(const CkContext *context, CkTestRun *run, GError **error)
 {
-    CkContext *context = session->context;
-    session->plan.ninja.build_dir = session->build_dir;
-    session->run = (CkTestRun){.build_dir = session->build_dir,
-                               .arguments = session->arguments,
-                               .to_stderr = ck_context_json(context),
-                               .show = show_line};
-    int64_t parallel = 0;
-    if (!read_selection(session, error) || !read_timeout(session, error) ||
-        !ck_args_int(context->args, "parallel", 1, 4096, &parallel, error) ||
-        !ck_ninja_read_options(context, &session->plan.ninja, error))
+    const CkValue timeout = ck_context_value(context, "timeout", CK_SETTING_TEST_TIMEOUT);
+    if (timeout.text && !ck_parse_seconds(timeout.text, timeout.origin, &run->timeout, error))
         return false;
-    session->run.parallel = (unsigned)parallel;
-    session->run.by_name = session->plan.by_name;
-    session->plan.ninja.to_stderr = !ck_dry_run();
+    int64_t parallel = 0;
+    if (!ck_args_int(context->args, "parallel", 1, 4096, &parallel, error))
+        return false;
+    run->timeout_is_default = !timeout.from_option;
+    run->parallel = (unsigned)parallel;
+    run->to_stderr = ck_context_json(context);
+    run->show = show_line;
     return true;
 }
 
-static bool narrow_to_failed(Session *session, GError **error)
+static bool select_tests(CkContext *context, CkTestPlan *plan, GError **error)
 {
-    g_autoptr(GPtrArray) earlier = ck_test_results_load(session->build_dir, error);
-    if (!earlier)
+    const CkTestSelection selection = {
+        .configure = ck_cmd_configure_request(context),
+        .may_configure = !ck_args_has(context->args, "no-build"),
+        .only_failed = ck_args_has(context->args, "failed"),
+        .only_changed = ck_args_has(context->args, "changed"),
+        .changed_since = ck_args_value(context->args, "changed"),
+    };
+    if (selection.only_changed && !ck_context_root(context, error))
         return false;
-    for (guint i = 0; i < earlier->len; i++) {
-        const CkTestResult *result = earlier->pdata[i];
-        if (ck_test_status_is_failure(result->status))
-            g_ptr_array_add(session->failed, g_strdup(result->name));
-    }
-    session->plan.query.among = session->failed;
-    return earlier->len > 0 ||
-           ck_fail(error, CK_ERROR_NOT_FOUND, "ck has run no test in %s yet", session->build_dir);
-}
-
-/* The tree is locked while it is built, and free again while tests run. */
-static bool select_and_build(Session *session, GError **error)
-{
-    g_auto(CkFd) lock = -1;
-    CkTestPlan *plan = &session->plan;
-    const bool configures = plan->builds || (has(session, "changed") && !has(session, "no-build") &&
-                                             !ck_tree_is_configured(session->build_dir));
-    if (!(configures ? ck_cmd_tree_prepare(session->context, session->build_dir,
-                                           CK_CONFIGURE_UPDATE, &lock, error)
-                     : ck_cmd_tree_check(session->context, session->build_dir, error)))
+    if (!ck_cmd_ninja_request(context, !ck_dry_run(), &plan->ninja, error))
         return false;
-    if (!ck_tree_is_configured(session->build_dir))
-        return true;
-    CkContext *context = session->context;
-    if (has(session, "changed") &&
-        !(ck_context_root(context, error) &&
-          ck_test_plan_narrow_to_changed(plan, context->root,
-                                         ck_args_value(context->args, "changed"),
-                                         has(session, "no-build") ? NULL : &lock, error)))
+    return ck_test_junit_check(context, error) && ck_testing_select(plan, &selection, error);
+}
+
+static void list_tests(const CkContext *context, const CkTestPlan *plan)
+{
+    if (plan->selected->len == 0)
+        ck_note("No test is selected");
+    if (ck_context_json(context))
+        ck_json_print_test_list(plan);
+    else
+        ck_test_report_list(plan);
+}
+
+static bool run_tests(const CkContext *context, const CkTestPlan *plan, const CkTestRun *run,
+                      GError **error)
+{
+    if (!ck_testing_check_selection(plan, error))
         return false;
-    return (!has(session, "failed") || narrow_to_failed(session, error)) &&
-           ck_test_plan_prepare(plan, error);
-}
-
-/* That some of a program's cases pass does not clear an earlier failure. */
-static void remember_results(const Session *session)
-{
-    const bool partial = session->plan.query.gtest_filter ||
-                         ck_strings_contain(session->arguments, "--gtest_list_tests");
-    g_autoptr(GError) cause = NULL;
-    if (session->results->len > 0 &&
-        !ck_test_results_remember(session->results, partial, session->build_dir, &cause))
-        ck_warn("%s", cause->message);
-}
-
-static bool report(const Session *session, const GError *failure, GError **error)
-{
-    remember_results(session);
-    ck_test_report_results(session->results, session->json);
-    return ck_test_junit_write(session->context, session->results, failure, error);
-}
-
-static bool run_selected(Session *session, GError **error)
-{
-    const CkTestPlan *plan = &session->plan;
-    session->run.tests = plan->selected;
-    if (plan->selected->len > 0) {
-        const CkTest *first = plan->selected->pdata[0];
-        g_autofree char *program = ck_test_find_program(first);
-        if (plan->by_name && !plan->builds && !program)
-            return ck_fail(error, CK_ERROR_NOT_FOUND, "%s is not built\nLeave out --no-build.",
-                           first->name);
-        const bool passed = ck_tests_run(&session->run, session->results, error);
-        return report(session, *error, passed ? error : NULL) && passed;
-    }
-    /* Having nothing to do is an answer here, unless there was nothing to choose from. */
-    const CkTestQuery query = {.label = plan->query.label, .name = plan->query.name};
-    g_autoptr(GPtrArray) candidates = ck_tests_select(plan->tests, &query, true);
-    const bool is_answer =
-        (plan->query.impact || plan->query.among) &&
-        (candidates->len > 0 || (!query.label && !query.name && plan->query.among));
-    if (!is_answer)
-        return ck_test_plan_fail_on_nothing(plan, error);
-    ck_note(plan->query.impact ? "No test can be affected." : "No failed test is left to run.");
-    return report(session, NULL, error);
+    g_autoptr(GPtrArray) results = ck_test_results_new();
+    const bool passed = ck_testing_run(plan, run, results, error);
+    if (!ck_context_json(context))
+        ck_test_report_results(results);
+    else if (!ck_dry_run())
+        ck_json_print_test_results(results);
+    return ck_test_junit_write(context, results, *error, passed ? error : NULL) && passed;
 }
 
 static bool run(CkContext *context, GError **error)
 {
-    g_auto(Session) session = {
-        .context = context,
-        .build_dir = ck_cmd_tree_dir(context, error),
-        .arguments = ck_strings_new(),
-        .failed = ck_strings_new(),
-        .results = ck_test_results_new(),
-        .json = ck_context_json(context) ? ck_json_new_object() : NULL,
-    };
-    if (!session.build_dir || !read_options(&session, error) ||
-        !ck_test_junit_check(context, error) || !select_and_build(&session, error))
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
+    g_auto(CkTestPlan) plan = {.tree = ck_context_tree(context, error)};
+    if (!plan.tree || !read_selection(context->args, &plan, arguments, error))
         return false;
-    if (!session.plan.selected) {
+    CkTestRun options = {.arguments = arguments};
+    if (!read_run_options(context, &options, error) || !select_tests(context, &plan, error))
+        return false;
+    if (!plan.selected)
         ck_note("Which tests would run is known only once the tree is configured");
-        return true;
-    }
-    bool succeeded = true;
-    if (has(&session, "list")) {
-        if (session.plan.selected->len == 0)
-            ck_note("No test is selected");
-        ck_test_report_list(session.plan.selected, session.plan.query.impact, session.json);
-    } else {
-        succeeded = run_selected(&session, error);
-    }
-    if (ck_json_get(session.json, "tests") && (!ck_dry_run() || has(&session, "list")))
-        ck_json_print(session.json);
-    return succeeded;
+    else if (ck_args_has(context->args, "list"))
+        list_tests(context, &plan);
+    else
+        return run_tests(context, &plan, &options, error);
+    return true;
 }
 
 static const CkOption options[] = {
@@ -259,7 +159,8 @@ static const CkOption options[] = {
     {"no-build", .help = "Run what is there, without building it first"},
     {"timeout", "TIME", .help = "End a test after TIME: 90, 90s, 10m or 2h"},
     {"parallel", "N", .help = "Run N tests at once (default: one on each GPU)"},
-    {"junit", "FILE", .help = "Write the results as JUnit XML", .completes = CK_COMPLETE_FILES},
+    {"junit", "FILE", .help = "Write the results as JUnit XML", .completes = CK_COMPLETE_FILES,
+     .is_result = true},
     CK_NINJA_OPTIONS,
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
@@ -281,5 +182,6 @@ const CkCommand ck_cmd_test = {
     .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_KEEPS_UNKNOWN_OPTIONS,
     .completes = CK_COMPLETE_TESTS,
     .run = run,
-    .build_dir = ck_cmd_tree_dir,
+    .before_placing = ck_test_junit_discard,
+    .after_failure = ck_test_junit_ensure,
 };

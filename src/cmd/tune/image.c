@@ -126,7 +126,7 @@ static bool run_image(CkContext *context, GError **error)
         if (!ck_image_export_check(exports->pdata[i], error))
             return false;
     g_autoptr(CkEngine) engine =
-        ck_engine_find(ck_context_value(context, "engine", CK_SETTING_ENGINE), error);
+        ck_engine_find(ck_context_value(context, "engine", CK_SETTING_ENGINE).text, error);
     return engine && ck_engine_probe(engine, error) &&
            (!builds || (built = build(args, engine, tag, error))) &&
            export_and_report(context, engine, tag, built, exports, error);

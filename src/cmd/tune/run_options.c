@@ -96,7 +96,7 @@ static void read_setting(const CkContext *context, const char *name, CkSetting s
                          char **field)
 {
     if (!*field || ck_args_has(context->args, name))
-        ck_run_option_take(field, g_strdup(ck_context_value(context, name, setting)));
+        ck_run_option_take(field, g_strdup(ck_context_value(context, name, setting).text));
 }
 
 static bool read_slurm(const CkContext *context, CkRunOptions *options, GError **error)

@@ -4,7 +4,7 @@
 #include "format/json.h"
 #include "host/gpu.h"
 #include "profile/read/dispatches.h"
-#include "tree/tree.h"
+#include "project/markers.h"
 
 /* What ck adds to the folders that it records. */
 #define CK_RUN_RECORD_FORMAT 1

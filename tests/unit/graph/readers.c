@@ -140,7 +140,8 @@ static void test_beyond_a_limit_is_a_doubt(void)
     grow(".ninja_deps", CK_DEPS_LOG_MAX_BYTES + 1);
     g_autoptr(GPtrArray) paths = ck_strings_new();
     const CkChanges changes = {.paths = paths};
-    g_autoptr(CkReach) reach = ck_reach_new(scratch, scratch, &changes, true, NULL);
+    g_autoptr(CkTree) tree = ck_tree_new(scratch, scratch);
+    g_autoptr(CkReach) reach = ck_reach_new(tree, &changes, true, NULL);
     g_assert_null(ck_reach_reason(reach, "n2500"));
     g_assert_nonnull(strstr(ck_reach_reason(reach, "n0"), "too deep"));
     g_assert_nonnull(strstr(ck_reach_reason(reach, "huge.o"), "cannot be read"));

@@ -1,0 +1,56 @@
+#include "cmd/building/options.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/build_view.h"
+
+enum {
+    MAX_JOBS = 100000
+};
+
+/* A settings file gives defaults for new trees; an option or a variable asks for a change. */
+static void sort_value(CkValue value, const char **asked, const char **fallback)
+{
+    *(value.from_file ? fallback : asked) = value.text;
+}
+
+CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
+{
+    const CkValue preset = ck_context_value(context, "preset", CK_SETTING_PRESET);
+    const CkValue gpu = ck_context_value(context, "gpu", CK_SETTING_GPU_TARGET);
+    CkConfigureRequest request = {
+        .preset = preset.text,
+        .preset_is_default = preset.from_file,
+        .gpu_origin = gpu.origin,
+        .workload_dir = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR),
+        .to_stderr = ck_context_json(context),
+    };
+    sort_value(gpu, &request.asked.gpu, &request.defaults.gpu);
+    sort_value(ck_context_value(context, "build-type", CK_SETTING_BUILD_TYPE),
+               &request.asked.build_type, &request.defaults.build_type);
+    sort_value(ck_context_value(context, "dtypes", CK_SETTING_DTYPES), &request.asked.dtypes,
+               &request.defaults.dtypes);
+    return request;
+}
+
+bool ck_cmd_ninja_request(const CkContext *context, bool to_stderr, CkNinjaRequest *request,
+                          GError **error)
+{
+    request->verbose = ck_context_has(context, "verbose");
+    request->to_stderr = to_stderr;
+    request->view = ck_build_view(to_stderr);
+
+    const CkValue jobs = ck_context_value(context, "jobs", CK_SETTING_JOBS);
+    int64_t count = 0;
+    if (jobs.text &&
+        !ck_parse_int(jobs.text, jobs.from_option ? "-j" : jobs.origin, 0, MAX_JOBS, &count, error))
+        return false;
+    request->jobs = (unsigned)count;
+
+    const CkValue memory = ck_context_value(context, "memory", CK_SETTING_MEMORY);
+    if (memory.text && (!ck_parse_bytes(memory.text, &request->memory) || request->memory < CK_MIB))
+        return ck_fail(error, CK_ERROR_USAGE,
+                       "%s needs a size of 1M or more, such as 1500M or 48G, not '%s'",
+                       memory.origin, memory.text);
+    return true;
+}

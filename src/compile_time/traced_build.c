@@ -1,0 +1,60 @@
+#include "compile_time/traced_build.h"
+
+#include "base/dry_run.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "compile_time/files.h"
+#include "compile_time/traced_compile.h"
+#include "compile_time/traced_objects.h"
+#include "graph/targets.h"
+
+static GPtrArray *list_objects(const CkTree *tree, const char *target, GError **error)
+{
+    guint untraced = 0;
+    g_autoptr(GPtrArray) objects = ck_traced_objects(tree->dir, target, &untraced, error);
+    if (g_error_matches(*error, CK_ERROR, CK_ERROR_NOT_FOUND))
+        ck_graph_suggest_targets(tree, target, error);
+    if (!objects)
+        return NULL;
+    if (objects->len == 0) {
+        ck_error_set(error, CK_ERROR_FAILED, "'%s' compiles nothing%s", target,
+                     untraced ? " with clang, and only clang has -ftime-trace\nChoose it first, as "
+                                "in: ck configure -DCMAKE_CXX_COMPILER=clang++"
+                              : "");
+        return NULL;
+    }
+    if (untraced)
+        ck_warn("left out: %u object%s that clang does not compile", untraced, ck_plural(untraced));
+    return g_steal_pointer(&objects);
+}
+
+static GPtrArray *list_traces(const GPtrArray *objects)
+{
+    GPtrArray *files = ck_trace_files_new();
+    for (guint i = 0; i < objects->len; i++) {
+        const CkTracedObject *object = objects->pdata[i];
+        g_autoptr(GPtrArray) folder = g_ptr_array_new();
+        g_ptr_array_add(folder, object->traces);
+        g_autoptr(GPtrArray) found = ck_trace_files_find(folder, NULL);
+        for (guint j = 0; found && j < found->len; j++)
+            ck_trace_files_add(files, ((const CkTraceFile *)found->pdata[j])->path, object->name);
+        /* Listed so that it is reported as missing. */
+        g_autofree char *host = g_build_filename(object->traces, CK_HOST_TRACE, NULL);
+        if (!ck_is_file(host))
+            ck_trace_files_add(files, host, object->name);
+    }
+    return files;
+}
+
+GPtrArray *ck_traced_build(CkTree *tree, const CkNinjaRequest *request, double *seconds,
+                           GError **error)
+{
+    g_autoptr(GPtrArray) objects =
+        ck_dry_run() ? g_ptr_array_new() : list_objects(tree, request->arguments->pdata[0], error);
+    g_auto(CkNinjaResult) result = {0};
+    if (!objects || !ck_ninja_build(tree, request, &result, error))
+        return NULL;
+    *seconds = result.seconds;
+    return list_traces(objects);
+}

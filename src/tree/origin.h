@@ -1,0 +1,16 @@
+/* Where a tree was configured: on the host, or in which container. */
+#pragma once
+
+#include "tree/tree.h"
+
+/* Records that the tree is being configured here. */
+bool ck_tree_record_origin(const CkTree *tree, GError **error);
+
+/* The container that ck configured the tree in, or NULL. The caller frees it. */
+char *ck_tree_origin_container(const CkTree *tree);
+
+/* Whether ck configured the tree in a container and this is the host, or the reverse. */
+bool ck_tree_is_from_other_side(const CkTree *tree);
+
+/* Whether its source is /workspace, as in the containers of Composable Kernel's scripts. */
+bool ck_tree_is_at_workspace(const CkTree *tree);
