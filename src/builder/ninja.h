@@ -1,4 +1,5 @@
-/* One run of ninja in a build tree, within a budget of memory. docs/scheduling.md has the rules. */
+/* One run of ninja in a build tree, within a budget of memory. docs/reference/scheduling.md has the
+ * rules. */
 #pragma once
 
 #include "sched/report.h"

@@ -1,4 +1,4 @@
-/* Configuring a build tree with CMake. docs/build-and-test.md says which value wins. */
+/* Configuring a build tree with CMake. docs/reference/build.md says which value wins. */
 #pragma once
 
 #include "tree/tree.h"

@@ -22,7 +22,7 @@ assert_installed() {
     done
     assert_contains 'ck build' "$("$1/bin/ck-build" --help)"
     cmp "$1/share/doc/ck-tools/copyright" "$SOURCE_DIR/LICENSE"
-    cmp "$1/share/doc/ck-tools/docs/reference.md" "$SOURCE_DIR/docs/reference.md"
+    cmp "$1/share/doc/ck-tools/docs/reference/settings.md" "$SOURCE_DIR/docs/reference/settings.md"
     cmp "$1/share/ck-tools/skills/ck/SKILL.md" "$SOURCE_DIR/skills/ck/SKILL.md"
 }
 

@@ -42,7 +42,7 @@ run_examples() {
     cd "$EXAMPLE"
     run_examples examples/transpose/README.md
     local page
-    for page in build-and-test kernels build-analysis; do
+    for page in reference/{build,test,kernels,build-analysis}; do
         run_examples "docs/$page.md"
     done
 }
@@ -58,7 +58,7 @@ run_examples() {
     # The real program would stop at once, for want of a GPU.
     ln -sf /bin/true build/bin/transpose_bench
     export CK_ROCPROF_BIN=$SCRATCH/profiler/rocprof-compute STAND_IN_COUNTERS=$FIXTURES/rocprof/wide
-    run_examples docs/profiling.md
+    run_examples docs/reference/profiling.md
     rm build/bin/transpose_bench
 }
 
@@ -66,15 +66,15 @@ run_examples() {
 @test "the examples of containers and tuning run, with stand-ins for ROCm's image and Tensile" {
     docker_start busybox toolchain
     git clone -q "$EXAMPLE" . && docker tag localhost/toolchain:test rocm/dev-ubuntu-24.04
-    run_examples docs/containers.md
+    run_examples docs/reference/containers.md
 
     slurm_start
     docker tag localhost/busybox:test rocm/dev-ubuntu-24.04
     tune_config 4 >sgemm.yaml
     cp -r "$TUNER_SOURCE" ~/Tensile && cp ~/Tensile/Tensile/bin/Tensile tensile_client
-    run_examples docs/tuning.md
+    run_examples docs/reference/tuning.md
     cp -r runs/sgemm/Results/Final shipped
-    run_examples docs/tuning-files.md
+    run_examples docs/reference/tuning-files.md
 }
 
 # Prints the help of a command and of those below it.
@@ -110,13 +110,13 @@ all_help() {
         grep -o '"[^"]*"' | tr -d '"')
     ((${#names[@]} > 40))
     for name in "${names[@]}"; do
-        assert_contains "\`$name\`" "$(<"$SOURCE_DIR/docs/reference.md")"
+        assert_contains "\`$name\`" "$(<"$SOURCE_DIR/docs/reference/settings.md")"
     done
 }
 
 @test "every link leads to a file and a heading" {
     local page link target
-    for page in "$SOURCE_DIR"/{README.md,docs/*.md,examples/*/README.md}; do
+    for page in "$SOURCE_DIR"/{README.md,docs/*.md,docs/*/*.md,examples/*/README.md}; do
         while read -r link; do
             target=${page%/*}/${link%%#*}
             [[ $link != \#* ]] || target=$page
