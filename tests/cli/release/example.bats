@@ -2,18 +2,12 @@
 # examples/transpose with plain CMake, under each of its compilers.
 # bats file_tags=once,slow
 load ../../support/common
-load ../../support/hip
+load ../../support/toolchains
 
 build_example() {
     run cmake -S "$SOURCE_DIR/examples/transpose" -B build -GNinja "$@"
     assert_success
     ninja -C build -j2
-}
-
-need_nvcc() {
-    command -v nvcc >/dev/null && return
-    conda_package nvcc-12.9 cuda-nvcc-impl=12.9 cuda-cudart-static cuda-cudart-dev
-    PATH=$PATH:$CK_TEST_CACHE/nvcc-12.9/bin
 }
 
 offload_targets() {
