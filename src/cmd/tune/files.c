@@ -88,38 +88,3 @@ void ck_merge_summary_report(const CkMergeSummary *summary, CkReport *report)
         ck_report_text(report, CK_TONE_WARN, "Warning: %s.",
                        (const char *)summary->warnings->pdata[i]);
 }
-
-static void add_changes_json(const GArray *changes, CkJson *array)
-{
-    for (guint i = 0; i < changes->len; i++) {
-        const CkMergeChange *change = &g_array_index(changes, CkMergeChange, i);
-        CkJson *object = ck_json_add_object(array, NULL);
-        ck_json_add_string(object, "size", change->size);
-        ck_json_add_double(object, "speed_before", change->speed_before);
-        ck_json_add_double(object, "speed_after", change->speed_after);
-        ck_json_add_double(object, "gain_percent", ck_merge_gain_percent(change));
-    }
-}
-
-void ck_merge_summary_json(const CkMergeSummary *summary, CkJson *object)
-{
-    CkJson *files = ck_json_add_array(object, "files");
-    for (guint i = 0; i < summary->files->len; i++) {
-        const CkMergedFile *file = &g_array_index(summary->files, CkMergedFile, i);
-        CkJson *item = ck_json_add_object(files, NULL);
-        ck_json_add_string(item, "path", file->path);
-        ck_json_add_string(item, "architecture", file->architecture);
-        ck_json_add_int(item, "inputs", file->inputs);
-        ck_json_add_int(item, "sizes", file->sizes);
-        ck_json_add_int(item, "sizes_added", file->sizes_added);
-        ck_json_add_int(item, "sizes_improved", file->sizes_improved);
-        ck_json_add_int(item, "sizes_slower", file->sizes_slower);
-        ck_json_add_double(item, "mean_gain_percent", file->mean_gain_percent);
-        ck_json_add_double(item, "best_gain_percent", file->best_gain_percent);
-        ck_json_add_int(item, "solutions", file->solutions);
-        ck_json_add_int(item, "solutions_added", file->solutions_added);
-        ck_json_add_int(item, "solutions_removed", file->solutions_removed);
-        add_changes_json(file->changes, ck_json_add_array(item, "changes"));
-    }
-    ck_json_add_strings(object, "warnings", summary->warnings);
-}

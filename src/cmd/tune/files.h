@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/context.h"
+#include "cli/json/tune_files.h"
 #include "cli/report.h"
-#include "format/json.h"
 #include "tune/logic/merge.h"
 #include "tune/split/split.h"
 
@@ -29,5 +29,3 @@ bool ck_merge_options_read(const CkArgs *args, CkMergeOptions *options, GError *
 
 /* Adds the summary, warnings included, to a report. */
 void ck_merge_summary_report(const CkMergeSummary *summary, CkReport *report);
-/* Adds "files" and "warnings" to an object. */
-void ck_merge_summary_json(const CkMergeSummary *summary, CkJson *object);

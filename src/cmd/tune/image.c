@@ -1,6 +1,6 @@
 #include "base/dry_run.h"
-#include "base/message.h"
 #include "base/text.h"
+#include "cli/json/tune_files.h"
 #include "cli/terminal.h"
 #include "cmd/tune/tune.h"
 #include "tune/image/build.h"
@@ -72,13 +72,7 @@ static void print_result(const CkContext *context, const char *tag, const char *
                          const CkBuiltImage *built, const GPtrArray *exports)
 {
     if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_json_new_object();
-        ck_json_add_string(json, "image", tag);
-        ck_json_add_string(json, "id", id);
-        ck_json_add_string(json, "commit", built ? built->commit : NULL);
-        ck_json_add_bool(json, "dirty", built && built->dirty);
-        ck_json_add_strings(json, "exports", exports);
-        ck_json_print(json);
+        ck_json_print_image(tag, id, built, exports);
         return;
     }
     g_autoptr(CkReport) report = ck_report_new(NULL);
@@ -93,23 +87,6 @@ static void print_result(const CkContext *context, const char *tag, const char *
     ck_report_print(report, stdout);
 }
 
-static bool export_and_report(const CkContext *context, CkEngine *engine, const char *tag,
-                              const CkBuiltImage *built, const GPtrArray *exports, GError **error)
-{
-    g_autofree char *id = ck_engine_image_id(engine, tag);
-    if (!id)
-        return ck_fail(error, CK_ERROR_NOT_FOUND, "%s has no image %s", engine->program, tag);
-    for (guint i = 0; i < exports->len; i++) {
-        if (!ck_dry_run())
-            ck_note("Exporting to %s", (const char *)exports->pdata[i]);
-        if (!ck_image_export(engine, tag, exports->pdata[i], error))
-            return false;
-    }
-    if (!ck_dry_run())
-        print_result(context, tag, id, built, exports);
-    return true;
-}
-
 static bool run_image(CkContext *context, GError **error)
 {
     const CkArgs *args = context->args;
@@ -118,18 +95,27 @@ static bool run_image(CkContext *context, GError **error)
     const bool builds = exports->len == 0 || describes_a_build(args);
     if (!ck_context_settings(context, error) || (builds && !check_options(args, error)))
         return false;
-    g_autoptr(CkBuiltImage) built = NULL;
-    if (builds && ck_dry_run())
-        return (built = build(args, NULL, tag, error)) && fputs(built->containerfile, stdout) >= 0;
+    if (builds && ck_dry_run()) {
+        g_autoptr(CkBuiltImage) planned = build(args, NULL, tag, error);
+        if (planned)
+            fputs(planned->containerfile, stdout);
+        return planned != NULL;
+    }
 
     for (guint i = 0; i < exports->len; i++)
         if (!ck_image_export_check(exports->pdata[i], error))
             return false;
     g_autoptr(CkEngine) engine =
         ck_engine_find(ck_context_value(context, "engine", CK_SETTING_ENGINE).text, error);
-    return engine && ck_engine_probe(engine, error) &&
-           (!builds || (built = build(args, engine, tag, error))) &&
-           export_and_report(context, engine, tag, built, exports, error);
+    if (!engine || !ck_engine_probe(engine, error))
+        return false;
+    g_autoptr(CkBuiltImage) built = builds ? build(args, engine, tag, error) : NULL;
+    if (builds && !built)
+        return false;
+    g_autofree char *id = ck_image_export_all(engine, tag, exports, error);
+    if (id && !ck_dry_run())
+        print_result(context, tag, id, built, exports);
+    return id != NULL;
 }
 
 static const CkOption options[] = {

@@ -3,66 +3,27 @@
 #include "cmd/tune/files.h"
 #include "tune/run/merge_runs.h"
 
-enum {
-    TASKS_NAMED = 5
-};
-
-/* "7 tasks have no result: a, b, c, d, e, ..." */
-static char *describe_missing(const GPtrArray *missing)
-{
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%u %s no result", missing->len,
-                    missing->len == 1 ? "task has" : "tasks have");
-    for (guint i = 0; i < MIN(missing->len, TASKS_NAMED); i++)
-        g_string_append_printf(text, "%s %s", i ? "," : ":", (const char *)missing->pdata[i]);
-    if (missing->len > TASKS_NAMED)
-        g_string_append_printf(text, " and %u more", missing->len - TASKS_NAMED);
-    return g_string_free(text, FALSE);
-}
-
-static bool gather_inputs(const CkArgs *args, GPtrArray *inputs, GPtrArray *missing, GError **error)
-{
-    for (guint i = 0; i < args->operands->len; i++)
-        if (!ck_merge_expand_run(ck_args_operand(args, i), inputs, missing, error))
-            return false;
-    if (missing->len == 0 || (inputs->len > 0 && ck_args_has(args, "partial")))
-        return true;
-    g_autofree char *description = describe_missing(missing);
-    return ck_fail(error, CK_ERROR_FAILED, "%s\nFinish the run with 'ck tune run'%s.", description,
-                   inputs->len ? ", or merge the finished tasks with --partial" : "");
-}
-
-static void show(const CkContext *context, const CkMergeSummary *summary, const GPtrArray *missing)
-{
-    if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_json_new_object();
-        ck_merge_summary_json(summary, json);
-        ck_json_add_strings(json, "missing_tasks", missing);
-        ck_json_print(json);
-        return;
-    }
-    g_autoptr(CkReport) report = ck_report_new(NULL);
-    ck_merge_summary_report(summary, report);
-    ck_report_print(report, stdout);
-}
-
 static bool run_merge(CkContext *context, GError **error)
 {
     const char *output = ck_args_value(context->args, "output");
     if (!output || !*output)
         return ck_fail(error, CK_ERROR_USAGE, "say where the merged logic goes, with -o OUT");
     CkMergeOptions options = {.keep_replaced = true};
-    g_autoptr(GPtrArray) inputs = ck_strings_new();
-    g_autoptr(GPtrArray) missing = ck_strings_new();
-    if (!ck_merge_options_read(context->args, &options, error) ||
-        !gather_inputs(context->args, inputs, missing, error))
+    if (!ck_merge_options_read(context->args, &options, error))
         return false;
-    g_autoptr(CkMergeSummary) summary = ck_merge(inputs, output, &options, error);
+    g_autoptr(GPtrArray) missing = ck_strings_new();
+    g_autoptr(CkMergeSummary) summary =
+        ck_merge_with_tunings(context->args->operands, output, &options,
+                              ck_args_has(context->args, "partial"), missing, error);
     if (!summary)
         return false;
-    if (missing->len)
-        g_ptr_array_add(summary->warnings, describe_missing(missing));
-    show(context, summary, missing);
+    if (ck_context_json(context)) {
+        ck_json_print_merge(summary, missing);
+        return true;
+    }
+    g_autoptr(CkReport) report = ck_report_new(NULL);
+    ck_merge_summary_report(summary, report);
+    ck_report_print(report, stdout);
     return true;
 }
 

@@ -46,7 +46,7 @@ bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *opt
         g_autoptr(CkJson) object =
             ck_tune_status_json(progress, whole ? CK_RUN_DONE : CK_RUN_FAILED, CK_TUNE_LOG_LINES);
         if (summary)
-            ck_merge_summary_json(summary, object);
+            ck_json_add_merge(object, summary);
         ck_json_print(object);
     } else {
         g_autoptr(CkReport) report = ck_report_new(NULL);

@@ -4,32 +4,6 @@
 #include "cli/terminal.h"
 #include "cmd/tune/files.h"
 
-static char *task_path(const CkSplitPlan *plan, const char *dir, const CkSplitTask *task)
-{
-    g_autofree char *name = g_strconcat(task->name, plan->extension, NULL);
-    return g_build_filename(dir, name, NULL);
-}
-
-static void print_json(const CkSplitPlan *plan, const char *dir, const GPtrArray *removed)
-{
-    g_autoptr(CkJson) json = ck_json_new_object();
-    CkJson *tasks = ck_json_add_array(json, "tasks");
-    for (guint i = 0; i < plan->tasks->len; i++) {
-        const CkSplitTask *task = ck_split_task(plan, i);
-        g_autofree char *path = task_path(plan, dir, task);
-        CkJson *item = ck_json_add_object(tasks, NULL);
-        ck_json_add_string(item, "name", task->name);
-        ck_json_add_string(item, "path", path);
-        ck_json_add_int(item, "problem", task->problem);
-        ck_json_add_int(item, "group", task->group);
-        ck_json_add_double(item, "sizes", task->sizes);
-        ck_json_add_double(item, "kernels", task->kernels);
-        ck_json_add_double(item, "cost", task->cost);
-    }
-    ck_json_add_strings(json, "removed", removed);
-    ck_json_print(json);
-}
-
 static void print_report(const CkSplitPlan *plan, const char *dir, const GPtrArray *removed)
 {
     const guint count = plan->tasks->len;
@@ -87,7 +61,7 @@ static bool run_split(CkContext *context, GError **error)
         return false;
     print_notes(plan, options.tasks, foreign);
     if (ck_context_json(context))
-        print_json(plan, dir, removed);
+        ck_json_print_split(plan, dir, removed);
     else
         print_report(plan, dir, removed);
     return true;

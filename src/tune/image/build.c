@@ -79,11 +79,12 @@ static bool fill_context(const CkImageRecipe *recipe, const CkImageSource *sourc
                                         : ck_image_source_requirements(tensile, error);
     if (!requirements || ck_dry_run())
         return requirements != NULL;
-    return copy_tree(tensile, context, CK_CONTEXT_TENSILE, error) &&
-           make_executable(context, CK_CONTEXT_TENSILE "/bin/Tensile", error) &&
-           add_client(recipe, source, context, error) &&
-           add_scripts(context, requirements, error) &&
-           run(ck_proc_new("chmod", "-R", "u+w,a+rX", context, NULL), error);
+    if (!copy_tree(tensile, context, CK_CONTEXT_TENSILE, error) ||
+        !make_executable(context, CK_CONTEXT_TENSILE "/bin/Tensile", error))
+        return false;
+    if (!add_client(recipe, source, context, error) || !add_scripts(context, requirements, error))
+        return false;
+    return run(ck_proc_new("chmod", "-R", "u+w,a+rX", context, NULL), error);
 }
 
 static bool run_engine(const CkEngine *engine, const CkImageRecipe *recipe, const char *context,
@@ -118,10 +119,11 @@ static CkBuiltImage *build_in(const char *scratch, const CkEngine *engine,
         .commit = g_strdup(source->commit),
         .dirty = source->dirty,
     };
-    const bool built =
-        ck_dry_run() || (write_file(context, "Containerfile", image->containerfile, error) &&
-                         run_engine(engine, recipe, context, error));
-    return built ? g_steal_pointer(&image) : NULL;
+    if (!write_file(context, "Containerfile", image->containerfile, error))
+        return NULL;
+    if (!ck_dry_run() && !run_engine(engine, recipe, context, error))
+        return NULL;
+    return g_steal_pointer(&image);
 }
 
 static bool check_recipe(const CkImageRecipe *recipe, GError **error)

@@ -3,6 +3,7 @@
 #include "base/dry_run.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -73,10 +74,11 @@ static bool add_environment(const Export *export, const char *container, GError 
     g_autofree char *variables = ck_dry_run() ? g_strdup("") : ck_proc_capture(inspect, error);
     g_autofree char *file = g_build_filename(export->dir, "environment", NULL);
     g_autofree char *target = g_strconcat(container, ":/etc/environment", NULL);
-    return variables && ck_file_write(file, variables, -1, error) &&
-           (ck_dry_run() || chmod(file, 0644) == 0 ||
-            ck_fail_errno(error, "cannot write %s", file)) &&
-           run_in(export, ck_proc_new(engine, "cp", "environment", target, NULL), error);
+    if (!variables || !ck_file_write(file, variables, -1, error))
+        return false;
+    if (!ck_dry_run() && chmod(file, 0644) != 0)
+        return ck_fail_errno(error, "cannot write %s", file);
+    return run_in(export, ck_proc_new(engine, "cp", "environment", target, NULL), error);
 }
 
 static bool squash_container(const Export *export, GError **error)
@@ -166,4 +168,20 @@ bool ck_image_export(CkEngine *engine, const char *image, const char *path, GErr
 bool ck_image_archive_to_sif(const char *archive, const char *path, GError **error)
 {
     return export_beside((Export){.archive = archive}, path, error);
+}
+
+char *ck_image_export_all(CkEngine *engine, const char *tag, const GPtrArray *paths, GError **error)
+{
+    g_autofree char *id = ck_engine_image_id(engine, tag);
+    if (!id) {
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "%s has no image %s", engine->program, tag);
+        return NULL;
+    }
+    for (guint i = 0; i < paths->len; i++) {
+        if (!ck_dry_run())
+            ck_note("Exporting to %s", (const char *)paths->pdata[i]);
+        if (!ck_image_export(engine, tag, paths->pdata[i], error))
+            return NULL;
+    }
+    return g_steal_pointer(&id);
 }

@@ -18,3 +18,7 @@ bool ck_image_export_check(const char *path, GError **error);
 /* Each writes the file whole or not at all, in the format that its name gives. */
 bool ck_image_export(CkEngine *engine, const char *image, const char *path, GError **error);
 bool ck_image_archive_to_sif(const char *archive, const char *path, GError **error);
+
+/* Exports to each of `paths`, which may be none. Returns the image's id, which the caller frees. */
+char *ck_image_export_all(CkEngine *engine, const char *tag, const GPtrArray *paths,
+                          GError **error);

@@ -208,16 +208,17 @@ static bool pin(CkLogic *logic, const CkYaml *node, GError **error)
 /* A rule is [threshold, solution], or [threshold, rules] for the next index. */
 static bool pin_rules(CkLogic *logic, const CkYaml *rules, GError **error)
 {
-    bool sound = rules->type == CK_YAML_LIST;
-    for (size_t i = 0; sound && i < rules->length; i++) {
-        const CkYaml *outcome = ck_yaml_at(rules->items[i], 1);
-        sound = is_pair(rules->items[i]);
-        if (sound && unless_null(outcome) &&
-            !(outcome->type == CK_YAML_LIST ? pin_rules : pin)(logic, outcome, error))
+    static const char expected[] = "range logic must be null or a list of [threshold, outcome]";
+    if (rules->type != CK_YAML_LIST)
+        return ck_yaml_fail(error, logic->doc, rules, expected);
+    for (size_t i = 0; i < rules->length; i++) {
+        if (!is_pair(rules->items[i]))
+            return ck_yaml_fail(error, logic->doc, rules, expected);
+        const CkYaml *outcome = unless_null(ck_yaml_at(rules->items[i], 1));
+        if (outcome && !(outcome->type == CK_YAML_LIST ? pin_rules : pin)(logic, outcome, error))
             return false;
     }
-    return sound || ck_yaml_fail(error, logic->doc, rules,
-                                 "range logic must be null or a list of [threshold, outcome]");
+    return true;
 }
 
 static bool pin_tiles(CkLogic *logic, const CkYaml *indices, GError **error)
@@ -261,10 +262,13 @@ CkLogic *ck_logic_new(CkYamlDoc *doc, GError **error)
     logic->rows = g_array_new(FALSE, FALSE, sizeof(CkLogicRow));
     logic->pinned = g_array_new(FALSE, FALSE, sizeof(guint));
     Parts parts = {0};
-    if (!find_parts(logic, &parts, error) || !check_shapes(logic, &parts, error) ||
-        !read_rows(logic, unless_null(parts.table), error) ||
-        (logic->range_rules && !pin_rules(logic, logic->range_rules, error)) ||
-        (logic->tile_indices && !pin_tiles(logic, logic->tile_indices, error)))
+    if (!find_parts(logic, &parts, error) || !check_shapes(logic, &parts, error))
+        return NULL;
+    if (!read_rows(logic, unless_null(parts.table), error))
+        return NULL;
+    if (logic->range_rules && !pin_rules(logic, logic->range_rules, error))
+        return NULL;
+    if (logic->tile_indices && !pin_tiles(logic, logic->tile_indices, error))
         return NULL;
     describe(logic, &parts);
     if (logic->kind == CK_LOGIC_OPAQUE && !unless_null(parts.library_type)) {

@@ -2,39 +2,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "format/yaml_write.h"
 #include "tune/logic/merge_backup.h"
 #include "tune/logic/merge_group.h"
 #include "tune/logic/merge_inputs.h"
-
-void ck_merged_file_clear(CkMergedFile *file)
-{
-    g_free(file->path);
-    g_free(file->architecture);
-    g_clear_pointer(&file->changes, g_array_unref);
-}
-
-static void clear_file(gpointer data)
-{
-    ck_merged_file_clear(data);
-}
-
-static CkMergeSummary *new_summary(void)
-{
-    CkMergeSummary *summary = g_new(CkMergeSummary, 1);
-    summary->files = g_array_new(FALSE, FALSE, sizeof(CkMergedFile));
-    g_array_set_clear_func(summary->files, clear_file);
-    summary->warnings = ck_strings_new();
-    return summary;
-}
-
-void ck_merge_summary_free(CkMergeSummary *summary)
-{
-    g_array_unref(summary->files);
-    g_ptr_array_unref(summary->warnings);
-    g_free(summary);
-}
 
 bool ck_merge_check_file(const char *path, GError **error)
 {
@@ -135,7 +106,7 @@ CkMergeSummary *ck_merge(const GPtrArray *inputs, const char *output, const CkMe
                      groups->len, output);
         return NULL;
     }
-    g_autoptr(CkMergeSummary) summary = new_summary();
+    g_autoptr(CkMergeSummary) summary = ck_merge_summary_new();
     separate_names(groups, summary->warnings);
     for (guint i = 0; i < groups->len; i++) {
         const CkMergeGroup *group = groups->pdata[i];

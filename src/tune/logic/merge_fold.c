@@ -160,7 +160,7 @@ bool ck_fold_covers(const CkFold *fold, const CkLogic *other)
     return covers;
 }
 
-static char *spell_size(const CkYaml *size)
+static char *format_size(const CkYaml *size)
 {
     GString *text = g_string_new("[");
     for (size_t i = 0; i < size->length; i++) {
@@ -195,7 +195,7 @@ static void count_changes(const CkFold *fold, CkMergedFile *file)
         const double speed = ck_row_speed(row->speed);
         if (speed == row->speed_in_base)
             continue;
-        const CkMergeChange change = {spell_size(row->key.size), row->speed_in_base, speed};
+        const CkMergeChange change = {format_size(row->key.size), row->speed_in_base, speed};
         g_array_append_val(file->changes, change);
         file->sizes_improved += speed > row->speed_in_base;
         file->sizes_slower += speed < row->speed_in_base;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "tune/logic/logic.h"
-#include "tune/logic/merge.h"
+#include "tune/logic/merge_options.h"
+#include "tune/logic/merge_summary.h"
 
 typedef struct CkFold CkFold;
 

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "tune/run/folder.h"
 
 bool ck_is_yaml_name(const char *name)
 {

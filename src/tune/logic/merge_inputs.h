@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+/* Where, in its output folder, Tensile leaves logic files. */
+#define CK_TUNE_LOGIC_DIR "3_LibraryLogic"
+
 bool ck_is_yaml_name(const char *name);
 
 /* Their paths, in order; see ck_merge. The search through subfolders leaves out `output`. */

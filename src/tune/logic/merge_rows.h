@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tune/logic/logic.h"
-#include "tune/logic/merge.h"
+#include "tune/logic/merge_options.h"
 
 /* A tag says what a solution needs of its caller. Zero in a field means: nothing. */
 enum {

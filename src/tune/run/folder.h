@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "tune/logic/merge_inputs.h"
 
 #define CK_TUNE_STATE_DIR ".ck"
 #define CK_TUNE_FINAL_DIR "Results/Final"
-#define CK_TUNE_LOGIC_DIR "3_LibraryLogic"
 #define CK_TUNE_DRIVER_LOG "Logs/runBenchmark.log"
 
 typedef struct {

@@ -2,9 +2,13 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "tune/logic/merge.h"
+#include "base/text.h"
 #include "tune/logic/merge_inputs.h"
 #include "tune/run/folder.h"
+
+enum {
+    TASKS_NAMED = 5
+};
 
 /* The driver keeps no record, so a task counts as finished when its logic files are whole. */
 static bool add_whole_logic(const char *run, const char *task, GPtrArray *inputs)
@@ -36,7 +40,7 @@ static bool add_driver_run(const char *run, GPtrArray *inputs, GPtrArray *missin
     return tasks != NULL;
 }
 
-bool ck_merge_expand_run(const char *input, GPtrArray *inputs, GPtrArray *missing, GError **error)
+static bool expand(const char *input, GPtrArray *inputs, GPtrArray *missing, GError **error)
 {
     g_autofree char *resolved = ck_path_resolve(input, NULL);
     g_autofree char *dir =
@@ -49,4 +53,37 @@ bool ck_merge_expand_run(const char *input, GPtrArray *inputs, GPtrArray *missin
         return add_driver_run(dir, inputs, missing, error);
     g_ptr_array_add(inputs, g_strdup(input));
     return true;
+}
+
+/* "7 tasks have no result: a, b, c, d, e, ..." */
+static char *describe_missing(const GPtrArray *missing)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u %s no result", missing->len,
+                    missing->len == 1 ? "task has" : "tasks have");
+    for (guint i = 0; i < MIN(missing->len, TASKS_NAMED); i++)
+        g_string_append_printf(text, "%s %s", i ? "," : ":", (const char *)missing->pdata[i]);
+    if (missing->len > TASKS_NAMED)
+        g_string_append_printf(text, " and %u more", missing->len - TASKS_NAMED);
+    return g_string_free(text, FALSE);
+}
+
+CkMergeSummary *ck_merge_with_tunings(const GPtrArray *inputs, const char *output,
+                                      const CkMergeOptions *options, bool partial,
+                                      GPtrArray *missing, GError **error)
+{
+    g_autoptr(GPtrArray) paths = ck_strings_new();
+    for (guint i = 0; i < inputs->len; i++)
+        if (!expand(inputs->pdata[i], paths, missing, error))
+            return NULL;
+    if (missing->len > 0 && (paths->len == 0 || !partial)) {
+        g_autofree char *description = describe_missing(missing);
+        ck_error_set(error, CK_ERROR_FAILED, "%s\nFinish the run with 'ck tune run'%s.",
+                     description, paths->len ? ", or merge the finished tasks with --partial" : "");
+        return NULL;
+    }
+    CkMergeSummary *summary = ck_merge(paths, output, options, error);
+    if (summary && missing->len > 0)
+        g_ptr_array_add(summary->warnings, describe_missing(missing));
+    return summary;
 }

@@ -1,8 +1,10 @@
 /* Tuning runs as inputs of a merge: those of ck, and those of Tensile's own cluster driver. */
 #pragma once
 
-#include "base/error.h"
+#include "tune/logic/merge.h"
 
-/* Appends `input` to `inputs`; or, when it is a run's folder or the Results in one, the results of
- * its finished tasks, with the other tasks' names going to `missing`. Both own their strings. */
-bool ck_merge_expand_run(const char *input, GPtrArray *inputs, GPtrArray *missing, GError **error);
+/* ck_merge, where an input that is a tuning's folder, or the Results in one, stands for the results
+ * of its finished tasks. Other tasks fail it unless `partial`; their names join `missing`. */
+CkMergeSummary *ck_merge_with_tunings(const GPtrArray *inputs, const char *output,
+                                      const CkMergeOptions *options, bool partial,
+                                      GPtrArray *missing, GError **error);

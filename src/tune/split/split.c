@@ -188,6 +188,12 @@ char *ck_split_task_text(const CkSplitPlan *plan, guint index)
     return g_string_free(text, FALSE);
 }
 
+char *ck_split_task_path(const CkSplitPlan *plan, const char *dir, guint index)
+{
+    g_autofree char *name = g_strconcat(ck_split_task(plan, index)->name, plan->extension, NULL);
+    return g_build_filename(dir, name, NULL);
+}
+
 /* Replacing a file waits for the disk, so one that is right already is left alone. */
 static bool write_task(const char *path, const char *text, GError **error)
 {

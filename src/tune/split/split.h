@@ -44,6 +44,9 @@ static inline const CkSplitTask *ck_split_task(const CkSplitPlan *plan, guint in
 /* The YAML of one task; quickest in order. The caller frees it. */
 char *ck_split_task_text(const CkSplitPlan *plan, guint index);
 
+/* The task's file in the flat layout. The caller frees it. */
+char *ck_split_task_path(const CkSplitPlan *plan, const char *dir, guint index);
+
 typedef enum {
     CK_SPLIT_FLAT,   /* DIR/<task><extension> */
     CK_SPLIT_NESTED, /* DIR/<task>/<task>.yaml, as a run's Tasks folder has them */
