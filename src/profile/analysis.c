@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "profile/collect/profiler.h"
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 #include "profile/metrics/builtin.h"
 #include "profile/metrics/definitions.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/analysis.h"
-#include "profile/verdict.h"
+#include "stats/verdict.h"
 
 typedef struct {
     CkHotKernel *kernels[2]; /* one is NULL for a kernel that was added or removed */

@@ -8,7 +8,7 @@
 #include "cmd/kernel/report.h"
 #include "cmd/table.h"
 #include "graph/targets.h"
-#include "kernel/listing_json.h"
+#include "kernel/baseline.h"
 #include "kernel/scan.h"
 #include "names/kernel_name.h"
 

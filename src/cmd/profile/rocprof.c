@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cmd/table.h"
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 #include "tree/origin.h"
 
 #include <string.h>

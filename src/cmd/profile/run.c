@@ -6,7 +6,7 @@
 #include "cmd/profile/rocprof.h"
 #include "cmd/profile/view.h"
 #include "profile/collect/record.h"
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 #include "profile/collect/setup.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "cmd/profile/rocprof.h"
 #include "format/json.h"
 #include "profile/collect/profiler.h"
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 #include "profile/metrics/definitions.h"
 #include "project/git.h"
 

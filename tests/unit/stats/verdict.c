@@ -1,4 +1,4 @@
-#include "profile/verdict.h"
+#include "stats/verdict.h"
 #include "stats/rank_test.h"
 #include "stats/summary.h"
 

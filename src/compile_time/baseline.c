@@ -1,4 +1,4 @@
-#include "compile_time/costs_json.h"
+#include "compile_time/baseline.h"
 
 #include "compile_time/changes.h"
 

@@ -1,4 +1,4 @@
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 
 #include "base/file.h"
 #include "base/path.h"

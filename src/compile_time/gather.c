@@ -1,4 +1,4 @@
-#include "compile_time/analysis.h"
+#include "compile_time/gather.h"
 
 #include "base/file.h"
 #include "base/parallel.h"

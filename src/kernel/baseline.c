@@ -1,4 +1,4 @@
-#include "kernel/listing_json.h"
+#include "kernel/baseline.h"
 
 #include "kernel/occupancy.h"
 #include "names/kernel_name.h"

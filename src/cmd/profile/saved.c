@@ -1,5 +1,5 @@
 /* The subcommands about saved runs: list and clean. */
-#include "profile/collect/runs.h"
+#include "profile/collect/saved.h"
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
