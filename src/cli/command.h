@@ -14,7 +14,7 @@ typedef enum {
     CK_COMPLETE_TESTS,
     CK_COMPLETE_PRESETS,
     CK_COMPLETE_CONTAINERS,
-    CK_COMPLETE_RUNS,
+    CK_COMPLETE_PROFILES,
 } CkCompletion;
 
 /* A list of options ends with {0}. */

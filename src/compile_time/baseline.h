@@ -1,15 +1,13 @@
-/* Costs as JSON, which is also the form in which a baseline is kept. */
+/* The costs of an earlier build. */
 #pragma once
 
+#include "base/error.h"
 #include "compile_time/costs.h"
-#include "format/json.h"
 
-/* Every ranking whole and in `order`, except that single instantiations stop at `instantiations`.
- */
-CkJson *ck_costs_to_json(const CkCosts *costs, CkRankOrder order, guint instantiations);
+/* Of the JSON that `ck build-analysis` prints. */
+#define CK_COSTS_FORMAT 1
+extern const char *const ck_ranking_keys[CK_RANK_COUNT];
 
-/* Adds to `parent` the baseline's totals and what has changed since, in one pass or both. */
-void ck_costs_add_changes(CkJson *parent, const CkCosts *before, const CkCosts *after, CkPass pass);
-
-/* Reads back what ck_costs_to_json made, without the single instantiations. */
-CkCosts *ck_costs_load(const char *path, GError **error);
+/* From a folder of time traces, or from that JSON, less its single instantiations. `root` is the
+ * project's, or NULL. */
+CkCosts *ck_costs_read_baseline(const char *root, const char *path, CkPass pass, GError **error);

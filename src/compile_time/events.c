@@ -23,14 +23,14 @@ typedef enum {
 } Field;
 
 typedef struct {
-    CkTraceEventFunc on_event;
+    CkTimeTraceEventFunc on_event;
     void *data;
     bool is_array;      /* as compile_commands.json is; not worth reading on */
     size_t quiet_bytes; /* fed since the parser last had something to say */
     bool in_list;
     bool in_detail;
     Field field;
-    CkTraceEvent event;
+    CkTimeTraceEvent event;
 } Parser;
 
 static bool is(const CkJsonEvent *json, const char *text)
@@ -53,7 +53,7 @@ static int64_t read_fraction(const CkJsonEvent *json)
 {
     g_autofree char *text = g_strndup(json->text, json->length);
     const double value = g_ascii_strtod(text, NULL);
-    return value >= 0 && value < (double)CK_TRACE_TIME_LIMIT ? (int64_t)value : -1;
+    return value >= 0 && value < (double)CK_TIME_TRACE_TIME_LIMIT ? (int64_t)value : -1;
 }
 
 static int64_t read_number(const CkJsonEvent *json)
@@ -63,7 +63,7 @@ static int64_t read_number(const CkJsonEvent *json)
     int64_t value = 0;
     for (size_t i = 0; i < json->length; i++) {
         value = value * 10 + (json->text[i] - '0');
-        if (json->text[i] < '0' || json->text[i] > '9' || value >= CK_TRACE_TIME_LIMIT)
+        if (json->text[i] < '0' || json->text[i] > '9' || value >= CK_TIME_TRACE_TIME_LIMIT)
             return read_fraction(json);
     }
     return value;
@@ -77,7 +77,7 @@ static void read_string(GString *string, const CkJsonEvent *json)
 
 static void read_field(Parser *parser, const CkJsonEvent *json)
 {
-    CkTraceEvent *event = &parser->event;
+    CkTimeTraceEvent *event = &parser->event;
     if (json->type == CK_JSON_KEY)
         parser->field = field_named(json);
     else if (parser->field == FIELD_TYPE && json->length == 1)
@@ -104,7 +104,7 @@ static void start_event(Parser *parser)
 {
     GString *name = g_string_truncate(parser->event.name, 0);
     GString *detail = g_string_truncate(parser->event.detail, 0);
-    parser->event = (CkTraceEvent){'\0', name, detail, -1, -1, -1};
+    parser->event = (CkTimeTraceEvent){'\0', name, detail, -1, -1, -1};
     parser->field = FIELD_OTHER;
     parser->in_detail = false;
 }
@@ -130,7 +130,8 @@ static bool on_json(const CkJsonEvent *json, void *data, GError **error)
     return true;
 }
 
-bool ck_trace_each_event(const char *path, CkTraceEventFunc on_event, void *data, GError **error)
+bool ck_time_trace_each_event(const char *path, CkTimeTraceEventFunc on_event, void *data,
+                              GError **error)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
@@ -147,10 +148,10 @@ bool ck_trace_each_event(const char *path, CkTraceEventFunc on_event, void *data
             return false;
         if (parser.is_array)
             return true;
-        if (parser.quiet_bytes > CK_TRACE_MAX_VALUE_BYTES)
+        if (parser.quiet_bytes > CK_TIME_TRACE_MAX_VALUE_BYTES)
             return ck_fail(error, CK_ERROR_LIMIT,
                            "%s holds a value longer than the limit of %zu MiB", path,
-                           CK_TRACE_MAX_VALUE_BYTES / CK_MIB);
+                           CK_TIME_TRACE_MAX_VALUE_BYTES / CK_MIB);
     }
     return false;
 }

@@ -5,9 +5,9 @@
 
 #include <stdint.h>
 
-#define CK_TRACE_MAX_VALUE_BYTES ((size_t)16 * 1024 * 1024)
+#define CK_TIME_TRACE_MAX_VALUE_BYTES ((size_t)16 * 1024 * 1024)
 /* Times lie below this, which leaves room for microseconds since 1970. */
-#define CK_TRACE_TIME_LIMIT (INT64_C(1) << 52)
+#define CK_TIME_TRACE_TIME_LIMIT (INT64_C(1) << 52)
 
 /* Strings are empty when absent. Numbers are negative when absent or out of range. */
 typedef struct {
@@ -17,9 +17,10 @@ typedef struct {
     int64_t start;
     int64_t duration;
     int64_t thread;
-} CkTraceEvent;
+} CkTimeTraceEvent;
 
-typedef bool (*CkTraceEventFunc)(const CkTraceEvent *event, void *data, GError **error);
+typedef bool (*CkTimeTraceEventFunc)(const CkTimeTraceEvent *event, void *data, GError **error);
 
 /* Streams a plain or gzipped file. JSON of any other shape has no events, and is no error. */
-bool ck_trace_each_event(const char *path, CkTraceEventFunc on_event, void *data, GError **error);
+bool ck_time_trace_each_event(const char *path, CkTimeTraceEventFunc on_event, void *data,
+                              GError **error);

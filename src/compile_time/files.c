@@ -8,27 +8,27 @@
 
 static void free_file(gpointer item)
 {
-    CkTraceFile *file = item;
+    CkTimeTraceFile *file = item;
     g_free(file->path);
     g_free(file->name);
     g_clear_error(&file->error);
     g_free(file);
 }
 
-GPtrArray *ck_trace_files_new(void)
+GPtrArray *ck_time_trace_files_new(void)
 {
     return g_ptr_array_new_with_free_func(free_file);
 }
 
-static CkTraceFile *add(GPtrArray *files, const char *path, const char *name, bool expected)
+static CkTimeTraceFile *add(GPtrArray *files, const char *path, const char *name, bool expected)
 {
-    CkTraceFile *file = g_new(CkTraceFile, 1);
-    *file = (CkTraceFile){g_strdup(path), g_strdup(name), expected, NULL};
+    CkTimeTraceFile *file = g_new(CkTimeTraceFile, 1);
+    *file = (CkTimeTraceFile){g_strdup(path), g_strdup(name), expected, NULL};
     g_ptr_array_add(files, file);
     return file;
 }
 
-void ck_trace_files_add(GPtrArray *files, const char *path, const char *name)
+void ck_time_trace_files_add(GPtrArray *files, const char *path, const char *name)
 {
     add(files, path, name, true);
 }
@@ -57,7 +57,7 @@ static bool add_folder(Search *search, const char *folder, GError **error)
         if (lstat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
             if (!add_folder(search, path, error))
                 return false;
-        } else if (ck_trace_is_named_as_json(path) && ck_is_file(path)) {
+        } else if (ck_time_trace_is_named_as_json(path) && ck_is_file(path)) {
             add_once(search, path, false);
         }
     }
@@ -68,22 +68,22 @@ static void drop_common_folder(GPtrArray *files)
 {
     size_t common = G_MAXSIZE;
     for (guint i = 0; i < files->len; i++) {
-        const char *first = ((const CkTraceFile *)files->pdata[0])->name;
-        const char *name = ((const CkTraceFile *)files->pdata[i])->name;
+        const char *first = ((const CkTimeTraceFile *)files->pdata[0])->name;
+        const char *name = ((const CkTimeTraceFile *)files->pdata[i])->name;
         size_t shared = 0;
         for (size_t at = 0; name[at] && name[at] == first[at]; at++)
             shared = name[at] == '/' ? at + 1 : shared;
         common = MIN(common, shared);
     }
     for (guint i = 0; i < files->len; i++) {
-        char *name = ((CkTraceFile *)files->pdata[i])->name;
+        char *name = ((CkTimeTraceFile *)files->pdata[i])->name;
         memmove(name, name + common, strlen(name + common) + 1);
     }
 }
 
-GPtrArray *ck_trace_files_find(const GPtrArray *paths, GError **error)
+GPtrArray *ck_time_trace_files_find(const GPtrArray *paths, GError **error)
 {
-    g_autoptr(GPtrArray) files = ck_trace_files_new();
+    g_autoptr(GPtrArray) files = ck_time_trace_files_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     Search search = {files, seen};
     for (guint i = 0; i < paths->len; i++) {

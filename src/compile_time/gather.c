@@ -1,7 +1,9 @@
 #include "compile_time/gather.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/parallel.h"
+#include "compile_time/header_names.h"
 #include "compile_time/reader.h"
 #include "host/resources.h"
 
@@ -22,8 +24,8 @@ typedef struct {
 static void add_file(guint index, guint worker G_GNUC_UNUSED, void *data)
 {
     Work *work = data;
-    CkTraceFile *file = work->files->pdata[index];
-    g_autoptr(CkCosts) costs = ck_trace_read(file->path, file->name, &file->error);
+    CkTimeTraceFile *file = work->files->pdata[index];
+    g_autoptr(CkCosts) costs = ck_time_trace_read(file->path, file->name, &file->error);
     if (!file->expected && g_error_matches(file->error, CK_ERROR, CK_ERROR_NOT_FOUND))
         g_clear_error(&file->error);
     if (costs && ck_costs_sum(costs, work->pass).count > 0) {
@@ -41,11 +43,31 @@ static guint count_workers(void)
     return (guint)MIN(cpus, MIN(fitting, MOST_WORKERS));
 }
 
-CkCosts *ck_trace_analyse(GPtrArray *files, CkPass pass)
+CkCosts *ck_costs_of_traces(GPtrArray *files, CkPass pass)
 {
     Work work = {.files = files, .pass = pass, .sum = ck_costs_new()};
     g_mutex_init(&work.lock);
     ck_parallel_for(files->len, count_workers(), add_file, &work);
     g_mutex_clear(&work.lock);
     return work.sum;
+}
+
+CkCosts *ck_costs_gather(const char *root, GPtrArray *files, CkPass pass, const char *where,
+                         GError **error)
+{
+    g_autoptr(CkCosts) costs = ck_costs_of_traces(files, pass);
+    if (root)
+        ck_costs_name_headers_from(costs, root);
+    for (guint i = 0; i < files->len; i++) {
+        const CkTimeTraceFile *file = files->pdata[i];
+        if (file->error)
+            ck_warn("left out: %s", file->error->message);
+    }
+    if (ck_costs_sum(costs, pass).count > 0)
+        return g_steal_pointer(&costs);
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "no usable %s trace in %s",
+                 pass == CK_PASS_BOTH ? "time" : ck_pass_names[pass], where);
+    if (files->len == 0)
+        ck_error_hint(error, "Compile with clang's -ftime-trace, or run: ck build-analysis TARGET");
+    return NULL;
 }

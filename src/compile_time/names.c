@@ -20,14 +20,14 @@ const char *ck_template_family(const char *name, size_t *length)
 }
 
 /* Only the end counts: sources are called device_gemm.cpp and fmha_gfx942.cpp too. */
-bool ck_trace_is_named_as_device(const char *path)
+bool ck_time_trace_is_named_as_device(const char *path)
 {
     return g_regex_match_simple("(-gfx[0-9][^./]*|-sm_[0-9]+[a-z]?|[./]device(-[0-9]+)?)"
                                 "(\\.trace)?\\.json(\\.gz)?$",
                                 path, G_REGEX_RAW, 0);
 }
 
-bool ck_trace_is_named_as_json(const char *path)
+bool ck_time_trace_is_named_as_json(const char *path)
 {
     return g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".json.gz");
 }

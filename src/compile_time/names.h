@@ -9,7 +9,7 @@
 const char *ck_template_family(const char *name, size_t *length);
 
 /* Whether the file is named as clang and ck name the trace of a device pass. */
-bool ck_trace_is_named_as_device(const char *path);
+bool ck_time_trace_is_named_as_device(const char *path);
 
 /* Plain or gzipped. */
-bool ck_trace_is_named_as_json(const char *path);
+bool ck_time_trace_is_named_as_json(const char *path);

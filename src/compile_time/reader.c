@@ -46,7 +46,7 @@ static CkRanked *phase_entry(Reader *reader, const GString *name)
                : ck_ranking_entry(&reader->costs->rankings[CK_RANK_PHASES], name->str, name->len);
 }
 
-static CkSpan span_of(Reader *reader, const CkTraceEvent *event, uint64_t start)
+static CkSpan span_of(Reader *reader, const CkTimeTraceEvent *event, uint64_t start)
 {
     CkCosts *costs = reader->costs;
     const GString *name = event->name;
@@ -64,11 +64,11 @@ static uint64_t thread_origin(Reader *reader, int64_t thread)
     guint index = 0;
     while (index < reader->threads->len && g_array_index(reader->threads, int64_t, index) != thread)
         index++;
-    if (index == CK_TRACE_MAX_THREADS)
-        reader->flaw = "it has more than " G_STRINGIFY(CK_TRACE_MAX_THREADS) " threads";
+    if (index == CK_TIME_TRACE_MAX_THREADS)
+        reader->flaw = "it has more than " G_STRINGIFY(CK_TIME_TRACE_MAX_THREADS) " threads";
     else if (index == reader->threads->len)
         g_array_append_val(reader->threads, thread);
-    return (uint64_t)index * 2 * CK_TRACE_TIME_LIMIT;
+    return (uint64_t)index * 2 * CK_TIME_TRACE_TIME_LIMIT;
 }
 
 static void end_span(Reader *reader, uint64_t end)
@@ -85,7 +85,7 @@ static void end_span(Reader *reader, uint64_t end)
 }
 
 /* Clang 19 and later write a header as a begin and an end event; all else is complete ("X"). */
-static void add_event(Reader *reader, const CkTraceEvent *event)
+static void add_event(Reader *reader, const CkTimeTraceEvent *event)
 {
     const uint64_t time = thread_origin(reader, event->thread) + (uint64_t)event->start;
     if (event->type == 'e' || event->type == 'E') {
@@ -101,7 +101,7 @@ static void add_event(Reader *reader, const CkTraceEvent *event)
 
 /* Summaries repeat the other events' time, but they ignore the granularity. So they list every
  * pass, and are all that a compile leaves when it is shorter than that. */
-static void add_summary(Reader *reader, const CkTraceEvent *event)
+static void add_summary(Reader *reader, const CkTimeTraceEvent *event)
 {
     const char *phase = event->name->str + strlen("Total ");
     reader->names_gpu_pass |= strstr(phase, "AMDGPU") || strstr(phase, "NVVM");
@@ -119,13 +119,13 @@ static void fall_back_on_summary(Reader *reader)
     g_array_append_val(reader->spans, whole);
 }
 
-static bool on_event(const CkTraceEvent *event, void *data, GError **error)
+static bool on_event(const CkTimeTraceEvent *event, void *data, GError **error)
 {
     Reader *reader = data;
-    if (reader->spans->len + reader->begun->len == CK_TRACE_MAX_EVENTS)
+    if (reader->spans->len + reader->begun->len == CK_TIME_TRACE_MAX_EVENTS)
         return ck_fail(error, CK_ERROR_LIMIT,
                        "%s has more than %d events\nTrace with a coarser granularity.",
-                       reader->path, CK_TRACE_MAX_EVENTS);
+                       reader->path, CK_TIME_TRACE_MAX_EVENTS);
     if (g_str_has_prefix(event->name->str, "Total "))
         add_summary(reader, event);
     else if (event->type && strchr("XbeBE", event->type))
@@ -163,20 +163,20 @@ static void add_file(CkCosts *costs, const char *name, CkPass pass)
     file->costs[pass] = (CkCost){1, compile_us, compile_us, template_us};
 }
 
-CkCosts *ck_trace_read(const char *path, const char *name, GError **error)
+CkCosts *ck_time_trace_read(const char *path, const char *name, GError **error)
 {
     g_autoptr(CkCosts) costs = ck_costs_new();
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(CkSpan));
     g_autoptr(GArray) begun = g_array_new(FALSE, FALSE, sizeof(CkSpan));
     g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(int64_t));
     Reader reader = {path, costs, spans, begun, threads, false, -1, NULL};
-    if (!ck_trace_each_event(path, on_event, &reader, error))
+    if (!ck_time_trace_each_event(path, on_event, &reader, error))
         return NULL;
     fall_back_on_summary(&reader);
     if (!check_whole(&reader, error))
         return NULL;
 
-    const bool on_device = reader.names_gpu_pass || ck_trace_is_named_as_device(path);
+    const bool on_device = reader.names_gpu_pass || ck_time_trace_is_named_as_device(path);
     const CkPass pass = on_device ? CK_PASS_DEVICE : CK_PASS_HOST;
     ck_timeline_charge(spans, pass);
     add_file(costs, name, pass);

@@ -31,18 +31,19 @@ static GPtrArray *list_objects(const CkTree *tree, const char *target, GError **
 
 static GPtrArray *list_traces(const GPtrArray *objects)
 {
-    GPtrArray *files = ck_trace_files_new();
+    GPtrArray *files = ck_time_trace_files_new();
     for (guint i = 0; i < objects->len; i++) {
         const CkTracedObject *object = objects->pdata[i];
         g_autoptr(GPtrArray) folder = g_ptr_array_new();
         g_ptr_array_add(folder, object->traces);
-        g_autoptr(GPtrArray) found = ck_trace_files_find(folder, NULL);
+        g_autoptr(GPtrArray) found = ck_time_trace_files_find(folder, NULL);
         for (guint j = 0; found && j < found->len; j++)
-            ck_trace_files_add(files, ((const CkTraceFile *)found->pdata[j])->path, object->name);
+            ck_time_trace_files_add(files, ((const CkTimeTraceFile *)found->pdata[j])->path,
+                                    object->name);
         /* Listed so that it is reported as missing. */
         g_autofree char *host = g_build_filename(object->traces, CK_HOST_TRACE, NULL);
         if (!ck_is_file(host))
-            ck_trace_files_add(files, host, object->name);
+            ck_time_trace_files_add(files, host, object->name);
     }
     return files;
 }

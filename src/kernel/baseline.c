@@ -1,11 +1,12 @@
 #include "kernel/baseline.h"
 
+#include "format/json.h"
 #include "kernel/occupancy.h"
-#include "names/kernel_name.h"
+#include "kernel/scan.h"
 
-#define FORMAT 1
+#include <string.h>
 
-static const char *const figure_keys[CK_KERNEL_FIGURE_COUNT] = {
+const char *const ck_kernel_figure_keys[CK_KERNEL_FIGURE_COUNT] = {
     [CK_KERNEL_VGPRS] = "vgprs",
     [CK_KERNEL_AGPRS] = "agprs",
     [CK_KERNEL_SGPRS] = "sgprs",
@@ -16,57 +17,6 @@ static const char *const figure_keys[CK_KERNEL_FIGURE_COUNT] = {
     [CK_KERNEL_WORKGROUP_SIZE] = "workgroup_size",
     [CK_KERNEL_WAVEFRONT_SIZE] = "wavefront_size",
 };
-
-static void add_waves(CkJson *object, const char *key, unsigned waves)
-{
-    if (waves)
-        ck_json_add_int(object, key, waves);
-    else
-        ck_json_add_string(object, key, NULL);
-}
-
-static void add_costs(CkJson *object, const CkKernel *kernel)
-{
-    for (size_t figure = 0; figure < CK_KERNEL_FIGURE_COUNT; figure++)
-        ck_json_add_int(object, figure_keys[figure], kernel->figures[figure]);
-    ck_json_add_bool(object, "dynamic_stack", kernel->dynamic_stack);
-    add_waves(object, "occupancy", kernel->occupancy.waves);
-    add_waves(object, "max_occupancy", kernel->occupancy.max_waves);
-    ck_json_add_string(object, "limited_by", ck_occupancy_limit_name(kernel->occupancy.limit));
-}
-
-static CkJson *add_kernel(CkJson *array, const CkKernel *kernel)
-{
-    CkJson *object = ck_json_add_object(array, NULL);
-    g_autofree char *full_name = ck_name_full(kernel->symbol);
-    ck_json_add_string(object, "name", kernel->name);
-    ck_json_add_string(object, "full_name", full_name);
-    ck_json_add_string(object, "symbol", kernel->symbol);
-    ck_json_add_string(object, "target", kernel->target);
-    ck_json_add_string(object, "file", kernel->file);
-    add_costs(object, kernel);
-    return object;
-}
-
-CkJson *ck_listing_to_json(const GArray *rows, bool compared)
-{
-    static const char *const changes[] = {[CK_KERNEL_SAME] = "same",
-                                          [CK_KERNEL_CHANGED] = "changed",
-                                          [CK_KERNEL_ADDED] = "added",
-                                          [CK_KERNEL_REMOVED] = "removed"};
-    CkJson *json = ck_json_new_stored(FORMAT);
-    CkJson *kernels = ck_json_add_array(json, "kernels");
-    CkJson *removed = compared ? ck_json_add_array(json, "removed") : NULL;
-    for (guint i = 0; i < rows->len; i++) {
-        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
-        CkJson *object = add_kernel(row->now ? kernels : removed, ck_row_kernel(row));
-        if (compared)
-            ck_json_add_string(object, "change", changes[ck_row_change(row)]);
-        if (row->now && row->before)
-            add_costs(ck_json_add_object(object, "baseline"), row->before);
-    }
-    return json;
-}
 
 static CkOccupancy read_occupancy(const CkJson *object)
 {
@@ -90,18 +40,18 @@ static const char *read_kernel(const CkJson *object, const char *name, CkKernel 
     if (!kernel->symbol || !kernel->target)
         return kernel->symbol ? "target" : "symbol";
     for (size_t figure = 0; figure < CK_KERNEL_FIGURE_COUNT; figure++) {
-        const int64_t number = ck_json_int(object, figure_keys[figure], -1);
+        const int64_t number = ck_json_int(object, ck_kernel_figure_keys[figure], -1);
         if (number < 0 || number > UINT32_MAX)
-            return figure_keys[figure];
+            return ck_kernel_figure_keys[figure];
         kernel->figures[figure] = (uint32_t)number;
     }
     return NULL;
 }
 
-GPtrArray *ck_kernels_from_json(const CkJson *json, const char *name, GError **error)
+static GPtrArray *kernels_from_json(const CkJson *json, const char *name, GError **error)
 {
     const CkJson *objects = ck_json_get(json, "kernels");
-    if (!ck_json_check_format(json, FORMAT, name, error))
+    if (!ck_json_check_format(json, CK_KERNELS_FORMAT, name, error))
         return NULL;
     if (!ck_json_is(objects, CK_JSON_ARRAY)) {
         ck_error_set(error, CK_ERROR_FORMAT,
@@ -121,4 +71,25 @@ GPtrArray *ck_kernels_from_json(const CkJson *json, const char *name, GError **e
         }
     }
     return g_steal_pointer(&kernels);
+}
+
+GPtrArray *ck_kernels_read_baseline(const char *path, GError **error)
+{
+    g_autoptr(GBytes) contents = ck_scan_load(path, error);
+    if (!contents)
+        return NULL;
+    gsize length = 0;
+    const char *data = g_bytes_get_data(contents, &length);
+    if (length == 0 || ck_scan_recognises(contents)) {
+        g_autoptr(CkScan) scan = ck_scan_new();
+        return ck_scan_add(scan, path, contents, error) ? ck_scan_kernels(scan, error) : NULL;
+    }
+    if (length > CK_JSON_MAX_FILE_BYTES || memchr(data, '\0', length)) {
+        ck_error_set(error, CK_ERROR_FORMAT,
+                     "%s is neither a built file nor JSON in UTF-8 of at most 256 MiB", path);
+        return NULL;
+    }
+    g_autofree char *text = g_strndup(data, length);
+    g_autoptr(CkJson) json = ck_json_parse(text, path, error);
+    return json ? kernels_from_json(json, path, error) : NULL;
 }

@@ -1,11 +1,11 @@
-/* A listing as JSON, which also serves as a baseline later. */
+/* The kernels of an earlier build. */
 #pragma once
 
-#include "format/json.h"
-#include "kernel/listing.h"
+#include "kernel/kernel.h"
 
-/* `compared` says that the rows were made with a baseline. */
-CkJson *ck_listing_to_json(const GArray *rows, bool compared);
+/* Of the JSON that `ck kernels` prints. */
+#define CK_KERNELS_FORMAT 1
+extern const char *const ck_kernel_figure_keys[CK_KERNEL_FIGURE_COUNT];
 
-/* The kernels in such a document, without short names; NULL on error. `name` is the file's. */
-GPtrArray *ck_kernels_from_json(const CkJson *json, const char *name, GError **error);
+/* From a built file or that JSON; without short names. NULL on error. */
+GPtrArray *ck_kernels_read_baseline(const char *path, GError **error);

@@ -1,6 +1,8 @@
 #include "kernel/listing.h"
 
+#include "base/text.h"
 #include "names/demangle.h"
+#include "names/kernel_name.h"
 
 #include <regex.h>
 #include <string.h>
@@ -188,4 +190,69 @@ guint ck_listing_count_spilling(const GArray *rows)
         count += kernel && ck_kernel_spills(kernel);
     }
     return count;
+}
+
+static GPtrArray *distinct_values(const GPtrArray *kernels, bool of_targets)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *values = ck_strings_new();
+    for (guint i = 0; i < kernels->len; i++) {
+        const CkKernel *kernel = kernels->pdata[i];
+        g_autofree char *value = of_targets ? g_strdup(kernel->target) : ck_name_base(kernel->name);
+        if (!g_hash_table_contains(seen, value)) {
+            g_hash_table_add(seen, value);
+            g_ptr_array_add(values, g_steal_pointer(&value));
+        }
+    }
+    return values;
+}
+
+/* Choosing nothing is an error, or a typo would let --fail-on-spill pass. */
+bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, const char *filter,
+                       GError **error)
+{
+    if (gpu)
+        ck_listing_keep_target(rows, gpu);
+    if (gpu && rows->len == 0) {
+        g_autoptr(GPtrArray) targets = distinct_values(kernels, true);
+        g_autofree char *list = ck_strings_join(targets, ", ");
+        return ck_fail(error, CK_ERROR_NOT_FOUND, "no kernel was built for %s%s%s", gpu,
+                       *list ? ", only for " : "", list);
+    }
+    if (filter)
+        ck_listing_keep_named(rows, filter);
+    if (filter && rows->len == 0) {
+        g_autoptr(GPtrArray) names = distinct_values(kernels, false);
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "no kernel's name matches '%s'", filter);
+        ck_error_suggest(error, filter, names);
+        return false;
+    }
+    return true;
+}
+
+bool ck_listing_check_some_built(const GArray *rows, GError **error)
+{
+    for (guint i = 0; i < rows->len; i++)
+        if (g_array_index(rows, CkKernelRow, i).now)
+            return true;
+    return ck_fail(
+        error, CK_ERROR_NOT_FOUND,
+        "--fail-on-spill has nothing to check: the chosen kernels are only in the baseline");
+}
+
+bool ck_listing_check_spills(const GArray *rows, GError **error)
+{
+    const guint count = ck_listing_count_spilling(rows);
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernel *kernel = g_array_index(rows, CkKernelRow, i).now;
+        if (!kernel || !ck_kernel_spills(kernel))
+            continue;
+        if (count == 1)
+            return ck_fail_status(error, CK_STATUS_CHECK_FAILED, "%s spills registers on %s",
+                                  kernel->name, kernel->target);
+        return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                              "%u kernels spill registers, among them %s on %s", count,
+                              kernel->name, kernel->target);
+    }
+    return true;
 }

@@ -38,9 +38,17 @@ GArray *ck_listing_new(const GPtrArray *kernels, const GPtrArray *baseline);
 void ck_listing_keep_named(GArray *rows, const char *pattern);
 /* "gfx90a" keeps "gfx90a:xnack+" too. */
 void ck_listing_keep_target(GArray *rows, const char *target);
+/* Both of those, where they are not NULL. Fails when no row is left, with what `kernels` has. */
+bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, const char *filter,
+                       GError **error);
 void ck_listing_sort(GArray *rows, CkKernelOrder order);
 
 /* The kernel as it is now, or as it last was. */
 const CkKernel *ck_row_kernel(const CkKernelRow *row);
 CkKernelChange ck_row_change(const CkKernelRow *row);
 guint ck_listing_count_spilling(const GArray *rows);
+
+/* Fails when every row is only in the baseline. */
+bool ck_listing_check_some_built(const GArray *rows, GError **error);
+/* Fails the check when a kernel spills registers. */
+bool ck_listing_check_spills(const GArray *rows, GError **error);

@@ -1,8 +1,10 @@
 #include "kernel/scan.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "format/elf_file.h"
 #include "host/resources.h"
 #include "kernel/bundle.h"
@@ -232,4 +234,30 @@ GPtrArray *ck_scan_finish(CkScan *scan, GPtrArray *unread, GError **error)
             g_ptr_array_add(
                 unread, g_strdup_printf("%s %s", scan->first_unread[kind], unread_reasons[kind]));
     return g_steal_pointer(&kernels);
+}
+
+/* GPU code that cannot be read must never pass for "no kernels, so no spills". */
+GPtrArray *ck_scan_kernels(CkScan *scan, GError **error)
+{
+    g_autoptr(GPtrArray) unread = ck_strings_new();
+    g_autoptr(GPtrArray) kernels = ck_scan_finish(scan, unread, error);
+    if (kernels && kernels->len == 0 && unread->len > 0) {
+        ck_error_set(error, CK_ERROR_FORMAT, "%s", (const char *)unread->pdata[0]);
+        return NULL;
+    }
+    ck_warn_each(unread);
+    return g_steal_pointer(&kernels);
+}
+
+GPtrArray *ck_scan_files(const GPtrArray *paths, GError **error)
+{
+    g_autoptr(CkScan) scan = ck_scan_new();
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *name = g_path_is_absolute(path) ? ck_path_display(path) : g_strdup(path);
+        g_autoptr(GBytes) contents = ck_scan_load(path, error);
+        if (!contents || !ck_scan_add(scan, name, contents, error))
+            return NULL;
+    }
+    return ck_scan_kernels(scan, error);
 }

@@ -25,3 +25,8 @@ bool ck_scan_add(CkScan *scan, const char *name, GBytes *contents, GError **erro
 /* Reads all that was located, on several threads. Gives the kernels in file order, or NULL.
  * `unread` gets a sentence for each kind of GPU code that has no figures to read. */
 GPtrArray *ck_scan_finish(CkScan *scan, GPtrArray *unread, GError **error);
+/* The same, but warns of what is unread, and fails when there is nothing else. */
+GPtrArray *ck_scan_kernels(CkScan *scan, GError **error);
+
+/* All of that, for the files at `paths`. */
+GPtrArray *ck_scan_files(const GPtrArray *paths, GError **error);

@@ -13,8 +13,8 @@ static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
     if (workload->vendor == CK_VENDOR_NVIDIA) {
         id.block = CK_BLOCK_ANY;
     } else if (has_definitions) {
-        g_autoptr(GPtrArray) words = ck_workload_collected_blocks(workload);
-        g_autoptr(GArray) collected = ck_blocks_parse(words, NULL);
+        g_autoptr(GPtrArray) names = ck_workload_collected_blocks(workload);
+        g_autoptr(GArray) collected = ck_blocks_parse(names, NULL);
         if (collected && collected->len > 0 && !ck_blocks_include(collected, id))
             return g_steal_pointer(&collected);
     }
@@ -50,7 +50,7 @@ static bool find_definitions(CkAnalysis *analysis, const CkProfilePlaces *places
         return true;
     if (named)
         return use_named_definitions(analysis, named, error);
-    g_autofree char *own = g_build_filename(workload->path, CK_RUN_DEFINITIONS, NULL);
+    g_autofree char *own = g_build_filename(workload->path, CK_PROFILE_DEFINITIONS, NULL);
     g_autoptr(CkProfiler) profiler =
         ck_is_dir(own) ? NULL : ck_profiler_find(places, CK_VENDOR_AMD, NULL);
     if (profiler)
@@ -115,20 +115,23 @@ static bool read_counters(CkAnalysis *analysis, GError **error)
     return true;
 }
 
-CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *run,
+CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
                              const CkAnalysisRequest *request, GError **error)
 {
     g_autoptr(CkAnalysis) analysis = g_new0(CkAnalysis, 1);
     analysis->missing_counters = ck_strings_new();
-    g_autofree char *path = ck_runs_resolve(places->runs, run, error);
-    if (!path || !(analysis->workload = ck_workload_open(path, error)) ||
-        !find_definitions(analysis, places, request->definitions, error) ||
-        !define_metrics(analysis, request, error) || !read_counters(analysis, error))
+    g_autofree char *path = ck_saved_profiles_resolve(places->workloads, profile, error);
+    if (!path)
+        return NULL;
+    analysis->workload = ck_workload_open(path, error);
+    if (!analysis->workload || !find_definitions(analysis, places, request->definitions, error))
+        return NULL;
+    if (!define_metrics(analysis, request, error) || !read_counters(analysis, error))
         return NULL;
     analysis->kernels = ck_hot_kernels_find(analysis->workload->dispatches,
                                             analysis->workload->vendor, request->dispatches, error);
     if (!analysis->kernels) {
-        g_prefix_error(error, "%s: ", run);
+        g_prefix_error(error, "%s: ", profile);
         return NULL;
     }
     return g_steal_pointer(&analysis);

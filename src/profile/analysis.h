@@ -11,7 +11,7 @@ typedef struct {
     GPtrArray *kernels;    /* filters, as for ck_kernel_filter_matches; empty for all */
     GPtrArray *dispatches; /* ids, as for ck_hot_kernels_find */
     CkNormalization normalization;
-    const char *definitions; /* a folder; NULL for the run's, the profiler's or ck's own */
+    const char *definitions; /* a folder; NULL for the profile's, the profiler's or ck's own */
 } CkAnalysisRequest;
 
 typedef struct {
@@ -19,11 +19,11 @@ typedef struct {
     char *definitions; /* the folder that was used; NULL for ck's own formulas */
     CkMetrics *metrics;
     GPtrArray *kernels;          /* of CkHotKernel */
-    GPtrArray *missing_counters; /* what the metrics read and the run lacks, sorted */
+    GPtrArray *missing_counters; /* what the metrics read and the profile lacks, sorted */
 } CkAnalysis;
 
-/* `run` is a name or a path. Every kernel is selected. */
-CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *run,
+/* `profile` is a name or a path. Every kernel is selected. */
+CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
                              const CkAnalysisRequest *request, GError **error);
 void ck_analysis_free(CkAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkAnalysis, ck_analysis_free)

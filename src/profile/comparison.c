@@ -1,5 +1,7 @@
 #include "profile/comparison.h"
 
+#include "base/message.h"
+#include "base/text.h"
 #include "names/kernel_name.h"
 
 #include <math.h>
@@ -50,7 +52,7 @@ static void pair_by(CkComparison *comparison, NameKey key_of)
 static void pair_kernels(CkComparison *comparison)
 {
     for (int side = 0; side < 2; side++) {
-        const GPtrArray *kernels = comparison->runs[side]->kernels;
+        const GPtrArray *kernels = comparison->sides[side]->kernels;
         for (guint i = 0; i < kernels->len; i++) {
             CkKernelPair single = {0};
             single.kernels[side] = kernels->pdata[i];
@@ -102,25 +104,23 @@ static bool filter_pairs(CkComparison *comparison, const GPtrArray *filters, GEr
     return true;
 }
 
-static GArray *dispatches_of(const CkAnalysis *run, const CkHotKernel *kernel)
+static GArray *samples_of(const CkAnalysis *analysis, const CkHotKernel *kernel)
 {
-    GArray *dispatches = g_array_new(FALSE, FALSE, sizeof(CkDispatch));
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(CkSample));
     for (guint i = 0; kernel && i < kernel->rows->len; i++) {
-        const guint row = g_array_index(kernel->rows, guint, i);
-        g_array_append_vals(dispatches, ck_dispatch_at(run->workload->dispatches, row), 1);
+        const CkDispatch *dispatch =
+            ck_dispatch_at(analysis->workload->dispatches, g_array_index(kernel->rows, guint, i));
+        const CkSample sample = {dispatch->duration, dispatch->grid};
+        g_array_append_val(samples, sample);
     }
-    return dispatches;
+    return samples;
 }
 
 static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, double threshold)
 {
-    g_autoptr(GArray) before = dispatches_of(comparison->runs[0], pair->kernels[0]);
-    g_autoptr(GArray) after = dispatches_of(comparison->runs[1], pair->kernels[1]);
+    g_autoptr(GArray) before = samples_of(comparison->sides[0], pair->kernels[0]);
+    g_autoptr(GArray) after = samples_of(comparison->sides[1], pair->kernels[1]);
     pair->judgement = ck_judge(before, after, threshold);
-    if (!pair->kernels[0])
-        pair->judgement.verdict = CK_VERDICT_ADDED;
-    if (!pair->kernels[1])
-        pair->judgement.verdict = CK_VERDICT_REMOVED;
 }
 
 static char *value_key(const CkValuePair *value)
@@ -148,8 +148,8 @@ static GArray *list_values(const CkMetrics *metrics)
 
 static void pair_values(CkComparison *comparison)
 {
-    g_autoptr(GArray) before = list_values(comparison->runs[0]->metrics);
-    g_autoptr(GArray) after = list_values(comparison->runs[1]->metrics);
+    g_autoptr(GArray) before = list_values(comparison->sides[0]->metrics);
+    g_autoptr(GArray) after = list_values(comparison->sides[1]->metrics);
     g_autoptr(GHashTable) partners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < after->len; i++) {
         CkValuePair *value = &g_array_index(after, CkValuePair, i);
@@ -168,8 +168,8 @@ static void pair_values(CkComparison *comparison)
 
 static void warn_of_different_gpus(const CkComparison *comparison)
 {
-    const CkWorkload *before = comparison->runs[0]->workload;
-    const CkWorkload *after = comparison->runs[1]->workload;
+    const CkWorkload *before = comparison->sides[0]->workload;
+    const CkWorkload *after = comparison->sides[1]->workload;
     const char *models[] = {g_hash_table_lookup(before->system, "gpu_model"),
                             g_hash_table_lookup(after->system, "gpu_model")};
     if (g_strcmp0(ck_workload_arch(before), ck_workload_arch(after)) == 0 &&
@@ -188,13 +188,15 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
     g_autoptr(CkComparison) comparison = g_new0(CkComparison, 1);
     comparison->pairs = g_array_new(FALSE, FALSE, sizeof(CkKernelPair));
     comparison->values = g_array_new(FALSE, FALSE, sizeof(CkValuePair));
-    if (!(comparison->runs[0] = ck_analysis_load(places, before, request, error)))
+    comparison->sides[0] = ck_analysis_load(places, before, request, error);
+    if (!comparison->sides[0])
         return NULL;
-    /* Defaults depend on the run, and both need the same. */
+    /* Defaults depend on the profile, and both need the same. */
     CkAnalysisRequest alike = *request;
-    alike.normalization = comparison->runs[0]->metrics->normalization;
-    alike.blocks = comparison->runs[0]->metrics->blocks;
-    if (!(comparison->runs[1] = ck_analysis_load(places, after, &alike, error)))
+    alike.normalization = comparison->sides[0]->metrics->normalization;
+    alike.blocks = comparison->sides[0]->metrics->blocks;
+    comparison->sides[1] = ck_analysis_load(places, after, &alike, error);
+    if (!comparison->sides[1])
         return NULL;
     pair_kernels(comparison);
     if (!filter_pairs(comparison, request->kernels, error))
@@ -212,20 +214,57 @@ void ck_comparison_free(CkComparison *comparison)
         return;
     g_array_unref(comparison->pairs);
     g_array_unref(comparison->values);
-    ck_analysis_free(comparison->runs[0]);
-    ck_analysis_free(comparison->runs[1]);
+    ck_analysis_free(comparison->sides[0]);
+    ck_analysis_free(comparison->sides[1]);
     g_free(comparison);
 }
 
 double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair *pair, int side)
 {
-    const CkAnalysis *run = comparison->runs[side];
+    const CkAnalysis *analysis = comparison->sides[side];
     if (!pair || pair->kernels[side])
-        return ck_analysis_values(run, pair ? pair->kernels[side] : NULL);
-    double *blanks = g_new(double, run->metrics->value_count + 1);
-    for (guint i = 0; i < run->metrics->value_count; i++)
+        return ck_analysis_values(analysis, pair ? pair->kernels[side] : NULL);
+    double *blanks = g_new(double, analysis->metrics->value_count + 1);
+    for (guint i = 0; i < analysis->metrics->value_count; i++)
         blanks[i] = NAN;
     return blanks;
+}
+
+bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error)
+{
+    const CkKernelPair *worst = NULL;
+    guint over = 0;
+    guint unjudged = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const CkKernelPair *pair = &g_array_index(comparison->pairs, CkKernelPair, i);
+        const CkJudgement *judgement = &pair->judgement;
+        unjudged += judgement->verdict == CK_VERDICT_UNSURE && pair->kernels[1];
+        if (judgement->verdict != CK_VERDICT_SLOWER || judgement->change <= limit)
+            continue;
+        over++;
+        worst = !worst || judgement->change > worst->judgement.change ? pair : worst;
+    }
+    if (unjudged > 0)
+        ck_warn("--fail-over could not judge %u of %u kernel%s", unjudged, comparison->pairs->len,
+                ck_plural(comparison->pairs->len));
+    if (!worst)
+        return true;
+    g_autofree char *name = ck_name_base(ck_kernel_pair_name(worst));
+    return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                          "%u kernel%s slowed down by more than %g%%; the worst is %s, by %.1f%%",
+                          over, ck_plural(over), limit, name, worst->judgement.change);
+}
+
+bool ck_kernel_pair_has_both(const CkKernelPair *pair)
+{
+    return pair->kernels[0] && pair->kernels[1];
+}
+
+const char *ck_kernel_pair_outcome(const CkKernelPair *pair)
+{
+    if (ck_kernel_pair_has_both(pair))
+        return ck_verdict_name(pair->judgement.verdict);
+    return pair->kernels[1] ? "added" : "removed";
 }
 
 const char *ck_kernel_pair_name(const CkKernelPair *pair)

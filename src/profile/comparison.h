@@ -1,4 +1,4 @@
-/* Two runs side by side. In each array of two, the run before comes first. */
+/* Two profiles side by side. In each array of two, the profile before comes first. */
 #pragma once
 
 #include "profile/analysis.h"
@@ -10,17 +10,17 @@ typedef struct {
     CkJudgement judgement;
 } CkKernelPair;
 
-/* A value that both runs define. Ids shift between versions and GPUs, so names decide. */
+/* A value that both profiles define. Ids shift between versions and GPUs, so names decide. */
 typedef struct {
-    const CkMetricTable *table; /* of the run before, as is the metric */
+    const CkMetricTable *table; /* of the profile before, as is the metric */
     const CkMetric *metric;
     guint column;    /* among the table's value titles */
-    guint values[2]; /* where it stands among each run's values */
+    guint values[2]; /* where it stands among each profile's values */
 } CkValuePair;
 
 typedef struct {
-    CkAnalysis *runs[2];
-    GArray *pairs;  /* of CkKernelPair: in the order of the run before, then those added */
+    CkAnalysis *sides[2];
+    GArray *pairs;  /* of CkKernelPair: in the order of the profile before, then those added */
     GArray *values; /* of CkValuePair, in the order of the tables */
 } CkComparison;
 
@@ -31,10 +31,16 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
 void ck_comparison_free(CkComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkComparison, ck_comparison_free)
 
-/* One run's values for a pair, or with NULL for all pairs together. The caller frees them. */
+/* One profile's values for a pair, or with NULL for all pairs together. The caller frees them. */
 double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair *pair, int side);
 
-/* The name in the run before, if it has one. */
+/* Fails the check when a kernel is slower by more than `limit` percent. */
+bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error);
+
+bool ck_kernel_pair_has_both(const CkKernelPair *pair);
+/* The name of its verdict, or "added" or "removed". */
+const char *ck_kernel_pair_outcome(const CkKernelPair *pair);
+/* The name in the profile before, if it has one. */
 const char *ck_kernel_pair_name(const CkKernelPair *pair);
 
 /* In percent; NAN when either is unknown, or when it rose from 0. */

@@ -1,4 +1,4 @@
-/* A run's dispatches by kernel, and the filters that pick among them. */
+/* A profile's dispatches by kernel, and the filters that pick among them. */
 #pragma once
 
 #include "host/gpu.h"
@@ -19,7 +19,7 @@ typedef struct {
 void ck_hot_kernels_list_counters(CkVendor vendor, GHashTable *names);
 
 /* Of CkHotKernel, the longest total first and all selected. Unless `ids` is empty, only the
- * dispatches that these words name count: "4", "4-7" or ">4". */
+ * dispatches that these texts name count: "4", "4-7" or ">4". */
 GPtrArray *ck_hot_kernels_find(const CkDispatches *dispatches, CkVendor vendor,
                                const GPtrArray *ids, GError **error);
 

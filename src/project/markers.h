@@ -5,4 +5,4 @@
 #define CK_ROOT_MARKER ".ck-project-root"
 
 /* In the folder of a recorded profile, which must outlive the build tree around it. */
-#define CK_RUN_RECORD "ck-run.json"
+#define CK_PROFILE_RECORD "ck-run.json"

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A first dispatch is slow when it lies this far above the later ones, in deviations and at all. */
+/* A first sample is slow when it lies this far above the later ones, in deviations and at all. */
 #define WARM_UP_DEVIATIONS 3.0
 #define WARM_UP_EXCESS 0.02
 /* The standard deviation of normal noise, for each unit of median absolute deviation. */
@@ -15,133 +15,133 @@
 /* Times are kept as logarithms, so that a shift is a ratio. */
 typedef struct {
     double *times;
-    double *grids;
+    double *sizes;
     size_t count;
-} Sample;
+} Series;
 
-static void clear_sample(Sample *sample)
+static void clear_series(Series *series)
 {
-    g_free(sample->times);
-    g_free(sample->grids);
+    g_free(series->times);
+    g_free(series->sizes);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sample, clear_sample)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, clear_series)
 
 const char *ck_verdict_name(CkVerdict verdict)
 {
-    static const char *const names[] = {"faster", "slower", "same", "unsure", "added", "removed"};
+    static const char *const names[] = {"faster", "slower", "same", "unsure"};
     return names[verdict];
 }
 
-/* `grid` is NULL for every size. */
-static Sample take_sample(const GArray *dispatches, const double *grid)
+/* `size` is NULL for every size. */
+static Series take_series(const GArray *samples, const double *size)
 {
-    Sample sample = {g_new(double, dispatches->len + 1), g_new(double, dispatches->len + 1), 0};
-    for (guint i = 0; i < dispatches->len; i++) {
-        const CkDispatch *dispatch = &g_array_index(dispatches, CkDispatch, i);
-        if (dispatch->duration > 0 && isfinite(dispatch->duration) &&
-            (!grid || dispatch->grid == *grid)) {
-            sample.times[sample.count] = log(dispatch->duration);
-            sample.grids[sample.count++] = dispatch->grid;
+    Series series = {g_new(double, samples->len + 1), g_new(double, samples->len + 1), 0};
+    for (guint i = 0; i < samples->len; i++) {
+        const CkSample *sample = &g_array_index(samples, CkSample, i);
+        if (sample->duration > 0 && isfinite(sample->duration) &&
+            (!size || sample->size == *size)) {
+            series.times[series.count] = log(sample->duration);
+            series.sizes[series.count++] = sample->size;
         }
     }
-    return sample;
+    return series;
 }
 
-/* The times of both runs with one grid size. */
+/* The times of both sides with one size. */
 typedef struct {
     GArray *times;
     size_t counts[2];
     double centre;
     double total; /* ns */
-} Size;
+} SizeGroup;
 
-static void free_size(void *size)
+static void free_group(void *group)
 {
-    g_array_unref(((Size *)size)->times);
-    g_free(size);
+    g_array_unref(((SizeGroup *)group)->times);
+    g_free(group);
 }
 
-static GHashTable *group_by_grid(const Sample samples[2])
+static GHashTable *group_by_size(const Series sides[2])
 {
-    GHashTable *sizes = g_hash_table_new_full(g_double_hash, g_double_equal, NULL, free_size);
+    GHashTable *groups = g_hash_table_new_full(g_double_hash, g_double_equal, NULL, free_group);
     for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; i < samples[side].count; i++) {
-            Size *size = g_hash_table_lookup(sizes, &samples[side].grids[i]);
-            if (!size) {
-                size = g_new0(Size, 1);
-                size->times = g_array_new(FALSE, FALSE, sizeof(double));
-                g_hash_table_insert(sizes, &samples[side].grids[i], size);
+        for (size_t i = 0; i < sides[side].count; i++) {
+            SizeGroup *group = g_hash_table_lookup(groups, &sides[side].sizes[i]);
+            if (!group) {
+                group = g_new0(SizeGroup, 1);
+                group->times = g_array_new(FALSE, FALSE, sizeof(double));
+                g_hash_table_insert(groups, &sides[side].sizes[i], group);
             }
-            g_array_append_val(size->times, samples[side].times[i]);
-            size->counts[side]++;
-            size->total += exp(samples[side].times[i]);
+            g_array_append_val(group->times, sides[side].times[i]);
+            group->counts[side]++;
+            group->total += exp(sides[side].times[i]);
         }
     }
-    return sizes;
+    return groups;
 }
 
-/* The grid size that takes the most time, and its share of that; 0 unless there are several. */
+/* The size that takes the most time, and its share of that; 0 unless there are several. */
 typedef struct {
-    double grid;
+    double size;
     double share;
-    /* The same among sizes that both runs have, but too rarely for a verdict. */
-    double rare_grid;
+    /* The same among sizes that both sides have, but too rarely for a verdict. */
+    double rare_size;
     double rare_share;
 } MainSize;
 
-/* Launches of several sizes differ far more than noise does. When both runs have each size, times
- * are taken relative to the median of theirs. Tuning may change the grid, and then they are not. */
-static MainSize align_sizes(Sample samples[2])
+/* Samples of several sizes differ far more than noise does. When both sides have each size, times
+ * are taken relative to the median of theirs. Tuning may change the size, and then they are not. */
+static MainSize align_sizes(Series sides[2])
 {
-    g_autoptr(GHashTable) sizes = group_by_grid(samples);
+    g_autoptr(GHashTable) groups = group_by_size(sides);
     MainSize main_size = {0};
     double longest = 0;
     double longest_rare = 0;
     double total = 0;
     bool aligns = true;
     GHashTableIter iter;
-    void *grid = NULL;
+    void *size = NULL;
     void *value = NULL;
-    g_hash_table_iter_init(&iter, sizes);
-    while (g_hash_table_iter_next(&iter, &grid, &value)) {
-        Size *size = value;
-        const bool in_both = MIN(size->counts[0], size->counts[1]) >= CK_VERDICT_MIN_SAMPLES;
+    g_hash_table_iter_init(&iter, groups);
+    while (g_hash_table_iter_next(&iter, &size, &value)) {
+        SizeGroup *group = value;
+        const bool in_both = MIN(group->counts[0], group->counts[1]) >= CK_VERDICT_MIN_SAMPLES;
         aligns &= in_both;
-        total += size->total;
-        size->centre = ck_median(&g_array_index(size->times, double, 0), size->times->len);
-        if (in_both && size->total > longest) {
-            longest = size->total;
-            main_size.grid = *(const double *)grid;
+        total += group->total;
+        group->centre = ck_median(&g_array_index(group->times, double, 0), group->times->len);
+        if (in_both && group->total > longest) {
+            longest = group->total;
+            main_size.size = *(const double *)size;
         }
-        if (!in_both && size->counts[0] && size->counts[1] && size->total > longest_rare) {
-            longest_rare = size->total;
-            main_size.rare_grid = *(const double *)grid;
+        if (!in_both && group->counts[0] && group->counts[1] && group->total > longest_rare) {
+            longest_rare = group->total;
+            main_size.rare_size = *(const double *)size;
         }
     }
     for (int side = 0; aligns && side < 2; side++)
-        for (size_t i = 0; i < samples[side].count; i++)
-            samples[side].times[i] -=
-                ((const Size *)g_hash_table_lookup(sizes, &samples[side].grids[i]))->centre;
-    main_size.share = g_hash_table_size(sizes) > 1 ? longest / total : 0;
+        for (size_t i = 0; i < sides[side].count; i++)
+            sides[side].times[i] -=
+                ((const SizeGroup *)g_hash_table_lookup(groups, &sides[side].sizes[i]))->centre;
+    main_size.share = g_hash_table_size(groups) > 1 ? longest / total : 0;
     main_size.rare_share = longest_rare > 0 ? longest_rare / total : 0;
     return main_size;
 }
 
-/* Clocks and caches take a while to warm up. Half of the dispatches may go, judged by the rest. */
-static size_t count_warm_up(const Sample *sample)
+/* Clocks and caches take a while to warm up. Half of the samples may go, judged by the rest. */
+static size_t count_warm_up(const Series *series)
 {
-    if (sample->count <= CK_VERDICT_MIN_SAMPLES)
+    if (series->count <= CK_VERDICT_MIN_SAMPLES)
         return 0;
-    const size_t most = MIN(sample->count / 2, sample->count - CK_VERDICT_MIN_SAMPLES);
-    const size_t settled = sample->count - most;
-    g_autofree double *later = g_memdup2(sample->times + most, settled * sizeof(double));
+    const size_t most = MIN(series->count / 2, series->count - CK_VERDICT_MIN_SAMPLES);
+    const size_t settled = series->count - most;
+    g_autofree double *later = g_memdup2(series->times + most, settled * sizeof(double));
     const double median = ck_median(later, settled);
     for (size_t i = 0; i < settled; i++)
         later[i] = fabs(later[i] - median);
     const double deviation = DEVIATION_PER_MAD * ck_median(later, settled);
     const double limit = median + MAX(WARM_UP_DEVIATIONS * deviation, WARM_UP_EXCESS);
     size_t slow = 0;
-    while (slow < most && sample->times[slow] > limit)
+    while (slow < most && series->times[slow] > limit)
         slow++;
     return slow;
 }
@@ -164,28 +164,28 @@ static CkVerdict decide(const CkJudgement *judgement, double threshold, bool ide
                                                                           : CK_VERDICT_UNSURE;
 }
 
-static CkJudgement judge_size(const GArray *before, const GArray *after, const double *grid,
+static CkJudgement judge_size(const GArray *before, const GArray *after, const double *size,
                               double threshold, MainSize *main_size)
 {
-    g_auto(Sample) first = take_sample(before, grid);
-    g_auto(Sample) second = take_sample(after, grid);
-    Sample samples[2] = {first, second};
+    g_auto(Series) first = take_series(before, size);
+    g_auto(Series) second = take_series(after, size);
+    Series sides[2] = {first, second};
     const bool identical = first.count == second.count &&
                            memcmp(first.times, second.times, first.count * sizeof(double)) == 0;
-    *main_size = align_sizes(samples);
+    *main_size = align_sizes(sides);
 
     CkJudgement judgement = {0};
     for (int side = 0; side < 2; side++) {
-        const size_t slow = count_warm_up(&samples[side]);
-        samples[side].times += slow;
-        samples[side].count -= slow;
-        ck_sort_numbers(samples[side].times, samples[side].count);
+        const size_t slow = count_warm_up(&sides[side]);
+        sides[side].times += slow;
+        sides[side].count -= slow;
+        ck_sort_numbers(sides[side].times, sides[side].count);
         judgement.warm_up[side] = (guint)slow;
-        judgement.used[side] = (guint)samples[side].count;
+        judgement.used[side] = (guint)sides[side].count;
     }
     const CkShift shift =
-        ck_rank_shift(samples[0].times, samples[0].count, samples[1].times, samples[1].count);
-    const bool enough = MIN(samples[0].count, samples[1].count) >= CK_VERDICT_MIN_SAMPLES;
+        ck_rank_shift(sides[0].times, sides[0].count, sides[1].times, sides[1].count);
+    const bool enough = MIN(sides[0].count, sides[1].count) >= CK_VERDICT_MIN_SAMPLES;
     judgement.change = to_percent(shift.estimate);
     judgement.low = enough ? to_percent(shift.low) : NAN;
     judgement.high = enough ? to_percent(shift.high) : NAN;
@@ -199,22 +199,31 @@ bool ck_verdict_is_change(CkVerdict verdict)
     return verdict == CK_VERDICT_FASTER || verdict == CK_VERDICT_SLOWER;
 }
 
-/* Each dispatch has one vote, so many short launches could outvote those that take the time. */
+/* In the judgement of all sizes each sample has one vote, so many short samples could outvote the
+ * few that take most of the time. The size that takes most is therefore also judged alone. */
 CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold)
 {
     MainSize main_size;
     MainSize unused;
     const CkJudgement all = judge_size(before, after, NULL, threshold, &main_size);
+
+    /* It has too few samples for a verdict, but a large change there rules out "same". */
     if (all.verdict == CK_VERDICT_SAME && main_size.rare_share > 0.5) {
         const CkJudgement rare =
-            judge_size(before, after, &main_size.rare_grid, threshold, &unused);
+            judge_size(before, after, &main_size.rare_size, threshold, &unused);
         if (fabs(rare.change) > MAX(CK_VERDICT_VAGUE_PERCENT, threshold))
             return rare;
     }
-    if (!(main_size.share > (ck_verdict_is_change(all.verdict) ? 0.5 : 0)))
+
+    /* To overrule a change that all sizes show, it must take more than half of the time. */
+    const double share_needed = ck_verdict_is_change(all.verdict) ? 0.5 : 0;
+    const bool may_overrule = main_size.share > share_needed;
+    if (!may_overrule)
         return all;
-    const CkJudgement alone = judge_size(before, after, &main_size.grid, threshold, &unused);
+    const CkJudgement alone = judge_size(before, after, &main_size.size, threshold, &unused);
+    if (!ck_verdict_is_change(alone.verdict))
+        return all;
     const bool agree =
         alone.verdict == all.verdict && alone.change >= all.low && alone.change <= all.high;
-    return ck_verdict_is_change(alone.verdict) && !agree ? alone : all;
+    return agree ? all : alone;
 }

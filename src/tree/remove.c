@@ -43,7 +43,7 @@ static bool is_sibling_tree(const Survey *survey, const char *dir)
 /* Wherever CK_WORKLOAD_DIR pointed when it was recorded, by ck or by rocprof-compute alone. */
 static bool is_profile_run(const char *dir)
 {
-    return ck_dir_has(dir, CK_RUN_RECORD) || ck_dir_has(dir, "pmc_perf.csv") ||
+    return ck_dir_has(dir, CK_PROFILE_RECORD) || ck_dir_has(dir, "pmc_perf.csv") ||
            ck_dir_has(dir, "sysinfo.csv");
 }
 

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_true(ck_fd_write(fd, (const char *)data, size));
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(GError) error = NULL;
-    g_autoptr(CkCosts) costs = ck_trace_read(path, "trace", &error);
+    g_autoptr(CkCosts) costs = ck_time_trace_read(path, "trace", &error);
     if (costs) {
         const CkCost sum = ck_costs_sum(costs, CK_PASS_BOTH);
         g_assert_cmpuint(sum.template_us, <=, sum.total_us);

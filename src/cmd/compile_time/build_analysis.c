@@ -4,24 +4,20 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/html.h"
+#include "cli/json/compile_time.h"
 #include "cli/markdown.h"
 #include "cli/report_file.h"
 #include "cli/terminal.h"
 #include "cmd/building/options.h"
 #include "cmd/compile_time/report.h"
 #include "cmd/table.h"
-#include "compile_time/gather.h"
 #include "compile_time/baseline.h"
-#include "compile_time/header_names.h"
+#include "compile_time/gather.h"
 #include "compile_time/names.h"
 #include "compile_time/traced_build.h"
 #include "compile_time/traced_tree.h"
-#include "project/root.h"
 
 #define DEFAULT_REPORT "build_time_analysis_report.md"
-enum {
-    JSON_INSTANTIATIONS = 200,
-};
 
 typedef struct {
     char *markdown; /* each may be NULL */
@@ -42,14 +38,14 @@ static bool is_one_path(const char *first, const char *second)
     return g_str_equal(a, b);
 }
 
-/* Before the build, which may take hours. */
 static bool is_analysis_report(const char *start)
 {
     g_autofree char *heading = g_strndup(start, strcspn(start, "\n"));
     return ck_report_is_html(start) ||
-           (g_str_has_prefix(heading, "# ") && strcasestr(heading, CK_ANALYSIS_TITLE));
+           (g_str_has_prefix(heading, "# ") && strcasestr(heading, CK_COSTS_TITLE));
 }
 
+/* Checked before the build, which may take hours. */
 static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
 {
     const char *markdown = ck_args_value(context->args, "output");
@@ -69,16 +65,16 @@ static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
            ck_report_check_path(outputs->html, is_analysis_report, error);
 }
 
-static bool save_reports(const CkAnalysisView *view, const Outputs *outputs, GError **error)
+static bool save_reports(const CkCostsView *view, const Outputs *outputs, GError **error)
 {
     if (outputs->markdown && !ck_dry_run()) {
-        g_autoptr(CkReport) document = ck_analysis_report(view, CK_ANALYSIS_DOCUMENT);
+        g_autoptr(CkReport) document = ck_costs_report(view, CK_COSTS_DOCUMENT);
         if (!ck_report_save_markdown(document, outputs->markdown, error))
             return false;
         ck_note("Wrote %s", outputs->markdown);
     }
     if (outputs->html && !ck_dry_run()) {
-        g_autoptr(CkReport) page = ck_analysis_report(view, CK_ANALYSIS_PAGE);
+        g_autoptr(CkReport) page = ck_costs_report(view, CK_COSTS_PAGE);
         if (!ck_report_save_html(page, outputs->html, error))
             return false;
         ck_note("Wrote %s", outputs->html);
@@ -86,31 +82,8 @@ static bool save_reports(const CkAnalysisView *view, const Outputs *outputs, GEr
     return true;
 }
 
-static void print_json(const CkAnalysisView *view)
-{
-    g_autoptr(CkJson) json =
-        ck_costs_to_json(view->costs, view->order, view->top ? view->top : JSON_INSTANTIATIONS);
-    if (view->target) {
-        ck_json_add_string(json, "target", view->target);
-        ck_json_add_int(json, "granularity_us", view->granularity_us);
-        ck_json_add_double(json, "build_seconds", view->build_seconds);
-    }
-    CkJson *skipped = ck_json_add_array(json, "skipped");
-    for (guint i = 0; i < view->files->len; i++) {
-        const CkTraceFile *file = view->files->pdata[i];
-        if (file->error) {
-            CkJson *item = ck_json_add_object(skipped, NULL);
-            ck_json_add_string(item, "path", file->path);
-            ck_json_add_string(item, "reason", file->error->message);
-        }
-    }
-    if (view->baseline)
-        ck_costs_add_changes(json, view->baseline, view->costs, view->pass);
-    ck_json_print(json);
-}
-
 /* A baseline that was saved under --pass would make the other pass look like a slowdown. */
-static void warn_of_missing_pass(const CkAnalysisView *view)
+static void warn_of_missing_pass(const CkCostsView *view)
 {
     for (CkPass pass = 0; view->baseline && pass < CK_PASS_COUNT; pass++)
         if (ck_costs_sum(view->costs, pass).count && !ck_costs_sum(view->baseline, pass).count)
@@ -119,59 +92,18 @@ static void warn_of_missing_pass(const CkAnalysisView *view)
                     ck_pass_names[pass]);
 }
 
-static bool show(const CkContext *context, const CkAnalysisView *view, const Outputs *outputs,
+static bool show(const CkContext *context, const CkCostsView *view, const Outputs *outputs,
                  GError **error)
 {
     if (ck_context_json(context)) {
-        print_json(view);
+        ck_json_print_costs(view);
     } else {
-        g_autoptr(CkReport) summary = ck_analysis_report(view, CK_ANALYSIS_SUMMARY);
+        g_autoptr(CkReport) summary = ck_costs_report(view, CK_COSTS_SUMMARY);
         ck_report_print(summary, stdout);
     }
     fflush(stdout);
     warn_of_missing_pass(view);
     return save_reports(view, outputs, error);
-}
-
-/* `where` names the files in an error. `root`, which may be NULL, is their project's. */
-static CkCosts *analyse(const char *root, GPtrArray *files, CkPass pass, const char *where,
-                        GError **error)
-{
-    g_autoptr(CkCosts) costs = ck_trace_analyse(files, pass);
-    if (root)
-        ck_costs_name_headers_from(costs, root);
-    for (guint i = 0; i < files->len; i++) {
-        const CkTraceFile *file = files->pdata[i];
-        if (file->error)
-            ck_warn("left out: %s", file->error->message);
-    }
-    if (ck_costs_sum(costs, pass).count > 0)
-        return g_steal_pointer(&costs);
-    ck_error_set(error, CK_ERROR_NOT_FOUND, "no usable %s trace in %s",
-                 pass == CK_PASS_BOTH ? "time" : ck_pass_names[pass], where);
-    if (files->len == 0)
-        ck_error_hint(error, "Compile with clang's -ftime-trace, or run: ck build-analysis TARGET");
-    return NULL;
-}
-
-static CkCosts *load_baseline(CkContext *context, const char *path, CkPass pass, GError **error)
-{
-    const char *root = ck_context_root(context, NULL);
-    if (!ck_is_dir(path)) {
-        CkCosts *costs = ck_costs_load(path, error);
-        if (costs && root) /* it may have been saved outside the project */
-            ck_costs_name_headers_from(costs, root);
-        if (!costs)
-            ck_error_hint(error,
-                          "A baseline is the saved output of --json, or a folder of traces.");
-        return costs;
-    }
-    g_autoptr(GPtrArray) paths = ck_strings_new();
-    g_ptr_array_add(paths, g_strdup(path));
-    g_autoptr(GPtrArray) files = ck_trace_files_find(paths, error);
-    g_autofree char *real = ck_path_resolve(path, NULL);
-    g_autofree char *checkout = ck_path_find_upward(real, CK_ROOT_MARKER);
-    return files ? analyse(checkout ? checkout : root, files, pass, path, error) : NULL;
 }
 
 static bool check_operands(const CkArgs *args, GError **error)
@@ -184,13 +116,13 @@ static bool check_operands(const CkArgs *args, GError **error)
             error, CK_ERROR_USAGE,
             "only one target can be analysed at a time\nFor existing traces, add --traces.");
     const char *first = ck_args_operand(args, 0);
-    if (!traces && ck_trace_is_named_as_json(first) && ck_is_file(first))
+    if (!traces && ck_time_trace_is_named_as_json(first) && ck_is_file(first))
         return ck_fail(error, CK_ERROR_USAGE, "%s is no target\nFor existing traces, add --traces.",
                        first);
     return ck_args_exclusive(args, error, "traces", "granularity", NULL);
 }
 
-static bool read_view_options(const CkArgs *args, CkAnalysisView *view, GError **error)
+static bool read_view_options(const CkArgs *args, CkCostsView *view, GError **error)
 {
     static const char *const orders[] = {"self", "total", "count", NULL};
     int order = CK_ORDER_SELF;
@@ -200,12 +132,12 @@ static bool read_view_options(const CkArgs *args, CkAnalysisView *view, GError *
         !ck_args_choice(args, "pass", ck_pass_names, &pass, error) ||
         !ck_args_int(args, "top", 1, G_MAXINT, &top, error))
         return false;
-    *view = (CkAnalysisView){.order = (CkRankOrder)order, .pass = (CkPass)pass, .top = (guint)top};
+    *view = (CkCostsView){.order = (CkRankOrder)order, .pass = (CkPass)pass, .top = (guint)top};
     return true;
 }
 
 /* The traces stay as they are while `*traced` is open. */
-static GPtrArray *build_target(CkContext *context, CkAnalysisView *view, CkTree **traced,
+static GPtrArray *build_target(CkContext *context, CkCostsView *view, CkTree **traced,
                                GError **error)
 {
     const CkTree *user_tree = ck_context_tree(context, error);
@@ -236,25 +168,28 @@ static GPtrArray *build_target(CkContext *context, CkAnalysisView *view, CkTree 
 static bool run(CkContext *context, GError **error)
 {
     const CkArgs *args = context->args;
-    CkAnalysisView view;
+    CkCostsView view;
     g_auto(Outputs) outputs = {0};
     if (!check_operands(args, error) || !read_view_options(args, &view, error) ||
         !choose_outputs(context, &outputs, error))
         return false;
     const char *baseline_path = ck_args_value(args, "baseline");
-    g_autoptr(CkCosts) baseline = NULL;
-    if (baseline_path && !(baseline = load_baseline(context, baseline_path, view.pass, error)))
+    const char *root = ck_context_root(context, NULL);
+    g_autoptr(CkCosts) baseline =
+        baseline_path ? ck_costs_read_baseline(root, baseline_path, view.pass, error) : NULL;
+    if (baseline_path && !baseline)
         return false;
 
     g_autoptr(CkTree) traced = NULL;
     g_autoptr(GPtrArray) files = ck_args_has(args, "traces")
-                                     ? ck_trace_files_find(args->operands, error)
+                                     ? ck_time_trace_files_find(args->operands, error)
                                      : build_target(context, &view, &traced, error);
-    if (!files || (view.target && ck_dry_run()))
-        return files != NULL;
+    if (!files)
+        return false;
+    if (view.target && ck_dry_run())
+        return true;
     g_autofree char *where = ck_strings_join(args->operands, ", ");
-    g_autoptr(CkCosts) costs =
-        analyse(ck_context_root(context, NULL), files, view.pass, where, error);
+    g_autoptr(CkCosts) costs = ck_costs_gather(root, files, view.pass, where, error);
     view.costs = costs;
     view.baseline = baseline;
     view.files = files;

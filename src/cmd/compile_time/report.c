@@ -30,8 +30,8 @@ static const char *const stage_titles[CK_STAGE_COUNT] = {"Templates", "Parsing",
 
 typedef struct {
     CkReport *report;
-    const CkAnalysisView *view;
-    CkAnalysisForm form;
+    const CkCostsView *view;
+    CkCostsForm form;
     CkCost sum;
     bool has_both_passes;
 } Writer;
@@ -68,12 +68,12 @@ static guint row_limit(const Writer *writer, CkRankKind kind)
 {
     if (writer->view->top)
         return writer->view->top;
-    return writer->form == CK_ANALYSIS_SUMMARY ? SUMMARY_ROWS : kinds[kind].rows;
+    return writer->form == CK_COSTS_SUMMARY ? SUMMARY_ROWS : kinds[kind].rows;
 }
 
 static void add_facts(const Writer *writer)
 {
-    const CkAnalysisView *view = writer->view;
+    const CkCostsView *view = writer->view;
     CkTable *facts = ck_report_facts(writer->report);
     g_autofree char *compile = format_us((double)writer->sum.total_us);
     g_autofree char *templates = format_us((double)writer->sum.template_us);
@@ -94,7 +94,7 @@ static void add_facts(const Writer *writer)
         ck_table_fact(facts, "Granularity", "%" G_GINT64_FORMAT " µs", view->granularity_us);
         ck_table_fact(facts, "This build took", "%s", build);
     }
-    if (writer->form != CK_ANALYSIS_SUMMARY) {
+    if (writer->form != CK_COSTS_SUMMARY) {
         g_autoptr(GDateTime) now = g_date_time_new_now_local();
         g_autofree char *date = g_date_time_format(now, "%F %R");
         ck_table_fact(facts, "Generated", "%s", date);
@@ -105,8 +105,8 @@ static void add_omissions(const Writer *writer)
 {
     const GPtrArray *files = writer->view->files;
     /* On a terminal these have just been shown as warnings. */
-    for (guint i = 0; i < files->len && writer->form != CK_ANALYSIS_SUMMARY; i++) {
-        const GError *error = ((const CkTraceFile *)files->pdata[i])->error;
+    for (guint i = 0; i < files->len && writer->form != CK_COSTS_SUMMARY; i++) {
+        const GError *error = ((const CkTimeTraceFile *)files->pdata[i])->error;
         if (error)
             ck_report_text(writer->report, CK_TONE_WARN, "Left out: %.*s",
                            (int)strcspn(error->message, "\n"), error->message);
@@ -119,7 +119,7 @@ static void add_omissions(const Writer *writer)
 
 static void add_stages(const Writer *writer)
 {
-    const CkColumnKind kind = writer->form == CK_ANALYSIS_PAGE ? CK_COLUMN_BAR : CK_COLUMN_NUMBER;
+    const CkColumnKind kind = writer->form == CK_COSTS_PAGE ? CK_COLUMN_BAR : CK_COLUMN_NUMBER;
     CkTable *table = ck_report_table(writer->report);
     table->chart = CK_CHART_STACKED;
     table->folded = true;
@@ -219,7 +219,7 @@ static void add_ranking(const Writer *writer, CkRankKind kind, CkRankOrder order
     if (top->len == 0)
         return;
     const bool by_total = order == CK_ORDER_TOTAL;
-    const bool with_mean = writer->form != CK_ANALYSIS_SUMMARY;
+    const bool with_mean = writer->form != CK_COSTS_SUMMARY;
     ck_report_heading(writer->report, "%s by %s", kinds[kind].heading, order_titles[order]);
     CkTable *table = ck_report_table(writer->report);
     ck_table_column(table, kinds[kind].column, CK_COLUMN_NAME);
@@ -251,7 +251,7 @@ static void add_rankings(const Writer *writer, CkRankKind kind)
 {
     const CkRankOrder chosen = writer->view->order;
     add_ranking(writer, kind, chosen);
-    if (writer->form == CK_ANALYSIS_SUMMARY || kind == CK_RANK_PHASES)
+    if (writer->form == CK_COSTS_SUMMARY || kind == CK_RANK_PHASES)
         return;
     const CkRankOrder last = kind == CK_RANK_FAMILIES ? CK_ORDER_COUNT : CK_ORDER_TOTAL;
     for (CkRankOrder order = 0; order <= last; order++)
@@ -296,7 +296,7 @@ static void add_change(CkTable *table, const CkCostChange *change)
 
 static void add_changes(const Writer *writer)
 {
-    const CkAnalysisView *view = writer->view;
+    const CkCostsView *view = writer->view;
     const CkRanking *before = view->baseline->rankings;
     const CkRanking *after = view->costs->rankings;
     ck_report_heading(writer->report, "Changes in self time since the baseline");
@@ -365,10 +365,10 @@ static void add_statistics(const Writer *writer)
     ck_table_fact(facts, "Median instantiations in a family", "%s", median);
 }
 
-CkReport *ck_analysis_report(const CkAnalysisView *view, CkAnalysisForm form)
+CkReport *ck_costs_report(const CkCostsView *view, CkCostsForm form)
 {
     g_autofree char *title =
-        g_strconcat(CK_ANALYSIS_TITLE, view->target ? " of " : "", view->target, NULL);
+        g_strconcat(CK_COSTS_TITLE, view->target ? " of " : "", view->target, NULL);
     const CkCost sum = ck_costs_sum(view->costs, CK_PASS_BOTH);
     const uint64_t on_host = ck_costs_sum(view->costs, CK_PASS_HOST).count;
     const Writer writer = {ck_report_new(title), view, form, sum,
@@ -377,17 +377,17 @@ CkReport *ck_analysis_report(const CkAnalysisView *view, CkAnalysisForm form)
     add_omissions(&writer);
     ck_report_heading(writer.report, "Where the time goes");
     add_stages(&writer);
-    if (form == CK_ANALYSIS_PAGE)
+    if (form == CK_COSTS_PAGE)
         add_map(&writer);
     if (view->baseline)
         add_changes(&writer);
-    if (view->baseline && form == CK_ANALYSIS_SUMMARY)
+    if (view->baseline && form == CK_COSTS_SUMMARY)
         return writer.report;
 
     add_files(&writer);
     for (CkRankKind kind = CK_RANK_PHASES; kind < CK_RANK_COUNT; kind++)
         add_rankings(&writer, kind);
-    if (form != CK_ANALYSIS_SUMMARY) {
+    if (form != CK_COSTS_SUMMARY) {
         add_advice(&writer);
         add_statistics(&writer);
     }

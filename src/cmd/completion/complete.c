@@ -69,9 +69,11 @@ static void parse_line(CkContext *line, const CkCompletions *found, const GPtrAr
 static GPtrArray *list_names(const CkContext *context, const CkCompletions *found)
 {
     static GPtrArray *(*const listers[])(CkContext *) = {
-        [CK_COMPLETE_TARGETS] = list_targets,      [CK_COMPLETE_TESTS] = list_tests,
-        [CK_COMPLETE_PRESETS] = list_presets,      [CK_COMPLETE_CONTAINERS] = list_containers,
-        [CK_COMPLETE_RUNS] = ck_rocprof_run_names,
+        [CK_COMPLETE_TARGETS] = list_targets,
+        [CK_COMPLETE_TESTS] = list_tests,
+        [CK_COMPLETE_PRESETS] = list_presets,
+        [CK_COMPLETE_CONTAINERS] = list_containers,
+        [CK_COMPLETE_PROFILES] = ck_rocprof_profile_names,
     };
     if (!listers[found->further])
         return NULL;
@@ -94,7 +96,8 @@ static bool run(CkContext *context, GError **error G_GNUC_UNUSED)
     g_autoptr(GPtrArray) choices = found.choices;
     g_autoptr(GPtrArray) names = list_names(context, &found);
     /* A run or a target may also be given as a path. */
-    const bool files = found.further == CK_COMPLETE_FILES || found.further == CK_COMPLETE_RUNS ||
+    const bool files = found.further == CK_COMPLETE_FILES ||
+                       found.further == CK_COMPLETE_PROFILES ||
                        found.further == CK_COMPLETE_TARGETS;
     puts(files ? "files" : found.further == CK_COMPLETE_FOLDERS ? "folders" : "words");
     print_matches(choices, words->pdata[words->len - 1]);

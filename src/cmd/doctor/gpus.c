@@ -1,27 +1,8 @@
+#include "cli/json/gpus.h"
 #include "base/message.h"
 #include "cli/terminal.h"
 #include "cmd/table.h"
-#include "format/json.h"
 #include "host/gpu.h"
-
-static void print_json(const CkGpus *gpus)
-{
-    g_autoptr(CkJson) json = ck_json_new_object();
-    CkJson *list = ck_json_add_array(json, "gpus");
-    for (guint i = 0; i < gpus->visible->len; i++) {
-        const CkGpu *gpu = gpus->visible->pdata[i];
-        CkJson *item = ck_json_add_object(list, NULL);
-        ck_json_add_int(item, "index", i);
-        ck_json_add_string(item, "vendor", gpu->vendor == CK_VENDOR_AMD ? "amd" : "nvidia");
-        ck_json_add_string(item, "target", gpu->target);
-        ck_json_add_string(item, "name", gpu->name);
-        ck_json_add_string(item, "uuid", gpu->uuid);
-        ck_json_add_string(item, "device", gpu->device);
-        ck_json_add_int(item, "compute_units", gpu->compute_units);
-    }
-    ck_json_add_strings(json, "problems", gpus->problems);
-    ck_json_print(json);
-}
 
 static void print_table(const CkGpus *gpus)
 {
@@ -57,7 +38,7 @@ static bool run(CkContext *context, GError **error)
         return false;
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_THOROUGH);
     if (ck_context_json(context))
-        print_json(gpus);
+        ck_json_print_gpus(gpus);
     else if (ck_args_has(context->args, "count"))
         printf("%u\n", gpus->visible->len);
     else if (!ck_args_has(context->args, "ids"))

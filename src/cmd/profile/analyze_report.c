@@ -206,9 +206,9 @@ CkReport *ck_rocprof_analyze_report(const CkRocprofView *view, const CkAnalysis 
                                     const double *values)
 {
     const bool filtered = view->request.kernels->len > 0;
-    g_autofree char *title = g_strconcat("Profile of ", view->runs->pdata[0], NULL);
+    g_autofree char *title = g_strconcat("Profile of ", view->names->pdata[0], NULL);
     g_autofree char *description = ck_rocprof_describe(analysis->workload);
-    g_autofree char *command = ck_rocprof_command(analysis->workload->record);
+    g_autofree char *command = ck_profile_record_command(analysis->workload->record);
     g_auto(Shown) shown = choose_kernels(view, analysis);
     CkReport *report = ck_report_new(title);
     ck_report_text(report, CK_TONE_FAINT, "%s%s%s", description, command ? ": " : "",

@@ -14,9 +14,10 @@
 static const char *const side_names[] = {"Before", "After"};
 
 static const CkTone verdict_tones[] = {
-    [CK_VERDICT_FASTER] = CK_TONE_GOOD, [CK_VERDICT_SLOWER] = CK_TONE_BAD,
-    [CK_VERDICT_SAME] = CK_TONE_PLAIN,  [CK_VERDICT_UNSURE] = CK_TONE_WARN,
-    [CK_VERDICT_ADDED] = CK_TONE_FAINT, [CK_VERDICT_REMOVED] = CK_TONE_FAINT,
+    [CK_VERDICT_FASTER] = CK_TONE_GOOD,
+    [CK_VERDICT_SLOWER] = CK_TONE_BAD,
+    [CK_VERDICT_SAME] = CK_TONE_PLAIN,
+    [CK_VERDICT_UNSURE] = CK_TONE_WARN,
 };
 
 typedef struct {
@@ -49,14 +50,14 @@ static bool is_shown(const CkRocprofView *view, const CkComparison *comparison,
 {
     if (view->request.kernels->len > 0 || has_changed(pair))
         return true;
-    const GPtrArray *after = comparison->runs[1]->kernels;
+    const GPtrArray *after = comparison->sides[1]->kernels;
     for (guint i = 0; i < MIN(after->len, view->top); i++)
         if (after->pdata[i] == pair->kernels[1])
             return true;
     return pair->position < view->top;
 }
 
-/* The hottest kernels of both runs, and any other that changed. */
+/* The hottest kernels of both profiles, and any other that changed. */
 static GArray *choose_rows(const CkRocprofView *view, const CkComparison *comparison)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
@@ -90,7 +91,8 @@ static void add_time_row(CkTable *table, const Row *row)
 {
     const CkKernelPair *pair = row->pair;
     const CkJudgement *judgement = &pair->judgement;
-    const CkTone tone = verdict_tones[judgement->verdict];
+    const CkTone tone =
+        ck_kernel_pair_has_both(pair) ? verdict_tones[judgement->verdict] : CK_TONE_FAINT;
     ck_rocprof_value_cell(table, pair->position);
     ck_rocprof_kernel_cell(table, row->label, ck_kernel_pair_name(pair));
     for (int side = 0; side < 2; side++)
@@ -104,7 +106,7 @@ static void add_time_row(CkTable *table, const Row *row)
     const guint before = pair->kernels[0] ? pair->kernels[0]->rows->len : 0;
     const guint after = pair->kernels[1] ? pair->kernels[1]->rows->len : 0;
     ck_table_number(table, before, g_strdup_printf("%u/%u", before, after));
-    ck_table_text(table, ck_verdict_name(judgement->verdict))->tone = tone;
+    ck_table_text(table, ck_kernel_pair_outcome(pair))->tone = tone;
 }
 
 static void add_times(CkReport *report, const GArray *rows, guint all, bool for_page)
@@ -168,7 +170,7 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
         if (has_changed(row->pair) && changed++ < top)
             say_change(report, row);
         same += judgement->verdict == CK_VERDICT_SAME;
-        if (judgement->verdict == CK_VERDICT_UNSURE)
+        if (judgement->verdict == CK_VERDICT_UNSURE && ck_kernel_pair_has_both(row->pair))
             *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
     }
     if (same > 0 && changed == 0)
@@ -230,7 +232,7 @@ static CkTable *start_metric_table(CkReport *report, const char *heading)
     return table;
 }
 
-/* `pair` is NULL for all kernels together. What is zero or blank in both runs is left out. */
+/* `pair` is NULL for all kernels together. What is zero or blank in both profiles is left out. */
 static void add_metrics(CkReport *report, const CkComparison *comparison, const CkKernelPair *pair,
                         const char *heading)
 {
@@ -248,10 +250,10 @@ static void add_metrics(CkReport *report, const CkComparison *comparison, const 
     }
 }
 
-static void add_runs(CkReport *report, const CkComparison *comparison)
+static void describe_sides(CkReport *report, const CkComparison *comparison)
 {
     for (int side = 0; side < 2; side++) {
-        g_autofree char *description = ck_rocprof_describe(comparison->runs[side]->workload);
+        g_autofree char *description = ck_rocprof_describe(comparison->sides[side]->workload);
         ck_report_text(report, CK_TONE_FAINT, "%s: %s", side_names[side], description);
     }
 }
@@ -259,10 +261,10 @@ static void add_runs(CkReport *report, const CkComparison *comparison)
 CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkComparison *comparison,
                                     bool for_page)
 {
-    g_autofree char *title = g_strconcat(view->runs->pdata[0], " → ", view->runs->pdata[1], NULL);
+    g_autofree char *title = g_strconcat(view->names->pdata[0], " → ", view->names->pdata[1], NULL);
     g_autoptr(GArray) rows = choose_rows(view, comparison);
     CkReport *report = ck_report_new(title);
-    add_runs(report, comparison);
+    describe_sides(report, comparison);
     add_times(report, rows, comparison->pairs->len, for_page);
     add_conclusions(report, rows, view->top);
     for (guint i = 0; i < rows->len; i++)
@@ -270,7 +272,7 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     guint paired = 0;
     for (guint i = 0; i < rows->len && paired < view->top; i++) {
         const Row *row = &g_array_index(rows, Row, i);
-        if (row->pair->kernels[0] && row->pair->kernels[1]) {
+        if (ck_kernel_pair_has_both(row->pair)) {
             add_metrics(report, comparison, row->pair, row->label);
             paired++;
         }

@@ -4,6 +4,6 @@
 #include "cmd/profile/view.h"
 #include "profile/comparison.h"
 
-/* A web page draws both runs' times on one scale, which a terminal's bars cannot. */
+/* A web page draws both profiles' times on one scale, which a terminal's bars cannot. */
 CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkComparison *comparison,
                                     bool for_page);

@@ -19,36 +19,36 @@ bool ck_rocprof_places(CkContext *context, CkProfilePlaces *places, GError **err
     return true;
 }
 
-bool ck_rocprof_places_with_runs(CkContext *context, CkProfilePlaces *places, GError **error)
+bool ck_rocprof_places_with_workloads(CkContext *context, CkProfilePlaces *places, GError **error)
 {
     if (!ck_rocprof_places(context, places, error))
         return false;
-    if (places->runs || ck_context_root(context, error))
+    if (places->workloads || ck_context_root(context, error))
         return true;
     ck_error_hint(error, "Outside a project, CK_WORKLOAD_DIR names the folder for runs.");
     return false;
 }
 
-GPtrArray *ck_rocprof_run_names(CkContext *context)
+GPtrArray *ck_rocprof_profile_names(CkContext *context)
 {
     g_auto(CkProfilePlaces) places = {0};
     ck_rocprof_places(context, &places, NULL);
-    return ck_runs_names(places.runs);
+    return ck_saved_profiles_names(places.workloads);
 }
 
-static bool is_numbers(const char *word)
+static bool is_numbers(const char *argument)
 {
-    return g_ascii_isdigit(*word) && !word[strspn(word, G_CSET_DIGITS ".,:-")];
+    return g_ascii_isdigit(*argument) && !argument[strspn(argument, G_CSET_DIGITS ".,:-")];
 }
 
 /* The numbers after the word that `value` is, or is the end of. */
 static void add_following_numbers(const CkContext *context, const char *value, GPtrArray *numbers)
 {
-    char **word = (char **)context->words->pdata;
-    while (*word && *word + strlen(*word) != value + strlen(value))
-        word++;
-    while (*word && *++word && is_numbers(*word))
-        g_ptr_array_add(numbers, *word);
+    char **argument = (char **)context->words->pdata;
+    while (*argument && *argument + strlen(*argument) != value + strlen(value))
+        argument++;
+    while (*argument && *++argument && is_numbers(*argument))
+        g_ptr_array_add(numbers, *argument);
 }
 
 GPtrArray *ck_rocprof_operands(const CkContext *context)
@@ -68,13 +68,13 @@ GPtrArray *ck_rocprof_operands(const CkContext *context)
 
 GPtrArray *ck_rocprof_list_values(const CkContext *context, const char *option)
 {
-    g_autoptr(GPtrArray) words = ck_args_values(context->args, option);
-    for (guint i = 0, given = words->len; i < given; i++)
-        add_following_numbers(context, words->pdata[i], words);
+    g_autoptr(GPtrArray) given_values = ck_args_values(context->args, option);
+    for (guint i = 0, given = given_values->len; i < given; i++)
+        add_following_numbers(context, given_values->pdata[i], given_values);
     GPtrArray *values = ck_strings_new();
-    for (guint i = 0; i < words->len; i++) {
+    for (guint i = 0; i < given_values->len; i++) {
         g_auto(GStrv) parts =
-            ck_split_list(words->pdata[i], is_numbers(words->pdata[i]) ? "," : "");
+            ck_split_list(given_values->pdata[i], is_numbers(given_values->pdata[i]) ? "," : "");
         for (char **part = parts; *part; part++)
             g_ptr_array_add(values, g_strdup(*part));
     }

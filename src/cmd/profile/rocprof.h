@@ -10,13 +10,13 @@ extern const CkCommand ck_rocprof_setup, ck_rocprof_run, ck_rocprof_analyze, ck_
 /* Works outside a project too. `places` starts out zeroed. */
 bool ck_rocprof_places(CkContext *context, CkProfilePlaces *places, GError **error);
 /* The same, but fails when there is no workload folder to be had. */
-bool ck_rocprof_places_with_runs(CkContext *context, CkProfilePlaces *places, GError **error);
+bool ck_rocprof_places_with_workloads(CkContext *context, CkProfilePlaces *places, GError **error);
 
 /* On the host, the container that the build tree is from; else NULL. The caller frees it. */
 char *ck_rocprof_build_container(CkContext *context);
 
-/* The names of the saved runs, for the shell's completion. Never NULL. */
-GPtrArray *ck_rocprof_run_names(CkContext *context);
+/* The names of the saved profiles, for the shell's completion. Never NULL. */
+GPtrArray *ck_rocprof_profile_names(CkContext *context);
 
 /* The operands, less the numbers that continue a list as in `-k 1 2`. Of borrowed strings. */
 GPtrArray *ck_rocprof_operands(const CkContext *context);

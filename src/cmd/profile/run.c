@@ -3,14 +3,12 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/json/profile.h"
 #include "cmd/profile/rocprof.h"
 #include "cmd/profile/view.h"
 #include "profile/collect/record.h"
 #include "profile/collect/saved.h"
 #include "profile/collect/setup.h"
-
-#include <string.h>
-#include <unistd.h>
 
 #define PROFILER_OPTION                                                            \
     {                                                                              \
@@ -61,8 +59,9 @@ static bool run_setup(CkContext *context, GError **error)
         return false;
     places.search_first = true;
     g_autoptr(CkProfiler) profiler = source ? NULL : choose_profiler(context, &places, error);
-    if (source ? !ck_setup_from_source(&places, source, ref, &profiler, error)
-               : !profiler || !ck_setup_installed(&places, profiler, error))
+    if (source && !ck_setup_from_source(&places, source, ref, &profiler, error))
+        return false;
+    if (!source && (!profiler || !ck_setup_installed(&places, profiler, error)))
         return false;
     if (ck_dry_run())
         return true;
@@ -93,24 +92,9 @@ const CkCommand ck_rocprof_setup = {
     .run = run_setup,
 };
 
-/* A file of that name comes first, then PATH. */
-static char *find_program(const char *name, GError **error)
-{
-    if (!ck_is_file(name)) {
-        char *path = strchr(name, '/') ? NULL : g_find_program_in_path(name);
-        if (!path)
-            ck_error_set(error, CK_ERROR_NOT_FOUND, "there is no program %s to profile", name);
-        return path;
-    }
-    if (access(name, X_OK) == 0)
-        return strchr(name, '/') && *name != '-' ? g_strdup(name) : g_strconcat("./", name, NULL);
-    ck_error_set_errno(error, "cannot run %s", name);
-    return NULL;
-}
-
 static GPtrArray *read_command(const CkArgs *args, GError **error)
 {
-    char *program = find_program(ck_args_operand(args, 1), error);
+    char *program = ck_collect_find_program(ck_args_operand(args, 1), error);
     if (!program)
         return NULL;
     GPtrArray *command = ck_strings_new();
@@ -124,26 +108,21 @@ static void announce(const CkContext *context, const char *name, const CkWorkloa
                      const CkProfilePlaces *places)
 {
     g_autofree char *description = ck_rocprof_describe(recorded);
-    g_autofree char *path = g_build_filename(places->runs, name, NULL);
+    g_autofree char *path = g_build_filename(places->workloads, name, NULL);
     g_autofree char *shown = ck_path_display(path);
     ck_warn_each(recorded->warnings);
     ck_note("Recorded %s in %s.\nNext: ck rocprof analyze %s", description, shown, name);
-    if (!ck_context_json(context))
-        return;
-    g_autoptr(CkJson) json = ck_json_new_object();
-    ck_json_add_string(json, "name", name);
-    ck_json_add_string(json, "path", path);
-    ck_json_add_int(json, "dispatches", recorded->dispatches->rows->len);
-    ck_json_print(json);
+    if (ck_context_json(context))
+        ck_json_print_recorded(name, path, recorded);
 }
 
-static void warn_if_unmounted(const char *runs)
+static void warn_if_unmounted(const char *workloads)
 {
     const char *container = ck_getenv(CK_INSIDE_VARIABLE);
-    if (container && ck_is_on_root_mount(runs))
+    if (container && ck_is_on_root_mount(workloads))
         ck_warn("%s is not mounted, so the run stays in container %s and is lost with it\n"
                 "CK_WORKLOAD_DIR can name a folder in the checkout.",
-                runs, container);
+                workloads, container);
 }
 
 static bool run_run(CkContext *context, GError **error)
@@ -151,13 +130,20 @@ static bool run_run(CkContext *context, GError **error)
     const CkArgs *args = context->args;
     const char *name = ck_args_operand(args, 0);
     g_auto(CkProfilePlaces) places = {0};
-    if (!ck_run_check_name(name, error) || !ck_rocprof_places_with_runs(context, &places, error))
+    if (!ck_profile_check_name(name, error) ||
+        !ck_rocprof_places_with_workloads(context, &places, error))
         return false;
-    g_autoptr(GPtrArray) block_words = ck_args_values(args, "block");
+    g_autoptr(GPtrArray) block_names = ck_args_values(args, "block");
     g_autoptr(GPtrArray) extra = ck_args_values(args, "profiler-arg");
-    g_autoptr(GArray) blocks = ck_blocks_parse(block_words, error);
-    g_autoptr(GPtrArray) command = blocks ? read_command(args, error) : NULL;
-    g_autoptr(CkProfiler) profiler = command ? choose_profiler(context, &places, error) : NULL;
+    g_autoptr(GArray) blocks = ck_blocks_parse(block_names, error);
+    if (!blocks)
+        return false;
+    g_autoptr(GPtrArray) command = read_command(args, error);
+    if (!command)
+        return false;
+    g_autoptr(CkProfiler) profiler = choose_profiler(context, &places, error);
+    if (!profiler)
+        return false;
     const CkCollection collection = {
         .name = name,
         .command = command,
@@ -167,10 +153,8 @@ static bool run_run(CkContext *context, GError **error)
         .output_to_stderr = ck_context_json(context),
     };
     g_autoptr(CkWorkload) recorded = NULL;
-    if (!profiler)
-        return false;
-    warn_if_unmounted(places.runs);
-    if (!ck_record_run(&places, profiler, &collection, &recorded, error)) {
+    warn_if_unmounted(places.workloads);
+    if (!ck_profile_record(&places, profiler, &collection, &recorded, error)) {
         if (!profiler->version)
             point_to_container(context, error);
         return false;

@@ -14,19 +14,18 @@
 enum {
     DEFAULT_TOP = 10,
     COUNTERS_NAMED = 3,
-    SHORT_COMMIT = 10,
 };
 
-bool ck_rocprof_view_parse(CkContext *context, guint runs, CkRocprofView *view, GError **error)
+bool ck_rocprof_view_parse(CkContext *context, guint count, CkRocprofView *view, GError **error)
 {
     const CkArgs *args = context->args;
-    view->runs = ck_rocprof_operands(context);
-    if (view->runs->len < runs)
+    view->names = ck_rocprof_operands(context);
+    if (view->names->len < count)
         return ck_fail(error, CK_ERROR_USAGE, "name the run%s before -b, -k and -d",
-                       ck_plural(runs));
+                       ck_plural(count));
     g_autoptr(GPtrArray) blocks = ck_rocprof_list_values(context, "block");
-    while (view->runs->len > runs)
-        g_ptr_array_add(blocks, g_strdup(g_ptr_array_steal_index(view->runs, runs)));
+    while (view->names->len > count)
+        g_ptr_array_add(blocks, g_strdup(g_ptr_array_steal_index(view->names, count)));
     view->request = (CkAnalysisRequest){
         .blocks = ck_blocks_parse(blocks, error),
         .kernels = ck_rocprof_list_values(context, "kernel"),
@@ -50,7 +49,7 @@ bool ck_rocprof_view_parse(CkContext *context, guint runs, CkRocprofView *view, 
 void ck_rocprof_view_clear(CkRocprofView *view)
 {
     ck_profile_places_clear(&view->places);
-    g_clear_pointer(&view->runs, g_ptr_array_unref);
+    g_clear_pointer(&view->names, g_ptr_array_unref);
     g_clear_pointer(&view->request.blocks, g_array_unref);
     g_clear_pointer(&view->request.kernels, g_ptr_array_unref);
     g_clear_pointer(&view->request.dispatches, g_ptr_array_unref);
@@ -79,26 +78,12 @@ void ck_rocprof_warn(const CkAnalysis *analysis)
             names->str);
 }
 
-char *ck_rocprof_commit(const CkJson *record)
-{
-    const char *commit = ck_json_string(record, "commit");
-    return commit ? g_strdup_printf("%.*s%s", SHORT_COMMIT, commit,
-                                    ck_json_bool(record, "dirty") ? "+edits" : "")
-                  : NULL;
-}
-
-char *ck_rocprof_command(const CkJson *record)
-{
-    g_autoptr(GPtrArray) words = ck_json_strings(record, "command");
-    return words->len ? ck_shell_join(words) : NULL;
-}
-
 char *ck_rocprof_describe(const CkWorkload *workload)
 {
     const CkDispatches *dispatches = workload->dispatches;
     g_autofree char *gpu = ck_workload_gpu(workload);
     g_autofree char *count = ck_format_count(dispatches->rows->len);
-    g_autofree char *commit = ck_rocprof_commit(workload->record);
+    g_autofree char *commit = ck_profile_record_commit(workload->record);
     return g_strdup_printf("%s dispatch%s of %u kernel%s on %s%s%s", count,
                            dispatches->rows->len == 1 ? "" : "es", dispatches->kernels->len,
                            ck_plural(dispatches->kernels->len), gpu, commit ? ", commit " : "",
@@ -141,47 +126,4 @@ void ck_rocprof_id_cell(CkTable *table, CkMetricId id)
 {
     g_autofree char *text = ck_metric_id_text(id);
     ck_table_text(table, text)->tone = CK_TONE_FAINT;
-}
-
-void ck_rocprof_json_run(CkJson *object, const char *name, const CkAnalysis *analysis)
-{
-    const CkWorkload *workload = analysis->workload;
-    g_autofree char *gpu = ck_workload_gpu(workload);
-    g_autofree char *command = ck_rocprof_command(workload->record);
-    ck_json_add_string(object, "run", name);
-    ck_json_add_string(object, "path", workload->path);
-    ck_json_add_string(object, "gpu", gpu);
-    ck_json_add_string(object, "target", ck_workload_arch(workload));
-    ck_json_add_string(object, "commit", ck_json_string(workload->record, "commit"));
-    ck_json_add_string(object, "command", command);
-    ck_json_add_string(object, "definitions", analysis->definitions);
-    ck_json_add_string(object, "normal_unit",
-                       ck_normalization_names[analysis->metrics->normalization]);
-    ck_json_add_strings(object, "warnings", workload->warnings);
-    ck_json_add_strings(object, "missing_counters", analysis->missing_counters);
-}
-
-void ck_rocprof_json_kernel(CkJson *object, const CkHotKernel *kernel)
-{
-    ck_json_add_string(object, "name", kernel->name);
-    ck_json_add_int(object, "count", kernel->rows->len);
-    ck_json_add_double(object, "total_ns", kernel->total);
-    ck_json_add_double(object, "mean_ns", kernel->mean);
-    ck_json_add_double(object, "median_ns", kernel->median);
-    ck_json_add_double(object, "percent", kernel->percent);
-    ck_json_add_double(object, "conflicts_per_access", kernel->conflicts);
-}
-
-CkJson *ck_rocprof_json_metric(CkJson *array, const CkMetricTable *table, const CkMetric *metric)
-{
-    CkJson *object = ck_json_add_object(array, NULL);
-    g_autofree char *id = ck_metric_id_text(metric->id);
-    ck_json_add_string(object, "id", id);
-    ck_json_add_string(object, "name", metric->name);
-    ck_json_add_string(object, "unit", metric->unit);
-    ck_json_add_string(object, "table", table->title);
-    CkJson *labels = metric->labels->len ? ck_json_add_object(object, "labels") : NULL;
-    for (guint i = 0; i < metric->labels->len; i++)
-        ck_json_add_string(labels, table->label_titles->pdata[i], metric->labels->pdata[i]);
-    return object;
 }

@@ -28,37 +28,28 @@
 
 typedef struct {
     CkProfilePlaces places;
-    GPtrArray *runs; /* as they were named */
+    GPtrArray *names; /* of the profiles, as given */
     CkAnalysisRequest request;
     guint top;
     bool csv;
     const char *html; /* may be NULL */
 } CkRocprofView;
 
-/* The first `runs` operands name runs, and the rest blocks. `view` starts out zeroed. */
-bool ck_rocprof_view_parse(CkContext *context, guint runs, CkRocprofView *view, GError **error);
+/* The first `count` operands name profiles, and the rest blocks. `view` starts out zeroed. */
+bool ck_rocprof_view_parse(CkContext *context, guint count, CkRocprofView *view, GError **error);
 void ck_rocprof_view_clear(CkRocprofView *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkRocprofView, ck_rocprof_view_clear)
 
 bool ck_rocprof_view_save_html(const CkRocprofView *view, const CkReport *report, GError **error);
 
-/* Tells what is doubtful or missing in the run. */
+/* Tells what is doubtful or missing in the profile. */
 void ck_rocprof_warn(const CkAnalysis *analysis);
 
 /* "MI300X (gfx942), 70 dispatches of 16 kernels", and the commit if that was recorded. */
 char *ck_rocprof_describe(const CkWorkload *workload);
-/* The start of a record's commit, or NULL. */
-char *ck_rocprof_commit(const CkJson *record);
-/* A record's command as a line of shell, or NULL. */
-char *ck_rocprof_command(const CkJson *record);
 
 /* Each adds a cell, which is blank for NAN. */
 CkCell *ck_rocprof_value_cell(CkTable *table, double value);
 CkCell *ck_rocprof_time_cell(CkTable *table, double nanoseconds);
 CkCell *ck_rocprof_kernel_cell(CkTable *table, const char *short_name, const char *name);
 void ck_rocprof_id_cell(CkTable *table, CkMetricId id);
-
-void ck_rocprof_json_run(CkJson *object, const char *name, const CkAnalysis *analysis);
-void ck_rocprof_json_kernel(CkJson *object, const CkHotKernel *kernel);
-/* Adds an object with the metric's id, name, unit, table and labels to an array. */
-CkJson *ck_rocprof_json_metric(CkJson *array, const CkMetricTable *table, const CkMetric *metric);

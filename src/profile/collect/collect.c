@@ -24,14 +24,15 @@ static bool run_profiler(CkProc *proc, const CkCollection *collection, GError **
     return ck_proc_run(proc, error);
 }
 
-static bool needs_quotes(const char *word)
+static bool needs_quotes(const char *argument)
 {
-    g_autofree char *quoted = ck_shell_quote(word);
-    return !g_str_equal(quoted, word);
+    g_autofree char *quoted = ck_shell_quote(argument);
+    return !g_str_equal(quoted, argument);
 }
 
-/* rocprof-compute joins the command's words with spaces and splits them again, in ways that vary
- * with its version. Words that would not survive are handed over in a script, set in `*script`. */
+/* rocprof-compute joins the command's arguments with spaces and splits them again, in ways that
+ * vary with its version. Arguments that would not survive are handed over in a script, set in
+ * `*script`. */
 static bool add_command(CkProc *proc, const GPtrArray *command, char **script, GError **error)
 {
     bool fragile = false;
@@ -50,8 +51,8 @@ static bool add_command(CkProc *proc, const GPtrArray *command, char **script, G
         return ck_fail_errno(error, "cannot create %s", path);
     *script = g_steal_pointer(&path);
     ck_proc_add(proc, "/bin/sh", *script, NULL);
-    g_autofree char *words = ck_shell_join(command);
-    g_autofree char *text = g_strconcat("exec ", words, "\n", NULL);
+    g_autofree char *line = ck_shell_join(command);
+    g_autofree char *text = g_strconcat("exec ", line, "\n", NULL);
     return ck_fd_write(fd, text, strlen(text)) || ck_fail_errno(error, "cannot write %s", *script);
 }
 
@@ -112,7 +113,7 @@ static char *ncu_metrics(const CkCollection *collection, GError **error)
 static bool export_csv(const CkProfiler *profiler, const char *report, const char *dir,
                        GError **error)
 {
-    g_autofree char *path = g_build_filename(dir, CK_RUN_NCU_CSV, NULL);
+    g_autofree char *path = g_build_filename(dir, CK_PROFILE_NCU_CSV, NULL);
     g_autoptr(CkAtomicFile) csv = ck_dry_run() ? NULL : ck_atomic_file_open(path, error);
     g_autoptr(CkProc) proc = ck_profiler_command(profiler);
     ck_proc_add(proc, "--import", report, "--csv", "--page", "raw", "--print-units", "base", NULL);
@@ -153,4 +154,18 @@ bool ck_collect(const CkProfiler *profiler, const CkCollection *collection, cons
 {
     return profiler->vendor == CK_VENDOR_AMD ? collect_amd(profiler, collection, dir, error)
                                              : collect_nvidia(profiler, collection, dir, error);
+}
+
+char *ck_collect_find_program(const char *name, GError **error)
+{
+    if (!ck_is_file(name)) {
+        char *path = strchr(name, '/') ? NULL : g_find_program_in_path(name);
+        if (!path)
+            ck_error_set(error, CK_ERROR_NOT_FOUND, "there is no program %s to profile", name);
+        return path;
+    }
+    if (access(name, X_OK) == 0)
+        return strchr(name, '/') && *name != '-' ? g_strdup(name) : g_strconcat("./", name, NULL);
+    ck_error_set_errno(error, "cannot run %s", name);
+    return NULL;
 }

@@ -7,10 +7,13 @@ typedef struct {
     const char *name;
     GPtrArray *command; /* the program and its arguments */
     GArray *blocks;     /* of CkMetricId; empty for all */
-    GPtrArray *extra;   /* further words for the profiler */
+    GPtrArray *extra;   /* further arguments for the profiler */
     bool roofline;
     bool output_to_stderr;
 } CkCollection;
+
+/* The program to profile: a file of that name comes first, then PATH. */
+char *ck_collect_find_program(const char *name, GError **error);
 
 /* Leaves the profiler's files in `dir`, which is empty. Its version must have been read. */
 bool ck_collect(const CkProfiler *profiler, const CkCollection *collection, const char *dir,

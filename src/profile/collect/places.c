@@ -15,13 +15,13 @@ CkProfilePlaces ck_profile_places(const CkSettings *settings, const char *root,
     return (CkProfilePlaces){
         .settings = settings,
         .root = root,
-        .runs = setting_or(settings, CK_SETTING_WORKLOAD_DIR, build_dir, "workloads"),
+        .workloads = setting_or(settings, CK_SETTING_WORKLOAD_DIR, build_dir, "workloads"),
         .venv = setting_or(settings, CK_SETTING_PROFILE_VENV, root, ".ck-rocprof-venv"),
     };
 }
 
 void ck_profile_places_clear(CkProfilePlaces *places)
 {
-    g_free(places->runs);
+    g_free(places->workloads);
     g_free(places->venv);
 }

@@ -6,7 +6,7 @@
 typedef struct {
     const CkSettings *settings;
     const char *root;  /* NULL outside a project; then so are the others, unless they are set */
-    char *runs;        /* the workload folder */
+    char *workloads;   /* the workload folder */
     char *venv;        /* the profiler's Python environment */
     bool search_first; /* prefer an installed profiler to the one that was set up before */
 } CkProfilePlaces;

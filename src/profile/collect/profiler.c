@@ -113,12 +113,13 @@ static bool read_setup(const char *venv, char **path, GError **error)
 static char *launched_by(const char *launcher)
 {
     g_autofree char *script = ck_file_read_text(launcher, CK_MIB, NULL);
-    g_auto(GStrv) words = NULL;
-    if (!script || !g_shell_parse_argv(script, NULL, &words, NULL))
+    g_auto(GStrv) arguments = NULL;
+    if (!script || !g_shell_parse_argv(script, NULL, &arguments, NULL))
         return NULL;
-    for (char **word = words; *word; word++)
-        if (**word == '/' && g_str_has_suffix(*word, "/rocprof-compute") && ck_is_file(*word))
-            return g_strdup(*word);
+    for (char **argument = arguments; *argument; argument++)
+        if (**argument == '/' && g_str_has_suffix(*argument, "/rocprof-compute") &&
+            ck_is_file(*argument))
+            return g_strdup(*argument);
     return NULL;
 }
 

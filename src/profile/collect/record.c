@@ -13,12 +13,12 @@
 #include <errno.h>
 #include <string.h>
 
-/* A run is collected in a hidden folder beside its place, which holds these. */
+/* A profile is collected in a hidden folder beside its place, which holds these. */
 typedef struct {
     char *dir;
-    char *fresh;   /* the new run */
-    char *retired; /* the earlier run, for the moment between two renames */
-    char *target;  /* outside it: the run's place */
+    char *fresh;   /* the new profile */
+    char *retired; /* the earlier profile, for the moment between two renames */
+    char *target;  /* outside it: the profile's place */
     CkFd lock;
 } Stage;
 
@@ -32,16 +32,16 @@ static void clear_stage(Stage *stage)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, clear_stage)
 
-static Stage plan_stage(const char *runs, const char *name)
+static Stage plan_stage(const char *workloads, const char *name)
 {
     /* rocprof-compute refuses a path with ".." in it. */
-    g_autofree char *real = ck_path_resolve(runs, NULL);
+    g_autofree char *real = ck_path_resolve(workloads, NULL);
     char *dir = g_strdup_printf("%s/.%s.partial", real, name);
     return (Stage){dir, g_build_filename(dir, name, NULL), g_build_filename(dir, ".earlier", NULL),
                    g_build_filename(real, name, NULL), -1};
 }
 
-/* Does nothing unless an earlier run was moved away and nothing took its place. */
+/* Does nothing unless an earlier profile was moved away and nothing took its place. */
 static bool restore_earlier(const Stage *stage)
 {
     return !g_file_test(stage->retired, G_FILE_TEST_EXISTS) ||
@@ -54,15 +54,18 @@ static bool open_stage(Stage *stage, const char *name, GError **error)
 {
     g_autofree char *lock = g_build_filename(stage->dir, ".lock", NULL);
     g_autofree char *busy = g_strdup_printf("another ck is recording the run '%s'", name);
-    return ck_dir_make(stage->dir, error) && ck_lock_try(lock, busy, &stage->lock, error) &&
-           (restore_earlier(stage) || ck_fail_errno(error, "cannot restore %s", stage->retired)) &&
-           ck_remove_tree(stage->retired, error) && ck_remove_tree(stage->fresh, error) &&
-           ck_dir_make(stage->fresh, error);
+    if (!ck_dir_make(stage->dir, error) || !ck_lock_try(lock, busy, &stage->lock, error))
+        return false;
+    if (!restore_earlier(stage))
+        return ck_fail_errno(error, "cannot restore %s", stage->retired);
+    if (!ck_remove_tree(stage->retired, error) || !ck_remove_tree(stage->fresh, error))
+        return false;
+    return ck_dir_make(stage->fresh, error);
 }
 
 static bool publish(const Stage *stage, GError **error)
 {
-    if (!ck_signals_check(error) || !ck_run_check_removable(stage->target, error))
+    if (!ck_signals_check(error) || !ck_profile_check_removable(stage->target, error))
         return false;
     if (rename(stage->target, stage->retired) != 0 && errno != ENOENT)
         return ck_fail_errno(error, "cannot replace %s", stage->target);
@@ -81,7 +84,7 @@ static bool copy_definitions(const CkProfiler *profiler, const CkWorkload *workl
                 profiler->path);
         return true;
     }
-    g_autofree char *to = g_build_filename(workload->path, CK_RUN_DEFINITIONS, NULL);
+    g_autofree char *to = g_build_filename(workload->path, CK_PROFILE_DEFINITIONS, NULL);
     g_autoptr(GPtrArray) names = ck_definitions_list(from, error);
     if (!names || !ck_dir_make(to, error))
         return false;
@@ -113,7 +116,7 @@ static void add_commit(CkJson *record, const char *root)
 static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *profiler,
                             const CkCollection *collection)
 {
-    CkJson *record = ck_json_new_stored(CK_RUN_RECORD_FORMAT);
+    CkJson *record = ck_json_new_stored(CK_PROFILE_RECORD_FORMAT);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *date = g_date_time_format(now, "%FT%TZ");
     ck_json_add_string(record, "name", collection->name);
@@ -133,7 +136,7 @@ static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *pro
 static bool finish_record(CkJson *record, const CkWorkload *workload, GError **error)
 {
     g_autofree char *gpu = ck_workload_gpu(workload);
-    g_autofree char *path = g_build_filename(workload->path, CK_RUN_RECORD, NULL);
+    g_autofree char *path = g_build_filename(workload->path, CK_PROFILE_RECORD, NULL);
     ck_json_add_string(record, "gpu", gpu);
     ck_json_add_string(record, "target", ck_workload_arch(workload));
     return ck_json_save(record, path, error);
@@ -158,11 +161,22 @@ static bool collect(const CkProfiler *profiler, const CkCollection *collection, 
     return false;
 }
 
-bool ck_record_run(const CkProfilePlaces *places, CkProfiler *profiler,
-                   const CkCollection *collection, CkWorkload **recorded, GError **error)
+static bool keep(const Stage *stage, const CkProfiler *profiler, CkJson *record,
+                 CkWorkload **recorded, GError **error)
 {
-    g_auto(Stage) stage = plan_stage(places->runs, collection->name);
-    if (!ck_run_check_removable(stage.target, error) || !ck_profiler_read_version(profiler, error))
+    if (!read_back(stage->fresh, recorded, error))
+        return false;
+    if (!copy_definitions(profiler, *recorded, error) || !finish_record(record, *recorded, error))
+        return false;
+    return publish(stage, error);
+}
+
+bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
+                       const CkCollection *collection, CkWorkload **recorded, GError **error)
+{
+    g_auto(Stage) stage = plan_stage(places->workloads, collection->name);
+    if (!ck_profile_check_removable(stage.target, error) ||
+        !ck_profiler_read_version(profiler, error))
         return false;
     if (ck_dry_run())
         return ck_collect(profiler, collection, stage.fresh, error);
@@ -171,9 +185,7 @@ bool ck_record_run(const CkProfilePlaces *places, CkProfiler *profiler,
     ck_signals_hold();
     const bool collected = open_stage(&stage, collection->name, error) &&
                            collect(profiler, collection, stage.fresh, error);
-    const bool done = collected && read_back(stage.fresh, recorded, error) &&
-                      copy_definitions(profiler, *recorded, error) &&
-                      finish_record(record, *recorded, error) && publish(&stage, error);
+    const bool done = collected && keep(&stage, profiler, record, recorded, error);
     /* Counters can take hours to collect, and a full disk afterwards is no reason to lose them. */
     g_autofree char *counters = collected && !done ? ck_workload_find_counters(stage.fresh) : NULL;
     if (stage.lock >= 0 && restore_earlier(&stage) && !counters)
@@ -182,7 +194,7 @@ bool ck_record_run(const CkProfilePlaces *places, CkProfiler *profiler,
         ck_error_hint(error, "What the profiler wrote stays in %s until '%s' is recorded again.",
                       stage.fresh, collection->name);
     ck_signals_release();
-    if (!done && ck_is_run(stage.target))
+    if (!done && ck_is_profile(stage.target))
         ck_error_hint(error, "The earlier run '%s' is unchanged.", collection->name);
     return done;
 }

@@ -1,10 +1,10 @@
-/* Records a run into the workload folder. */
+/* Records a profile into the workload folder. */
 #pragma once
 
 #include "profile/collect/collect.h"
 #include "profile/read/workload.h"
 
-/* An earlier run of the same name is replaced only once this one has succeeded and can be read.
+/* An earlier profile of the same name is replaced only once this one has succeeded and can be read.
  * `*recorded` then has its dispatches, without counters; --dry-run leaves it NULL. */
-bool ck_record_run(const CkProfilePlaces *places, CkProfiler *profiler,
-                   const CkCollection *collection, CkWorkload **recorded, GError **error);
+bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
+                       const CkCollection *collection, CkWorkload **recorded, GError **error);

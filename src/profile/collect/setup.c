@@ -141,7 +141,7 @@ bool ck_setup_installed(const CkProfilePlaces *places, CkProfiler *profiler, GEr
     if (profiler->vendor == CK_VENDOR_AMD && places->venv &&
         !(claim_venv(places->venv, error) && write_launcher(places->venv, profiler, error)))
         return false;
-    return !places->runs || ck_dir_make(places->runs, error);
+    return !places->workloads || ck_dir_make(places->workloads, error);
 }
 
 static CkProfiler *find_in_tree(const char *tree, const char *source, GError **error)

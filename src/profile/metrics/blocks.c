@@ -65,11 +65,11 @@ static bool parse_block(const char *word, CkMetricId *id, GError **error)
     return false;
 }
 
-GArray *ck_blocks_parse(const GPtrArray *words, GError **error)
+GArray *ck_blocks_parse(const GPtrArray *names, GError **error)
 {
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(CkMetricId));
-    for (guint i = 0; i < words->len; i++) {
-        g_auto(GStrv) parts = ck_split_list(words->pdata[i], ", ");
+    for (guint i = 0; i < names->len; i++) {
+        g_auto(GStrv) parts = ck_split_list(names->pdata[i], ", ");
         for (char **part = parts; *part; part++) {
             CkMetricId id = {CK_BLOCK_ANY, CK_BLOCK_ANY, CK_BLOCK_ANY};
             if (!parse_block(*part, &id, error))

@@ -15,8 +15,8 @@ typedef struct {
     int block, table, row;
 } CkMetricId;
 
-/* `words` are strings, which may be lists with commas. "all" is CK_BLOCK_ANY. Of CkMetricId. */
-GArray *ck_blocks_parse(const GPtrArray *words, GError **error);
+/* `names` are strings, which may be lists with commas. "all" is CK_BLOCK_ANY. Of CkMetricId. */
+GArray *ck_blocks_parse(const GPtrArray *names, GError **error);
 char *ck_metric_id_text(CkMetricId id);
 
 /* Whether one holds the other. */

@@ -1,4 +1,4 @@
-/* Works out formulas over some of a run's dispatches. `rows` is of guint. Arithmetic is that of
+/* Works out formulas over some of a profile's dispatches. `rows` is of guint. Arithmetic is that of
  * doubles, with NAN for no value; what sums up dispatches skips those that have none. A formula
  * that reads a counter which was not recorded has no value at all. */
 #pragma once

@@ -10,21 +10,21 @@ typedef struct {
     const char *text;
     CkOp op;
     int rank; /* of an operator, how tightly it binds; of a function, how many arguments it takes */
-} Spelling;
+} Token;
 
 enum {
     TIGHTEST_RANK = 2,
 };
 
-/* Longer spellings come before their prefixes. */
-static const Spelling operators[] = {
+/* Longer operators come before their prefixes. */
+static const Token operators[] = {
     {"*", CK_OP_MULTIPLY, 2}, {"/", CK_OP_DIVIDE, 2},         {"%", CK_OP_MODULO, 2},
     {"+", CK_OP_ADD, 1},      {"-", CK_OP_SUBTRACT, 1},       {"!=", CK_OP_UNEQUAL, 0},
     {"==", CK_OP_EQUAL, 0},   {"<=", CK_OP_LESS_OR_EQUAL, 0}, {">=", CK_OP_GREATER_OR_EQUAL, 0},
     {"<", CK_OP_LESS, 0},     {">", CK_OP_GREATER, 0},
 };
 
-static const Spelling functions[] = {
+static const Token functions[] = {
     {"AVG", CK_OP_MEAN, 1},
     {"MIN", CK_OP_MINIMUM, 1},
     {"MAX", CK_OP_MAXIMUM, 1},
@@ -181,7 +181,7 @@ static bool parse_operand(Parser *parser)
     return emit(parser, (CkStep){.op = CK_OP_NUMBER, .number = number});
 }
 
-static const Spelling *accept_operator(Parser *parser, int rank)
+static const Token *accept_operator(Parser *parser, int rank)
 {
     const char next = peek(parser);
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
@@ -197,7 +197,7 @@ static bool parse_operations(Parser *parser, int rank)
         return parse_operand(parser);
     if (!parse_operations(parser, rank + 1))
         return false;
-    for (const Spelling *next = NULL; (next = accept_operator(parser, rank));) {
+    for (const Token *next = NULL; (next = accept_operator(parser, rank));) {
         if (!parse_operations(parser, rank + 1))
             return false;
         emit(parser, (CkStep){.op = next->op});

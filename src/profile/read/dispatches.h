@@ -1,4 +1,4 @@
-/* The kernel launches of one run with their counters, whichever profiler recorded them. */
+/* The kernel launches of one profile with their counters, whichever profiler recorded them. */
 #pragma once
 
 #include "format/csv.h"

@@ -7,9 +7,13 @@
 #include "profile/read/ncu_csv.h"
 #include "profile/read/rocprof_csv.h"
 
+enum {
+    SHORT_COMMIT = 10,
+};
+
 static char *counters_in(const char *dir)
 {
-    return ck_rocprof_has_counters(dir) ? g_strdup(dir) : ck_input_find(dir, CK_RUN_NCU_CSV);
+    return ck_rocprof_has_counters(dir) ? g_strdup(dir) : ck_input_find(dir, CK_PROFILE_NCU_CSV);
 }
 
 /* Left to itself, rocprof-compute adds a folder that is named after the GPU. */
@@ -53,7 +57,7 @@ static bool fail_without_counters(const char *path, GError **error)
     return ck_fail(error, CK_ERROR_NOT_FOUND,
                    "%s has no data: it holds no pmc_perf.csv, pmc_perf_*.csv, results_*.csv or %s\n"
                    "The profiler may have failed. Record the run again.",
-                   path, CK_RUN_NCU_CSV);
+                   path, CK_PROFILE_NCU_CSV);
 }
 
 static bool keep_every_column(CkCsv *csv, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
@@ -93,9 +97,9 @@ static bool read_system(CkWorkload *workload, GError **error)
 
 static bool read_record(CkWorkload *workload, GError **error)
 {
-    g_autofree char *path = g_build_filename(workload->path, CK_RUN_RECORD, NULL);
+    g_autofree char *path = g_build_filename(workload->path, CK_PROFILE_RECORD, NULL);
     return !ck_is_file(path) ||
-           (workload->record = ck_json_load_stored(path, CK_RUN_RECORD_FORMAT, error));
+           (workload->record = ck_json_load_stored(path, CK_PROFILE_RECORD_FORMAT, error));
 }
 
 CkWorkload *ck_workload_open(const char *path, GError **error)
@@ -174,7 +178,7 @@ char *ck_workload_gpu(const CkWorkload *workload)
 
 GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload)
 {
-    GPtrArray *words = ck_strings_new();
+    GPtrArray *names = ck_strings_new();
     g_autofree char *path = g_build_filename(workload->counters, "profiling_config.yaml", NULL);
     g_autoptr(CkYamlDoc) doc = ck_is_file(path) ? ck_yaml_load(path, NULL) : NULL;
     const CkYaml *filter = doc ? ck_yaml_get(doc->root, "filter_blocks") : NULL;
@@ -184,7 +188,21 @@ GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload)
                                : ck_yaml_text(ck_yaml_at(filter, i), NULL);
         /* The others name units of the hardware, such as SQ. */
         if (word && g_ascii_isdigit(*word))
-            g_ptr_array_add(words, g_strdup(word));
+            g_ptr_array_add(names, g_strdup(word));
     }
-    return words;
+    return names;
+}
+
+char *ck_profile_record_commit(const CkJson *record)
+{
+    const char *commit = ck_json_string(record, "commit");
+    return commit ? g_strdup_printf("%.*s%s", SHORT_COMMIT, commit,
+                                    ck_json_bool(record, "dirty") ? "+edits" : "")
+                  : NULL;
+}
+
+char *ck_profile_record_command(const CkJson *record)
+{
+    g_autoptr(GPtrArray) command = ck_json_strings(record, "command");
+    return command->len ? ck_shell_join(command) : NULL;
 }

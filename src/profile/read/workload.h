@@ -7,9 +7,9 @@
 #include "project/markers.h"
 
 /* What ck adds to the folders that it records. */
-#define CK_RUN_RECORD_FORMAT 1
-#define CK_RUN_DEFINITIONS "definitions"
-#define CK_RUN_NCU_CSV "ncu.csv"
+#define CK_PROFILE_RECORD_FORMAT 1
+#define CK_PROFILE_DEFINITIONS "definitions"
+#define CK_PROFILE_NCU_CSV "ncu.csv"
 
 typedef struct {
     char *path;
@@ -36,5 +36,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkWorkload, ck_workload_free)
 const char *ck_workload_arch(const CkWorkload *workload);
 /* "MI300X (gfx942)", or as much of that as is known. */
 char *ck_workload_gpu(const CkWorkload *workload);
-/* The report blocks that collection was limited to, as words; empty when it was not. */
+/* The report blocks that collection was limited to, as text; empty when it was not. */
 GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload);
+
+/* The start of a record's commit, or NULL. */
+char *ck_profile_record_commit(const CkJson *record);
+/* A record's command as a line of shell, or NULL. */
+char *ck_profile_record_command(const CkJson *record);

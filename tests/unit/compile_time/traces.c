@@ -15,7 +15,7 @@ static CkCosts *read_text(const char *text, size_t length, GError **error)
 {
     unlink(path);
     g_assert_true(ck_file_write(path, text, (gssize)length, NULL));
-    return ck_trace_read(path, "trace", error);
+    return ck_time_trace_read(path, "trace", error);
 }
 
 static void assert_refused(const char *text, size_t length, int code, const char *cause)
@@ -55,12 +55,12 @@ static void test_families(void)
 
 static void test_device_names(void)
 {
-    g_assert_true(ck_trace_is_named_as_device("k-1f/k-gfx90a:xnack+.json"));
-    g_assert_true(ck_trace_is_named_as_device("k.cpp-hip-amdgcn-amd-amdhsa-gfx942.json"));
-    g_assert_true(ck_trace_is_named_as_device("k-cuda-nvptx64-nvidia-cuda-sm_90a.json.gz"));
-    g_assert_true(ck_trace_is_named_as_device("k.o.traces/device-2.json"));
-    g_assert_false(ck_trace_is_named_as_device("device/device_gemm.cpp.json"));
-    g_assert_false(ck_trace_is_named_as_device("build-gfx942/fmha-gfx942.cpp.json"));
+    g_assert_true(ck_time_trace_is_named_as_device("k-1f/k-gfx90a:xnack+.json"));
+    g_assert_true(ck_time_trace_is_named_as_device("k.cpp-hip-amdgcn-amd-amdhsa-gfx942.json"));
+    g_assert_true(ck_time_trace_is_named_as_device("k-cuda-nvptx64-nvidia-cuda-sm_90a.json.gz"));
+    g_assert_true(ck_time_trace_is_named_as_device("k.o.traces/device-2.json"));
+    g_assert_false(ck_time_trace_is_named_as_device("device/device_gemm.cpp.json"));
+    g_assert_false(ck_time_trace_is_named_as_device("build-gfx942/fmha-gfx942.cpp.json"));
 }
 
 enum {
@@ -138,12 +138,12 @@ static void test_limits(void)
     g_autofree char *deep = g_strnfill(100000, '[');
     assert_events_refused(deep, CK_ERROR_LIMIT, "nested");
 
-    g_autofree char *huge = g_strnfill(CK_TRACE_MAX_VALUE_BYTES + CK_MIB, '}');
+    g_autofree char *huge = g_strnfill(CK_TIME_TRACE_MAX_VALUE_BYTES + CK_MIB, '}');
     huge[0] = '"';
     assert_events_refused(huge, CK_ERROR_LIMIT, "16 MiB");
 
     g_autoptr(GString) threads = g_string_new(GOOD);
-    for (int i = 0; i <= CK_TRACE_MAX_THREADS; i++)
+    for (int i = 0; i <= CK_TIME_TRACE_MAX_THREADS; i++)
         g_string_append_printf(threads, ",{\"tid\":%d,\"ph\":\"X\",\"ts\":0,\"dur\":1}", i);
     assert_events_refused(threads->str, CK_ERROR_FORMAT, "1024 threads");
 }

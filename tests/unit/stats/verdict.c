@@ -6,7 +6,7 @@
 
 enum {
     TRIALS = 2000,
-    DISPATCHES = 20,
+    SAMPLES = 20,
 };
 
 typedef struct {
@@ -18,32 +18,32 @@ typedef struct {
 
 static GArray *simulate(GRand *random, Run run, int count)
 {
-    GArray *dispatches = g_array_new(FALSE, FALSE, sizeof(CkDispatch));
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(CkSample));
     for (int i = 0; i < count; i++) {
         const double radius = sqrt(-2 * log(1 - g_rand_double(random)));
         const double normal = radius * cos(2 * G_PI * g_rand_double(random));
         const double grid = pow(10, i % MAX(run.sizes, 1));
         const double warm_up = i < run.slow_first ? 1.3 + (double)(run.slow_first - i) / 4 : 1;
-        const CkDispatch dispatch = {
-            .grid = grid,
+        const CkSample sample = {
+            .size = grid,
             .duration = 1e5 * grid * run.scale * warm_up * exp(run.noise * normal),
         };
-        g_array_append_val(dispatches, dispatch);
+        g_array_append_val(samples, sample);
     }
-    return dispatches;
+    return samples;
 }
 
 /* The share of trials with each verdict. */
-static void try_out(Run before, Run after, double threshold, double shares[CK_VERDICT_ADDED])
+static void try_out(Run before, Run after, double threshold, double shares[CK_VERDICT_COUNT])
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
-    int counts[CK_VERDICT_ADDED] = {0};
+    int counts[CK_VERDICT_COUNT] = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        g_autoptr(GArray) a = simulate(random, before, DISPATCHES);
-        g_autoptr(GArray) b = simulate(random, after, DISPATCHES);
+        g_autoptr(GArray) a = simulate(random, before, SAMPLES);
+        g_autoptr(GArray) b = simulate(random, after, SAMPLES);
         counts[ck_judge(a, b, threshold).verdict]++;
     }
-    for (int i = 0; i < CK_VERDICT_ADDED; i++)
+    for (int i = 0; i < CK_VERDICT_COUNT; i++)
         shares[i] = (double)counts[i] / TRIALS;
     g_test_message("noise %g, x%g, %d and %d slow, %d sizes: faster %g slower %g same %g unsure %g",
                    before.noise, after.scale, before.slow_first, after.slow_first, before.sizes,
@@ -58,7 +58,7 @@ static void test_equal_runs(void)
     static const double noises[] = {0.02, 0.05, 0.1};
     for (size_t n = 0; n < G_N_ELEMENTS(noises); n++) {
         for (size_t s = 0; s < G_N_ELEMENTS(slow_firsts); s++) {
-            double shares[CK_VERDICT_ADDED];
+            double shares[CK_VERDICT_COUNT];
             try_out((Run){1, noises[n], slow_firsts[s][0], 1},
                     (Run){1, noises[n], slow_firsts[s][1], 1}, 0, shares);
             g_assert_cmpfloat(shares[CK_VERDICT_FASTER] + shares[CK_VERDICT_SLOWER], <=, 0.05);
@@ -71,7 +71,7 @@ static void test_equal_runs(void)
 static void test_slowdown(void)
 {
     for (size_t s = 0; s < G_N_ELEMENTS(slow_firsts); s++) {
-        double shares[CK_VERDICT_ADDED];
+        double shares[CK_VERDICT_COUNT];
         try_out((Run){1, 0.02, slow_firsts[s][0], 1}, (Run){1.1, 0.02, slow_firsts[s][1], 1},
                 CK_VERDICT_DEFAULT_THRESHOLD, shares);
         g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], ==, 1);
@@ -88,7 +88,7 @@ static void test_changes_in_noisy_runs(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const Run quick = {1, cases[i].noise, 3, 1};
         const Run slow = {cases[i].scale, cases[i].noise, 3, 1};
-        double shares[CK_VERDICT_ADDED];
+        double shares[CK_VERDICT_COUNT];
         try_out(quick, slow, CK_VERDICT_DEFAULT_THRESHOLD, shares);
         g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], >=, 0.95);
         g_assert_cmpfloat(shares[CK_VERDICT_FASTER], ==, 0);
@@ -100,7 +100,7 @@ static void test_changes_in_noisy_runs(void)
 
 static void test_several_sizes(void)
 {
-    double shares[CK_VERDICT_ADDED];
+    double shares[CK_VERDICT_COUNT];
     try_out((Run){1, 0.02, 0, 4}, (Run){1.1, 0.02, 0, 4}, CK_VERDICT_DEFAULT_THRESHOLD, shares);
     g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], ==, 1);
     try_out((Run){1, 0.05, 0, 4}, (Run){1, 0.05, 0, 4}, 0, shares);
@@ -115,7 +115,7 @@ static void test_short_launches_hide_nothing(void)
         g_autoptr(GArray) before = simulate(random, (Run){1, 0.01, 0, 5}, 100);
         g_autoptr(GArray) after = simulate(random, (Run){1, 0.01, 0, 5}, 100);
         for (guint i = 0; i < after->len; i++)
-            g_array_index(after, CkDispatch, i).duration *= i % 5 == 4 ? 2 : scales_of_short[s];
+            g_array_index(after, CkSample, i).duration *= i % 5 == 4 ? 2 : scales_of_short[s];
         const CkJudgement judgement = ck_judge(before, after, CK_VERDICT_DEFAULT_THRESHOLD);
         g_assert_cmpint(judgement.verdict, ==, CK_VERDICT_SLOWER);
         g_assert_cmpfloat_with_epsilon(judgement.change, 100, 3);
