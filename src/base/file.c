@@ -128,9 +128,11 @@ bool ck_atomic_file_commit(CkAtomicFile *file, GError **error)
         return ck_fail_errno(error, "cannot write %s", file->path);
     /* A crash must not leave an empty file where a good one was. A new file has none to lose. */
     const bool replaces = file->temporary && access(file->path, F_OK) == 0;
-    if ((replaces && fdatasync(fileno(file->stream)) != 0) ||
-        fclose(g_steal_pointer(&file->stream)) != 0 ||
-        (file->temporary && rename(file->temporary, file->path) != 0))
+    if (replaces && fdatasync(fileno(file->stream)) != 0)
+        return ck_fail_errno(error, "cannot write %s", file->path);
+    if (fclose(g_steal_pointer(&file->stream)) != 0)
+        return ck_fail_errno(error, "cannot write %s", file->path);
+    if (file->temporary && rename(file->temporary, file->path) != 0)
         return ck_fail_errno(error, "cannot write %s", file->path);
     g_clear_pointer(&file->temporary, g_free);
     return true;
@@ -177,8 +179,9 @@ bool ck_file_copy(const char *from, const char *to, GError **error)
         sent = TEMP_FAILURE_RETRY(sendfile(fileno(copy->stream), source, NULL, 64 * CK_MIB));
     while (sent > 0);
     struct stat info;
-    if (sent < 0 || fstat(source, &info) != 0 ||
-        (copy->temporary && fchmod(fileno(copy->stream), info.st_mode & 0777) != 0))
+    if (sent < 0 || fstat(source, &info) != 0)
+        return ck_fail_errno(error, "cannot copy %s to %s", from, to);
+    if (copy->temporary && fchmod(fileno(copy->stream), info.st_mode & 0777) != 0)
         return ck_fail_errno(error, "cannot copy %s to %s", from, to);
     return ck_atomic_file_commit(copy, error);
 }

@@ -233,9 +233,13 @@ static void explain_too_large(const CkNinjaResult *result, GError **error)
         ck_error_hint(error, "Give the build more memory, or split the file.");
 }
 
-static bool report_failure(const CkNinjaResult *result, GError **error)
+static bool check_outcome(const CkNinjaResult *result, GError **error)
 {
     const int status = result->status;
+    if (!ck_signals_check(error))
+        return false;
+    if (status == 0)
+        return true;
     if (result->unknown_target)
         return ck_fail_status(error, status, "unknown target '%s'", result->unknown_target);
     if (status == CK_STATUS_SIGNAL_BASE + SIGKILL)
@@ -263,7 +267,7 @@ static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
     result->jobs_done = output->finished - MIN(output->finished, output->failed);
     result->jobs_failed = output->failed;
     result->unknown_target = g_steal_pointer(&output->unknown_target);
-    if (ran && ck_signals_check(error) && (result->status == 0 || report_failure(result, error)))
+    if (ran && check_outcome(result, error))
         return true;
     result->status = result->status ? result->status : CK_STATUS_FAILED;
     if (error)

@@ -14,9 +14,9 @@ enum {
     LINES_BEFORE_CANCELLED = 3
 };
 
-static bool has_word(const CkNinjaRequest *request, const char *word)
+static bool has_argument(const CkNinjaRequest *request, const char *argument)
 {
-    return request->arguments && ck_strings_contain(request->arguments, word);
+    return request->arguments && ck_strings_contain(request->arguments, argument);
 }
 
 CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
@@ -25,8 +25,8 @@ CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
     *output = (CkNinjaOutput){
         .request = request,
         .shows_status = !request->view || !request->view->progress || request->verbose ||
-                        has_word(request, "-v") || has_word(request, "--verbose") ||
-                        has_word(request, "-n"),
+                        has_argument(request, "-v") || has_argument(request, "--verbose") ||
+                        has_argument(request, "-n"),
         .log = log,
         .unfinished = g_string_new(NULL),
         .held = ck_strings_new(),

@@ -24,11 +24,11 @@ static unsigned read_failures_allowed(const GPtrArray *arguments)
 {
     unsigned allowed = 1;
     for (guint i = 0; arguments && i < arguments->len; i++) {
-        const char *word = arguments->pdata[i];
-        if (!g_str_has_prefix(word, "-k"))
+        const char *argument = arguments->pdata[i];
+        if (!g_str_has_prefix(argument, "-k"))
             continue;
         const char *number =
-            word[2] || i + 1 == arguments->len ? word + 2 : arguments->pdata[i + 1];
+            argument[2] || i + 1 == arguments->len ? argument + 2 : arguments->pdata[i + 1];
         const gint64 value = g_ascii_strtoll(number, NULL, 10);
         allowed = (unsigned)CLAMP(value, 0, G_MAXINT);
     }

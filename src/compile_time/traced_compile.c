@@ -107,11 +107,13 @@ static char *run_old_clang(CkProc *compiler, const char *folder, const char *obj
 }
 
 /* These would make passes write at once, or split one in several. */
-static bool disturbs_tracing(const char *word)
+static bool disturbs_tracing(const char *argument)
 {
-    return g_str_has_prefix(word, "-parallel-jobs=") || g_str_has_prefix(word, "--offload-jobs=") ||
-           g_str_has_prefix(word, "-save-temps") || g_str_has_prefix(word, "--save-temps") ||
-           g_str_has_prefix(word, "-ftime-trace=");
+    return g_str_has_prefix(argument, "-parallel-jobs=") ||
+           g_str_has_prefix(argument, "--offload-jobs=") ||
+           g_str_has_prefix(argument, "-save-temps") ||
+           g_str_has_prefix(argument, "--save-temps") ||
+           g_str_has_prefix(argument, "-ftime-trace=");
 }
 
 static CkProc *traced_command(const GPtrArray *command, int64_t granularity_us)

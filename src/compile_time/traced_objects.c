@@ -37,10 +37,10 @@ static void add_object(const char *command, void *data)
         listing->untraced += strstr(command, " -c ") && strstr(command, " -o ");
         return;
     }
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(command, NULL, &words, NULL))
+    g_auto(GStrv) arguments = NULL;
+    if (!g_shell_parse_argv(command, NULL, &arguments, NULL))
         return;
-    const char *output = ck_sched_argument_after((const char *const *)words, "-o");
+    const char *output = ck_sched_argument_after((const char *const *)arguments, "-o");
     if (!output)
         return;
     g_autofree char *path = g_canonicalize_filename(output, listing->build_dir);

@@ -124,9 +124,11 @@ GArray *ck_elf_notes(const CkElf *elf, const char *owner, unsigned type, GError 
 static bool find_contents(const CkElf *elf, const GElf_Sym *symbol, CkBytes *contents)
 {
     GElf_Shdr home;
-    return symbol->st_shndx < elf->sections->len &&
-           gelf_getshdr(elf_getscn(elf->handle, symbol->st_shndx), &home) &&
-           ck_bytes_slice(g_array_index(elf->sections, CkElfSection, symbol->st_shndx).bytes,
+    if (symbol->st_shndx >= elf->sections->len)
+        return false;
+    if (!gelf_getshdr(elf_getscn(elf->handle, symbol->st_shndx), &home))
+        return false;
+    return ck_bytes_slice(g_array_index(elf->sections, CkElfSection, symbol->st_shndx).bytes,
                           symbol->st_value - home.sh_addr, symbol->st_size, contents);
 }
 

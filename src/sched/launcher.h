@@ -1,4 +1,4 @@
-/* The launcher: runs one compiler when the scheduler lets it, and again if it has to give way. */
+/* The launcher: runs one compiler when the scheduler lets it, and again if killed for memory. */
 #pragma once
 
 #include "base/error.h"

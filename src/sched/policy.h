@@ -1,5 +1,4 @@
-/* Which job starts, and which is killed to make room. Only arithmetic: no process, file or clock.
- */
+/* Which job starts, and which is killed to make room. Pure arithmetic: no processes or clock. */
 #pragma once
 
 #include <glib.h>

@@ -224,7 +224,7 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
     sched->now = ck_sched_clock();
     serve_all(sched, &g_array_index(fds, struct pollfd, first));
     const bool looks = sched->now >= sched->last_look + ck_sched_look_interval(sched);
-    /* Not before it matters: a build with nothing to do has ended by then. */
+    /* Delayed until the first look, so that a build with nothing to do never reads /proc. */
     if (!sched->knows_ninja && !sched->was_called && (looks || sched->new_links->len > 0))
         find_real_ninja(sched);
     if (looks)

@@ -30,21 +30,21 @@ struct CkSched {
     CkDelegates delegates;
 };
 
-/* sched.c */
+/* scheduler.c */
 CkRoom ck_sched_room(const CkSched *sched);
 unsigned ck_sched_count(const CkSched *sched, CkJobState state);
 
-/* sched_watch.c */
+/* watch.c */
 double ck_sched_look_interval(const CkSched *sched);
 /* Finds bare jobs, measures all, and kills some if the budget is about to be passed. */
 void ck_sched_look(CkSched *sched);
 /* Pauses the bare jobs that are waiting, and wakes those that are not. */
 void ck_sched_hold_bare_jobs(CkSched *sched);
 
-/* sched_outcome.c */
+/* outcome.c */
 /* Sets what the job is expected to take. */
 void ck_sched_estimate(const CkSched *sched, CkJob *job);
 /* Remembers the job's attempt, which is `whole` if it succeeded. */
 void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole);
-/* Decides on a compiler that has ended. True: it is waiting again. */
+/* Decides on a compiler that has exited. True: it is queued to run again. */
 bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report);
