@@ -4,8 +4,8 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
+#include "container/inside.h"
 #include "container/inventory.h"
 #include "container/layout.h"
 #include "tree/access.h"
@@ -97,18 +97,17 @@ static bool check_mounts(const CkContext *context, const CkInside *inside, const
     return check_build_dir(inside, tree->dir, error) && check_build_dir(inside, second, error);
 }
 
-/* Takes `spec`. */
 static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GError **error)
 {
-    g_autoptr(CkInside) inside = ck_inside_open(context, spec, needs_workspace(tree), error);
+    g_autoptr(CkInside) inside = ck_inside_open(spec, needs_workspace(tree), error);
     if (!inside || !check_mounts(context, inside, tree, error) ||
         !check_paths(context, inside, error))
         return false;
     if (inside->root)
         g_ptr_array_add(inside->request->env, g_strconcat(ROOT_VARIABLE "=", inside->root, NULL));
-    ck_inside_add_word(inside, "ck");
+    ck_inside_add_argument(inside, "ck");
     for (guint i = 0; context->words->pdata[i]; i++)
-        ck_inside_add_word(inside, context->words->pdata[i]);
+        ck_inside_add_argument(inside, context->words->pdata[i]);
 
     CkClientOptions options = {0};
     if (inside->root && !g_str_equal(inside->root, spec->root))
@@ -144,7 +143,7 @@ static bool run_where_tree_lives(CkContext *context, const CkTree *tree, bool as
         return command->run(context, error);
     if (host_cannot)
         ck_note("No GPU compiler on this machine, so this runs in the container");
-    return run_inside(context, g_steal_pointer(&spec), tree, error);
+    return run_inside(context, spec, tree, error);
 }
 
 static bool place_and_run(CkContext *context, GError **error)

@@ -45,12 +45,12 @@ static char *copy_text(const CkJson *object, const char *key)
     return g_strdup(text ? text : "");
 }
 
-static void read_words(GPtrArray *words, const char *line)
+static void read_list(GPtrArray *list, const char *line)
 {
     g_auto(GStrv) parsed = NULL;
     if (line && g_shell_parse_argv(line, NULL, &parsed, NULL))
         for (size_t i = 0; parsed[i]; i++)
-            g_ptr_array_add(words, g_strdup(parsed[i]));
+            g_ptr_array_add(list, g_strdup(parsed[i]));
 }
 
 static int64_t label_number(const CkJson *labels, const char *name)
@@ -71,17 +71,17 @@ static void read_labels(CkContainer *container, const CkJson *labels)
     container->branch = branch && *branch ? g_strdup(branch) : NULL;
     container->named = g_strcmp0(ck_json_string(labels, CK_LABEL_NAMED), "yes") == 0;
     container->state_dir = run_dir ? g_path_get_dirname(run_dir) : NULL;
-    read_words(container->options, ck_json_string(labels, CK_LABEL_OPTIONS));
-    read_words(container->gpus, ck_json_string(labels, CK_LABEL_GPUS));
+    read_list(container->options, ck_json_string(labels, CK_LABEL_OPTIONS));
+    read_list(container->gpus, ck_json_string(labels, CK_LABEL_GPUS));
 }
 
 static bool idles_as_the_scripts_do(const CkJson *command)
 {
-    static const char *const words[] = {"tail", "-f", "/dev/null"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_strcmp0(ck_json_string(ck_json_at(command, i), NULL), words[i]) != 0)
+    static const char *const argv[] = {"tail", "-f", "/dev/null"};
+    for (size_t i = 0; i < G_N_ELEMENTS(argv); i++)
+        if (g_strcmp0(ck_json_string(ck_json_at(command, i), NULL), argv[i]) != 0)
             return false;
-    return ck_json_length(command) == G_N_ELEMENTS(words);
+    return ck_json_length(command) == G_N_ELEMENTS(argv);
 }
 
 static void recognise(CkContainer *container, const CkJson *config)
@@ -189,4 +189,13 @@ char *ck_container_inside_path(const CkContainer *container, const char *host_pa
     return elsewhere ? g_build_filename(elsewhere->inside,
                                         ck_path_below(host_path, elsewhere->host), NULL)
                      : NULL;
+}
+
+const char *ck_container_state_name(const CkContainer *container)
+{
+    if (!container)
+        return "absent";
+    if (container->running)
+        return "running";
+    return g_str_equal(container->state, "paused") ? "paused" : "stopped";
 }

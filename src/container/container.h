@@ -64,3 +64,6 @@ bool ck_container_is_mine(const CkContainer *container);
 
 /* Where a host path is inside: the same path where that works. NULL when it is not mounted. */
 char *ck_container_inside_path(const CkContainer *container, const char *host_path);
+
+/* "running", "paused" or "stopped"; "absent" for NULL. */
+const char *ck_container_state_name(const CkContainer *container);

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "container/bind.h"
 #include "container/devices.h"
 #include "container/inventory.h"
 #include "container/layout.h"
@@ -52,7 +53,7 @@ bool ck_create_check(CkSpec *spec, GError **error)
                        ck_options_image(spec->options));
     g_autoptr(GPtrArray) mounts = ck_options_values(spec->options, "mount");
     for (guint i = 0; i < mounts->len; i++) {
-        g_autofree char *mount = ck_mounts_normalise(mounts->pdata[i], error);
+        g_autofree char *mount = ck_bind_normalise(mounts->pdata[i], error);
         if (!mount)
             return false;
     }
@@ -60,8 +61,9 @@ bool ck_create_check(CkSpec *spec, GError **error)
         ck_options_value(spec->options, "gpus") ? ck_gpus_discover(CK_GPUS_THOROUGH) : NULL;
     g_autoptr(GPtrArray) chosen = NULL;
     g_autofree char *program = ck_tools_copied_program(spec, error);
-    return program && choose_gpus(spec, gpus, &chosen, error) &&
-           ck_engine_probe(spec->engine, error) && pull_if_absent(spec, error);
+    if (!program || !choose_gpus(spec, gpus, &chosen, error))
+        return false;
+    return ck_engine_probe(spec->engine, error) && pull_if_absent(spec, error);
 }
 
 static void add_label(CkProc *run, const char *name, const char *value)
@@ -75,7 +77,7 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
     if (!ck_options_value(spec->options, "image"))
         g_ptr_array_add(options, (gpointer)("--image=" CK_DEFAULT_IMAGE));
     g_ptr_array_extend(options, spec->options, NULL, NULL);
-    g_autofree char *words = ck_shell_join(options);
+    g_autofree char *line = ck_shell_join(options);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
     ck_proc_add(run, "--name", name, NULL);
     add_label(run, CK_LABEL_FORMAT, G_STRINGIFY(CK_CONTAINER_FORMAT));
@@ -85,7 +87,7 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
     add_label(run, CK_LABEL_CHECKOUT, spec->root);
     add_label(run, CK_LABEL_BRANCH, spec->git->branch);
     add_label(run, CK_LABEL_NAMED, spec->name ? "yes" : "no");
-    add_label(run, CK_LABEL_OPTIONS, words);
+    add_label(run, CK_LABEL_OPTIONS, line);
 }
 
 static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
@@ -107,8 +109,8 @@ static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
         ck_note("No GPU on this machine: the container can compile, but not run GPU programs");
     ck_devices_add(spec->engine, gpus, chosen, run);
     g_autoptr(GPtrArray) numbering = ck_devices_numbering(spec->engine, gpus, chosen);
-    g_autofree char *words = ck_shell_join(numbering);
-    add_label(run, CK_LABEL_GPUS, words);
+    g_autofree char *line = ck_shell_join(numbering);
+    add_label(run, CK_LABEL_GPUS, line);
     return true;
 }
 

@@ -179,3 +179,14 @@ void ck_engine_add_bind(CkProc *run, const char *source, const char *target, boo
         g_string_append(mount, ",readonly");
     ck_proc_add(run, "--mount", mount->str, NULL);
 }
+
+bool ck_engine_show_log(const CkEngine *engine, const char *container, int64_t lines, bool follow,
+                        GError **error)
+{
+    g_autoptr(CkProc) logs = ck_proc_new(engine->program, "logs", NULL);
+    ck_proc_addf(logs, "--tail=%" G_GINT64_FORMAT, lines);
+    if (follow)
+        ck_proc_add(logs, "--follow", NULL);
+    ck_proc_add(logs, container, NULL);
+    return ck_proc_run(logs, error);
+}

@@ -43,3 +43,7 @@ void ck_engine_add_id_mapping(const CkEngine *engine, CkProc *run);
 void ck_engine_add_caller(const CkEngine *engine, CkProc *run);
 /* Any path will do, with commas, colons or quotes. */
 void ck_engine_add_bind(CkProc *run, const char *source, const char *target, bool read_only);
+
+/* Passes on the last lines of what the first process of a container has printed. */
+bool ck_engine_show_log(const CkEngine *engine, const char *container, int64_t lines, bool follow,
+                        GError **error);

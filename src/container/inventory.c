@@ -1,5 +1,6 @@
 #include "container/inventory.h"
 
+#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
@@ -10,7 +11,7 @@
 #include <unistd.h>
 
 /* Says whether a container is worth inspecting, from its name and command. */
-typedef bool (*Sieve)(const char *name, const char *command, const GPtrArray *names);
+typedef bool (*Filter)(const char *name, const char *command, const GPtrArray *names);
 
 static bool has_wanted_name(const char *name, const char *command G_GNUC_UNUSED,
                             const GPtrArray *names)
@@ -24,7 +25,7 @@ static bool may_be_ours(const char *name G_GNUC_UNUSED, const char *command,
     return strstr(command, "supervise") || strstr(command, "-f /dev/null");
 }
 
-static GPtrArray *list_ids(const CkEngine *engine, Sieve sieve, const GPtrArray *names,
+static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArray *names,
                            GError **error)
 {
     g_autoptr(CkProc) ps = ck_proc_new(engine->program, "ps", "--all", "--no-trunc", "--format",
@@ -36,7 +37,7 @@ static GPtrArray *list_ids(const CkEngine *engine, Sieve sieve, const GPtrArray 
     GPtrArray *ids = ck_strings_new();
     for (size_t i = 0; lines[i]; i++) {
         g_auto(GStrv) fields = g_strsplit(lines[i], " ", 3);
-        if (fields[1] && sieve(fields[1], fields[2] ? fields[2] : "", names))
+        if (fields[1] && filter(fields[1], fields[2] ? fields[2] : "", names))
             g_ptr_array_add(ids, g_strdup(fields[0]));
     }
     return ids;
@@ -58,11 +59,11 @@ static GPtrArray *inspect(const CkEngine *engine, const GPtrArray *ids, GError *
 }
 
 /* A container can vanish between the listing and the inspection; then both are done again. */
-static GPtrArray *gather(const CkEngine *engine, Sieve sieve, const GPtrArray *names,
+static GPtrArray *gather(const CkEngine *engine, Filter filter, const GPtrArray *names,
                          GError **error)
 {
     for (int tries_left = 3;; tries_left--) {
-        g_autoptr(GPtrArray) ids = list_ids(engine, sieve, names, error);
+        g_autoptr(GPtrArray) ids = list_ids(engine, filter, names, error);
         GPtrArray *containers = ids ? inspect(engine, ids, tries_left ? NULL : error) : NULL;
         if (containers || !ids || !tries_left)
             return containers;
@@ -144,6 +145,15 @@ bool ck_inventory_look_up(CkSpec *spec, CkContainer **found, char **name, GError
     return result != NULL;
 }
 
+CkContainer *ck_inventory_require(CkSpec *spec, GError **error)
+{
+    CkContainer *container = NULL;
+    g_autofree char *name = NULL;
+    if (ck_inventory_look_up(spec, &container, &name, error) && !container)
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "container %s does not exist", name);
+    return container;
+}
+
 /* The checkout's branches, the current one included. NULL when git cannot say. */
 static GPtrArray *list_branches(const char *checkout)
 {
@@ -169,11 +179,11 @@ static const char *branch_part(const CkContainer *container)
     return g_str_has_prefix(container->name, prefix) ? container->name + strlen(prefix) : NULL;
 }
 
-static bool spells_a_branch(const GPtrArray *branches, const char *part)
+static bool names_a_branch(const GPtrArray *branches, const char *part)
 {
     for (guint i = 0; i < branches->len; i++) {
-        g_autofree char *spelled = ck_naming_branch_part(branches->pdata[i]);
-        if (g_str_equal(spelled, part))
+        g_autofree char *in_name = ck_naming_branch_part(branches->pdata[i]);
+        if (g_str_equal(in_name, part))
             return true;
     }
     return false;
@@ -187,7 +197,7 @@ static bool is_my_script_container(const CkContainer *container)
     if (!part || !strchr(part, '_'))
         return part != NULL;
     g_autoptr(GPtrArray) branches = list_branches(container->checkout);
-    return branches && spells_a_branch(branches, part);
+    return branches && names_a_branch(branches, part);
 }
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -212,22 +222,37 @@ GPtrArray *ck_inventory_list(const CkEngine *engine, const char *root, GError **
     return containers;
 }
 
-CkStaleness ck_inventory_staleness(const CkContainer *container)
+const char *ck_inventory_staleness(const CkContainer *container)
 {
     if (!container->checkout)
-        return CK_STALE_NO;
+        return NULL;
     if (access(container->checkout, F_OK) != 0 && errno == ENOENT)
-        return CK_STALE_CHECKOUT_GONE;
+        return "checkout gone";
 
     const char *part = container->maker == CK_MADE_BY_SCRIPTS ? branch_part(container) : NULL;
     /* If no branch reads like this, it may be another user's, and is never removed unasked. */
     if (part && strchr(part, '_'))
-        return CK_STALE_NO;
+        return NULL;
     const bool follows_branch =
         part ? !g_str_equal(part, "detached") && !g_str_equal(part, "unknown")
              : container->branch && !container->named;
     g_autoptr(GPtrArray) branches = follows_branch ? list_branches(container->checkout) : NULL;
-    const bool gone = branches && !(part ? spells_a_branch(branches, part)
+    const bool gone = branches && !(part ? names_a_branch(branches, part)
                                          : ck_strings_contain(branches, container->branch));
-    return gone ? CK_STALE_BRANCH_GONE : CK_STALE_NO;
+    return gone ? "branch gone" : NULL;
+}
+
+void ck_inventory_note_siblings(const CkSpec *spec, const char *name)
+{
+    g_autoptr(GPtrArray) containers =
+        spec->root ? ck_inventory_list(spec->engine, spec->root, NULL) : NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; containers && i < containers->len; i++) {
+        const CkContainer *container = containers->pdata[i];
+        if (g_str_equal(container->checkout, spec->root) && !g_str_equal(container->name, name))
+            g_ptr_array_add(names, container->name);
+    }
+    g_autofree char *list = ck_shell_join(names);
+    if (names->len > 0)
+        ck_note("This checkout has other containers; to remove them: ck stop %s", list);
 }

@@ -11,14 +11,16 @@ bool ck_inventory_find(const CkEngine *engine, const char *name, CkContainer **f
  * name that it has, or would get. */
 bool ck_inventory_look_up(CkSpec *spec, CkContainer **found, char **name, GError **error);
 
+/* The same, but that there is none is an error. */
+CkContainer *ck_inventory_require(CkSpec *spec, GError **error);
+
 /* The caller's containers, the scripts' too, by name. With `root`, also those that the scripts
  * made for that checkout under any name. Of CkContainer; NULL on error. */
 GPtrArray *ck_inventory_list(const CkEngine *engine, const char *root, GError **error);
 
-typedef enum {
-    CK_STALE_NO,
-    CK_STALE_BRANCH_GONE,
-    CK_STALE_CHECKOUT_GONE,
-} CkStaleness;
+/* Why nobody needs it any more, "branch gone" or "checkout gone"; NULL when somebody may. */
+const char *ck_inventory_staleness(const CkContainer *container);
 
-CkStaleness ck_inventory_staleness(const CkContainer *container);
+/* Notes the caller's containers for other branches of the spec's checkout, which are easy to
+ * forget. */
+void ck_inventory_note_siblings(const CkSpec *spec, const char *name);

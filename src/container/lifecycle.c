@@ -193,8 +193,9 @@ static bool bring_up(CkSpec *spec, CkContainer **container, char **name, GError 
         return !replaced || fail_as_outdated(spec, *container, replaced, error);
     if (replaced)
         ck_note("%s was replaced since container %s started", replaced, (*container)->name);
-    if (*container ? !start_again(spec, *container, error)
-                   : !create_or_join(spec, container, name, error))
+    if (*container && !start_again(spec, *container, error))
+        return false;
+    if (!*container && !create_or_join(spec, container, name, error))
         return false;
     return ck_dry_run() || wait_until_ready(spec, *name, container, error);
 }
@@ -210,7 +211,7 @@ bool ck_lifecycle_ensure(CkSpec *spec, CkContainer **container, char **name, GEr
     return ready;
 }
 
-/* A fork of the supervisor serves each connection, and can outlast the client. While it ends, it is
+/* A fork of the supervisor serves each connection, and can outlive the client. While it ends, it is
  * listed by its name alone. */
 static bool is_at_work(const char *process)
 {

@@ -3,65 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "container/bind.h"
 #include "container/layout.h"
 
 #include <unistd.h>
-
-typedef struct {
-    char *source;
-    char *target; /* NULL for the source's own path */
-    bool read_only;
-} Bind;
-
-static void clear_bind(Bind *bind)
-{
-    g_free(bind->source);
-    g_free(bind->target);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bind, clear_bind)
-
-static bool is_engine_form(const char *value)
-{
-    return g_str_has_prefix(value, "type=") || strstr(value, ",type=");
-}
-
-/* From the right, and only as far as needed: the source may hold colons. */
-static bool parse_bind(const char *value, Bind *bind, GError **error)
-{
-    g_autofree char *source = g_str_has_prefix(value, "~/")
-                                  ? g_build_filename(g_get_home_dir(), value + 2, NULL)
-                                  : g_strdup(value);
-    bind->read_only = g_str_has_suffix(source, ":ro");
-    if (bind->read_only || g_str_has_suffix(source, ":rw"))
-        *strrchr(source, ':') = '\0';
-    char *colon = access(source, F_OK) == 0 ? NULL : g_strrstr(source, ":/");
-    if (colon) {
-        bind->target = g_strdup(colon + 1);
-        *colon = '\0';
-    }
-    bind->source = ck_path_resolve(source, NULL);
-    return access(bind->source, F_OK) == 0 || ck_fail_errno(error, "cannot mount %s", source);
-}
-
-char *ck_mounts_normalise(const char *value, GError **error)
-{
-    g_auto(Bind) bind = {0};
-    if (is_engine_form(value))
-        return g_strdup(value);
-    if (!parse_bind(value, &bind, error))
-        return NULL;
-    return g_strconcat(bind.source, bind.target ? ":" : "", bind.target ? bind.target : "",
-                       bind.read_only ? ":ro" : "", NULL);
-}
-
-char *ck_mounts_target(const char *value)
-{
-    g_auto(Bind) bind = {0};
-    if (is_engine_form(value))
-        return g_strdup(value);
-    parse_bind(value, &bind, NULL);
-    return g_canonicalize_filename(bind.target ? bind.target : bind.source, "/");
-}
 
 typedef struct {
     CkProc *run;
@@ -111,14 +56,14 @@ static void share_git(const Sharing *sharing, const CkGit *git)
  * and passes over one that is there. */
 static bool add_own_mount(CkProc *run, GPtrArray *taken, const char *value, GError **error)
 {
-    g_auto(Bind) bind = {0};
-    if (is_engine_form(value)) {
+    g_auto(CkBind) bind = {0};
+    if (ck_bind_is_engine_form(value)) {
         ck_proc_add(run, "--mount", value, NULL);
         return true;
     }
-    if (!parse_bind(value, &bind, error))
+    if (!ck_bind_parse(value, &bind, error))
         return false;
-    g_autofree char *target = ck_mounts_target(value);
+    g_autofree char *target = ck_bind_target(value);
     if (!ck_strings_contain(taken, target)) {
         ck_engine_add_bind(run, bind.source, target, bind.read_only);
         g_ptr_array_add(taken, g_steal_pointer(&target));
@@ -141,10 +86,10 @@ static bool is_workspace_free(const GPtrArray *taken)
 /* Left to the engine, a place to mount on in the checkout would be root's. */
 static void make_mount_point(const char *root, bool at_workspace, const char *value)
 {
-    g_auto(Bind) bind = {0};
-    if (is_engine_form(value) || !parse_bind(value, &bind, NULL))
+    g_auto(CkBind) bind = {0};
+    if (ck_bind_is_engine_form(value) || !ck_bind_parse(value, &bind, NULL))
         return;
-    g_autofree char *target = ck_mounts_target(value);
+    g_autofree char *target = ck_bind_target(value);
     const char *below = ck_path_below(target, root);
     if (!below && at_workspace)
         below = ck_path_below(target, CK_WORKSPACE);

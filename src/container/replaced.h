@@ -1,5 +1,5 @@
-/* A mount holds on to its folder. When that is moved away or deleted on the host, and another is
- * put at its path, a running container goes on showing the old one until it is restarted. */
+/* A running container keeps using a mounted folder that was moved away or deleted on the host,
+ * even after another is put at its path, until it is restarted. */
 #pragma once
 
 #include "container/spec.h"

@@ -3,7 +3,7 @@
 
 #include "base/proc.h"
 
-/* The process for `words`. A name that is no program goes to a shell, so that builtins work and a
+/* The process for `argv`. A name that is no program goes to a shell, so that builtins work and a
  * missing command gives 127. With `pipelines`, so does a line in which "|" stands before the name
  * of a program. Every other word stays literal. */
-CkProc *ck_shell_fallback_command(const GPtrArray *words, bool pipelines);
+CkProc *ck_shell_fallback_command(const GPtrArray *argv, bool pipelines);

@@ -1,7 +1,51 @@
 #include "container/spec.h"
 
 #include "base/text.h"
-#include "container/mounts.h"
+
+static bool add_setting(CkSpec *spec, const char *key, CkSetting setting, GError **error)
+{
+    const char *value = ck_settings_get(spec->settings, setting);
+    return !value || ck_options_add(spec->options, key, value, false, error);
+}
+
+static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, GError **error)
+{
+    const char *line = ck_settings_get(spec->settings, setting);
+    g_auto(GStrv) values = NULL;
+    if (line && !g_shell_parse_argv(line, NULL, &values, error)) {
+        g_prefix_error(error, "%s: ", ck_settings_origin(spec->settings, setting));
+        return false;
+    }
+    /* A mount that has gone since matters only when a container is made. */
+    for (size_t i = 0; values && values[i]; i++)
+        if (!ck_options_add(spec->options, key, values[i], false, error))
+            return false;
+    return true;
+}
+
+CkSpec *ck_spec_new(const CkSettings *settings, const char *root, const char *name, GError **error)
+{
+    g_autoptr(CkSpec) spec = g_new(CkSpec, 1);
+    *spec = (CkSpec){
+        .settings = settings,
+        .name = name,
+        .root = root,
+        .git = root ? ck_git_open(root) : NULL,
+        .options = ck_strings_new(),
+        .binary = ck_settings_get(settings, CK_SETTING_CONTAINER_BINARY),
+        .commands = g_ptr_array_new(),
+        .engine_command = ck_settings_get(settings, CK_SETTING_ENGINE),
+    };
+    if (!add_setting(spec, "image", CK_SETTING_IMAGE, error) ||
+        !add_setting(spec, "network", CK_SETTING_NETWORK, error) ||
+        !add_setting(spec, "gpus", CK_SETTING_GPUS, error))
+        return NULL;
+    if (!add_list_setting(spec, "mount", CK_SETTING_MOUNTS, error) ||
+        !add_list_setting(spec, "env", CK_SETTING_CONTAINER_ENV, error) ||
+        !add_list_setting(spec, "engine-arg", CK_SETTING_ENGINE_ARGS, error))
+        return NULL;
+    return g_steal_pointer(&spec);
+}
 
 void ck_spec_free(CkSpec *spec)
 {
@@ -20,59 +64,13 @@ CkEngine *ck_spec_engine(CkSpec *spec, GError **error)
     return spec->engine;
 }
 
-GPtrArray *ck_options_values(const GPtrArray *options, const char *key)
-{
-    g_autofree char *prefix = g_strconcat("--", key, "=", NULL);
-    GPtrArray *values = g_ptr_array_new();
-    for (guint i = 0; i < options->len; i++)
-        if (g_str_has_prefix(options->pdata[i], prefix))
-            g_ptr_array_add(values, (char *)options->pdata[i] + strlen(prefix));
-    return values;
-}
-
-const char *ck_options_value(const GPtrArray *options, const char *key)
-{
-    g_autoptr(GPtrArray) values = ck_options_values(options, key);
-    return values->len ? values->pdata[values->len - 1] : NULL;
-}
-
-const char *ck_options_image(const GPtrArray *options)
-{
-    const char *image = ck_options_value(options, "image");
-    return image ? image : CK_DEFAULT_IMAGE;
-}
-
-/* What an option sets: of two with the same subject, only one can hold. */
-static char *subject_of(const char *option)
-{
-    const char *value = option + strcspn(option, "=");
-    if (g_str_has_prefix(option, "--mount="))
-        return ck_mounts_target(value + 1);
-    if (g_str_has_prefix(option, "--engine-arg="))
-        return g_strdup(option);
-    if (g_str_has_prefix(option, "--env="))
-        value += 1 + strcspn(value + 1, "=");
-    return g_strndup(option, (size_t)(value - option));
-}
-
-static bool sets_the_same(const GPtrArray *options, const char *option)
-{
-    g_autofree char *subject = subject_of(option);
-    for (guint i = 0; i < options->len; i++) {
-        g_autofree char *other = subject_of(options->pdata[i]);
-        if (g_str_equal(other, subject))
-            return true;
-    }
-    return false;
-}
-
 void ck_spec_inherit(CkSpec *spec, const CkContainer *container)
 {
     if (container->maker != CK_MADE_BY_CK && !ck_options_value(spec->options, "image"))
         g_ptr_array_add(spec->options, g_strconcat("--image=", container->image, NULL));
     /* Before the new ones, so that the engine lets those win. */
     for (guint i = container->options->len; i-- > 0;)
-        if (!sets_the_same(spec->options, container->options->pdata[i]))
+        if (!ck_options_set_same(spec->options, container->options->pdata[i]))
             g_ptr_array_insert(spec->options, 0, g_strdup(container->options->pdata[i]));
 }
 
@@ -85,13 +83,13 @@ static bool is_same_image(const char *wanted, const char *actual)
     return g_str_has_suffix(rooted, whole) || g_str_has_suffix(rooted, tagged);
 }
 
-static bool has_option(const CkContainer *container, const char *word)
+static bool has_option(const CkContainer *container, const char *option)
 {
-    if (g_str_equal(word, "--gpus=all") && !ck_options_value(container->options, "gpus"))
+    if (g_str_equal(option, "--gpus=all") && !ck_options_value(container->options, "gpus"))
         return true;
-    if (container->maker != CK_MADE_BY_CK && g_str_has_prefix(word, "--image="))
-        return is_same_image(word + strlen("--image="), container->image);
-    return ck_strings_contain(container->options, word);
+    if (container->maker != CK_MADE_BY_CK && g_str_has_prefix(option, "--image="))
+        return is_same_image(option + strlen("--image="), container->image);
+    return ck_strings_contain(container->options, option);
 }
 
 static GPtrArray *missing_options(const CkSpec *spec, const CkContainer *container)

@@ -3,11 +3,12 @@
 
 #include "container/container.h"
 #include "container/engine.h"
+#include "container/options.h"
 #include "project/git.h"
-
-#define CK_DEFAULT_IMAGE "rocm/composable_kernel:ck_ub24.04_rocm7.0.1"
+#include "project/settings.h"
 
 typedef struct {
+    const CkSettings *settings;
     const char *name;      /* the user's choice; NULL for this checkout's and branch's */
     const char *preferred; /* without a name: this one if it exists and is this checkout's */
     const char *root;      /* NULL outside a project, where only an existing name can be used */
@@ -21,18 +22,13 @@ typedef struct {
     CkEngine *engine;           /* private */
 } CkSpec;
 
+/* With the options that the settings give. It borrows its arguments. NULL on error. */
+CkSpec *ck_spec_new(const CkSettings *settings, const char *root, const char *name, GError **error);
 void ck_spec_free(CkSpec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSpec, ck_spec_free)
 
 /* Found when first needed: the quick path to a running container needs none. NULL on error. */
 CkEngine *ck_spec_engine(CkSpec *spec, GError **error);
-
-/* The values of the words in `options` that start with "--KEY=". The caller frees the array. */
-GPtrArray *ck_options_values(const GPtrArray *options, const char *key);
-/* The last of them, or NULL. */
-const char *ck_options_value(const GPtrArray *options, const char *key);
-/* The image that they name, else the default. */
-const char *ck_options_image(const GPtrArray *options);
 
 /* Keeps what `container` was made with, where the spec sets no other value for the same thing. */
 void ck_spec_inherit(CkSpec *spec, const CkContainer *container);

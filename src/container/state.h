@@ -6,7 +6,7 @@
  *   routes/HASH                 which container a command last led to
  *   locks/HASH                  held while one is made or started
  *
- * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR outlasts a logout. All but the home can
+ * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR survives a logout. All but the home can
  * be made again. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The copy of ck that runs inside a container. Being a copy, it outlasts the moving or removal of
+/* The copy of ck that runs inside a container. Being a copy, it survives the moving or removal of
  * the original; it is replaced when the original changes. */
 #pragma once
 

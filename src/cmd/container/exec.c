@@ -1,16 +1,14 @@
 #include "cmd/container/exec.h"
 
 #include "base/message.h"
-#include "base/path.h"
-#include "base/text.h"
-#include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
+#include "container/inside.h"
 
-static bool mentions_python(const GPtrArray *words)
+static bool mentions_python(const GPtrArray *argv)
 {
-    for (guint i = 0; i < words->len; i++) {
-        g_autofree char *name = g_path_get_basename(words->pdata[i]);
+    for (guint i = 0; i < argv->len; i++) {
+        g_autofree char *name = g_path_get_basename(argv->pdata[i]);
         if (g_str_equal(name, "python") || g_str_has_prefix(name, "python3") ||
             g_str_has_suffix(name, ".py"))
             return true;
@@ -18,48 +16,28 @@ static bool mentions_python(const GPtrArray *words)
     return false;
 }
 
-static void add_variables(const CkArgs *args, GPtrArray *env)
+bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *wanted,
+                         GError **error)
 {
-    g_autoptr(GPtrArray) variables = ck_args_values(args, "env");
-    for (guint i = 0; i < variables->len; i++) {
-        const char *variable = variables->pdata[i];
-        if (strchr(variable, '='))
-            g_ptr_array_add(env, g_strdup(variable));
-        else if (g_getenv(variable))
-            g_ptr_array_add(env, g_strconcat(variable, "=", g_getenv(variable), NULL));
-    }
-}
-
-/* A host path where that is mounted; otherwise one of the container's. */
-static void change_directory(const CkInside *inside, const char *dir)
-{
-    g_autofree char *current = inside->request->dir;
-    g_autofree char *real = g_path_is_absolute(dir) ? ck_path_resolve(dir, NULL) : NULL;
-    char *mounted = real ? ck_inside_path(inside, real) : NULL;
-    inside->request->dir =
-        mounted ? mounted : g_canonicalize_filename(dir, current ? current : "/");
-}
-
-bool ck_cmd_exec_words(CkContext *context, const char *name, const GPtrArray *words, bool pipelines,
-                       GError **error)
-{
-    CkSpec *spec = ck_cmd_container_spec(context, name, false, error);
-    g_autoptr(CkInside) inside = spec ? ck_inside_open(context, spec, false, error) : NULL;
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, name, false, error);
+    g_autoptr(CkInside) inside = spec ? ck_inside_open(spec, false, error) : NULL;
     if (!inside)
         return false;
     if (spec->root && !inside->root)
         ck_warn("container %s is for another checkout: %s", inside->connection->name,
                 inside->connection->container->checkout);
 
-    for (guint i = 0; i < words->len; i++)
-        ck_inside_add_word(inside, words->pdata[i]);
-    if (mentions_python(words))
-        g_ptr_array_add(inside->request->env, g_strdup("PYTHONUNBUFFERED=1"));
-    add_variables(context->args, inside->request->env);
+    for (guint i = 0; i < wanted->argv->len; i++)
+        ck_inside_add_argument(inside, wanted->argv->pdata[i]);
+    if (mentions_python(wanted->argv))
+        ck_inside_add_variable(inside, "PYTHONUNBUFFERED=1");
+    g_autoptr(GPtrArray) variables = ck_args_values(context->args, "env");
+    for (guint i = 0; i < variables->len; i++)
+        ck_inside_add_variable(inside, variables->pdata[i]);
     if (ck_args_has(context->args, "workdir"))
-        change_directory(inside, ck_args_value(context->args, "workdir"));
-    inside->request->pipelines = pipelines;
-    inside->request->shell = context->command == &ck_cmd_shell && !ck_args_has(context->args, "c");
+        ck_inside_change_directory(inside, ck_args_value(context->args, "workdir"));
+    inside->request->pipelines = wanted->pipelines;
+    inside->request->shell = wanted->shell;
     return ck_inside_run(inside, (CkClientOptions){.interactive = true},
                          ck_args_has(context->args, "root"), error);
 }
@@ -67,7 +45,8 @@ bool ck_cmd_exec_words(CkContext *context, const char *name, const GPtrArray *wo
 static bool run(CkContext *context, GError **error)
 {
     const CkArgs *args = context->args;
-    return ck_cmd_exec_words(context, NULL, args->operands, args->before_dashes > 0, error);
+    const CkRequest request = {.argv = args->operands, .pipelines = args->before_dashes > 0};
+    return ck_cmd_exec_request(context, NULL, &request, error);
 }
 
 static const CkOption options[] = {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/context.h"
+#include "container/protocol.h"
 
 #define CK_EXEC_OPTIONS                                                                         \
     {"workdir", "DIR", "Run in this directory", 'w', CK_COMPLETE_FOLDERS},                      \
@@ -10,6 +11,6 @@
         "root", .help = "Run as root, to install packages for example"                          \
     }
 
-/* Runs `words` (strings) in the container that `name`, if not NULL, or the flags choose. */
-bool ck_cmd_exec_words(CkContext *context, const char *name, const GPtrArray *words, bool pipelines,
-                       GError **error);
+/* Runs the argv of `wanted` in the container that `name`, if not NULL, or the flags choose. */
+bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *wanted,
+                         GError **error);

@@ -1,7 +1,8 @@
-#include "base/fd.h"
 #include "base/file.h"
+#include "base/follow.h"
 #include "base/message.h"
-#include "base/path.h"
+#include "base/text.h"
+#include "cli/json/container.h"
 #include "cli/terminal.h"
 #include "cmd/building/options.h"
 #include "cmd/container/spec_options.h"
@@ -11,36 +12,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    DEFAULT_LINES = 100,
-    FOLLOW_PAUSE_US = 100000,
+    DEFAULT_LINES = 100
 };
-
-static CkContainer *find_container(CkSpec *spec, GError **error)
-{
-    CkContainer *container = NULL;
-    g_autofree char *name = NULL;
-    if (ck_inventory_look_up(spec, &container, &name, error) && !container)
-        ck_error_set(error, CK_ERROR_NOT_FOUND, "container %s does not exist", name);
-    return container;
-}
 
 static bool show_engine_log(CkContext *context, int64_t lines, GError **error)
 {
     g_autoptr(CkSpec) spec =
         ck_cmd_container_spec(context, ck_args_operand(context->args, 0), false, error);
-    g_autoptr(CkContainer) container = spec ? find_container(spec, error) : NULL;
+    g_autoptr(CkContainer) container = spec ? ck_inventory_require(spec, error) : NULL;
     if (!container)
         return false;
-    g_autoptr(CkProc) logs = ck_proc_new(spec->engine->program, "logs", NULL);
-    ck_proc_addf(logs, "--tail=%" G_GINT64_FORMAT, lines);
-    if (ck_args_has(context->args, "follow"))
-        ck_proc_add(logs, "--follow", NULL);
-    ck_proc_add(logs, container->name, NULL);
-    return ck_proc_run(logs, error);
+    return ck_engine_show_log(spec->engine, container->name, lines,
+                              ck_args_has(context->args, "follow"), error);
 }
 
 /* A container that is named may serve another checkout. */
@@ -49,7 +34,7 @@ static char *find_build_dir(CkContext *context, GError **error)
     const char *name = ck_args_operand(context->args, 0);
     if (name || ck_args_has(context->args, "name")) {
         g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, name, false, error);
-        g_autoptr(CkContainer) container = spec ? find_container(spec, error) : NULL;
+        g_autoptr(CkContainer) container = spec ? ck_inventory_require(spec, error) : NULL;
         if (!container)
             return NULL;
         if (container->checkout && g_strcmp0(container->checkout, spec->root) != 0)
@@ -68,42 +53,22 @@ static void show_cache(const CkContext *context, const char *build_dir)
     };
     g_autoptr(CkTree) tree = ck_tree_new(NULL, build_dir);
     g_autoptr(CkReport) report = ck_report_new(NULL);
-    g_autoptr(CkJson) json = ck_json_new_object();
-    CkJson *values = ck_json_add_object(json, "cache");
+    g_autoptr(GPtrArray) entries = ck_strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         const char *value = g_str_equal(names[i], "CMAKE_BUILD_TYPE")
                                 ? ck_tree_build_type(tree)
                                 : ck_tree_value(tree, names[i]);
         if (value) {
             ck_report_text(report, CK_TONE_PLAIN, "%s=%s", names[i], value);
-            ck_json_add_string(values, names[i], value);
+            g_ptr_array_add(entries, g_strconcat(names[i], "=", value, NULL));
         }
     }
     if (g_hash_table_size(tree->cache) == 0)
         ck_note("%s is not configured", build_dir);
     if (ck_context_json(context))
-        ck_json_print(json);
+        ck_json_print_cache(entries);
     else
         ck_report_print(report, stdout);
-}
-
-/* Until interrupted. Each build replaces the log, and is then followed from its start. */
-static bool follow(const char *path, CkFd *log, GError **error)
-{
-    g_auto(CkFd) fd = ck_fd_steal(log);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (fflush(stdout);; g_usleep(FOLLOW_PAUSE_US)) {
-        for (; fd >= 0 && ck_fd_read_some(fd, text) > 0; g_string_truncate(text, 0))
-            if (!ck_fd_write(STDOUT_FILENO, text->str, text->len))
-                return ck_fail_errno(error, "cannot write to standard output");
-        struct stat named;
-        struct stat opened;
-        if (stat(path, &named) == 0 && (fstat(fd, &opened) != 0 || named.st_ino != opened.st_ino ||
-                                        named.st_size < lseek(fd, 0, SEEK_CUR))) {
-            ck_fd_close(&fd);
-            fd = open(path, O_RDONLY | O_CLOEXEC);
-        }
-    }
 }
 
 static bool show_build_log(const CkContext *context, const char *build_dir, int64_t lines,
@@ -118,15 +83,11 @@ static bool show_build_log(const CkContext *context, const char *build_dir, int6
         ck_note("Nothing has been built in %s yet", build_dir);
     else if (!(text = ck_file_read_tail_from(log, path, (size_t)lines, error)))
         return false;
-    if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_json_new_object();
-        ck_json_add_string(json, "path", path);
-        ck_json_add_string(json, "text", text);
-        ck_json_print(json);
-    } else if (text) {
+    if (ck_context_json(context))
+        ck_json_print_log(path, text);
+    else if (text)
         fputs(text, stdout);
-    }
-    return !ck_args_has(context->args, "follow") || follow(path, &log, error);
+    return !ck_args_has(context->args, "follow") || ck_follow_file(path, &log, error);
 }
 
 static bool run(CkContext *context, GError **error)

@@ -4,7 +4,7 @@
 static bool run(CkContext *context, GError **error)
 {
     const char *script = ck_args_value(context->args, "c");
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
     const char *const line[] = {
         "sh",
         "-c",
@@ -14,8 +14,9 @@ static bool run(CkContext *context, GError **error)
         script,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(line) && line[i]; i++)
-        g_ptr_array_add(words, (gpointer)line[i]);
-    return ck_cmd_exec_words(context, ck_args_operand(context->args, 0), words, false, error);
+        g_ptr_array_add(argv, (gpointer)line[i]);
+    const CkRequest request = {.argv = argv, .shell = !script};
+    return ck_cmd_exec_request(context, ck_args_operand(context->args, 0), &request, error);
 }
 
 static const CkOption options[] = {

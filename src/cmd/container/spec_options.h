@@ -4,7 +4,7 @@
 #include "cli/context.h"
 #include "container/spec.h"
 
-/* From the flags that the command has, then the settings. `name` is an operand that names the
+/* From --name and the settings. `name` is an operand that names the
  * container, or NULL. Without a name it needs a project, unless `project_optional`. */
 CkSpec *ck_cmd_container_spec(CkContext *context, const char *name, bool project_optional,
                               GError **error);

@@ -1,97 +1,38 @@
+#include "container/start.h"
 #include "base/dry_run.h"
-#include "base/message.h"
-#include "base/text.h"
-#include "cmd/container/inside.h"
+#include "cli/json/container.h"
 #include "cmd/container/spec_options.h"
-#include "cmd/container/view.h"
 #include "cmd/table.h"
-#include "container/create.h"
-#include "container/lifecycle.h"
-#include "host/gpu.h"
 
 #include <stdio.h>
 
-static bool recreate(CkSpec *spec, const CkContainer *old, GError **error)
+static bool add_flags(const CkArgs *args, CkSpec *spec, GError **error)
 {
-    if (!ck_lifecycle_check_removable(old, error))
-        return false;
-    if (g_strcmp0(old->checkout, spec->root) != 0)
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s is for the checkout %s\nRun this there.", old->name,
-                       old->checkout);
-    /* A branch's container stays the branch's, though it was asked for by name. */
-    if (old->maker == CK_MADE_BY_CK && !old->named && !g_strcmp0(old->branch, spec->git->branch))
-        spec->name = NULL;
-    ck_spec_inherit(spec, old);
-    if (!ck_create_check(spec, error))
-        return false;
-    if (ck_lifecycle_is_busy(spec->engine, old))
-        ck_warn("commands still run in %s, and end with it", old->name);
-    return ck_lifecycle_replace(spec, old, error);
-}
-
-static bool check_unchanged(const CkSpec *spec, const CkContainer *container, GError **error)
-{
-    g_autofree char *difference = ck_spec_difference(spec, container);
-    if (difference)
-        return ck_fail(error, CK_ERROR_FAILED, "%s", difference);
-    if (spec->root && container->checkout && !g_str_equal(container->checkout, spec->root))
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s is for the checkout %s, not %s\nChoose another name.",
-                       container->name, container->checkout, spec->root);
-    g_autofree char *newest = ck_engine_image_id(spec->engine, container->image);
-    if (newest && !g_str_equal(newest, container->image_id)) {
-        g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
-        ck_warn("the image %s has changed since container %s was made\nTo make it anew: %s",
-                container->image, container->name, cure);
+    static const char *const keys[] = {"image", "network", "gpus", "mount", "env", "engine-arg"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autoptr(GPtrArray) values = ck_args_values(args, keys[i]);
+        for (guint j = 0; j < values->len; j++)
+            if (!ck_options_add(spec->options, keys[i], values->pdata[j], true, error))
+                return false;
     }
     return true;
 }
 
-/* An engine can accept a request for GPUs and attach none. */
-static void show_gpus(CkContext *context, const CkContainer *container)
-{
-    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    if (gpus->all->len == 0)
-        return;
-    const bool none_wanted = g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
-    g_autoptr(GPtrArray) seen = ck_inside_gpus(context, container->name);
-    const size_t count = seen ? seen->len : 0;
-    if (count > 0)
-        ck_note("The container sees %zu GPU%s", count, ck_plural(count));
-    else if (!none_wanted)
-        ck_warn("the container sees none of this machine's GPUs\n'ck doctor' says why.");
-}
-
 static bool run(CkContext *context, GError **error)
 {
-    g_autoptr(CkSpec) spec =
-        ck_cmd_container_spec(context, ck_args_operand(context->args, 0), false, error);
-    g_autoptr(CkContainer) old = NULL;
-    if (!spec || !ck_inventory_look_up(spec, &old, NULL, error))
+    const CkArgs *args = context->args;
+    g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, ck_args_operand(args, 0), false, error);
+    if (!spec || !add_flags(args, spec, error))
         return false;
-    const bool anew = old && ck_args_has(context->args, "recreate");
-    if (anew ? !recreate(spec, old, error) : old && !check_unchanged(spec, old, error))
-        return false;
-    if (anew && ck_dry_run())
-        return true;
-
     g_autoptr(CkContainer) container = NULL;
-    if (!ck_lifecycle_ensure(spec, &container, NULL, error))
+    if (!ck_container_start(spec, ck_args_has(args, "recreate"), &container, error))
         return false;
     if (ck_dry_run())
         return true;
-    if (anew || !old) {
-        show_gpus(context, container);
-        ck_view_note_siblings(spec, container->name);
-    }
-    if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_json_new_object();
-        ck_view_container_json(container, container->name, json);
-        ck_json_print(json);
-    } else {
+    if (ck_context_json(context))
+        ck_json_print_container(container);
+    else
         printf("%s is running\n", container->name);
-    }
     return true;
 }
 

@@ -1,16 +1,17 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/json/container.h"
 #include "cli/terminal.h"
-#include "cmd/container/inside.h"
 #include "cmd/container/spec_options.h"
-#include "cmd/container/view.h"
 #include "cmd/table.h"
+#include "container/inside.h"
+#include "container/inventory.h"
 #include "container/lifecycle.h"
 #include "tree/tree.h"
 
-static void add_gpus(CkContext *context, const CkContainer *container, CkTable *facts)
+static void add_gpus(CkSpec *spec, const CkContainer *container, CkTable *facts)
 {
-    g_autoptr(GPtrArray) gpus = ck_inside_gpus(context, container->name);
+    g_autoptr(GPtrArray) gpus = ck_inside_gpus(spec, container->name);
     if (!gpus || gpus->len == 0)
         ck_table_fact(facts, "GPUs", "%s", gpus ? "none" : "unknown: the container did not answer");
     for (guint i = 0; gpus && i < gpus->len; i++)
@@ -54,10 +55,10 @@ static void add_details(CkContext *context, const CkContainer *container, CkTabl
         add_build(context, container, facts);
 }
 
-static void report_one(CkContext *context, const CkSpec *spec, const CkContainer *container,
+static void report_one(CkContext *context, CkSpec *spec, const CkContainer *container,
                        const char *name, CkReport *report)
 {
-    g_autofree char *state = container ? g_ascii_strup(ck_view_container_state(container), -1)
+    g_autofree char *state = container ? g_ascii_strup(ck_container_state_name(container), -1)
                                        : g_strdup("DOES NOT EXIST");
     const bool running = container && container->running;
     ck_report_text(report, running ? CK_TONE_GOOD : CK_TONE_WARN, "%s: %s", name, state);
@@ -76,22 +77,36 @@ static void report_one(CkContext *context, const CkSpec *spec, const CkContainer
         ck_table_fact(facts, "Checkout", "%s", container->checkout);
     if (running && container->maker != CK_MADE_BY_OTHERS &&
         ck_lifecycle_check_usable(spec, container, NULL))
-        add_gpus(context, container, facts);
+        add_gpus(spec, container, facts);
     if (ck_args_has(context->args, "verbose"))
         add_details(context, container, facts);
 }
 
-static void print_json(const CkContainer *container, const char *name, const GPtrArray *all)
+static void report_all(const GPtrArray *containers, CkReport *report)
 {
-    g_autoptr(CkJson) json = ck_json_new_object();
-    if (name)
-        ck_view_container_json(container, name, ck_json_add_object(json, "container"));
-    CkJson *list = all ? ck_json_add_array(json, "containers") : NULL;
-    for (guint i = 0; all && i < all->len; i++) {
-        const CkContainer *listed = all->pdata[i];
-        ck_view_container_json(listed, listed->name, ck_json_add_object(list, NULL));
+    CkTable *table = ck_report_table(report);
+    ck_table_column(table, "Name", CK_COLUMN_TEXT);
+    ck_table_column(table, "State", CK_COLUMN_TEXT);
+    ck_table_column(table, "Checkout", CK_COLUMN_NAME);
+    ck_table_column(table, "Branch", CK_COLUMN_NAME);
+    ck_table_column(table, "Image", CK_COLUMN_NAME);
+    ck_table_column(table, "", CK_COLUMN_TEXT);
+    bool any_stale = false;
+    for (guint i = 0; i < containers->len; i++) {
+        const CkContainer *container = containers->pdata[i];
+        const char *stale = ck_inventory_staleness(container);
+        ck_table_text(table, container->name);
+        ck_table_text(table, ck_container_state_name(container))->tone =
+            container->running ? CK_TONE_GOOD : CK_TONE_FAINT;
+        ck_table_text(table, container->checkout);
+        ck_table_text(table, container->branch ? container->branch : "-");
+        ck_table_text(table, container->image);
+        ck_table_text(table, stale)->tone = CK_TONE_WARN;
+        any_stale = any_stale || stale;
     }
-    ck_json_print(json);
+    if (any_stale)
+        ck_report_text(report, CK_TONE_FAINT,
+                       "'ck stop --stale' removes those whose branch or checkout is gone.");
 }
 
 static bool run(CkContext *context, GError **error)
@@ -113,14 +128,14 @@ static bool run(CkContext *context, GError **error)
     if (shows_all && !all)
         return false;
     if (ck_context_json(context)) {
-        print_json(container, name, all);
+        ck_json_print_status(container, name, all);
         return true;
     }
     g_autoptr(CkReport) report = ck_report_new(NULL);
     if (shows_one)
         report_one(context, spec, container, name, report);
     if (all && all->len > 0)
-        ck_view_container_table(all, report);
+        report_all(all, report);
     else if (!shows_one)
         ck_report_text(report, CK_TONE_PLAIN, "You have no containers.");
     ck_report_print(report, stdout);

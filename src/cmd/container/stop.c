@@ -1,61 +1,22 @@
+#include "container/stop.h"
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/json/container.h"
 #include "cli/prompt.h"
 #include "cmd/container/spec_options.h"
-#include "cmd/container/view.h"
 #include "cmd/table.h"
 #include "container/lifecycle.h"
 
 #include <stdio.h>
 
-/* A build goes on when its branch is renamed or its checkout moved. */
-static void spare_the_busy(const CkEngine *engine, GPtrArray *containers)
+static GPtrArray *choose(const CkArgs *args, CkSpec *spec, GError **error)
 {
-    for (guint i = containers->len; i-- > 0;) {
-        const CkContainer *container = containers->pdata[i];
-        if (!ck_lifecycle_is_busy(engine, container))
-            continue;
-        ck_warn("%s stays, since commands still run in it\nTo end them too: ck stop --force %s",
-                container->name, container->name);
-        g_ptr_array_remove_index(containers, i);
-    }
-}
-
-static GPtrArray *choose_from_all(const CkSpec *spec, const CkArgs *args, GError **error)
-{
-    const bool only_stale = ck_args_has(args, "stale");
-    GPtrArray *containers = ck_inventory_list(spec->engine, NULL, error);
-    for (guint i = containers && only_stale ? containers->len : 0; i-- > 0;)
-        if (ck_inventory_staleness(containers->pdata[i]) == CK_STALE_NO)
-            g_ptr_array_remove_index(containers, i);
-    if (containers && containers->len == 0)
-        ck_note("You have no %scontainers", only_stale ? "stale " : "");
-    if (containers && only_stale && !ck_args_has(args, "force"))
-        spare_the_busy(spec->engine, containers);
-    return containers;
-}
-
-static GPtrArray *choose_by_name(CkSpec *spec, const CkArgs *args, GError **error)
-{
-    g_autoptr(GPtrArray) containers =
-        g_ptr_array_new_with_free_func((GDestroyNotify)ck_container_free);
-    for (guint i = 0; i < MAX(args->operands->len, 1); i++) {
-        if (i > 0)
-            spec->name = ck_args_operand(args, i);
-        g_autoptr(CkContainer) container = NULL;
-        g_autofree char *name = NULL;
-        if (!ck_inventory_look_up(spec, &container, &name, error) ||
-            (container && !ck_lifecycle_check_removable(container, error)))
-            return NULL;
-        if (container)
-            g_ptr_array_add(containers, g_steal_pointer(&container));
-        else
-            ck_note("Container %s does not exist", name);
-        if (!spec->name)
-            ck_view_note_siblings(spec, name);
-    }
-    return g_steal_pointer(&containers);
+    if (ck_args_has(args, "all"))
+        return ck_stop_choose_all(spec->engine, error);
+    if (ck_args_has(args, "stale"))
+        return ck_stop_choose_stale(spec->engine, ck_args_has(args, "force"), error);
+    return ck_stop_choose_named(spec, args->operands, error);
 }
 
 static bool confirm(const CkEngine *engine, const GPtrArray *containers, bool ask, bool *yes,
@@ -78,8 +39,7 @@ static bool confirm(const CkEngine *engine, const GPtrArray *containers, bool as
 static bool remove_all(const CkContext *context, const CkEngine *engine,
                        const GPtrArray *containers, GError **error)
 {
-    g_autoptr(CkJson) json = ck_json_new_object();
-    CkJson *removed = ck_json_add_array(json, "removed");
+    g_autoptr(GPtrArray) removed = g_ptr_array_new();
     int status = 0;
     for (guint i = 0; i < containers->len; i++) {
         const CkContainer *container = containers->pdata[i];
@@ -88,13 +48,13 @@ static bool remove_all(const CkContext *context, const CkEngine *engine,
             ck_print_error(failure);
             status = ck_error_status(failure);
         } else if (ck_context_json(context)) {
-            ck_json_add_string(removed, NULL, container->name);
+            g_ptr_array_add(removed, container->name);
         } else if (!ck_dry_run()) {
             printf("%s is removed\n", container->name);
         }
     }
     if (ck_context_json(context) && !ck_dry_run())
-        ck_json_print(json);
+        ck_json_print_removed(removed);
     return ck_pass_status(status, error);
 }
 
@@ -109,8 +69,7 @@ static bool run(CkContext *context, GError **error)
     g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, ck_args_operand(args, 0), many, error);
     if (!spec || !ck_spec_engine(spec, error))
         return false;
-    g_autoptr(GPtrArray) containers =
-        many ? choose_from_all(spec, args, error) : choose_by_name(spec, args, error);
+    g_autoptr(GPtrArray) containers = choose(args, spec, error);
     /* As in the scripts, ck-stop asks and `ck-docker stop` does not. Stale ones serve nobody. */
     const bool ask = !ck_args_has(args, "force") && !ck_args_has(args, "stale") &&
                      (many || !context->through_docker);

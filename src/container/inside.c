@@ -1,17 +1,16 @@
-#include "cmd/container/inside.h"
+#include "container/inside.h"
 
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "cmd/container/spec_options.h"
 #include "container/devices.h"
 #include "container/layout.h"
 
 #include <unistd.h>
 
 /* Variables that say how to behave, rather than where things are on the host. */
-static bool travels(const char *variable)
+static bool is_forwarded(const char *variable)
 {
     static const char *const kept_out[] = {"CK_SYSROOT=", "CK_CONTAINER_BINARY="};
     static const char *const prefixes[] = {
@@ -50,18 +49,18 @@ static char *rename_path(const CkInside *inside, const char *path)
     return ck_inside_path(inside, real);
 }
 
-static char *translate(const CkInside *inside, const char *word)
+static char *translate(const CkInside *inside, const char *argument)
 {
-    const char *equals = *word == '/' ? NULL : strchr(word, '=');
-    const char *path = equals ? equals + 1 : word;
+    const char *equals = *argument == '/' ? NULL : strchr(argument, '=');
+    const char *path = equals ? equals + 1 : argument;
     g_autofree char *renamed = *path == '/' ? rename_path(inside, path) : NULL;
-    return g_strdup_printf("%.*s%s", (int)(path - word), word, renamed ? renamed : path);
+    return g_strdup_printf("%.*s%s", (int)(path - argument), argument, renamed ? renamed : path);
 }
 
-static void fill_environment(const CkContext *context, const CkInside *inside)
+static void fill_environment(const CkInside *inside)
 {
     g_autoptr(GPtrArray) variables = ck_strings_new();
-    ck_settings_export(context->settings, variables);
+    ck_settings_export(inside->spec->settings, variables);
     const guint settings = variables->len;
     for (char **variable = environ; *variable; variable++) {
         const size_t name_length = strcspn(*variable, "=") + 1;
@@ -73,7 +72,7 @@ static void fill_environment(const CkContext *context, const CkInside *inside)
     }
     GPtrArray *env = inside->request->env;
     for (guint i = 0; i < variables->len; i++)
-        if (travels(variables->pdata[i]))
+        if (is_forwarded(variables->pdata[i]))
             g_ptr_array_add(env, translate(inside, variables->pdata[i]));
     g_ptr_array_add(env, g_strconcat(CK_INSIDE_VARIABLE "=", inside->connection->name, NULL));
     if (inside->connection->container)
@@ -92,7 +91,7 @@ static char *choose_directory(const CkInside *inside)
     return checkout ? ck_container_inside_path(container, checkout) : NULL;
 }
 
-CkInside *ck_inside_open(const CkContext *context, CkSpec *spec, bool at_workspace, GError **error)
+CkInside *ck_inside_open(CkSpec *spec, bool at_workspace, GError **error)
 {
     g_autoptr(CkInside) inside = g_new(CkInside, 1);
     *inside = (CkInside){.spec = spec, .request = ck_request_new()};
@@ -112,22 +111,21 @@ CkInside *ck_inside_open(const CkContext *context, CkSpec *spec, bool at_workspa
         inside->root = g_strdup(CK_WORKSPACE);
     }
     inside->request->dir = choose_directory(inside);
-    fill_environment(context, inside);
+    fill_environment(inside);
     return g_steal_pointer(&inside);
 }
 
 void ck_inside_free(CkInside *inside)
 {
     g_clear_pointer(&inside->connection, ck_connection_free);
-    ck_spec_free(inside->spec);
     ck_request_free(inside->request);
     g_free(inside->root);
     g_free(inside);
 }
 
-void ck_inside_add_word(const CkInside *inside, const char *word)
+void ck_inside_add_argument(const CkInside *inside, const char *argument)
 {
-    g_ptr_array_add(inside->request->argv, translate(inside, word));
+    g_ptr_array_add(inside->request->argv, translate(inside, argument));
 }
 
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error)
@@ -140,15 +138,38 @@ bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root
                : ck_connection_run(inside->connection, inside->request, options, as_root, error);
 }
 
-char *ck_inside_ask(const CkContext *context, CkSpec *spec, const char *const *words,
-                    GError **error)
+void ck_inside_add_variable(const CkInside *inside, const char *variable)
 {
-    g_ptr_array_set_size(spec->options, 0); /* The caller reports differences in its own way. */
-    g_autoptr(CkInside) inside = ck_inside_open(context, spec, false, error);
+    GPtrArray *env = inside->request->env;
+    if (strchr(variable, '='))
+        g_ptr_array_add(env, g_strdup(variable));
+    else if (g_getenv(variable))
+        g_ptr_array_add(env, g_strconcat(variable, "=", g_getenv(variable), NULL));
+}
+
+void ck_inside_change_directory(const CkInside *inside, const char *dir)
+{
+    g_autofree char *current = inside->request->dir;
+    g_autofree char *real = g_path_is_absolute(dir) ? ck_path_resolve(dir, NULL) : NULL;
+    char *mounted = real ? ck_inside_path(inside, real) : NULL;
+    inside->request->dir =
+        mounted ? mounted : g_canonicalize_filename(dir, current ? current : "/");
+}
+
+CkJson *ck_inside_ask(CkSpec *spec, const char *name, const char *command, GError **error)
+{
+    if (!ck_spec_engine(spec, error))
+        return NULL;
+    g_autoptr(GPtrArray) no_options = ck_strings_new();
+    CkSpec named = *spec;
+    named.name = name;
+    named.options = no_options; /* The caller reports differences in its own way. */
+    g_autoptr(CkInside) inside = ck_inside_open(&named, false, error);
     if (!inside)
         return NULL;
-    for (ck_inside_add_word(inside, "ck"); *words; words++)
-        ck_inside_add_word(inside, *words);
+    ck_inside_add_argument(inside, "ck");
+    ck_inside_add_argument(inside, command);
+    ck_inside_add_argument(inside, "--json");
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
     if (!ck_inside_run(inside, (CkClientOptions){.captured = output}, false, &failure) &&
@@ -156,15 +177,12 @@ char *ck_inside_ask(const CkContext *context, CkSpec *spec, const char *const *w
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    return g_strdup(output->str);
+    return ck_json_parse(output->str, "its answer", error);
 }
 
-GPtrArray *ck_inside_gpus(CkContext *context, const char *name)
+GPtrArray *ck_inside_gpus(CkSpec *spec, const char *name)
 {
-    static const char *const question[] = {"gpus", "--json", NULL};
-    CkSpec *spec = ck_cmd_container_spec(context, name, false, NULL);
-    g_autofree char *answer = spec ? ck_inside_ask(context, spec, question, NULL) : NULL;
-    g_autoptr(CkJson) json = answer ? ck_json_parse(answer, name, NULL) : NULL;
+    g_autoptr(CkJson) json = ck_inside_ask(spec, name, "gpus", NULL);
     const CkJson *list = ck_json_get(json, "gpus");
     if (!list)
         return NULL;

@@ -1,9 +1,9 @@
-#include "cmd/doctor/doctor.h"
+#include "doctor/checks.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "cmd/container/spec_options.h"
 #include "container/devices.h"
+#include "container/inside.h"
 #include "container/inventory.h"
 #include "container/lifecycle.h"
 #include "container/tools.h"
@@ -96,17 +96,40 @@ static void check_container(CkDoctor *doctor, CkSpec *spec)
     doctor->gpus_declined = g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
 }
 
-void ck_doctor_check_containers(CkDoctor *doctor)
+void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(CkSpec) spec = ck_cmd_container_spec(doctor->context, NULL, true, &error);
-    if (!spec)
-        ck_doctor_add(doctor, "settings", CK_HEALTH_BROKEN, "%s", error->message);
-    if (!spec || !check_engine(doctor, spec))
+    if (!check_engine(doctor, spec))
         return;
     doctor->must_build = false;
     if (spec->root || spec->name)
         check_container(doctor, spec);
     else
         check_image(doctor, spec);
+}
+
+static CkHealth health_named(const char *name)
+{
+    CkHealth health = CK_HEALTH_OK;
+    while (health < CK_HEALTH_BROKEN && g_strcmp0(name, ck_doctor_health_name(health)) != 0)
+        health++;
+    return health;
+}
+
+void ck_doctor_check_inside(CkDoctor *doctor, CkSpec *spec)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkJson) json = ck_inside_ask(spec, doctor->container, "doctor", &error);
+    doctor->inside = true;
+    if (!json)
+        ck_doctor_add(doctor, "commands", CK_HEALTH_BROKEN, "%s\nck start --recreate",
+                      error->message);
+    const CkJson *checks = ck_json_get(json, "checks");
+    for (size_t i = 0; i < ck_json_length(checks); i++) {
+        const CkJson *check = ck_json_at(checks, i);
+        const char *fix = ck_json_string(check, "fix");
+        const bool intended = doctor->gpus_declined && g_strcmp0(fix, CK_DOCTOR_ADD_GPUS) == 0;
+        ck_doctor_add(doctor, ck_json_string(check, "name"),
+                      intended ? CK_HEALTH_WARNING : health_named(ck_json_string(check, "status")),
+                      "%s%s%s", ck_json_string(check, "message"), fix ? "\n" : "", fix ? fix : "");
+    }
 }

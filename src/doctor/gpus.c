@@ -1,4 +1,4 @@
-#include "cmd/doctor/doctor.h"
+#include "doctor/checks.h"
 
 #include "base/fd.h"
 #include "base/text.h"

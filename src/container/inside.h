@@ -1,19 +1,18 @@
 /* A command on its way into a container: the caller's directory, settings and GPUs go with it. */
 #pragma once
 
-#include "cli/context.h"
 #include "container/connection.h"
 
 typedef struct {
-    CkSpec *spec;
+    CkSpec *spec; /* borrowed */
     CkConnection *connection;
     CkRequest *request; /* ready but for its argv */
     char *root;         /* the checkout's path inside; NULL when it is not there */
 } CkInside;
 
-/* Takes `spec`, and starts its container if need be. With `at_workspace` the checkout goes by the
+/* Starts the spec's container if need be. With `at_workspace` the checkout goes by the
  * name /workspace, even where its host path would work. NULL on error. */
-CkInside *ck_inside_open(const CkContext *context, CkSpec *spec, bool at_workspace, GError **error);
+CkInside *ck_inside_open(CkSpec *spec, bool at_workspace, GError **error);
 void ck_inside_free(CkInside *inside);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkInside, ck_inside_free)
 
@@ -21,15 +20,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkInside, ck_inside_free)
 char *ck_inside_path(const CkInside *inside, const char *host_path);
 
 /* Adds to the argv. A path into the checkout, alone or after '=', becomes the one inside. */
-void ck_inside_add_word(const CkInside *inside, const char *word);
+void ck_inside_add_argument(const CkInside *inside, const char *argument);
+/* "NAME=value", or "NAME" for the caller's value. */
+void ck_inside_add_variable(const CkInside *inside, const char *variable);
+/* `dir` is a host path where that is mounted; otherwise one of the container's. */
+void ck_inside_change_directory(const CkInside *inside, const char *dir);
 
 /* Runs it, or under --dry-run prints it. */
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error);
 
-/* The output of `ck WORDS...` in the spec's container, whatever its status; NULL on error. Takes
- * `spec`. */
-char *ck_inside_ask(const CkContext *context, CkSpec *spec, const char *const *words,
-                    GError **error);
+/* What `ck COMMAND --json` prints in the container `name`, whatever its status; NULL on error. */
+CkJson *ck_inside_ask(CkSpec *spec, const char *name, const char *command, GError **error);
 
 /* The GPUs that the container `name` sees, each as "TARGET NAME"; NULL if it does not answer. */
-GPtrArray *ck_inside_gpus(CkContext *context, const char *name);
+GPtrArray *ck_inside_gpus(CkSpec *spec, const char *name);

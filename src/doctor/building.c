@@ -1,7 +1,6 @@
-#include "cmd/doctor/doctor.h"
+#include "doctor/checks.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "host/resources.h"
 #include "tree/access.h"
@@ -10,31 +9,7 @@
 #include "tree/origin.h"
 #include "tree/toolchain.h"
 
-#include <sys/statvfs.h>
-
 #define GIB ((uint64_t)CK_MIB * 1024)
-
-/* The nearest part of `path` that exists. */
-static char *existing_part(const char *path)
-{
-    return ck_path_find_upward(path, ".");
-}
-
-void ck_doctor_check_space(const CkDoctor *doctor, const char *name, const char *path,
-                           uint64_t comfortable, const char *fix)
-{
-    g_autofree char *existing = existing_part(path);
-    struct statvfs disk;
-    if (!existing || statvfs(existing, &disk) != 0)
-        return;
-    const uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
-    g_autofree char *size = ck_format_bytes(available);
-    if (available >= comfortable)
-        ck_doctor_add(doctor, name, CK_HEALTH_OK, "%s free for %s", size, path);
-    else
-        ck_doctor_add(doctor, name, available < 32 * CK_MIB ? CK_HEALTH_BROKEN : CK_HEALTH_WARNING,
-                      "only %s free for %s\n%s", size, path, fix);
-}
 
 static void report_missing(const CkDoctor *doctor, const char *name, const char *problem,
                            const char *package)
@@ -130,15 +105,10 @@ static void check_tree(const CkDoctor *doctor, const CkTree *tree)
                                                    : "configured for the container");
 }
 
-void ck_doctor_check_building(const CkDoctor *doctor)
+void ck_doctor_check_building(const CkDoctor *doctor, const CkTree *tree)
 {
     check_toolchain(doctor);
     check_memory(doctor);
-    const char *root = ck_context_root(doctor->context, NULL);
-    g_autoptr(GError) error = NULL;
-    const CkTree *tree = root ? ck_context_tree(doctor->context, &error) : NULL;
-    if (error)
-        ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
     if (!tree)
         return;
     ck_doctor_check_space(doctor, "disk", tree->dir, 10 * GIB,

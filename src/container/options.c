@@ -1,0 +1,82 @@
+#include "container/options.h"
+
+#include "container/bind.h"
+
+GPtrArray *ck_options_values(const GPtrArray *options, const char *key)
+{
+    g_autofree char *prefix = g_strconcat("--", key, "=", NULL);
+    GPtrArray *values = g_ptr_array_new();
+    for (guint i = 0; i < options->len; i++)
+        if (g_str_has_prefix(options->pdata[i], prefix))
+            g_ptr_array_add(values, (char *)options->pdata[i] + strlen(prefix));
+    return values;
+}
+
+const char *ck_options_value(const GPtrArray *options, const char *key)
+{
+    g_autoptr(GPtrArray) values = ck_options_values(options, key);
+    return values->len ? values->pdata[values->len - 1] : NULL;
+}
+
+const char *ck_options_image(const GPtrArray *options)
+{
+    const char *image = ck_options_value(options, "image");
+    return image ? image : CK_DEFAULT_IMAGE;
+}
+
+/* What an option sets: of two with the same subject, only one can hold. */
+static char *subject_of(const char *option)
+{
+    const char *value = option + strcspn(option, "=");
+    if (g_str_has_prefix(option, "--mount="))
+        return ck_bind_target(value + 1);
+    if (g_str_has_prefix(option, "--engine-arg="))
+        return g_strdup(option);
+    if (g_str_has_prefix(option, "--env="))
+        value += 1 + strcspn(value + 1, "=");
+    return g_strndup(option, (size_t)(value - option));
+}
+
+bool ck_options_set_same(const GPtrArray *options, const char *option)
+{
+    g_autofree char *subject = subject_of(option);
+    for (guint i = 0; i < options->len; i++) {
+        g_autofree char *other = subject_of(options->pdata[i]);
+        if (g_str_equal(other, subject))
+            return true;
+    }
+    return false;
+}
+
+/* Makes "-v" "A:B" the one argument "-v=A:B", which can be compared and kept as a whole. The
+ * engine would take any other bare argument for the image. */
+static bool join_engine_value(GPtrArray *options, const char *value, GError **error)
+{
+    const char *last = options->len ? options->pdata[options->len - 1] : "";
+    if (!g_str_has_prefix(last, "--engine-arg=") || strchr(last + strlen("--engine-arg="), '='))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "the engine argument '%s' is no option, nor the value of one", value);
+    g_autofree char *flag = g_ptr_array_steal_index(options, options->len - 1);
+    g_ptr_array_add(options, g_strconcat(flag, "=", value, NULL));
+    return true;
+}
+
+bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool must_exist,
+                    GError **error)
+{
+    const bool engine_arg = g_str_equal(key, "engine-arg");
+    const bool mount = g_str_equal(key, "mount");
+    if (engine_arg && *value != '-')
+        return join_engine_value(options, value, error);
+    g_autofree char *normal = mount ? ck_bind_normalise(value, must_exist ? error : NULL) : NULL;
+    if (mount && must_exist && !normal)
+        return false;
+
+    g_autofree char *prefix = g_strconcat("--", key, "=", NULL);
+    const bool repeatable = engine_arg || mount || g_str_equal(key, "env");
+    for (guint i = options->len; !repeatable && i-- > 0;)
+        if (g_str_has_prefix(options->pdata[i], prefix))
+            g_ptr_array_remove_index(options, i);
+    g_ptr_array_add(options, g_strconcat(prefix, normal ? normal : value, NULL));
+    return true;
+}

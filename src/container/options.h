@@ -1,0 +1,21 @@
+/* The options of `ck start` that a container is made with, each one string "--KEY=VALUE". */
+#pragma once
+
+#include "base/error.h"
+
+#define CK_DEFAULT_IMAGE "rocm/composable_kernel:ck_ub24.04_rocm7.0.1"
+
+/* The values of those with this key. The caller frees the array. */
+GPtrArray *ck_options_values(const GPtrArray *options, const char *key);
+/* The last of them, or NULL. */
+const char *ck_options_value(const GPtrArray *options, const char *key);
+/* The image that they name, else the default. */
+const char *ck_options_image(const GPtrArray *options);
+
+/* Whether one of `options` sets what `option` sets, to any value. */
+bool ck_options_set_same(const GPtrArray *options, const char *option);
+
+/* An image, network or list of GPUs takes the place of an earlier one. The source of a mount may
+ * be missing, unless `must_exist`. */
+bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool must_exist,
+                    GError **error);

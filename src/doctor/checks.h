@@ -1,0 +1,15 @@
+/* The checks, each of which adds findings. */
+#pragma once
+
+#include "container/spec.h"
+#include "doctor/findings.h"
+#include "tree/tree.h"
+
+/* Engine, image and container. Sets `must_build` and `container`. */
+void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec);
+/* Driver, devices and visibility. */
+void ck_doctor_check_gpus(const CkDoctor *doctor);
+/* Toolchain, memory, disk and build tree. `tree` may be NULL. */
+void ck_doctor_check_building(const CkDoctor *doctor, const CkTree *tree);
+/* What the doctor finds in the running `container`. Sets `inside`, so it comes last. */
+void ck_doctor_check_inside(CkDoctor *doctor, CkSpec *spec);
