@@ -15,7 +15,7 @@ enum {
     FIELD_COUNT
 };
 
-static CkJobPhase phase_of(const char *state)
+static CkSlurmPhase phase_of(const char *state)
 {
     static const char *const ended[] = {
         "BOOT_FAIL",     "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL",
@@ -39,7 +39,7 @@ void ck_slurm_queue_add_line(CkSlurmQueue *queue, const char *line)
     g_auto(GStrv) fields = g_strsplit(line, "|", FIELD_COUNT);
     if (g_strv_length(fields) < FIELD_COUNT)
         return;
-    const CkJobPhase phase = phase_of(fields[FIELD_STATE]);
+    const CkSlurmPhase phase = phase_of(fields[FIELD_STATE]);
     queue->live += phase != CK_SLURM_ENDED;
     if (!g_str_has_prefix(fields[FIELD_NAME], queue->prefix))
         return;

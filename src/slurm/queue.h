@@ -7,13 +7,13 @@ typedef enum {
     CK_SLURM_PENDING,
     CK_SLURM_RUNNING, /* or in any other state in which its processes may exist */
     CK_SLURM_ENDED,
-} CkJobPhase;
+} CkSlurmPhase;
 
 /* A plain job, or one element of an array. */
 typedef struct {
     const char *id; /* of the whole array */
     unsigned index; /* 0 for a plain job */
-    CkJobPhase phase;
+    CkSlurmPhase phase;
     const char *state;  /* Slurm's word, such as "NODE_FAIL" */
     const char *reason; /* why it waits, such as "Priority" */
     const char *node;   /* where it runs or ran; may be "" */

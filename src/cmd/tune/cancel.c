@@ -5,18 +5,18 @@
 
 static bool run_cancel(CkContext *context, GError **error)
 {
-    g_autoptr(CkTuneRun) run = ck_tune_run_open_here(ck_args_operand(context->args, 0), error);
-    if (!run)
+    g_autoptr(CkTuning) tuning = ck_tuning_open_here(ck_args_operand(context->args, 0), error);
+    if (!tuning)
         return false;
-    g_autoptr(CkRunOptions) options = ck_run_options_load(run, error);
-    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
-    if (!options || !ck_control_cancel(run, options, error) ||
-        !ck_run_progress_read(progress, error))
+    g_autoptr(CkTuningOptions) options = ck_tuning_options_load(tuning, error);
+    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
+    if (!options || !ck_control_cancel(tuning, options, error) ||
+        !ck_tuning_progress_read(progress, error))
         return false;
-    const guint done = ck_run_progress_count(progress, CK_TASK_DONE);
+    const guint done = ck_tuning_progress_count(progress, CK_TASK_DONE);
     if (!ck_dry_run())
-        ck_note("Nothing is running now. %u of %u tasks are done%s.", done, run->tasks->len,
-                done < run->tasks->len ? "; 'ck tune run' resumes from there" : "");
+        ck_note("Nothing is running now. %u of %u tasks are done%s.", done, tuning->tasks->len,
+                done < tuning->tasks->len ? "; 'ck tune run' resumes from there" : "");
     return true;
 }
 

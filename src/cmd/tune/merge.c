@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cmd/tune/files.h"
-#include "tune/run/merge_runs.h"
+#include "tune/run/merge_tunings.h"
 
 static bool run_merge(CkContext *context, GError **error)
 {

@@ -17,34 +17,34 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool fail_on_missing(const CkRunProgress *progress, bool merged, GError **error)
+static bool fail_on_missing(const CkTuningProgress *progress, bool merged, GError **error)
 {
-    const CkTuneRun *run = progress->run;
-    const guint done = ck_run_progress_count(progress, CK_TASK_DONE);
-    if (done == run->tasks->len)
+    const CkTuning *tuning = progress->tuning;
+    const guint done = ck_tuning_progress_count(progress, CK_TASK_DONE);
+    if (done == tuning->tasks->len)
         return true;
-    ck_error_set(error, CK_ERROR_FAILED, "%u of %u tasks failed", run->tasks->len - done,
-                 run->tasks->len);
+    ck_error_set(error, CK_ERROR_FAILED, "%u of %u tasks failed", tuning->tasks->len - done,
+                 tuning->tasks->len);
     ck_error_hint(error, "Run this again to retry them%s.",
                   merged || !done ? "" : ", or add --partial to merge the others");
     return false;
 }
 
-bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *options, bool json,
-                          GError **error)
+bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *options, bool json,
+                      GError **error)
 {
-    const CkTuneRun *run = progress->run;
+    const CkTuning *tuning = progress->tuning;
     g_autoptr(CkMergeSummary) summary = NULL;
-    if (!ck_control_merge(run, options, &summary, error))
+    if (!ck_control_merge(tuning, options, &summary, error))
         return false;
-    const bool whole = ck_run_progress_count(progress, CK_TASK_DONE) == run->tasks->len;
-    if (whole && run->makes_logic && !ck_tune_run_marked(run, CK_MARK_MERGED))
+    const bool whole = ck_tuning_progress_count(progress, CK_TASK_DONE) == tuning->tasks->len;
+    if (whole && tuning->makes_logic && !ck_tuning_marked(tuning, CK_MARK_MERGED))
         return ck_fail(error, CK_ERROR_FAILED,
                        "some results were changed or removed during the run\n"
                        "Run this again to redo those tasks.");
     if (json) {
-        g_autoptr(CkJson) object =
-            ck_tune_status_json(progress, whole ? CK_RUN_DONE : CK_RUN_FAILED, CK_TUNE_LOG_LINES);
+        g_autoptr(CkJson) object = ck_tune_status_json(
+            progress, whole ? CK_TUNING_DONE : CK_TUNING_FAILED, CK_TUNE_LOG_LINES);
         if (summary)
             ck_json_add_merge(object, summary);
         ck_json_print(object);
@@ -60,15 +60,15 @@ bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *opt
     return fail_on_missing(progress, summary != NULL, error);
 }
 
-static void report_detached(const CkRunProgress *progress, bool json)
+static void report_detached(const CkTuningProgress *progress, bool json)
 {
-    g_autofree char *shown = ck_path_display(progress->run->dir);
+    g_autofree char *shown = ck_path_display(progress->tuning->dir);
     g_autofree char *dir = ck_shell_quote(shown);
     ck_note("The run goes on, and will merge into " CK_TUNE_FINAL_DIR ".\n"
             "Follow it with: ck tune status --watch %s",
             dir);
     if (json) {
-        g_autoptr(CkJson) object = ck_tune_status_json(progress, CK_RUN_RUNNING, 0);
+        g_autoptr(CkJson) object = ck_tune_status_json(progress, CK_TUNING_RUNNING, 0);
         ck_json_print(object);
     }
 }
@@ -79,10 +79,11 @@ static bool is_own_or_standard(int fd)
     return fd <= STDERR_FILENO || fcntl(fd, F_GETFD) != 0;
 }
 
-/* Forks. The child shares the run's lock, has left the terminal, and writes to the run's log. */
-static bool go_to_background(const CkTuneRun *run, bool *is_child, GError **error)
+/* Forks. The child shares the tuning's lock, has left the terminal, and writes to the tuning's log.
+ */
+static bool go_to_background(const CkTuning *tuning, bool *is_child, GError **error)
 {
-    g_autofree char *path = ck_tune_run_path(run, CK_TUNE_DRIVER_LOG);
+    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_DRIVER_LOG);
     g_autofree char *logs = g_path_get_dirname(path);
     if (!ck_dir_make(logs, error))
         return false;
@@ -105,14 +106,14 @@ static bool go_to_background(const CkTuneRun *run, bool *is_child, GError **erro
     return true;
 }
 
-static bool drive(CkRunProgress *progress, const CkRunOptions *options, const CkLocalSlots *slots,
-                  bool *detach, GError **error)
+static bool drive(CkTuningProgress *progress, const CkTuningOptions *options,
+                  const CkLocalSlots *slots, bool *detach, GError **error)
 {
     if (options->slurm)
         return ck_cluster_drive(progress, options, detach, ck_tune_status_show, error);
     if (*detach && !ck_dry_run()) {
         bool is_child = false;
-        if (!go_to_background(progress->run, &is_child, error))
+        if (!go_to_background(progress->tuning, &is_child, error))
             return false;
         if (!is_child)
             return true;
@@ -121,11 +122,11 @@ static bool drive(CkRunProgress *progress, const CkRunOptions *options, const Ck
     return ck_local_drive(progress, options, slots, ck_tune_status_show, error);
 }
 
-static void announce(const CkRunProgress *progress, const CkRunOptions *options, bool resumed,
+static void announce(const CkTuningProgress *progress, const CkTuningOptions *options, bool resumed,
                      const CkLocalSlots *slots)
 {
-    const guint total = progress->run->tasks->len;
-    const guint left = total - ck_run_progress_count(progress, CK_TASK_DONE);
+    const guint total = progress->tuning->tasks->len;
+    const guint left = total - ck_tuning_progress_count(progress, CK_TASK_DONE);
     if (resumed)
         ck_note("Resuming: %u of %u tasks are already done", total - left, total);
     ck_tuner_warn_of_change(progress, options);
@@ -142,18 +143,19 @@ static bool run_run(CkContext *context, GError **error)
     CkSplitOptions split = {0};
     if (!ck_split_options_read(args, &split, error))
         return false;
-    g_autoptr(CkRunSetup) setup =
-        ck_run_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split, error);
+    g_autoptr(CkTuningSetup) setup =
+        ck_tuning_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split, error);
     if (!setup)
         return false;
-    const CkTuneRun *run = setup->run;
-    g_autoptr(CkRunOptions) options = ck_tune_run_read_options(context, run, error);
+    const CkTuning *tuning = setup->tuning;
+    g_autoptr(CkTuningOptions) options = ck_tune_read_options(context, tuning, error);
     g_autoptr(CkLocalSlots) slots = NULL;
-    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
-    if (!options || !ck_run_image_resolve(options, error) ||
+    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
+    if (!options || !ck_tuning_image_resolve(options, error) ||
         (!options->slurm && !(slots = ck_local_slots_new(options, error))) ||
-        !ck_run_setup_claim(setup, error) || !ck_run_image_stage(run, options, error) ||
-        !ck_control_take_over(run, options, error) || !ck_run_progress_read(progress, error) ||
+        !ck_tuning_setup_claim(setup, error) || !ck_tuning_image_stage(tuning, options, error) ||
+        !ck_control_take_over(tuning, options, error) ||
+        !ck_tuning_progress_read(progress, error) ||
         (!options->slurm && !ck_local_settle(progress, error)))
         return false;
     announce(progress, options, setup->resumed, slots);
@@ -164,7 +166,7 @@ static bool run_run(CkContext *context, GError **error)
     if (!driven || ck_dry_run())
         return driven;
     if (!detach)
-        return ck_tune_run_conclude(progress, options, ck_context_json(context), error);
+        return ck_tune_conclude(progress, options, ck_context_json(context), error);
     report_detached(progress, ck_context_json(context));
     return true;
 }

@@ -10,16 +10,16 @@
 static void read_text(const CkArgs *args, const char *name, char **field)
 {
     if (ck_args_has(args, name))
-        ck_run_option_take(field, g_strdup(ck_args_value(args, name)));
+        ck_tuning_option_take(field, g_strdup(ck_args_value(args, name)));
 }
 
-static void read_words(const CkArgs *args, const char *name, GPtrArray *words)
+static void read_arguments(const CkArgs *args, const char *name, GPtrArray *arguments)
 {
     g_autoptr(GPtrArray) values = ck_args_values(args, name);
     if (values->len > 0)
-        g_ptr_array_set_size(words, 0);
+        g_ptr_array_set_size(arguments, 0);
     for (guint i = 0; i < values->len; i++)
-        g_ptr_array_add(words, g_strdup(values->pdata[i]));
+        g_ptr_array_add(arguments, g_strdup(values->pdata[i]));
 }
 
 static bool read_timeout(const CkArgs *args, int64_t *seconds, GError **error)
@@ -34,21 +34,21 @@ static bool read_timeout(const CkArgs *args, int64_t *seconds, GError **error)
     return true;
 }
 
-static bool read_runtime(CkContext *context, CkRunOptions *options, GError **error)
+static bool read_runtime(CkContext *context, CkTuningOptions *options, GError **error)
 {
     const CkArgs *args = context->args;
     read_text(args, "image", &options->image);
     read_text(args, "tensile", &options->tensile);
     read_text(args, "client", &options->client);
-    read_words(args, "container-arg", options->container_args);
-    read_words(args, "tensile-arg", options->tensile_args);
+    read_arguments(args, "container-arg", options->container_args);
+    read_arguments(args, "tensile-arg", options->tensile_args);
     if (!options->image && !options->tensile)
         options->image = g_strdup(CK_TUNE_DEFAULT_IMAGE);
 
     const char *engine = options->engine ?: ck_settings_get(context->settings, CK_SETTING_ENGINE);
     int runtime = options->tensile  ? CK_RUNTIME_NONE
                   : options->engine ? (int)options->runtime
-                                    : (int)ck_run_image_runtime(options->image, engine);
+                                    : (int)ck_tuning_image_runtime(options->image, engine);
     if (!ck_args_choice(args, "runtime", ck_runtime_names, &runtime, error))
         return false;
     options->runtime = (CkRuntime)runtime;
@@ -61,34 +61,34 @@ static bool read_runtime(CkContext *context, CkRunOptions *options, GError **err
     if (ck_runtime_is_engine(options->runtime) && (!engine || ck_args_has(args, "runtime")))
         engine = ck_runtime_names[runtime];
     else if (!engine) /* to export from */
-        engine = ck_runtime_names[ck_run_image_runtime(CK_TUNE_DEFAULT_IMAGE, NULL)];
-    ck_run_option_take(&options->engine, g_strdup(engine));
+        engine = ck_runtime_names[ck_tuning_image_runtime(CK_TUNE_DEFAULT_IMAGE, NULL)];
+    ck_tuning_option_take(&options->engine, g_strdup(engine));
     return true;
 }
 
-static bool read_sbatch_args(const CkArgs *args, GPtrArray *words, GError **error)
+static bool read_sbatch_args(const CkArgs *args, GPtrArray *arguments, GError **error)
 {
     g_autoptr(GPtrArray) values = ck_args_values(args, "sbatch");
     if (values->len > 0 || args->operands->len > 2)
-        g_ptr_array_set_size(words, 0);
+        g_ptr_array_set_size(arguments, 0);
     for (guint i = 0; i < values->len; i++) {
         g_auto(GStrv) parts = NULL;
         if (!g_shell_parse_argv(values->pdata[i], NULL, &parts, NULL) || *parts[0] != '-')
             return ck_fail(error, CK_ERROR_USAGE, "--sbatch: '%s' is not a list of options",
                            (const char *)values->pdata[i]);
         for (char **part = parts; *part; part++)
-            g_ptr_array_add(words, g_strdup(*part));
+            g_ptr_array_add(arguments, g_strdup(*part));
     }
     if (args->operands->len > 2 && args->before_dashes != 2)
         return ck_fail(error, CK_ERROR_USAGE, "unexpected argument '%s'", ck_args_operand(args, 2));
     for (guint i = 2; i < args->operands->len; i++)
-        g_ptr_array_add(words, g_strdup(ck_args_operand(args, i)));
+        g_ptr_array_add(arguments, g_strdup(ck_args_operand(args, i)));
 
     const char *unfollowable = "^(-[aMW]|--(array|clusters?|wait|wrap|test-only)(=|$))";
-    for (guint i = 0; i < words->len; i++)
-        if (g_regex_match_simple(unfollowable, words->pdata[i], 0, 0))
+    for (guint i = 0; i < arguments->len; i++)
+        if (g_regex_match_simple(unfollowable, arguments->pdata[i], 0, 0))
             return ck_fail(error, CK_ERROR_USAGE, "ck cannot follow jobs submitted with %s",
-                           (const char *)words->pdata[i]);
+                           (const char *)arguments->pdata[i]);
     return true;
 }
 
@@ -96,10 +96,10 @@ static void read_setting(const CkContext *context, const char *name, CkSetting s
                          char **field)
 {
     if (!*field || ck_args_has(context->args, name))
-        ck_run_option_take(field, g_strdup(ck_context_value(context, name, setting).text));
+        ck_tuning_option_take(field, g_strdup(ck_context_value(context, name, setting).text));
 }
 
-static bool read_slurm(const CkContext *context, CkRunOptions *options, GError **error)
+static bool read_slurm(const CkContext *context, CkTuningOptions *options, GError **error)
 {
     static const char *const names[] = {"partition", "account",    "time", "gres",
                                         "cpus",      "max-submit", "poll", "sbatch"};
@@ -127,7 +127,7 @@ static bool read_slurm(const CkContext *context, CkRunOptions *options, GError *
            read_sbatch_args(args, options->sbatch_args, error);
 }
 
-CkRunOptions *ck_tune_run_read_options(CkContext *context, const CkTuneRun *run, GError **error)
+CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning, GError **error)
 {
     const CkArgs *args = context->args;
     if (!ck_context_settings(context, error) ||
@@ -135,8 +135,8 @@ CkRunOptions *ck_tune_run_read_options(CkContext *context, const CkTuneRun *run,
         !ck_args_exclusive(args, error, "slurm", "local", NULL))
         return NULL;
     const bool afresh = ck_args_has(args, "image") || ck_args_has(args, "tensile");
-    g_autoptr(CkRunOptions) options =
-        afresh ? ck_run_options_new() : ck_run_options_load(run, error);
+    g_autoptr(CkTuningOptions) options =
+        afresh ? ck_tuning_options_new() : ck_tuning_options_load(tuning, error);
     if (!options)
         return NULL;
     options->partial = ck_args_has(args, "partial");

@@ -6,11 +6,11 @@
 #include "tune/run/place.h"
 
 /* Between polls of Slurm only the clocks on show move. */
-static bool watch(CkRunProgress *progress, const CkRunOptions *options, CkRunStanding *standing,
-                  GError **error)
+static bool watch(CkTuningProgress *progress, const CkTuningOptions *options,
+                  CkTuningStatus *status, GError **error)
 {
     const gint64 began = g_get_monotonic_time();
-    while (standing->state == CK_RUN_RUNNING) {
+    while (status->state == CK_TUNING_RUNNING) {
         const gint64 next = g_get_monotonic_time() +
                             (options->slurm ? ck_cluster_poll_interval(options, began) : 0);
         do {
@@ -19,7 +19,7 @@ static bool watch(CkRunProgress *progress, const CkRunOptions *options, CkRunSta
             if (!ck_signals_check(error))
                 return false;
         } while (g_get_monotonic_time() < next);
-        if (!ck_control_look(progress, options, standing, error))
+        if (!ck_control_look(progress, options, status, error))
             return false;
     }
     return true;
@@ -30,32 +30,32 @@ static bool run_status(CkContext *context, GError **error)
     int64_t log_lines = CK_TUNE_LOG_LINES;
     if (!ck_args_int(context->args, "lines", 0, 100000, &log_lines, error))
         return false;
-    g_autoptr(CkTuneRun) run = ck_tune_run_open_here(ck_args_operand(context->args, 0), error);
-    if (!run)
+    g_autoptr(CkTuning) tuning = ck_tuning_open_here(ck_args_operand(context->args, 0), error);
+    if (!tuning)
         return false;
-    g_autoptr(CkRunOptions) options = ck_run_options_load(run, error);
-    g_autoptr(CkRunProgress) progress = ck_run_progress_new(run);
-    CkRunStanding standing;
-    if (!options || !ck_control_look(progress, options, &standing, error))
+    g_autoptr(CkTuningOptions) options = ck_tuning_options_load(tuning, error);
+    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
+    CkTuningStatus status;
+    if (!options || !ck_control_look(progress, options, &status, error))
         return false;
     const bool watching = ck_args_has(context->args, "watch");
     if (watching) {
         ck_signals_hold();
-        const bool ended = watch(progress, options, &standing, error);
+        const bool ended = watch(progress, options, &status, error);
         ck_live_erase();
         ck_signals_release();
         if (!ended)
             return false;
     }
     if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_tune_status_json(progress, standing.state, (size_t)log_lines);
+        g_autoptr(CkJson) json = ck_tune_status_json(progress, status.state, (size_t)log_lines);
         ck_json_print(json);
     } else {
         g_autoptr(CkReport) report = ck_report_new(NULL);
-        ck_tune_status_report(progress, &standing, (size_t)log_lines, report);
+        ck_tune_status_report(progress, &status, (size_t)log_lines, report);
         ck_report_print(report, stdout);
     }
-    return ck_pass_status(watching && standing.state != CK_RUN_DONE, error);
+    return ck_pass_status(watching && status.state != CK_TUNING_DONE, error);
 }
 
 static const CkOption options[] = {

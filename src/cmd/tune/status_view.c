@@ -14,17 +14,17 @@ enum {
     BAR_WIDTH = 20
 };
 
-static const char *const run_states[] = {"running", "done", "failed", "cancelled", "stopped"};
+static const char *const states[] = {"running", "done", "failed", "cancelled", "stopped"};
 
-static char *describe_counts(const CkRunProgress *progress)
+static char *describe_counts(const CkTuningProgress *progress)
 {
     static const CkTaskState others[] = {CK_TASK_RUNNING, CK_TASK_QUEUED, CK_TASK_WAITING,
                                          CK_TASK_FAILED};
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%u of %u done", ck_run_progress_count(progress, CK_TASK_DONE),
-                    progress->run->tasks->len);
+    g_string_printf(text, "%u of %u done", ck_tuning_progress_count(progress, CK_TASK_DONE),
+                    progress->tuning->tasks->len);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        const guint count = ck_run_progress_count(progress, others[i]);
+        const guint count = ck_tuning_progress_count(progress, others[i]);
         if (count > 0)
             g_string_append_printf(text, ", %u %s", count, ck_task_state_name(others[i]));
         if (count > 0 && others[i] == CK_TASK_QUEUED && progress->queue_reason)
@@ -33,18 +33,18 @@ static char *describe_counts(const CkRunProgress *progress)
     return g_string_free(text, FALSE);
 }
 
-static char *describe_progress(const CkRunProgress *progress)
+static char *describe_progress(const CkTuningProgress *progress)
 {
     g_autofree char *counts = describe_counts(progress);
-    const double left = ck_run_progress_seconds_left(progress);
+    const double left = ck_tuning_progress_seconds_left(progress);
     /* 0 means that the last tasks have outrun the estimate. */
     g_autofree char *time = left > 0 ? ck_live_clock(ceil(left)) : NULL;
     return time ? g_strdup_printf("%s; about %s left", counts, time) : g_steal_pointer(&counts);
 }
 
-static void show_live(const CkRunProgress *progress, guint done)
+static void show_live(const CkTuningProgress *progress, guint done)
 {
-    const guint total = progress->run->tasks->len;
+    const guint total = progress->tuning->tasks->len;
     g_autoptr(GPtrArray) lines = ck_strings_new();
     g_autofree char *bar = ck_live_bar(done, total, BAR_WIDTH);
     g_autofree char *summary = describe_progress(progress);
@@ -52,20 +52,20 @@ static void show_live(const CkRunProgress *progress, guint done)
     for (guint i = 0; i < total && lines->len <= LIVE_TASKS; i++) {
         if (progress->tasks[i].state != CK_TASK_RUNNING)
             continue;
-        g_autofree char *time = ck_live_clock(ck_run_progress_task_seconds(progress, i));
+        g_autofree char *time = ck_live_clock(ck_tuning_progress_task_seconds(progress, i));
         g_ptr_array_add(lines,
-                        g_strdup_printf("  %s  %s  %s", ck_tune_run_task(progress->run, i)->name,
+                        g_strdup_printf("  %s  %s  %s", ck_tuning_task(progress->tuning, i)->name,
                                         time, progress->tasks[i].host ?: ""));
     }
     ck_live_show(lines);
 }
 
-/* Without a terminal, a line for each hundredth of the run is enough. */
-void ck_tune_status_show(const CkRunProgress *progress)
+/* Without a terminal, a line for each hundredth of the tuning is enough. */
+void ck_tune_status_show(const CkTuningProgress *progress)
 {
     static guint last_percent;
-    const guint done = ck_run_progress_count(progress, CK_TASK_DONE);
-    const guint percent = (guint)((guint64)done * 100 / progress->run->tasks->len);
+    const guint done = ck_tuning_progress_count(progress, CK_TASK_DONE);
+    const guint percent = (guint)((guint64)done * 100 / progress->tuning->tasks->len);
     if (ck_is_terminal(STDERR_FILENO)) {
         show_live(progress, done);
     } else if (percent != last_percent) {
@@ -75,27 +75,27 @@ void ck_tune_status_show(const CkRunProgress *progress)
     last_percent = percent;
 }
 
-static GStrv read_log_end(const CkTuneRun *run, guint task, size_t lines)
+static GStrv read_log_end(const CkTuning *tuning, guint task, size_t lines)
 {
-    g_autofree char *path = ck_tune_task_log(run, task);
+    g_autofree char *path = ck_tuning_task_log(tuning, task);
     g_autofree char *text = lines ? ck_file_read_tail(path, lines, NULL) : NULL;
     return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
 }
 
-void ck_tune_status_report_failures(const CkRunProgress *progress, size_t log_lines,
+void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log_lines,
                                     CkReport *report)
 {
-    for (guint i = 0; i < progress->run->tasks->len; i++) {
+    for (guint i = 0; i < progress->tuning->tasks->len; i++) {
         const CkTaskRecord *record = &progress->tasks[i];
         if (record->state != CK_TASK_FAILED)
             continue;
-        ck_report_heading(report, "%s failed%s%s", ck_tune_run_task(progress->run, i)->name,
+        ck_report_heading(report, "%s failed%s%s", ck_tuning_task(progress->tuning, i)->name,
                           record->host ? " on " : "", record->host ?: "");
         g_auto(GStrv) reason = ck_split_list(record->reason ?: "", "\n");
         for (char **line = reason; *line; line++)
             ck_report_text(report, CK_TONE_BAD, "%s", *line);
-        g_auto(GStrv) log = read_log_end(progress->run, i, log_lines);
-        g_autofree char *path = ck_tune_task_log(progress->run, i);
+        g_auto(GStrv) log = read_log_end(progress->tuning, i, log_lines);
+        g_autofree char *path = ck_tuning_task_log(progress->tuning, i);
         g_autofree char *shown = ck_path_display(path);
         if (log[0])
             ck_report_text(report, CK_TONE_FAINT, "%s ends:", shown);
@@ -104,82 +104,83 @@ void ck_tune_status_report_failures(const CkRunProgress *progress, size_t log_li
     }
 }
 
-static void report_running(const CkRunProgress *progress, CkReport *report)
+static void report_running(const CkTuningProgress *progress, CkReport *report)
 {
-    if (ck_run_progress_count(progress, CK_TASK_RUNNING) == 0)
+    if (ck_tuning_progress_count(progress, CK_TASK_RUNNING) == 0)
         return;
     CkTable *table = ck_report_table(report);
     ck_table_column(table, "Running", CK_COLUMN_NAME);
     ck_table_column(table, "On", CK_COLUMN_TEXT);
     ck_table_column(table, "For", CK_COLUMN_NUMBER);
-    for (guint i = 0; i < progress->run->tasks->len; i++) {
+    for (guint i = 0; i < progress->tuning->tasks->len; i++) {
         if (progress->tasks[i].state != CK_TASK_RUNNING)
             continue;
-        const double seconds = ck_run_progress_task_seconds(progress, i);
-        ck_table_text(table, ck_tune_run_task(progress->run, i)->name);
+        const double seconds = ck_tuning_progress_task_seconds(progress, i);
+        ck_table_text(table, ck_tuning_task(progress->tuning, i)->name);
         ck_table_text(table, progress->tasks[i].host ?: "");
         ck_table_number(table, seconds, ck_live_clock(seconds));
     }
 }
 
-void ck_tune_status_report(const CkRunProgress *progress, const CkRunStanding *standing,
+void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatus *status,
                            size_t log_lines, CkReport *report)
 {
-    const CkTuneRun *run = progress->run;
+    const CkTuning *tuning = progress->tuning;
     g_autofree char *tasks = describe_progress(progress);
-    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
     g_autofree char *shown = ck_path_display(final);
     CkTable *facts = ck_report_facts(report);
-    ck_table_fact(facts, "Config", "%s", run->config);
-    ck_table_fact(facts, "State", "%s", run_states[standing->state]);
+    ck_table_fact(facts, "Config", "%s", tuning->config);
+    ck_table_fact(facts, "State", "%s", states[status->state]);
     ck_table_fact(facts, "Tasks", "%s", tasks);
     g_autoptr(GPtrArray) tuners = ck_tuners_describe(progress);
     for (guint i = 0; i < tuners->len; i++)
         ck_table_fact(facts, "Tensile", "%s", (const char *)tuners->pdata[i]);
-    if (standing->state == CK_RUN_DONE && run->makes_logic)
+    if (status->state == CK_TUNING_DONE && tuning->makes_logic)
         ck_table_fact(facts, "Result", "%s", shown);
     report_running(progress, report);
     ck_tune_status_report_failures(progress, log_lines, report);
-    if (standing->state != CK_RUN_DONE && !standing->attended)
+    if (status->state != CK_TUNING_DONE && !status->attended)
         ck_report_text(report, CK_TONE_WARN,
                        "Nothing will retry or merge until 'ck tune run' resumes this run.");
 }
 
-static void add_task_json(const CkRunProgress *progress, guint task, size_t log_lines,
+static void add_task_json(const CkTuningProgress *progress, guint task, size_t log_lines,
                           CkJson *tasks)
 {
     const CkTaskRecord *record = &progress->tasks[task];
     const bool failed = record->state == CK_TASK_FAILED;
-    g_autofree char *log = ck_tune_task_log(progress->run, task);
+    g_autofree char *log = ck_tuning_task_log(progress->tuning, task);
     CkJson *item = ck_json_add_object(tasks, NULL);
-    ck_json_add_string(item, "name", ck_tune_run_task(progress->run, task)->name);
+    ck_json_add_string(item, "name", ck_tuning_task(progress->tuning, task)->name);
     ck_json_add_string(item, "state", ck_task_state_name(record->state));
     ck_json_add_int(item, "attempts", record->attempt);
-    ck_json_add_double(item, "seconds", ck_run_progress_task_seconds(progress, task));
+    ck_json_add_double(item, "seconds", ck_tuning_progress_task_seconds(progress, task));
     ck_json_add_string(item, "host", record->host);
     ck_json_add_string(item, "tuner", record->tuner);
     ck_json_add_string(item, "commit", record->commit);
     ck_json_add_string(item, "reason", failed ? record->reason : NULL);
     ck_json_add_string(item, "log", log);
-    g_auto(GStrv) lines = read_log_end(progress->run, task, failed ? log_lines : 0);
+    g_auto(GStrv) lines = read_log_end(progress->tuning, task, failed ? log_lines : 0);
     CkJson *end = ck_json_add_array(item, "log_end");
     for (char **line = lines; *line; line++)
         ck_json_add_string(end, NULL, *line);
 }
 
-CkJson *ck_tune_status_json(const CkRunProgress *progress, CkRunState state, size_t log_lines)
+CkJson *ck_tune_status_json(const CkTuningProgress *progress, CkTuningState state, size_t log_lines)
 {
-    const CkTuneRun *run = progress->run;
-    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    const CkTuning *tuning = progress->tuning;
+    g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
     CkJson *json = ck_json_new_object();
-    ck_json_add_string(json, "state", run_states[state]);
-    ck_json_add_int(json, "total", run->tasks->len);
+    ck_json_add_string(json, "state", states[state]);
+    ck_json_add_int(json, "total", tuning->tasks->len);
     for (int each = 0; each < CK_TASK_STATES; each++)
-        ck_json_add_int(json, ck_task_state_name(each), ck_run_progress_count(progress, each));
-    ck_json_add_double(json, "seconds_left", ck_run_progress_seconds_left(progress));
-    ck_json_add_string(json, "result", state == CK_RUN_DONE && run->makes_logic ? final : NULL);
+        ck_json_add_int(json, ck_task_state_name(each), ck_tuning_progress_count(progress, each));
+    ck_json_add_double(json, "seconds_left", ck_tuning_progress_seconds_left(progress));
+    ck_json_add_string(json, "result",
+                       state == CK_TUNING_DONE && tuning->makes_logic ? final : NULL);
     CkJson *tasks = ck_json_add_array(json, "tasks");
-    for (guint i = 0; i < run->tasks->len; i++)
+    for (guint i = 0; i < tuning->tasks->len; i++)
         add_task_json(progress, i, log_lines, tasks);
     return json;
 }

@@ -9,21 +9,23 @@
 extern const CkCommand ck_tune_image, ck_tune_run, ck_tune_status, ck_tune_cancel;
 
 /* Reads the options of `ck tune run`. A command line that names no image and no Tensile starts
- * from those that the run stored. */
-CkRunOptions *ck_tune_run_read_options(CkContext *context, const CkTuneRun *run, GError **error);
+ * from those that the tuning stored. */
+CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning, GError **error);
 
-/* Merges what the options allow and reports how the run ended. Fails unless every task is done. */
-bool ck_tune_run_conclude(const CkRunProgress *progress, const CkRunOptions *options, bool json,
-                          GError **error);
+/* Merges what the options allow and reports how the tuning ended. Fails unless every task is done.
+ */
+bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *options, bool json,
+                      GError **error);
 
 /* Live lines on a terminal; elsewhere a message when another task has finished. */
-void ck_tune_status_show(const CkRunProgress *progress);
+void ck_tune_status_show(const CkTuningProgress *progress);
 /* Each failed task, with the last `log_lines` of its log. */
-void ck_tune_status_report_failures(const CkRunProgress *progress, size_t log_lines,
+void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log_lines,
                                     CkReport *report);
-void ck_tune_status_report(const CkRunProgress *progress, const CkRunStanding *standing,
+void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatus *status,
                            size_t log_lines, CkReport *report);
-CkJson *ck_tune_status_json(const CkRunProgress *progress, CkRunState state, size_t log_lines);
+CkJson *ck_tune_status_json(const CkTuningProgress *progress, CkTuningState state,
+                            size_t log_lines);
 
 enum {
     CK_TUNE_LOG_LINES = 10

@@ -6,7 +6,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "tune/run/launch.h"
-#include "tune/run/verdict.h"
+#include "tune/run/outcome.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,8 +19,8 @@ enum {
 };
 
 typedef struct {
-    const CkTuneRun *run;
-    const CkRunOptions *options;
+    const CkTuning *tuning;
+    const CkTuningOptions *options;
     guint task;
     CkTaskRecord *record;
     bool timed_out;
@@ -32,9 +32,9 @@ static gint64 seconds_from_now(int64_t seconds)
     return g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
 }
 
-void ck_attempt_await(const CkTuneRun *run, guint task)
+void ck_attempt_await(const CkTuning *tuning, guint task)
 {
-    g_autofree char *path = ck_task_lock_path(run, task);
+    g_autofree char *path = ck_task_lock_path(tuning, task);
     const gint64 deadline = seconds_from_now(LOCK_WAIT_SECONDS);
     while (ck_lock_is_held(path) && g_get_monotonic_time() < deadline && !ck_signals_caught())
         ck_signals_sleep(50);
@@ -42,10 +42,10 @@ void ck_attempt_await(const CkTuneRun *run, guint task)
 
 /* A node that died can keep a lock on a network file system for good, and some of those have no
  * locks, so the attempt goes ahead even without one. */
-static CkFd lock_task(const CkTuneRun *run, guint task)
+static CkFd lock_task(const CkTuning *tuning, guint task)
 {
-    ck_attempt_await(run, task);
-    g_autofree char *path = ck_task_lock_path(run, task);
+    ck_attempt_await(tuning, task);
+    g_autofree char *path = ck_task_lock_path(tuning, task);
     CkFd lock = -1;
     for (int tries = 0; tries < 5 && !ck_lock_try(path, "busy", &lock, NULL); tries++)
         ck_signals_sleep(20);
@@ -58,28 +58,29 @@ static bool move_aside(const char *from, const char *to, GError **error)
            ck_fail_errno(error, "cannot move %s to %s", from, to);
 }
 
-/* The verdict must see this attempt's files only. A container that outlived its job goes on
+/* The outcome must rest on this attempt's files only. A container that outlived its job goes on
  * writing to the files that were moved, where it does no harm. */
 static bool clear_the_way(const Attempt *attempt, GError **error)
 {
-    const CkTuneRun *run = attempt->run;
-    g_autofree char *results = ck_tune_task_dir(run, "Results", attempt->task);
-    g_autofree char *logs = ck_tune_task_dir(run, "Logs", attempt->task);
-    g_autofree char *log = ck_tune_task_log(run, attempt->task);
+    const CkTuning *tuning = attempt->tuning;
+    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", attempt->task);
+    g_autofree char *logs = ck_tuning_task_dir(tuning, "Logs", attempt->task);
+    g_autofree char *log = ck_tuning_task_log(tuning, attempt->task);
     g_autofree char *old_log = g_strdup_printf("%s/runlog.%u.log", logs, attempt->record->attempt);
-    g_autofree char *old_results = ck_tune_state_path(run, "tasks/%04u.previous", attempt->task);
-    return ck_task_record_forget_success(run, attempt->task, error) &&
+    g_autofree char *old_results =
+        ck_tuning_state_path(tuning, "tasks/%04u.previous", attempt->task);
+    return ck_task_record_forget_success(tuning, attempt->task, error) &&
            ck_remove_tree(old_results, error) && move_aside(results, old_results, error) &&
            move_aside(log, old_log, error) && ck_dir_make(results, error) &&
            ck_dir_make(logs, error);
 }
 
 /* A container's mounts follow a folder that moves. Without one, Tensile writes by path. */
-static bool writes_into_another_run(const Attempt *attempt)
+static bool writes_into_another_tuning(const Attempt *attempt)
 {
     return attempt->options->runtime == CK_RUNTIME_NONE &&
-           !ck_tune_run_check_in_place(attempt->run, NULL) &&
-           ck_tune_is_run_folder(attempt->run->dir);
+           !ck_tuning_check_in_place(attempt->tuning, NULL) &&
+           ck_tuning_is_folder(attempt->tuning->dir);
 }
 
 static void wait_for_tuner(Attempt *attempt, CkProc *proc)
@@ -87,7 +88,7 @@ static void wait_for_tuner(Attempt *attempt, CkProc *proc)
     const int64_t timeout = attempt->options->timeout;
     const gint64 deadline = timeout ? seconds_from_now(timeout) : G_MAXINT64;
     while (!ck_proc_reap(proc) && !ck_signals_caught() && !attempt->timed_out &&
-           !writes_into_another_run(attempt)) {
+           !writes_into_another_tuning(attempt)) {
         ck_signals_sleep(250);
         attempt->timed_out = g_get_monotonic_time() > deadline;
     }
@@ -132,20 +133,20 @@ static bool run_tuner(Attempt *attempt, GError **error)
     if (!gpus)
         return false;
     g_autoptr(GPtrArray) usable = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
-    g_autoptr(CkLaunch) launch = ck_launch_new(attempt->run, attempt->options, attempt->task, gpus,
-                                               usable->len ? usable->pdata[0] : NULL, error);
+    g_autoptr(CkLaunch) launch = ck_launch_new(attempt->tuning, attempt->options, attempt->task,
+                                               gpus, usable->len ? usable->pdata[0] : NULL, error);
     if (!launch)
         return false;
 
     const bool contained = attempt->options->runtime != CK_RUNTIME_NONE;
-    g_autofree char *log = ck_tune_task_log(attempt->run, attempt->task);
+    g_autofree char *log = ck_tuning_task_log(attempt->tuning, attempt->task);
     g_autofree char *logs = g_path_get_dirname(log);
     g_autofree char *path = contained ? g_build_filename(logs, "runtime.log", NULL) : g_strdup(log);
     g_auto(CkFd) output = open(path, O_RDWR | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (output < 0)
         return ck_fail_errno(error, "cannot write %s", path);
     const bool ran = supervise(attempt, launch, output, error);
-    if (contained && ck_tune_run_check_in_place(attempt->run, NULL)) {
+    if (contained && ck_tuning_check_in_place(attempt->tuning, NULL)) {
         append_to_log(output, log);
         unlink(path);
     }
@@ -156,11 +157,12 @@ static void judge(const Attempt *attempt, const GError *failure)
 {
     CkTaskRecord *record = attempt->record;
     /* Slurm signals all of a job's processes, and the tuner may die before ck hears of it. */
-    const bool stopped = ck_signals_caught() || ck_tune_run_marked(attempt->run, CK_MARK_CANCELLED);
+    const bool stopped =
+        ck_signals_caught() || ck_tuning_marked(attempt->tuning, CK_MARK_CANCELLED);
     if (failure)
         ck_task_record_fail(record, "%s", failure->message);
-    else if (attempt->status == 0 || (stopped && attempt->run->makes_logic))
-        ck_verdict_reach(attempt->run, attempt->task, record);
+    else if (attempt->status == 0 || (stopped && attempt->tuning->makes_logic))
+        ck_outcome_check(attempt->tuning, attempt->task, record);
     else
         ck_task_record_fail(record, "it exited with status %d", attempt->status);
     if (record->state == CK_TASK_DONE)
@@ -188,30 +190,30 @@ static bool record_start(const Attempt *attempt, unsigned batch, GError **error)
         .tuner = g_strdup(attempt->options->tuner),
         .commit = g_strdup(attempt->options->commit),
     };
-    return ck_task_record_write(attempt->run, attempt->task, record, error);
+    return ck_task_record_write(attempt->tuning, attempt->task, record, error);
 }
 
 /* A node that Slurm gave up on may come to life again after a later attempt has begun. */
 static bool record_end(const Attempt *attempt, GError **error)
 {
     g_auto(CkTaskRecord) stored = {0};
-    if (!ck_tune_run_check_in_place(attempt->run, error) ||
-        !ck_task_record_read(attempt->run, attempt->task, &stored, error))
+    if (!ck_tuning_check_in_place(attempt->tuning, error) ||
+        !ck_task_record_read(attempt->tuning, attempt->task, &stored, error))
         return false;
     if (stored.attempt != attempt->record->attempt)
         return ck_fail(error, CK_ERROR_FAILED, "a later attempt has taken this one's place");
-    return ck_task_record_write(attempt->run, attempt->task, attempt->record, error);
+    return ck_task_record_write(attempt->tuning, attempt->task, attempt->record, error);
 }
 
-bool ck_attempt_run(const CkTuneRun *run, const CkRunOptions *options, guint task, unsigned batch,
-                    CkTaskRecord *record, GError **error)
+bool ck_attempt_run(const CkTuning *tuning, const CkTuningOptions *options, guint task,
+                    unsigned batch, CkTaskRecord *record, GError **error)
 {
-    g_auto(CkFd) lock = lock_task(run, task);
-    if (!ck_task_record_read(run, task, record, error))
+    g_auto(CkFd) lock = lock_task(tuning, task);
+    if (!ck_task_record_read(tuning, task, record, error))
         return false;
     if (record->state == CK_TASK_DONE)
         return true;
-    Attempt attempt = {run, options, task, record, false, 0};
+    Attempt attempt = {tuning, options, task, record, false, 0};
     if (!clear_the_way(&attempt, error))
         return false;
 

@@ -6,8 +6,8 @@
 
 /* Runs the tuner on the first visible GPU and leaves the outcome in the task's record and in
  * `record`. A task that is done is left alone. False only when nothing could be recorded. */
-bool ck_attempt_run(const CkTuneRun *run, const CkRunOptions *options, guint task, unsigned batch,
-                    CkTaskRecord *record, GError **error);
+bool ck_attempt_run(const CkTuning *tuning, const CkTuningOptions *options, guint task,
+                    unsigned batch, CkTaskRecord *record, GError **error);
 
 /* Waits, for a short while at most, until no attempt at the task is alive. */
-void ck_attempt_await(const CkTuneRun *run, guint task);
+void ck_attempt_await(const CkTuning *tuning, guint task);

@@ -7,21 +7,21 @@
 #include "format/json.h"
 
 #define JOB_PREFIX "ck-tune-" /* and then "ID-BATCH" */
-#define FOLLOWER "next"
+#define CONTINUATION "next"
 
 enum {
     BATCH_FORMAT = 1
 };
 
-static char *list_path(const CkTuneRun *run, unsigned batch)
+static char *list_path(const CkTuning *tuning, unsigned batch)
 {
-    return ck_tune_state_path(run, "batches/%06u.json", batch);
+    return ck_tuning_state_path(tuning, "batches/%06u.json", batch);
 }
 
 /* `avoided` may be NULL. */
-static GArray *read_list(const CkTuneRun *run, unsigned batch, char **avoided, GError **error)
+static GArray *read_list(const CkTuning *tuning, unsigned batch, char **avoided, GError **error)
 {
-    g_autofree char *path = list_path(run, batch);
+    g_autofree char *path = list_path(tuning, batch);
     g_autoptr(CkJson) json = ck_json_load_stored(path, BATCH_FORMAT, error);
     if (!json)
         return NULL;
@@ -29,7 +29,7 @@ static GArray *read_list(const CkTuneRun *run, unsigned batch, char **avoided, G
     const CkJson *tasks = ck_json_get(json, "tasks");
     for (size_t i = 0; i < ck_json_length(tasks); i++) {
         const guint task = (guint)ck_json_int(ck_json_at(tasks, i), NULL, G_MAXUINT);
-        if (task >= run->tasks->len) {
+        if (task >= tuning->tasks->len) {
             ck_error_set(error, CK_ERROR_FORMAT, "%s names a task that the run lacks", path);
             return NULL;
         }
@@ -40,10 +40,10 @@ static GArray *read_list(const CkTuneRun *run, unsigned batch, char **avoided, G
     return g_steal_pointer(&list);
 }
 
-bool ck_batch_find_task(const CkTuneRun *run, unsigned batch, unsigned element, guint *task,
+bool ck_batch_find_task(const CkTuning *tuning, unsigned batch, unsigned element, guint *task,
                         GError **error)
 {
-    g_autoptr(GArray) list = read_list(run, batch, NULL, error);
+    g_autoptr(GArray) list = read_list(tuning, batch, NULL, error);
     if (!list)
         return false;
     if (element >= list->len)
@@ -52,17 +52,17 @@ bool ck_batch_find_task(const CkTuneRun *run, unsigned batch, unsigned element, 
     return true;
 }
 
-char *ck_batch_job_name(const CkTuneRun *run, unsigned batch)
+char *ck_batch_job_name(const CkTuning *tuning, unsigned batch)
 {
-    return batch ? g_strdup_printf(JOB_PREFIX "%s-%u", ck_tune_run_id(run), batch)
-                 : g_strdup_printf(JOB_PREFIX "%s-" FOLLOWER, ck_tune_run_id(run));
+    return batch ? g_strdup_printf(JOB_PREFIX "%s-%u", ck_tuning_id(tuning), batch)
+                 : g_strdup_printf(JOB_PREFIX "%s-" CONTINUATION, ck_tuning_id(tuning));
 }
 
 static bool load_list(CkBatches *batches, unsigned batch, GError **error)
 {
     char *avoided = NULL;
-    GArray *list = read_list(batches->run, batch, &avoided, error);
-    g_autofree char *path = list_path(batches->run, batch);
+    GArray *list = read_list(batches->tuning, batch, &avoided, error);
+    g_autofree char *path = list_path(batches->tuning, batch);
     if (!list && !ck_is_file(path)) { /* withdrawn since the folder was listed */
         g_clear_error(error);
         return true;
@@ -76,20 +76,20 @@ static bool load_list(CkBatches *batches, unsigned batch, GError **error)
     return true;
 }
 
-CkBatches *ck_batches_load(const CkTuneRun *run, unsigned first_counted, GError **error)
+CkBatches *ck_batches_load(const CkTuning *tuning, unsigned first_counted, GError **error)
 {
     g_autoptr(CkBatches) batches = g_new(CkBatches, 1);
     *batches = (CkBatches){
-        .run = run,
+        .tuning = tuning,
         .first_counted = first_counted,
         .lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .avoided = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .tasks = g_new0(CkTaskJob, run->tasks->len),
+        .tasks = g_new0(CkTaskSubmission, tuning->tasks->len),
         .live = ck_strings_new(),
         .arrays = ck_strings_new(),
-        .followers = ck_strings_new(),
+        .continuations = ck_strings_new(),
     };
-    g_autofree char *dir = ck_tune_state_path(run, "batches");
+    g_autofree char *dir = ck_tuning_state_path(tuning, "batches");
     g_autoptr(GPtrArray) names = ck_is_dir(dir) ? ck_dir_list(dir, error) : ck_strings_new();
     if (!names)
         return NULL;
@@ -110,7 +110,7 @@ void ck_batches_free(CkBatches *batches)
     g_clear_pointer(&batches->queue, ck_slurm_queue_free);
     g_ptr_array_unref(batches->live);
     g_ptr_array_unref(batches->arrays);
-    g_ptr_array_unref(batches->followers);
+    g_ptr_array_unref(batches->continuations);
     g_free(batches);
 }
 
@@ -133,7 +133,7 @@ unsigned ck_batches_offer(CkBatches *batches, const guint *tasks, guint count, c
     g_hash_table_insert(
         batches->lists, GUINT_TO_POINTER(batch),
         g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), tasks, count));
-    g_autofree char *path = list_path(batches->run, batch);
+    g_autofree char *path = list_path(batches->tuning, batch);
     g_autofree char *dir = g_path_get_dirname(path);
     return ck_dir_make(dir, error) && ck_json_save(json, path, error) ? batch : 0;
 }
@@ -142,7 +142,7 @@ void ck_batches_accept(CkBatches *batches, unsigned batch)
 {
     const GArray *list = g_hash_table_lookup(batches->lists, GUINT_TO_POINTER(batch));
     for (guint i = 0; i < list->len; i++) {
-        CkTaskJob *task = &batches->tasks[g_array_index(list, guint, i)];
+        CkTaskSubmission *task = &batches->tasks[g_array_index(list, guint, i)];
         task->batch = MAX(task->batch, batch);
         task->tries += batch >= batches->first_counted;
     }
@@ -150,46 +150,46 @@ void ck_batches_accept(CkBatches *batches, unsigned batch)
 
 void ck_batches_withdraw(CkBatches *batches, unsigned batch)
 {
-    g_autofree char *path = list_path(batches->run, batch);
+    g_autofree char *path = list_path(batches->tuning, batch);
     g_hash_table_remove(batches->lists, GUINT_TO_POINTER(batch));
     ck_remove_tree(path, NULL);
 }
 
 bool ck_batches_task_is_live(const CkBatches *batches, guint task)
 {
-    const CkSlurmJob *job = batches->tasks[task].job;
-    return job && job->phase != CK_SLURM_ENDED;
+    const CkSlurmJob *slurm_job = batches->tasks[task].slurm_job;
+    return slurm_job && slurm_job->phase != CK_SLURM_ENDED;
 }
 
-static void place_job(CkBatches *batches, const CkSlurmJob *job, const char *ending)
+static void place_job(CkBatches *batches, const CkSlurmJob *slurm_job, const char *ending)
 {
-    const bool live = job->phase != CK_SLURM_ENDED;
+    const bool live = slurm_job->phase != CK_SLURM_ENDED;
     if (live)
-        ck_strings_add_once(batches->live, job->id);
-    if (g_str_equal(ending, FOLLOWER)) {
-        if (job->phase == CK_SLURM_PENDING)
-            ck_strings_add_once(batches->followers, job->id);
-        batches->follower_running |= job->phase == CK_SLURM_RUNNING;
+        ck_strings_add_once(batches->live, slurm_job->id);
+    if (g_str_equal(ending, CONTINUATION)) {
+        if (slurm_job->phase == CK_SLURM_PENDING)
+            ck_strings_add_once(batches->continuations, slurm_job->id);
+        batches->continuation_running |= slurm_job->phase == CK_SLURM_RUNNING;
         return;
     }
     if (live)
-        ck_strings_add_once(batches->arrays, job->id);
-    batches->pending |= job->phase == CK_SLURM_PENDING;
+        ck_strings_add_once(batches->arrays, slurm_job->id);
+    batches->pending |= slurm_job->phase == CK_SLURM_PENDING;
     const unsigned batch = (unsigned)g_ascii_strtoull(ending, NULL, 10);
     const GArray *list = g_hash_table_lookup(batches->lists, GUINT_TO_POINTER(batch));
-    if (!list || job->index >= list->len)
+    if (!list || slurm_job->index >= list->len)
         return;
-    const guint task = g_array_index(list, guint, job->index);
+    const guint task = g_array_index(list, guint, slurm_job->index);
     if (live || (batch == batches->tasks[task].batch && !ck_batches_task_is_live(batches, task)))
-        batches->tasks[task].job = job;
+        batches->tasks[task].slurm_job = slurm_job;
 }
 
-/* What follows the id in the name of one of the run's jobs; NULL for another run's. */
-static const char *name_ending(const CkTuneRun *run, const CkSlurmJob *job)
+/* What follows the id in the name of one of the tuning's jobs; NULL for another tuning's. */
+static const char *name_ending(const CkTuning *tuning, const CkSlurmJob *slurm_job)
 {
-    const char *rest = job->name + strlen(JOB_PREFIX);
-    for (guint i = 0; i < run->ids->len; i++) {
-        const char *id = run->ids->pdata[i];
+    const char *rest = slurm_job->name + strlen(JOB_PREFIX);
+    for (guint i = 0; i < tuning->ids->len; i++) {
+        const char *id = tuning->ids->pdata[i];
         if (g_str_has_prefix(rest, id) && rest[strlen(id)] == '-')
             return rest + strlen(id) + 1;
     }
@@ -205,33 +205,33 @@ bool ck_batches_poll(CkBatches *batches, GError **error)
     batches->queue = queue;
     g_ptr_array_set_size(batches->live, 0);
     g_ptr_array_set_size(batches->arrays, 0);
-    g_ptr_array_set_size(batches->followers, 0);
-    batches->pending = batches->follower_running = false;
-    for (guint i = 0; i < batches->run->tasks->len; i++)
-        batches->tasks[i].job = NULL;
+    g_ptr_array_set_size(batches->continuations, 0);
+    batches->pending = batches->continuation_running = false;
+    for (guint i = 0; i < batches->tuning->tasks->len; i++)
+        batches->tasks[i].slurm_job = NULL;
     for (guint i = 0; i < queue->jobs->len; i++) {
-        const CkSlurmJob *job = &g_array_index(queue->jobs, CkSlurmJob, i);
-        const char *ending = name_ending(batches->run, job);
+        const CkSlurmJob *slurm_job = &g_array_index(queue->jobs, CkSlurmJob, i);
+        const char *ending = name_ending(batches->tuning, slurm_job);
         if (ending)
-            place_job(batches, job, ending);
+            place_job(batches, slurm_job, ending);
     }
     return true;
 }
 
-void ck_batches_show_live(const CkBatches *batches, CkRunProgress *progress)
+void ck_batches_show_live(const CkBatches *batches, CkTuningProgress *progress)
 {
     g_clear_pointer(&progress->queue_reason, g_free);
-    for (guint i = 0; i < batches->run->tasks->len; i++) {
+    for (guint i = 0; i < batches->tuning->tasks->len; i++) {
         CkTaskRecord *record = &progress->tasks[i];
         if (record->state == CK_TASK_DONE || !ck_batches_task_is_live(batches, i))
             continue;
-        const CkSlurmJob *job = batches->tasks[i].job;
+        const CkSlurmJob *slurm_job = batches->tasks[i].slurm_job;
         if (record->batch != batches->tasks[i].batch)
             record->started = 0;
-        record->state = job->phase == CK_SLURM_PENDING ? CK_TASK_QUEUED : CK_TASK_RUNNING;
-        if (job->phase == CK_SLURM_PENDING && !progress->queue_reason &&
-            !g_str_equal(job->reason, "None"))
-            progress->queue_reason = g_strdup(job->reason);
+        record->state = slurm_job->phase == CK_SLURM_PENDING ? CK_TASK_QUEUED : CK_TASK_RUNNING;
+        if (slurm_job->phase == CK_SLURM_PENDING && !progress->queue_reason &&
+            !g_str_equal(slurm_job->reason, "None"))
+            progress->queue_reason = g_strdup(slurm_job->reason);
     }
 }
 
@@ -242,9 +242,9 @@ char *ck_batches_why_ended(const CkBatches *batches, guint task, const CkTaskRec
         {"NODE_FAIL", "its node failed"},       {"OUT_OF_MEMORY", "its job ran out of memory"},
         {"PREEMPTED", "its job was preempted"},
     };
-    const CkTaskJob *latest = &batches->tasks[task];
-    for (size_t i = 0; latest->job && i < G_N_ELEMENTS(causes); i++)
-        if (g_str_equal(latest->job->state, causes[i][0]))
+    const CkTaskSubmission *latest = &batches->tasks[task];
+    for (size_t i = 0; latest->slurm_job && i < G_N_ELEMENTS(causes); i++)
+        if (g_str_equal(latest->slurm_job->state, causes[i][0]))
             return g_strdup(causes[i][1]);
     if (record->batch != latest->batch)
         return g_strdup("its job ended before the task began; see Logs/SLURM, and check that the "

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "slurm/submit.h"
 #include "tune/run/batches.h"
-#include "tune/run/jobs.h"
-#include "tune/run/verdict.h"
+#include "tune/run/outcome.h"
+#include "tune/run/slurm_jobs.h"
 
 /* Polls in a row through which Slurm may be out of reach, or refuse a user who has no jobs. */
 enum {
@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct {
-    CkRunProgress *progress;
-    const CkRunOptions *options;
+    CkTuningProgress *progress;
+    const CkTuningOptions *options;
     CkBatches *batches;
     unsigned array_limit;
     unsigned *settled; /* for each task: the last batch whose end was dealt with */
@@ -27,7 +27,7 @@ typedef struct {
     bool told_of_limit;
 } Driver;
 
-gint64 ck_cluster_poll_interval(const CkRunOptions *options, gint64 since)
+gint64 ck_cluster_poll_interval(const CkTuningOptions *options, gint64 since)
 {
     if (options->poll_ms)
         return options->poll_ms * G_TIME_SPAN_MILLISECOND;
@@ -38,30 +38,32 @@ gint64 ck_cluster_poll_interval(const CkRunOptions *options, gint64 since)
 /* Records and reports, once, how a task's latest job came to end without finishing it. */
 static bool settle(Driver *driver, guint task, GError **error)
 {
-    const CkTaskJob *job = &driver->batches->tasks[task];
+    const CkTaskSubmission *slurm_job = &driver->batches->tasks[task];
     CkTaskRecord *record = &driver->progress->tasks[task];
-    if (record->state != CK_TASK_RUNNING && (!job->tries || driver->settled[task] == job->batch))
+    if (record->state != CK_TASK_RUNNING &&
+        (!slurm_job->tries || driver->settled[task] == slurm_job->batch))
         return true;
-    driver->settled[task] = job->batch;
+    driver->settled[task] = slurm_job->batch;
     g_autofree char *reason = ck_batches_why_ended(driver->batches, task, record);
-    record->batch = job->batch;
-    if (reason && !ck_verdict_on_lost(driver->progress->run, task, record, reason, error))
+    record->batch = slurm_job->batch;
+    if (reason && !ck_outcome_record_lost(driver->progress->tuning, task, record, reason, error))
         return false;
-    if (record->state != CK_TASK_DONE && job->tries)
-        ck_run_progress_warn(driver->progress, task, job->tries, driver->options->retries + 1);
+    if (record->state != CK_TASK_DONE && slurm_job->tries)
+        ck_tuning_progress_warn(driver->progress, task, slurm_job->tries,
+                                driver->options->retries + 1);
     return true;
 }
 
 /* Records are read after the poll, so a job that has ended has said all that it will. */
 static bool survey(Driver *driver, GError **error)
 {
-    CkRunProgress *progress = driver->progress;
-    if (!ck_batches_poll(driver->batches, error) || !ck_run_progress_read(progress, error))
+    CkTuningProgress *progress = driver->progress;
+    if (!ck_batches_poll(driver->batches, error) || !ck_tuning_progress_read(progress, error))
         return false;
     driver->queued = driver->batches->queue->live;
     ck_batches_show_live(driver->batches, progress);
     g_array_set_size(driver->todo, 0);
-    for (guint task = 0; task < progress->run->tasks->len; task++) {
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         CkTaskRecord *record = &progress->tasks[task];
         if (record->state == CK_TASK_DONE || ck_batches_task_is_live(driver->batches, task))
             continue;
@@ -80,10 +82,10 @@ static bool survey(Driver *driver, GError **error)
 /* Where the task's latest job runs or ran, or NULL. Slurm knows even of one that never began. */
 static const char *node_of(const Driver *driver, guint task)
 {
-    const CkTaskJob *latest = &driver->batches->tasks[task];
+    const CkTaskSubmission *latest = &driver->batches->tasks[task];
     const CkTaskRecord *record = &driver->progress->tasks[task];
-    if (latest->job && *latest->job->node)
-        return latest->job->node;
+    if (latest->slurm_job && *latest->slurm_job->node)
+        return latest->slurm_job->node;
     return record->batch == latest->batch ? record->host : NULL;
 }
 
@@ -125,7 +127,7 @@ static char *nodes_to_avoid(const Driver *driver, guint task, GError **error)
     const char *rest = nodes;
     while (*rest) {
         bool can = false;
-        if (!ck_jobs_can_avoid(driver->batches->run, driver->options, rest, &can, error))
+        if (!ck_tuning_slurm_can_avoid(driver->batches->tuning, driver->options, rest, &can, error))
             return NULL;
         if (can)
             break;
@@ -138,8 +140,8 @@ static char *nodes_to_avoid(const Driver *driver, guint task, GError **error)
 /* The arrays that one of `count` tasks must wait for, to keep the throttle. May be NULL. */
 static const GPtrArray *arrays_to_await(const Driver *driver, guint count)
 {
-    const guint live = ck_run_progress_count(driver->progress, CK_TASK_QUEUED) +
-                       ck_run_progress_count(driver->progress, CK_TASK_RUNNING);
+    const guint live = ck_tuning_progress_count(driver->progress, CK_TASK_QUEUED) +
+                       ck_tuning_progress_count(driver->progress, CK_TASK_RUNNING);
     return live + count > driver->options->throttle ? driver->batches->arrays : NULL;
 }
 
@@ -151,8 +153,8 @@ static bool submit_batch(Driver *driver, guint count, GError **error)
     const unsigned batch = avoided ? ck_batches_offer(batches, tasks, count, avoided, error) : 0;
     if (!batch)
         return false;
-    char *id = ck_jobs_submit_array(batches->run, driver->options, batch, count,
-                                    arrays_to_await(driver, count), avoided, error);
+    char *id = ck_tuning_slurm_submit_array(batches->tuning, driver->options, batch, count,
+                                            arrays_to_await(driver, count), avoided, error);
     if (!id) {
         /* An sbatch that was interrupted may have been heard. */
         if (!ck_signals_caught())
@@ -213,28 +215,28 @@ static bool submit_what_fits(Driver *driver, GError **error)
     return true;
 }
 
-/* The follower goes in first, while the queue has room for it. Clears `*left` when it had none,
+/* The continuation goes in first, while the queue has room for it. Clears `*left` when it had none,
  * or none for any task, and ck must stay for now. */
-static bool submit_with_follower(Driver *driver, bool *left, GError **error)
+static bool submit_with_continuation(Driver *driver, bool *left, GError **error)
 {
     CkBatches *batches = driver->batches;
-    if (!ck_slurm_cancel(batches->followers, error))
+    if (!ck_slurm_cancel(batches->continuations, error))
         return false;
-    driver->queued -= batches->followers->len;
-    g_ptr_array_set_size(batches->followers, 0);
+    driver->queued -= batches->continuations->len;
+    g_ptr_array_set_size(batches->continuations, 0);
     g_autoptr(GError) refusal = NULL;
-    char *id = ck_jobs_submit_follower(batches->run, driver->options, &refusal);
+    char *id = ck_tuning_slurm_submit_continuation(batches->tuning, driver->options, &refusal);
     if (!id && !g_error_matches(refusal, CK_ERROR, CK_ERROR_LIMIT)) {
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
     if (id) {
-        g_ptr_array_add(batches->followers, id);
+        g_ptr_array_add(batches->continuations, id);
         driver->queued++;
         const bool submitted = submit_what_fits(driver, error);
         if (submitted && batches->arrays->len > 0)
             return *left = ck_slurm_release(id, batches->arrays, error);
-        ck_slurm_cancel(batches->followers, NULL);
+        ck_slurm_cancel(batches->continuations, NULL);
         driver->queued--;
         if (!submitted)
             return false;
@@ -242,26 +244,27 @@ static bool submit_with_follower(Driver *driver, bool *left, GError **error)
     return submit_what_fits(driver, error);
 }
 
-static bool has_ended(const CkRunProgress *progress)
+static bool has_ended(const CkTuningProgress *progress)
 {
-    return ck_run_progress_count(progress, CK_TASK_DONE) +
-               ck_run_progress_count(progress, CK_TASK_FAILED) ==
-           progress->run->tasks->len;
+    return ck_tuning_progress_count(progress, CK_TASK_DONE) +
+               ck_tuning_progress_count(progress, CK_TASK_FAILED) ==
+           progress->tuning->tasks->len;
 }
 
-static bool pause_until(const Driver *driver, gint64 time, CkRunProgressFunc show, GError **error)
+static bool pause_until(const Driver *driver, gint64 time, CkTuningProgressFunc show,
+                        GError **error)
 {
     do {
         show(driver->progress);
         const gint64 left = (time - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
         ck_signals_sleep((int)CLAMP(left, 0, 500));
-        if (!ck_tune_run_check_going(driver->progress->run, error))
+        if (!ck_tuning_check_going(driver->progress->tuning, error))
             return false;
     } while (g_get_monotonic_time() < time);
     return true;
 }
 
-/* A controller that restarts must not end a run of days, but a bad option should at once. */
+/* A controller that restarts must not end a tuning of days, but a bad option should at once. */
 static bool may_pass(const Driver *driver, const GError *trouble, unsigned troubles)
 {
     const bool under_way = driver->has_submitted || driver->batches->arrays->len > 0 ||
@@ -269,7 +272,7 @@ static bool may_pass(const Driver *driver, const GError *trouble, unsigned troub
     return under_way && troubles < PATIENCE && !ck_signals_caught() && !ck_dry_run();
 }
 
-static bool drive(Driver *driver, bool *detach, CkRunProgressFunc show, GError **error)
+static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GError **error)
 {
     const gint64 began = g_get_monotonic_time();
     for (unsigned troubles = 0;;) {
@@ -279,10 +282,10 @@ static bool drive(Driver *driver, bool *detach, CkRunProgressFunc show, GError *
             if (has_ended(driver->progress)) {
                 *detach = false;
                 show(driver->progress);
-                return ck_slurm_cancel(driver->batches->followers, error);
+                return ck_slurm_cancel(driver->batches->continuations, error);
             }
             if (*detach)
-                submit_with_follower(driver, &left, &trouble);
+                submit_with_continuation(driver, &left, &trouble);
             else
                 submit_what_fits(driver, &trouble);
         }
@@ -301,21 +304,21 @@ static bool drive(Driver *driver, bool *detach, CkRunProgressFunc show, GError *
     }
 }
 
-bool ck_cluster_drive(CkRunProgress *progress, const CkRunOptions *options, bool *detach,
-                      CkRunProgressFunc show, GError **error)
+bool ck_cluster_drive(CkTuningProgress *progress, const CkTuningOptions *options, bool *detach,
+                      CkTuningProgressFunc show, GError **error)
 {
-    const CkTuneRun *run = progress->run;
-    g_autoptr(CkBatches) batches = ck_batches_load(run, (unsigned)options->first_batch, error);
-    g_autofree unsigned *settled = g_new0(unsigned, run->tasks->len);
+    const CkTuning *tuning = progress->tuning;
+    g_autoptr(CkBatches) batches = ck_batches_load(tuning, (unsigned)options->first_batch, error);
+    g_autofree unsigned *settled = g_new0(unsigned, tuning->tasks->len);
     g_autoptr(GArray) todo = g_array_new(FALSE, FALSE, sizeof(guint));
     Driver driver = {progress, options, batches, .settled = settled, .todo = todo};
     if (!batches || !ck_slurm_array_limit(&driver.array_limit, error))
         return false;
-    driver.has_submitted = batches->last >= options->first_batch; /* true in a follower */
+    driver.has_submitted = batches->last >= options->first_batch; /* true in a continuation */
     ck_signals_hold();
     const bool driven = drive(&driver, detach, show, error);
     ck_signals_release();
-    if (!driven && batches->arrays->len > 0 && !ck_tune_run_marked(run, CK_MARK_CANCELLED))
+    if (!driven && batches->arrays->len > 0 && !ck_tuning_marked(tuning, CK_MARK_CANCELLED))
         ck_note("The submitted jobs go on. Run this again to take them up, or stop them with "
                 "'ck tune cancel'.");
     return driven;

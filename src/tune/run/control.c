@@ -9,8 +9,8 @@
 #include "format/json.h"
 #include "tune/run/attempt.h"
 #include "tune/run/batches.h"
-#include "tune/run/jobs.h"
 #include "tune/run/launch.h"
+#include "tune/run/slurm_jobs.h"
 #include "tune/run/tuner.h"
 
 #define FINAL_RECORD "final.json"
@@ -22,16 +22,17 @@ enum {
 
 /* A task whose job Slurm does not list may be just about to get one, so it counts as lost only
  * when it had begun. */
-static void show_ended_jobs(const CkBatches *batches, CkRunProgress *progress, bool cancelled)
+static void show_ended_jobs(const CkBatches *batches, CkTuningProgress *progress, bool cancelled)
 {
-    for (guint task = 0; task < progress->run->tasks->len; task++) {
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         CkTaskRecord *record = &progress->tasks[task];
         if (record->state == CK_TASK_DONE || ck_batches_task_is_live(batches, task) ||
             record->batch > batches->last)
             continue;
         if (cancelled && record->state != CK_TASK_FAILED) {
             record->state = CK_TASK_WAITING;
-        } else if (!cancelled && (batches->tasks[task].job || record->state == CK_TASK_RUNNING)) {
+        } else if (!cancelled &&
+                   (batches->tasks[task].slurm_job || record->state == CK_TASK_RUNNING)) {
             g_autofree char *reason = ck_batches_why_ended(batches, task, record);
             if (reason)
                 ck_task_record_fail(record, "%s", reason);
@@ -39,37 +40,37 @@ static void show_ended_jobs(const CkBatches *batches, CkRunProgress *progress, b
     }
 }
 
-static bool look_at_slurm(CkRunProgress *progress, bool *attended, GError **error)
+static bool look_at_slurm(CkTuningProgress *progress, bool *attended, GError **error)
 {
-    const CkTuneRun *run = progress->run;
-    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    const CkTuning *tuning = progress->tuning;
+    g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches)
         return false;
     g_autoptr(GError) failure = NULL;
     if (!ck_batches_poll(batches, &failure))
         ck_warn("cannot ask Slurm, so this is only what the tasks recorded: %s", failure->message);
-    if (!ck_run_progress_read(progress, error))
+    if (!ck_tuning_progress_read(progress, error))
         return false;
     if (!failure) {
         ck_batches_show_live(batches, progress);
-        show_ended_jobs(batches, progress, ck_tune_run_marked(run, CK_MARK_CANCELLED));
+        show_ended_jobs(batches, progress, ck_tuning_marked(tuning, CK_MARK_CANCELLED));
     }
-    *attended |= batches->followers->len > 0 || batches->follower_running;
+    *attended |= batches->continuations->len > 0 || batches->continuation_running;
     return true;
 }
 
-static bool look_here(CkRunProgress *progress, GError **error)
+static bool look_here(CkTuningProgress *progress, GError **error)
 {
-    if (!ck_run_progress_read(progress, error))
+    if (!ck_tuning_progress_read(progress, error))
         return false;
-    for (guint task = 0; task < progress->run->tasks->len; task++) {
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         CkTaskRecord *record = &progress->tasks[task];
-        g_autofree char *lock = ck_task_lock_path(progress->run, task);
+        g_autofree char *lock = ck_task_lock_path(progress->tuning, task);
         if (record->state != CK_TASK_RUNNING || ck_lock_is_held(lock))
             continue;
         /* It may have ended in good order since it was read. */
         const unsigned attempt = record->attempt;
-        if (!ck_task_record_read(progress->run, task, record, error))
+        if (!ck_task_record_read(progress->tuning, task, record, error))
             return false;
         if (record->state == CK_TASK_RUNNING && record->attempt == attempt)
             ck_task_record_fail(record, "it was killed");
@@ -77,8 +78,8 @@ static bool look_here(CkRunProgress *progress, GError **error)
     return true;
 }
 
-/* Names the merged files, so that a run does not pass for done once they are gone. */
-static bool record_merge(const CkTuneRun *run, const CkMergeSummary *summary, GError **error)
+/* Names the merged files, so that a tuning does not pass for done once they are gone. */
+static bool record_merge(const CkTuning *tuning, const CkMergeSummary *summary, GError **error)
 {
     g_autoptr(CkJson) json = ck_json_new_stored(FINAL_FORMAT);
     CkJson *files = ck_json_add_array(json, "files");
@@ -87,14 +88,14 @@ static bool record_merge(const CkTuneRun *run, const CkMergeSummary *summary, GE
             g_path_get_basename(g_array_index(summary->files, CkMergedFile, i).path);
         ck_json_add_string(files, NULL, name);
     }
-    g_autofree char *path = ck_tune_state_path(run, FINAL_RECORD);
+    g_autofree char *path = ck_tuning_state_path(tuning, FINAL_RECORD);
     return ck_json_save(json, path, error);
 }
 
-static bool has_merged_files(const CkTuneRun *run)
+static bool has_merged_files(const CkTuning *tuning)
 {
-    g_autofree char *path = ck_tune_state_path(run, FINAL_RECORD);
-    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    g_autofree char *path = ck_tuning_state_path(tuning, FINAL_RECORD);
+    g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
     g_autoptr(CkJson) json = ck_json_load_stored(path, FINAL_FORMAT, NULL);
     g_autoptr(GPtrArray) names = ck_json_strings(json, "files");
     for (guint i = 0; i < names->len; i++)
@@ -103,38 +104,39 @@ static bool has_merged_files(const CkTuneRun *run)
     return ck_is_dir(final);
 }
 
-static CkRunState state_of(const CkRunProgress *progress, bool attended)
+static CkTuningState state_of(const CkTuningProgress *progress, bool attended)
 {
-    const CkTuneRun *run = progress->run;
-    const guint left = run->tasks->len - ck_run_progress_count(progress, CK_TASK_DONE);
-    if (left == 0 &&
-        (!run->makes_logic || (ck_tune_run_marked(run, CK_MARK_MERGED) && has_merged_files(run))))
-        return CK_RUN_DONE;
-    if (attended || ck_run_progress_count(progress, CK_TASK_RUNNING) > 0 ||
-        ck_run_progress_count(progress, CK_TASK_QUEUED) > 0)
-        return CK_RUN_RUNNING;
-    if (ck_tune_run_marked(run, CK_MARK_CANCELLED))
-        return CK_RUN_CANCELLED;
-    return left > 0 && left == ck_run_progress_count(progress, CK_TASK_FAILED) ? CK_RUN_FAILED
-                                                                               : CK_RUN_STOPPED;
+    const CkTuning *tuning = progress->tuning;
+    const guint left = tuning->tasks->len - ck_tuning_progress_count(progress, CK_TASK_DONE);
+    if (left == 0 && (!tuning->makes_logic ||
+                      (ck_tuning_marked(tuning, CK_MARK_MERGED) && has_merged_files(tuning))))
+        return CK_TUNING_DONE;
+    if (attended || ck_tuning_progress_count(progress, CK_TASK_RUNNING) > 0 ||
+        ck_tuning_progress_count(progress, CK_TASK_QUEUED) > 0)
+        return CK_TUNING_RUNNING;
+    if (ck_tuning_marked(tuning, CK_MARK_CANCELLED))
+        return CK_TUNING_CANCELLED;
+    return left > 0 && left == ck_tuning_progress_count(progress, CK_TASK_FAILED)
+               ? CK_TUNING_FAILED
+               : CK_TUNING_STOPPED;
 }
 
-bool ck_control_look(CkRunProgress *progress, const CkRunOptions *options, CkRunStanding *standing,
-                     GError **error)
+bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
+                     CkTuningStatus *status, GError **error)
 {
-    const CkTuneRun *run = progress->run;
-    standing->attended = ck_tune_run_is_locked(run);
-    const bool ask_slurm = options->slurm && !ck_tune_run_marked(run, CK_MARK_MERGED);
-    if (!(ask_slurm ? look_at_slurm(progress, &standing->attended, error)
+    const CkTuning *tuning = progress->tuning;
+    status->attended = ck_tuning_is_locked(tuning);
+    const bool ask_slurm = options->slurm && !ck_tuning_marked(tuning, CK_MARK_MERGED);
+    if (!(ask_slurm ? look_at_slurm(progress, &status->attended, error)
                     : look_here(progress, error)))
         return false;
-    standing->state = state_of(progress, standing->attended);
+    status->state = state_of(progress, status->attended);
     return true;
 }
 
-static bool cancel_jobs(const CkTuneRun *run, GError **error)
+static bool cancel_jobs(const CkTuning *tuning, GError **error)
 {
-    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches || !ck_batches_poll(batches, error) || !ck_slurm_cancel(batches->live, error))
         return false;
     for (int waited = 0; batches->live->len > 0 && !ck_dry_run(); waited++) {
@@ -148,29 +150,29 @@ static bool cancel_jobs(const CkTuneRun *run, GError **error)
     return true;
 }
 
-bool ck_control_cancel(const CkTuneRun *run, const CkRunOptions *options, GError **error)
+bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, GError **error)
 {
     /* A ck that has only just taken the lock clears the mark, so it is set again and again. */
     g_auto(CkFd) lock = -1;
     for (int waited = 0; waited < STOP_WAIT_SECONDS && lock < 0 && !ck_dry_run(); waited++) {
-        if (!ck_tune_run_mark(run, CK_MARK_CANCELLED, true, error))
+        if (!ck_tuning_mark(tuning, CK_MARK_CANCELLED, true, error))
             return false;
-        ck_tune_run_lock(run, 1, &lock, NULL);
+        ck_tuning_lock(tuning, 1, &lock, NULL);
     }
     if (lock < 0 && !ck_dry_run())
         return ck_fail(error, CK_ERROR_FAILED, "the ck that runs the tasks of %s does not stop",
-                       run->dir);
-    if (options->slurm && !cancel_jobs(run, error))
+                       tuning->dir);
+    if (options->slurm && !cancel_jobs(tuning, error))
         return false;
-    for (guint task = 0; task < run->tasks->len && !options->slurm && !ck_dry_run(); task++)
-        ck_attempt_await(run, task);
-    ck_launch_remove_containers(run, options);
+    for (guint task = 0; task < tuning->tasks->len && !options->slurm && !ck_dry_run(); task++)
+        ck_attempt_await(tuning, task);
+    ck_launch_remove_containers(tuning, options);
     return true;
 }
 
-static bool check_no_jobs(const CkTuneRun *run, CkBatches *batches, GError **error)
+static bool check_no_jobs(const CkTuning *tuning, CkBatches *batches, GError **error)
 {
-    g_autoptr(CkRunOptions) before = ck_run_options_load(run, error);
+    g_autoptr(CkTuningOptions) before = ck_tuning_options_load(tuning, error);
     if (!before || !before->slurm)
         return before != NULL;
     g_autoptr(GError) failure = NULL;
@@ -180,34 +182,34 @@ static bool check_no_jobs(const CkTuneRun *run, CkBatches *batches, GError **err
            ck_fail(error, CK_ERROR_FAILED,
                    "the run in %s still has Slurm jobs\n"
                    "Add --slurm to take them up, or stop them with 'ck tune cancel'.",
-                   run->dir);
+                   tuning->dir);
 }
 
-bool ck_control_take_over(const CkTuneRun *run, CkRunOptions *options, GError **error)
+bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GError **error)
 {
-    g_autoptr(CkBatches) batches = ck_batches_load(run, 0, error);
+    g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches)
         return false;
     options->first_batch = batches->last + 1;
     ck_tuner_identify(options);
-    return (options->slurm ? ck_jobs_prepare(run, options, error)
-                           : check_no_jobs(run, batches, error)) &&
-           ck_run_options_save(options, run, error) &&
-           ck_tune_run_mark(run, CK_MARK_CANCELLED, false, error) &&
-           ck_tune_run_mark(run, CK_MARK_MERGED, false, error);
+    return (options->slurm ? ck_tuning_slurm_prepare(tuning, options, error)
+                           : check_no_jobs(tuning, batches, error)) &&
+           ck_tuning_options_save(options, tuning, error) &&
+           ck_tuning_mark(tuning, CK_MARK_CANCELLED, false, error) &&
+           ck_tuning_mark(tuning, CK_MARK_MERGED, false, error);
 }
 
-bool ck_control_merge(const CkTuneRun *run, const CkRunOptions *options, CkMergeSummary **summary,
-                      GError **error)
+bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
+                      CkMergeSummary **summary, GError **error)
 {
     g_autoptr(GPtrArray) files = ck_strings_new();
     g_autoptr(GPtrArray) missing = ck_strings_new();
-    if (!ck_tune_run_results(run, files, missing, error))
+    if (!ck_tuning_results(tuning, files, missing, error))
         return false;
     if (files->len == 0 || (missing->len > 0 && !options->partial))
         return true;
-    g_autofree char *final = ck_tune_run_path(run, CK_TUNE_FINAL_DIR);
+    g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
     *summary = ck_merge(files, final, &options->merge, error);
-    return *summary && record_merge(run, *summary, error) &&
-           ck_tune_run_mark(run, CK_MARK_MERGED, missing->len == 0, error);
+    return *summary && record_merge(tuning, *summary, error) &&
+           ck_tuning_mark(tuning, CK_MARK_MERGED, missing->len == 0, error);
 }

@@ -1,4 +1,4 @@
-/* The folder of a tuning run. Tasks/, Results/, Logs/ and Image/ are laid out as Tensile's own
+/* The folder of a tuning. Tasks/, Results/, Logs/ and Image/ are laid out as Tensile's own
  * cluster driver has them; ck's records are in .ck/. */
 #pragma once
 
@@ -13,12 +13,12 @@
 typedef struct {
     char *name;
     double cost; /* an estimate, relative to the other tasks */
-} CkRunTask;
+} CkTuningTask;
 
-/* What is settled when a run is created. Only a new path changes any of it: see run_place.h. */
+/* What is settled when a tuning is created. Only a new path changes any of it: see place.h. */
 typedef struct {
     char *dir;            /* absolute */
-    char *home;           /* what `dir` was when the run was last saved */
+    char *home;           /* what `dir` was when the tuning was last saved */
     gint64 saved;         /* when that was, by the file system's clock */
     GPtrArray *ids;       /* these mark its Slurm jobs and containers; new ones get the last */
     char *config;         /* the file name of its config, of which .ck/ has a copy */
@@ -26,47 +26,47 @@ typedef struct {
     unsigned task_count;  /* --tasks, or 0 */
     bool makes_logic;     /* the config has LibraryLogic */
     bool allows_failures; /* the config turns ExitOnFails off */
-    GArray *tasks;        /* of CkRunTask */
-} CkTuneRun;
+    GArray *tasks;        /* of CkTuningTask */
+} CkTuning;
 
-bool ck_tune_is_run_folder(const char *dir);
-CkTuneRun *ck_tune_run_open(const char *dir, GError **error);
-void ck_tune_run_free(CkTuneRun *run);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTuneRun, ck_tune_run_free)
+bool ck_tuning_is_folder(const char *dir);
+CkTuning *ck_tuning_open(const char *dir, GError **error);
+void ck_tuning_free(CkTuning *tuning);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTuning, ck_tuning_free)
 
 /* Appends the paths of the finished tasks' logic files to `files`, in task order, and the names of
  * all other tasks to `missing`. Both arrays own their strings. */
-bool ck_tune_run_results(const CkTuneRun *run, GPtrArray *files, GPtrArray *missing,
-                         GError **error);
+bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing,
+                       GError **error);
 
-/* A run with no tasks yet. Saving it is what makes the folder a run's. */
-CkTuneRun *ck_tune_run_new(const char *dir);
-bool ck_tune_run_save(CkTuneRun *run, GError **error);
+/* A tuning with no tasks yet. Saving it is what makes the folder a tuning's. */
+CkTuning *ck_tuning_new(const char *dir);
+bool ck_tuning_save(CkTuning *tuning, GError **error);
 
-const char *ck_tune_run_id(const CkTuneRun *run);
-const CkRunTask *ck_tune_run_task(const CkTuneRun *run, guint task);
+const char *ck_tuning_id(const CkTuning *tuning);
+const CkTuningTask *ck_tuning_task(const CkTuning *tuning, guint task);
 
-/* Paths, which the caller frees: one below the run's folder, one below its .ck/, and a task's own
- * folder in `area`, which is "Tasks", "Results" or "Logs". */
-char *ck_tune_run_path(const CkTuneRun *run, const char *name);
-char *ck_tune_state_path(const CkTuneRun *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
-char *ck_tune_task_dir(const CkTuneRun *run, const char *area, guint task);
-char *ck_tune_task_log(const CkTuneRun *run, guint task);
+/* Paths, which the caller frees: one below the tuning's folder, one below its .ck/, and a task's
+ * own folder in `area`, which is "Tasks", "Results" or "Logs". */
+char *ck_tuning_path(const CkTuning *tuning, const char *name);
+char *ck_tuning_state_path(const CkTuning *tuning, const char *format, ...) G_GNUC_PRINTF(2, 3);
+char *ck_tuning_task_dir(const CkTuning *tuning, const char *area, guint task);
+char *ck_tuning_task_log(const CkTuning *tuning, guint task);
 
 /* Whoever starts tasks or merges holds this lock. Gives up after `seconds`. */
-bool ck_tune_run_lock(const CkTuneRun *run, double seconds, CkFd *lock, GError **error);
-bool ck_tune_run_is_locked(const CkTuneRun *run);
+bool ck_tuning_lock(const CkTuning *tuning, double seconds, CkFd *lock, GError **error);
+bool ck_tuning_is_locked(const CkTuning *tuning);
 
 /* Facts that an empty file stands for, so that every machine that sees the folder can tell. */
 typedef enum {
     CK_MARK_CANCELLED,
     CK_MARK_MERGED, /* Results/Final holds every task's result */
-} CkRunMark;
+} CkTuningMark;
 
-bool ck_tune_run_marked(const CkTuneRun *run, CkRunMark mark);
-bool ck_tune_run_mark(const CkTuneRun *run, CkRunMark mark, bool set, GError **error);
+bool ck_tuning_marked(const CkTuning *tuning, CkTuningMark mark);
+bool ck_tuning_mark(const CkTuning *tuning, CkTuningMark mark, bool set, GError **error);
 
-/* Fails once the folder was moved or removed, even if another run has taken its place. */
-bool ck_tune_run_check_in_place(const CkTuneRun *run, GError **error);
-/* Fails once ck was interrupted, the run cancelled, or its folder taken away. */
-bool ck_tune_run_check_going(const CkTuneRun *run, GError **error);
+/* Fails once the folder was moved or removed, even if another tuning has taken its place. */
+bool ck_tuning_check_in_place(const CkTuning *tuning, GError **error);
+/* Fails once ck was interrupted, the tuning cancelled, or its folder taken away. */
+bool ck_tuning_check_going(const CkTuning *tuning, GError **error);

@@ -30,7 +30,7 @@ static bool names_a_file(const char *image)
            is_sandbox(image);
 }
 
-CkRuntime ck_run_image_runtime(const char *image, const char *engine)
+CkRuntime ck_tuning_image_runtime(const char *image, const char *engine)
 {
     if (ck_image_format_of(image) == CK_IMAGE_SIF || is_sandbox(image))
         return CK_RUNTIME_APPTAINER;
@@ -44,17 +44,17 @@ static bool check_program(char **path, const char *option, GError **error)
 {
     if (!ck_is_file(*path) || access(*path, X_OK) != 0)
         return ck_fail(error, CK_ERROR_NOT_FOUND, "%s: %s is not a program", option, *path);
-    ck_run_option_take(path, g_canonicalize_filename(*path, NULL));
+    ck_tuning_option_take(path, g_canonicalize_filename(*path, NULL));
     return true;
 }
 
-static bool resolve_tensile(CkRunOptions *options, GError **error)
+static bool resolve_tensile(CkTuningOptions *options, GError **error)
 {
     static const char *const places[] = {"Tensile/bin/Tensile", "bin/Tensile", "Tensile"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
         if (ck_dir_has(options->tensile, places[i]))
-            ck_run_option_take(&options->tensile,
-                               g_build_filename(options->tensile, places[i], NULL));
+            ck_tuning_option_take(&options->tensile,
+                                  g_build_filename(options->tensile, places[i], NULL));
     if (!check_program(&options->tensile, "--tensile", error))
         return false;
     g_autofree char *bin = g_path_get_dirname(options->tensile);
@@ -63,7 +63,7 @@ static bool resolve_tensile(CkRunOptions *options, GError **error)
     return !options->client || check_program(&options->client, "--client", error);
 }
 
-static bool resolve_file(CkRunOptions *options, GError **error)
+static bool resolve_file(CkTuningOptions *options, GError **error)
 {
     if (access(options->image, R_OK) != 0)
         return ck_fail_errno(error, "cannot read the image %s", options->image);
@@ -74,19 +74,19 @@ static bool resolve_file(CkRunOptions *options, GError **error)
     if (!suits || (options->runtime == CK_RUNTIME_PYXIS && format == CK_IMAGE_SIF))
         return ck_fail(error, CK_ERROR_USAGE, "the runtime %s cannot run %s",
                        ck_runtime_names[options->runtime], options->image);
-    ck_run_option_take(&options->image, ck_path_resolve(options->image, NULL));
-    ck_run_option_take(&options->image_file, g_strdup(options->image));
-    ck_run_option_take(&options->image_id, NULL);
+    ck_tuning_option_take(&options->image, ck_path_resolve(options->image, NULL));
+    ck_tuning_option_take(&options->image_file, g_strdup(options->image));
+    ck_tuning_option_take(&options->image_id, NULL);
     return true;
 }
 
-static bool resolve_name(CkRunOptions *options, GError **error)
+static bool resolve_name(CkTuningOptions *options, GError **error)
 {
     g_autoptr(CkEngine) engine = ck_engine_find(options->engine, error);
     if (!engine || !ck_engine_probe(engine, error))
         return false;
-    ck_run_option_take(&options->image_id, ck_engine_image_id(engine, options->image));
-    ck_run_option_take(&options->image_file, NULL);
+    ck_tuning_option_take(&options->image_id, ck_engine_image_id(engine, options->image));
+    ck_tuning_option_take(&options->image_file, NULL);
     return options->image_id ||
            ck_fail(error, CK_ERROR_NOT_FOUND,
                    "%s has no image %s\n"
@@ -96,7 +96,7 @@ static bool resolve_name(CkRunOptions *options, GError **error)
 }
 
 /* With Slurm, only the nodes need have the runtime. */
-static bool check_runtime_is_here(const CkRunOptions *options, GError **error)
+static bool check_runtime_is_here(const CkTuningOptions *options, GError **error)
 {
     if (options->runtime == CK_RUNTIME_PYXIS)
         return ck_fail(error, CK_ERROR_USAGE, "Pyxis runs only under Slurm: add --slurm");
@@ -108,7 +108,7 @@ static bool check_runtime_is_here(const CkRunOptions *options, GError **error)
     return engine && ck_engine_probe(engine, error);
 }
 
-bool ck_run_image_resolve(CkRunOptions *options, GError **error)
+bool ck_tuning_image_resolve(CkTuningOptions *options, GError **error)
 {
     if (options->runtime == CK_RUNTIME_NONE)
         return resolve_tensile(options, error);
@@ -117,7 +117,7 @@ bool ck_run_image_resolve(CkRunOptions *options, GError **error)
 }
 
 /* Tells one content of the image from another, without reading gigabytes. */
-static char *image_key(const CkRunOptions *options)
+static char *image_key(const CkTuningOptions *options)
 {
     if (options->image_id) {
         const char *colon = strchr(options->image_id, ':');
@@ -133,7 +133,7 @@ static char *image_key(const CkRunOptions *options)
 }
 
 /* NULL when the tasks can use the image as it is. */
-static const char *extension_needed(const CkRunOptions *options)
+static const char *extension_needed(const CkTuningOptions *options)
 {
     if (options->runtime == CK_RUNTIME_NONE)
         return NULL;
@@ -145,14 +145,14 @@ static const char *extension_needed(const CkRunOptions *options)
     return options->runtime == CK_RUNTIME_PYXIS ? "sqsh" : "tar";
 }
 
-bool ck_run_image_stage(const CkTuneRun *run, CkRunOptions *options, GError **error)
+bool ck_tuning_image_stage(const CkTuning *tuning, CkTuningOptions *options, GError **error)
 {
     const char *extension = extension_needed(options);
     if (!extension)
         return true;
     g_autofree char *key = image_key(options);
-    ck_run_option_take(&options->image_file,
-                       g_strdup_printf("%s/Image/%s.%s", run->dir, key, extension));
+    ck_tuning_option_take(&options->image_file,
+                          g_strdup_printf("%s/Image/%s.%s", tuning->dir, key, extension));
     if (ck_is_file(options->image_file))
         return true;
     if (!ck_dry_run())
@@ -188,8 +188,8 @@ static char *load_archive(const CkEngine *engine, const char *archive, GError **
     return id;
 }
 
-char *ck_run_image_load(const CkTuneRun *run, const CkRunOptions *options, const CkEngine *engine,
-                        GError **error)
+char *ck_tuning_image_load(const CkTuning *tuning, const CkTuningOptions *options,
+                           const CkEngine *engine, GError **error)
 {
     if (!options->image_file || ck_dry_run())
         return g_strdup(options->image_id ?: options->image);
@@ -199,7 +199,8 @@ char *ck_run_image_load(const CkTuneRun *run, const CkRunOptions *options, const
 
     /* The tasks on one machine take turns, so that only the first loads it. */
     g_autofree char *key = image_key(options);
-    g_autofree char *note = ck_tune_state_path(run, "loaded-%s-%s.json", key, g_get_host_name());
+    g_autofree char *note =
+        ck_tuning_state_path(tuning, "loaded-%s-%s.json", key, g_get_host_name());
     g_autofree char *lock_path = g_strconcat(note, ".lock", NULL);
     g_auto(CkFd) lock = -1;
     ck_lock_take(lock_path, NULL, &lock, NULL);

@@ -37,8 +37,8 @@ static const struct {
 };
 
 typedef struct {
-    const CkTuneRun *run;
-    const CkRunOptions *options;
+    const CkTuning *tuning;
+    const CkTuningOptions *options;
     guint task;
     const CkGpus *gpus;
     const CkGpu *gpu;
@@ -95,7 +95,8 @@ static CkProc *new_guarded(void)
 static void add_binds(const Request *request, CkProc *proc)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {
-        g_autofree char *source = ck_tune_task_dir(request->run, mounts[i].area, request->task);
+        g_autofree char *source =
+            ck_tuning_task_dir(request->tuning, mounts[i].area, request->task);
         ck_engine_add_bind(proc, source, mounts[i].target, false);
     }
 }
@@ -120,14 +121,14 @@ static void add_engine_gpu(const Request *request, const CkEngine *engine, CkPro
 /* The guard is the container's first process, since the engine and not ck is its parent. */
 static bool use_engine(const Request *request, CkLaunch *launch, GError **error)
 {
-    const CkRunOptions *options = request->options;
+    const CkTuningOptions *options = request->options;
     g_autoptr(CkEngine) engine = ck_engine_find(options->engine, error);
     if (!engine || !ck_engine_probe(engine, error))
         return false;
-    g_autofree char *image = ck_run_image_load(request->run, options, engine, error);
+    g_autofree char *image = ck_tuning_image_load(request->tuning, options, engine, error);
     if (!image)
         return false;
-    const char *id = ck_tune_run_id(request->run);
+    const char *id = ck_tuning_id(request->tuning);
     launch->engine = g_strdup(engine->program);
     launch->label = g_strdup_printf(TASK_LABEL "=%s-%u-%d", id, request->task, getpid());
     CkProc *proc = launch->proc =
@@ -180,7 +181,7 @@ static bool use_pyxis(const Request *request, CkLaunch *launch, GError **error)
 {
     g_autoptr(GPtrArray) binds = ck_strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {
-        g_autofree char *dir = ck_tune_task_dir(request->run, mounts[i].area, request->task);
+        g_autofree char *dir = ck_tuning_task_dir(request->tuning, mounts[i].area, request->task);
         g_autofree char *source = plain_path(launch, dir, mounts[i].area, error);
         if (!source)
             return false;
@@ -208,25 +209,25 @@ static bool use_pyxis(const Request *request, CkLaunch *launch, GError **error)
 
 static void use_no_container(const Request *request, CkLaunch *launch)
 {
-    g_autofree char *tasks = ck_tune_task_dir(request->run, "Tasks", request->task);
-    g_autofree char *results = ck_tune_task_dir(request->run, "Results", request->task);
+    g_autofree char *tasks = ck_tuning_task_dir(request->tuning, "Tasks", request->task);
+    g_autofree char *results = ck_tuning_task_dir(request->tuning, "Results", request->task);
     CkProc *proc = launch->proc = new_guarded();
     ck_proc_set_dir(proc, results);
     ck_proc_setenv(proc, "PYTHONUNBUFFERED", "1");
     if (request->mask)
         ck_proc_setenv(proc, ROCR_MASK, request->mask);
     ck_proc_add(proc, request->options->tensile, NULL);
-    ck_proc_addf(proc, "%s/%s.yaml", tasks, ck_tune_run_task(request->run, request->task)->name);
+    ck_proc_addf(proc, "%s/%s.yaml", tasks, ck_tuning_task(request->tuning, request->task)->name);
     ck_proc_add(proc, results, NULL);
     if (request->options->client)
         ck_proc_addf(proc, "--prebuilt-client=%s", request->options->client);
 }
 
-CkLaunch *ck_launch_new(const CkTuneRun *run, const CkRunOptions *options, guint task,
+CkLaunch *ck_launch_new(const CkTuning *tuning, const CkTuningOptions *options, guint task,
                         const CkGpus *gpus, const CkGpu *gpu, GError **error)
 {
     g_autofree char *index = gpu ? g_strdup_printf("%u", gpu->index) : NULL;
-    const Request request = {run, options, task, gpus, gpu, index ?: g_getenv(ROCR_MASK)};
+    const Request request = {tuning, options, task, gpus, gpu, index ?: g_getenv(ROCR_MASK)};
     g_autoptr(CkLaunch) launch = g_new0(CkLaunch, 1);
     if (options->runtime == CK_RUNTIME_NONE)
         use_no_container(&request, launch);
@@ -269,12 +270,12 @@ void ck_launch_clean_up(const CkLaunch *launch, pid_t group, bool abrupt)
         remove_labelled(launch->engine, launch->label);
 }
 
-void ck_launch_remove_containers(const CkTuneRun *run, const CkRunOptions *options)
+void ck_launch_remove_containers(const CkTuning *tuning, const CkTuningOptions *options)
 {
     if (!ck_runtime_is_engine(options->runtime) || !options->engine)
         return;
-    for (guint i = 0; i < run->ids->len; i++) {
-        g_autofree char *label = g_strconcat(RUN_LABEL "=", run->ids->pdata[i], NULL);
+    for (guint i = 0; i < tuning->ids->len; i++) {
+        g_autofree char *label = g_strconcat(RUN_LABEL "=", tuning->ids->pdata[i], NULL);
         remove_labelled(options->engine, label);
     }
 }

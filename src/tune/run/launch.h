@@ -16,15 +16,15 @@ typedef struct {
 
 /* `gpu` is NULL when none of `gpus` is AMD's. May first load the image into this machine's
  * engine. */
-CkLaunch *ck_launch_new(const CkTuneRun *run, const CkRunOptions *options, guint task,
+CkLaunch *ck_launch_new(const CkTuning *tuning, const CkTuningOptions *options, guint task,
                         const CkGpus *gpus, const CkGpu *gpu, GError **error);
 /* After the process that led `group` has ended. `abrupt`: its container may have outlived it. */
 void ck_launch_clean_up(const CkLaunch *launch, pid_t group, bool abrupt);
 void ck_launch_free(CkLaunch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLaunch, ck_launch_free)
 
-/* Removes the run's containers from this machine's engine, if it uses one. */
-void ck_launch_remove_containers(const CkTuneRun *run, const CkRunOptions *options);
+/* Removes the tuning's containers from this machine's engine, if it uses one. */
+void ck_launch_remove_containers(const CkTuning *tuning, const CkTuningOptions *options);
 
 /* This machine's GPUs. Fails when it has AMD GPUs but the environment hides them all. In a Slurm
  * job it first reduces ck's own environment to the one mask that ROCm needs. */

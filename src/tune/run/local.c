@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "tune/run/attempt.h"
 #include "tune/run/launch.h"
-#include "tune/run/verdict.h"
+#include "tune/run/outcome.h"
 
 #include <signal.h>
 
@@ -22,8 +22,8 @@ typedef struct {
 } Tries;
 
 typedef struct {
-    CkRunProgress *progress;
-    const CkRunOptions *options;
+    CkTuningProgress *progress;
+    const CkTuningOptions *options;
     const CkLocalSlots *slots;
     Worker *workers; /* one for each slot */
     Tries *tries;    /* for each task */
@@ -62,7 +62,7 @@ static void choose_alike_gpus(CkLocalSlots *slots)
                 (const char *)targets->pdata[0]);
 }
 
-CkLocalSlots *ck_local_slots_new(const CkRunOptions *options, GError **error)
+CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, GError **error)
 {
     g_autoptr(CkLocalSlots) slots = g_new0(CkLocalSlots, 1);
     slots->slots = g_ptr_array_new();
@@ -91,30 +91,31 @@ void ck_local_slots_free(CkLocalSlots *slots)
 
 static bool print_commands(const Driver *driver, GError **error)
 {
-    const CkTuneRun *run = driver->progress->run;
+    const CkTuning *tuning = driver->progress->tuning;
     const GPtrArray *slots = driver->slots->slots;
-    for (guint task = 0, turn = 0; task < run->tasks->len; task++) {
+    for (guint task = 0, turn = 0; task < tuning->tasks->len; task++) {
         if (driver->progress->tasks[task].state == CK_TASK_DONE)
             continue;
-        g_autoptr(CkLaunch) launch = ck_launch_new(run, driver->options, task, driver->slots->gpus,
-                                                   slots->pdata[turn++ % slots->len], error);
+        g_autoptr(CkLaunch) launch =
+            ck_launch_new(tuning, driver->options, task, driver->slots->gpus,
+                          slots->pdata[turn++ % slots->len], error);
         if (!launch || !ck_proc_run(launch->proc, error))
             return false;
     }
     return true;
 }
 
-bool ck_local_settle(CkRunProgress *progress, GError **error)
+bool ck_local_settle(CkTuningProgress *progress, GError **error)
 {
-    const CkTuneRun *run = progress->run;
-    for (guint task = 0; task < run->tasks->len && !ck_dry_run(); task++) {
+    const CkTuning *tuning = progress->tuning;
+    for (guint task = 0; task < tuning->tasks->len && !ck_dry_run(); task++) {
         CkTaskRecord *record = &progress->tasks[task];
         if (record->state != CK_TASK_RUNNING)
             continue;
-        ck_attempt_await(run, task);
-        if (!ck_task_record_read(run, task, record, error) ||
+        ck_attempt_await(tuning, task);
+        if (!ck_task_record_read(tuning, task, record, error) ||
             (record->state == CK_TASK_RUNNING &&
-             !ck_verdict_on_lost(run, task, record, "it was killed", error)))
+             !ck_outcome_record_lost(tuning, task, record, "it was killed", error)))
             return false;
     }
     return true;
@@ -122,15 +123,15 @@ bool ck_local_settle(CkRunProgress *progress, GError **error)
 
 static void queue_tasks(Driver *driver)
 {
-    const CkTuneRun *run = driver->progress->run;
-    for (guint task = 0; task < run->tasks->len; task++) {
+    const CkTuning *tuning = driver->progress->tuning;
+    for (guint task = 0; task < tuning->tasks->len; task++) {
         CkTaskRecord *record = &driver->progress->tasks[task];
         if (record->state != CK_TASK_DONE) {
             record->state = CK_TASK_WAITING;
             g_queue_push_tail(&driver->todo, GUINT_TO_POINTER(task));
         }
     }
-    ck_launch_remove_containers(run, driver->options);
+    ck_launch_remove_containers(tuning, driver->options);
 }
 
 /* A broken GPU fails tasks faster than the others finish them, and would use up all their retries:
@@ -163,7 +164,7 @@ static bool start_next(Driver *driver, guint slot, GError **error)
     if (!take_next(driver, gpu, &worker->task))
         return true;
     g_autofree char *self = ck_self_path();
-    g_autoptr(CkProc) proc = ck_proc_new(self, "tune-task", driver->progress->run->dir, NULL);
+    g_autoptr(CkProc) proc = ck_proc_new(self, "tune-task", driver->progress->tuning->dir, NULL);
     ck_proc_addf(proc, "--task=%u", worker->task);
     proc->own_group = true;
     proc->fds[0] = CK_PROC_DEV_NULL;
@@ -182,20 +183,20 @@ static bool start_next(Driver *driver, guint slot, GError **error)
 static bool collect(Driver *driver, Worker *worker, GError **error)
 {
     g_autoptr(CkProc) proc = g_steal_pointer(&worker->proc);
-    const CkTuneRun *run = driver->progress->run;
+    const CkTuning *tuning = driver->progress->tuning;
     const guint task = worker->task;
     CkTaskRecord *record = &driver->progress->tasks[task];
-    if (!ck_task_record_read(run, task, record, error))
+    if (!ck_task_record_read(tuning, task, record, error))
         return false;
     if (record->state == CK_TASK_RUNNING || record->state == CK_TASK_WAITING) {
         g_autofree char *reason = g_strdup_printf("it was cut off, with status %d", proc->status);
-        if (!ck_verdict_on_lost(run, task, record, reason, error))
+        if (!ck_outcome_record_lost(tuning, task, record, reason, error))
             return false;
     }
     if (record->state == CK_TASK_DONE)
         return true;
     const unsigned tries = driver->tries[task].count;
-    ck_run_progress_warn(driver->progress, task, tries, driver->options->retries + 1);
+    ck_tuning_progress_warn(driver->progress, task, tries, driver->options->retries + 1);
     if (tries <= driver->options->retries) {
         record->state = CK_TASK_WAITING;
         g_queue_push_tail(&driver->todo, GUINT_TO_POINTER(task));
@@ -203,10 +204,10 @@ static bool collect(Driver *driver, Worker *worker, GError **error)
     return true;
 }
 
-static bool work(Driver *driver, CkRunProgressFunc show, GError **error)
+static bool work(Driver *driver, CkTuningProgressFunc show, GError **error)
 {
     for (bool busy = true; busy;) {
-        if (!ck_tune_run_check_going(driver->progress->run, error))
+        if (!ck_tuning_check_going(driver->progress->tuning, error))
             return false;
         busy = false;
         for (guint slot = 0; slot < driver->slots->slots->len; slot++) {
@@ -237,13 +238,13 @@ static void stop_workers(const Driver *driver)
     }
 }
 
-bool ck_local_drive(CkRunProgress *progress, const CkRunOptions *options, const CkLocalSlots *slots,
-                    CkRunProgressFunc show, GError **error)
+bool ck_local_drive(CkTuningProgress *progress, const CkTuningOptions *options,
+                    const CkLocalSlots *slots, CkTuningProgressFunc show, GError **error)
 {
     g_autofree Worker *workers = g_new0(Worker, slots->slots->len);
-    g_autofree Tries *tries = g_new0(Tries, progress->run->tasks->len);
+    g_autofree Tries *tries = g_new0(Tries, progress->tuning->tasks->len);
     Driver driver = {progress, options, slots, workers, tries, G_QUEUE_INIT};
-    if (!ck_run_progress_read(progress, error))
+    if (!ck_tuning_progress_read(progress, error))
         return false;
     if (ck_dry_run())
         return print_commands(&driver, error);
@@ -253,7 +254,7 @@ bool ck_local_drive(CkRunProgress *progress, const CkRunOptions *options, const 
     stop_workers(&driver);
     ck_signals_release();
     g_queue_clear(&driver.todo);
-    for (guint task = 0; task < progress->run->tasks->len; task++)
+    for (guint task = 0; task < progress->tuning->tasks->len; task++)
         g_slist_free(tries[task].gpus);
     return ended;
 }

@@ -20,7 +20,8 @@ typedef struct {
     bool *flag;
 } Field;
 
-static void each_field(CkRunOptions *options, void (*visit)(const Field *, CkJson *), CkJson *json)
+static void each_field(CkTuningOptions *options, void (*visit)(const Field *, CkJson *),
+                       CkJson *json)
 {
     const Field fields[] = {
         {"engine", .text = &options->engine},
@@ -90,9 +91,9 @@ static void free_field(const Field *field, CkJson *json G_GNUC_UNUSED)
         g_ptr_array_unref(*field->list);
 }
 
-static CkRunOptions *from_json(CkJson *json)
+static CkTuningOptions *from_json(CkJson *json)
 {
-    CkRunOptions *options = g_new0(CkRunOptions, 1);
+    CkTuningOptions *options = g_new0(CkTuningOptions, 1);
     options->retries = DEFAULT_RETRIES;
     each_field(options, read_field, json);
     for (CkRuntime runtime = 0; ck_runtime_names[runtime]; runtime++)
@@ -101,31 +102,31 @@ static CkRunOptions *from_json(CkJson *json)
     return options;
 }
 
-CkRunOptions *ck_run_options_new(void)
+CkTuningOptions *ck_tuning_options_new(void)
 {
     return from_json(NULL);
 }
 
-CkRunOptions *ck_run_options_load(const CkTuneRun *run, GError **error)
+CkTuningOptions *ck_tuning_options_load(const CkTuning *tuning, GError **error)
 {
-    g_autofree char *path = ck_tune_state_path(run, "options.json");
+    g_autofree char *path = ck_tuning_state_path(tuning, "options.json");
     if (!ck_is_file(path))
-        return ck_run_options_new();
+        return ck_tuning_options_new();
     g_autoptr(CkJson) json = ck_json_load_stored(path, OPTIONS_FORMAT, error);
     return json ? from_json(json) : NULL;
 }
 
-bool ck_run_options_save(const CkRunOptions *options, const CkTuneRun *run, GError **error)
+bool ck_tuning_options_save(const CkTuningOptions *options, const CkTuning *tuning, GError **error)
 {
     g_autoptr(CkJson) json = ck_json_new_stored(OPTIONS_FORMAT);
     ck_json_add_string(json, "runtime", ck_runtime_names[options->runtime]);
-    CkRunOptions borrowed = *options;
+    CkTuningOptions borrowed = *options;
     each_field(&borrowed, write_field, json);
-    g_autofree char *path = ck_tune_state_path(run, "options.json");
+    g_autofree char *path = ck_tuning_state_path(tuning, "options.json");
     return ck_json_save(json, path, error);
 }
 
-void ck_run_options_free(CkRunOptions *options)
+void ck_tuning_options_free(CkTuningOptions *options)
 {
     each_field(options, free_field, NULL);
     g_free(options);

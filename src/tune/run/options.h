@@ -1,5 +1,5 @@
-/* How a run's tasks are run. Each `ck tune run` stores its options in the run's folder, where the
- * tasks and the next `ck tune run` read them. */
+/* How a tuning's tasks are run. Each `ck tune run` stores its options in the tuning's folder, where
+ * the tasks and the next `ck tune run` read them. */
 #pragma once
 
 #include "tune/logic/merge.h"
@@ -27,7 +27,7 @@ typedef struct {
     char *image_file; /* what the runtime reads, when that is a file */
     char *tensile;    /* the program, with no container */
     char *client;
-    char *tuner;  /* what the image or program was when the run was last started */
+    char *tuner;  /* what the image or program was when the tuning was last started */
     char *commit; /* of its source, when known */
     GPtrArray *container_args;
     GPtrArray *tensile_args;
@@ -51,14 +51,14 @@ typedef struct {
 
     CkMergeOptions merge;
     bool partial;
-} CkRunOptions;
+} CkTuningOptions;
 
-CkRunOptions *ck_run_options_new(void);
-/* The defaults when the run has stored none. */
-CkRunOptions *ck_run_options_load(const CkTuneRun *run, GError **error);
-bool ck_run_options_save(const CkRunOptions *options, const CkTuneRun *run, GError **error);
-void ck_run_options_free(CkRunOptions *options);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkRunOptions, ck_run_options_free)
+CkTuningOptions *ck_tuning_options_new(void);
+/* The defaults when the tuning has stored none. */
+CkTuningOptions *ck_tuning_options_load(const CkTuning *tuning, GError **error);
+bool ck_tuning_options_save(const CkTuningOptions *options, const CkTuning *tuning, GError **error);
+void ck_tuning_options_free(CkTuningOptions *options);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTuningOptions, ck_tuning_options_free)
 
 static inline bool ck_runtime_is_engine(CkRuntime runtime)
 {
@@ -66,7 +66,7 @@ static inline bool ck_runtime_is_engine(CkRuntime runtime)
 }
 
 /* Frees the old string and takes the new. */
-static inline void ck_run_option_take(char **field, char *value)
+static inline void ck_tuning_option_take(char **field, char *value)
 {
     g_free(*field);
     *field = value;

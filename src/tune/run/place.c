@@ -10,7 +10,7 @@ enum {
 };
 
 /* Differs in any copy, but not between two mounts of one file system, as
- * the device would. That folder is written only when the run begins. */
+ * the device would. That folder is written only when the tuning begins. */
 static char *stamp_of(const char *dir)
 {
     g_autofree char *path = g_build_filename(dir, CK_TUNE_STATE_DIR, "config", NULL);
@@ -21,26 +21,26 @@ static char *stamp_of(const char *dir)
                            info.st_ctim.tv_nsec);
 }
 
-static bool is_copy(const CkTuneRun *run, const char *stamp)
+static bool is_copy(const CkTuning *tuning, const char *stamp)
 {
-    g_autofree char *home_stamp = stamp_of(run->home);
+    g_autofree char *home_stamp = stamp_of(tuning->home);
     if (!home_stamp || g_strcmp0(home_stamp, stamp) == 0)
         return false;
     /* Another run may have taken the place that this one left. In doubt, jobs are left alone. */
-    g_autoptr(CkTuneRun) other = ck_tune_run_open(run->home, NULL);
-    return !other || ck_strings_contain(other->ids, ck_tune_run_id(run));
+    g_autoptr(CkTuning) other = ck_tuning_open(tuning->home, NULL);
+    return !other || ck_strings_contain(other->ids, ck_tuning_id(tuning));
 }
 
-CkTuneRun *ck_tune_run_open_here(const char *dir, GError **error)
+CkTuning *ck_tuning_open_here(const char *dir, GError **error)
 {
-    CkTuneRun *run = ck_tune_run_open(dir, error);
-    if (!run || g_str_equal(run->home, run->dir))
-        return run;
-    g_autofree char *stamp = stamp_of(run->dir);
-    g_autofree char *facts = g_strjoin(" ", ck_tune_run_id(run), run->dir, stamp, NULL);
+    CkTuning *tuning = ck_tuning_open(dir, error);
+    if (!tuning || g_str_equal(tuning->home, tuning->dir))
+        return tuning;
+    g_autofree char *stamp = stamp_of(tuning->dir);
+    g_autofree char *facts = g_strjoin(" ", ck_tuning_id(tuning), tuning->dir, stamp, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
-    if (is_copy(run, stamp))
-        g_ptr_array_set_size(run->ids, 0);
-    g_ptr_array_add(run->ids, g_strndup(digest, ID_LENGTH));
-    return run;
+    if (is_copy(tuning, stamp))
+        g_ptr_array_set_size(tuning->ids, 0);
+    g_ptr_array_add(tuning->ids, g_strndup(digest, ID_LENGTH));
+    return tuning;
 }

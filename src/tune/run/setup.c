@@ -13,9 +13,9 @@ enum {
     LOCK_WAIT_SECONDS = 1
 };
 
-static char *config_copy_path(const CkTuneRun *run)
+static char *config_copy_path(const CkTuning *tuning)
 {
-    return ck_tune_state_path(run, "config/%s", run->config);
+    return ck_tuning_state_path(tuning, "config/%s", tuning->config);
 }
 
 /* Appends to `path` the way down to the first difference between unequal nodes. */
@@ -48,9 +48,9 @@ static void describe_difference(const CkYaml *old, const CkYaml *new, GString *p
         g_string_append(path, path->len ? " differs" : "all of it differs");
 }
 
-static bool check_same_config(const CkTuneRun *run, const CkYamlDoc *config, GError **error)
+static bool check_same_config(const CkTuning *tuning, const CkYamlDoc *config, GError **error)
 {
-    g_autofree char *copy = config_copy_path(run);
+    g_autofree char *copy = config_copy_path(tuning);
     g_autoptr(CkYamlDoc) original = ck_yaml_load(copy, error);
     if (!original)
         return false;
@@ -62,27 +62,27 @@ static bool check_same_config(const CkTuneRun *run, const CkYamlDoc *config, GEr
                    "the config %s has changed since the run in %s began: %s\n"
                    "Results of different configs are never mixed. Use a new folder, or resume with "
                    "the original: %s",
-                   config->name, run->dir, difference->str, copy);
+                   config->name, tuning->dir, difference->str, copy);
 }
 
-static bool check_same_split(const CkTuneRun *run, const CkSplitOptions *split, GError **error)
+static bool check_same_split(const CkTuning *tuning, const CkSplitOptions *split, GError **error)
 {
-    if ((!split->tasks || split->tasks == run->task_count) &&
-        (!split->task_size || split->task_size == run->task_size))
+    if ((!split->tasks || split->tasks == tuning->task_count) &&
+        (!split->task_size || split->task_size == tuning->task_size))
         return true;
     return ck_fail(error, CK_ERROR_FAILED,
                    "the run in %s was split with %s %u, which cannot change\n"
                    "Leave the option out to resume, or use a new folder.",
-                   run->dir, run->task_count ? "--tasks" : "--task-size",
-                   run->task_count ? run->task_count : run->task_size);
+                   tuning->dir, tuning->task_count ? "--tasks" : "--task-size",
+                   tuning->task_count ? tuning->task_count : tuning->task_size);
 }
 
 /* A crash of the machine can leave a new file empty. */
-static bool has_all_task_files(const CkTuneRun *run)
+static bool has_all_task_files(const CkTuning *tuning)
 {
-    for (guint i = 0; i < run->tasks->len; i++) {
-        g_autofree char *dir = ck_tune_task_dir(run, "Tasks", i);
-        g_autofree char *path = g_strdup_printf("%s/%s.yaml", dir, ck_tune_run_task(run, i)->name);
+    for (guint i = 0; i < tuning->tasks->len; i++) {
+        g_autofree char *dir = ck_tuning_task_dir(tuning, "Tasks", i);
+        g_autofree char *path = g_strdup_printf("%s/%s.yaml", dir, ck_tuning_task(tuning, i)->name);
         struct stat info;
         if (stat(path, &info) != 0 || info.st_size == 0)
             return false;
@@ -90,24 +90,25 @@ static bool has_all_task_files(const CkTuneRun *run)
     return true;
 }
 
-static bool plan_again(CkRunSetup *setup, GError **error)
+static bool plan_again(CkTuningSetup *setup, GError **error)
 {
-    const CkTuneRun *run = setup->run;
-    g_autofree char *copy = config_copy_path(run);
-    setup->plan = ck_split_plan(copy, &(CkSplitOptions){run->task_size, run->task_count}, error);
-    return setup->plan && (setup->plan->tasks->len == run->tasks->len ||
+    const CkTuning *tuning = setup->tuning;
+    g_autofree char *copy = config_copy_path(tuning);
+    setup->plan =
+        ck_split_plan(copy, &(CkSplitOptions){tuning->task_size, tuning->task_count}, error);
+    return setup->plan && (setup->plan->tasks->len == tuning->tasks->len ||
                            ck_fail(error, CK_ERROR_FAILED,
-                                   "%s/Tasks lacks files that cannot be made again", run->dir));
+                                   "%s/Tasks lacks files that cannot be made again", tuning->dir));
 }
 
-static bool resume(CkRunSetup *setup, const CkYamlDoc *config, const char *dir,
+static bool resume(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
                    const CkSplitOptions *split, GError **error)
 {
     setup->resumed = true;
-    setup->run = ck_tune_run_open_here(dir, error);
-    return setup->run && check_same_config(setup->run, config, error) &&
-           check_same_split(setup->run, split, error) &&
-           (has_all_task_files(setup->run) || plan_again(setup, error));
+    setup->tuning = ck_tuning_open_here(dir, error);
+    return setup->tuning && check_same_config(setup->tuning, config, error) &&
+           check_same_split(setup->tuning, split, error) &&
+           (has_all_task_files(setup->tuning) || plan_again(setup, error));
 }
 
 /* The config's copy is written first, so a folder that has it holds a set-up that was cut short. */
@@ -123,90 +124,91 @@ static bool check_folder_is_free(const char *dir, GError **error)
     return true;
 }
 
-static bool begin(CkRunSetup *setup, const CkYamlDoc *config, const char *dir,
+static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
                   const CkSplitOptions *split, GError **error)
 {
     setup->plan = ck_split_plan(setup->config_path, split, error);
     if (!setup->plan || !check_folder_is_free(dir, error))
         return false;
-    CkTuneRun *run = setup->run = ck_tune_run_new(dir);
-    g_ptr_array_add(run->ids, g_strdup_printf("%08x", g_random_int()));
-    run->config = g_path_get_basename(setup->config_path);
-    run->task_count = (unsigned)split->tasks;
+    CkTuning *tuning = setup->tuning = ck_tuning_new(dir);
+    g_ptr_array_add(tuning->ids, g_strdup_printf("%08x", g_random_int()));
+    tuning->config = g_path_get_basename(setup->config_path);
+    tuning->task_count = (unsigned)split->tasks;
     if (!split->tasks)
-        run->task_size = split->task_size ? (unsigned)split->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
-    run->makes_logic = setup->plan->makes_logic;
+        tuning->task_size =
+            split->task_size ? (unsigned)split->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
+    tuning->makes_logic = setup->plan->makes_logic;
     for (guint i = 0; i < setup->plan->tasks->len; i++) {
         const CkSplitTask *planned = ck_split_task(setup->plan, i);
-        const CkRunTask task = {g_strdup(planned->name), planned->cost};
-        g_array_append_val(run->tasks, task);
+        const CkTuningTask task = {g_strdup(planned->name), planned->cost};
+        g_array_append_val(tuning->tasks, task);
     }
 
     const CkYaml *globals = ck_yaml_get(config->root, "GlobalParameters");
-    run->allows_failures =
+    tuning->allows_failures =
         ck_yaml_get(globals, "ExitOnFails") && !ck_yaml_truthy(globals, "ExitOnFails");
-    if (!run->makes_logic)
+    if (!tuning->makes_logic)
         ck_warn("%s has no LibraryLogic, so its tasks will leave nothing to merge", config->name);
     if (ck_yaml_int(globals, "Device", 0) > 0)
         ck_warn("%s sets Device, but each task sees one GPU, as device 0", config->name);
     return true;
 }
 
-CkRunSetup *ck_run_setup_new(const char *config_path, const char *dir, const CkSplitOptions *split,
-                             GError **error)
+CkTuningSetup *ck_tuning_setup_new(const char *config_path, const char *dir,
+                                   const CkSplitOptions *split, GError **error)
 {
-    g_autoptr(CkRunSetup) setup = g_new0(CkRunSetup, 1);
+    g_autoptr(CkTuningSetup) setup = g_new0(CkTuningSetup, 1);
     setup->lock = -1;
     setup->config_path = g_strdup(config_path);
     g_autoptr(CkYamlDoc) config = ck_yaml_load(config_path, error);
-    if (!config || !(ck_tune_is_run_folder(dir) ? resume : begin)(setup, config, dir, split, error))
+    if (!config || !(ck_tuning_is_folder(dir) ? resume : begin)(setup, config, dir, split, error))
         return NULL;
     /* Paths are stored as JSON, which holds nothing else. */
-    if (!g_utf8_validate(setup->run->dir, -1, NULL) ||
-        !g_utf8_validate(setup->run->config, -1, NULL)) {
+    if (!g_utf8_validate(setup->tuning->dir, -1, NULL) ||
+        !g_utf8_validate(setup->tuning->config, -1, NULL)) {
         ck_error_set(error, CK_ERROR_FAILED, "the names of the config and folder must be UTF-8");
         return NULL;
     }
     return g_steal_pointer(&setup);
 }
 
-static bool write_tasks(const CkRunSetup *setup, GError **error)
+static bool write_tasks(const CkTuningSetup *setup, GError **error)
 {
-    g_autofree char *tasks = ck_tune_run_path(setup->run, "Tasks");
+    g_autofree char *tasks = ck_tuning_path(setup->tuning, "Tasks");
     return !setup->plan || ck_split_write(setup->plan, tasks, CK_SPLIT_NESTED, error);
 }
 
-static bool create(const CkRunSetup *setup, GError **error)
+static bool create(const CkTuningSetup *setup, GError **error)
 {
-    CkTuneRun *run = setup->run;
-    if (ck_tune_is_run_folder(run->dir))
+    CkTuning *tuning = setup->tuning;
+    if (ck_tuning_is_folder(tuning->dir))
         return ck_fail(error, CK_ERROR_FAILED,
                        "another ck has just begun a run in %s\nRun this again to resume it.",
-                       run->dir);
-    g_autofree char *copy = config_copy_path(run);
+                       tuning->dir);
+    g_autofree char *copy = config_copy_path(tuning);
     g_autofree char *copy_dir = g_path_get_dirname(copy);
     return ck_dir_make(copy_dir, error) && ck_file_copy(setup->config_path, copy, error) &&
-           write_tasks(setup, error) && ck_tune_run_save(run, error);
+           write_tasks(setup, error) && ck_tuning_save(tuning, error);
 }
 
-static bool refresh(const CkRunSetup *setup, GError **error)
+static bool refresh(const CkTuningSetup *setup, GError **error)
 {
-    CkTuneRun *run = setup->run;
-    return (g_str_equal(run->home, run->dir) || ck_tune_run_save(run, error)) &&
+    CkTuning *tuning = setup->tuning;
+    return (g_str_equal(tuning->home, tuning->dir) || ck_tuning_save(tuning, error)) &&
            write_tasks(setup, error);
 }
 
-bool ck_run_setup_claim(CkRunSetup *setup, GError **error)
+bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
 {
-    g_autofree char *records = ck_tune_state_path(setup->run, "tasks");
+    g_autofree char *records = ck_tuning_state_path(setup->tuning, "tasks");
     return ck_dir_make(records, error) &&
-           ck_tune_run_lock(setup->run, LOCK_WAIT_SECONDS, &setup->lock, error) &&
+           ck_tuning_lock(setup->tuning, LOCK_WAIT_SECONDS, &setup->lock, error) &&
            (setup->resumed ? refresh : create)(setup, error);
 }
 
-void ck_run_setup_free(CkRunSetup *setup)
+void ck_tuning_setup_free(CkTuningSetup *setup)
 {
-    g_clear_pointer(&setup->run, ck_tune_run_free);
+    g_clear_pointer(&setup->tuning, ck_tuning_free);
     g_clear_pointer(&setup->plan, ck_split_plan_free);
     g_free(setup->config_path);
     ck_fd_close(&setup->lock);

@@ -26,14 +26,14 @@ void ck_task_record_clear(CkTaskRecord *record)
     *record = (CkTaskRecord){0};
 }
 
-static char *task_file(const CkTuneRun *run, guint task, const char *ending)
+static char *task_file(const CkTuning *tuning, guint task, const char *ending)
 {
-    return ck_tune_state_path(run, "tasks/%04u.%s", task, ending);
+    return ck_tuning_state_path(tuning, "tasks/%04u.%s", task, ending);
 }
 
-char *ck_task_lock_path(const CkTuneRun *run, guint task)
+char *ck_task_lock_path(const CkTuning *tuning, guint task)
 {
-    return task_file(run, task, "lock");
+    return task_file(tuning, task, "lock");
 }
 
 void ck_task_record_fail(CkTaskRecord *record, const char *format, ...)
@@ -52,9 +52,10 @@ static int64_t file_size(const char *path)
     return stat(path, &info) == 0 ? info.st_size : -1;
 }
 
-static void read_files(const CkTuneRun *run, guint task, const CkJson *files, CkTaskRecord *record)
+static void read_files(const CkTuning *tuning, guint task, const CkJson *files,
+                       CkTaskRecord *record)
 {
-    g_autofree char *results = ck_tune_task_dir(run, "Results", task);
+    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", task);
     record->files = ck_strings_new();
     for (size_t i = 0; i < ck_json_length(files); i++) {
         const CkJson *file = ck_json_at(files, i);
@@ -67,19 +68,19 @@ static void read_files(const CkTuneRun *run, guint task, const CkJson *files, Ck
 }
 
 /* Leaves `*json` NULL when there is no such record, or a crash of the machine has left it empty. */
-static bool load(const CkTuneRun *run, guint task, const char *ending, CkJson **json,
+static bool load(const CkTuning *tuning, guint task, const char *ending, CkJson **json,
                  GError **error)
 {
-    g_autofree char *path = task_file(run, task, ending);
+    g_autofree char *path = task_file(tuning, task, ending);
     return file_size(path) <= 0 || (*json = ck_json_load_stored(path, RECORD_FORMAT, error));
 }
 
-bool ck_task_record_read(const CkTuneRun *run, guint task, CkTaskRecord *record, GError **error)
+bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error)
 {
     ck_task_record_clear(record);
     g_autoptr(CkJson) json = NULL;
-    if (!load(run, task, "done.json", &json, error) ||
-        (!json && !load(run, task, "json", &json, error)))
+    if (!load(tuning, task, "done.json", &json, error) ||
+        (!json && !load(tuning, task, "json", &json, error)))
         return false;
     for (CkTaskState state = CK_TASK_RUNNING; state <= CK_TASK_DONE; state++)
         if (g_strcmp0(ck_json_string(json, "state"), ck_task_state_name(state)) == 0)
@@ -93,11 +94,11 @@ bool ck_task_record_read(const CkTuneRun *run, guint task, CkTaskRecord *record,
     record->commit = g_strdup(ck_json_string(json, "commit"));
     record->reason = g_strdup(ck_json_string(json, "reason"));
     if (record->state == CK_TASK_DONE)
-        read_files(run, task, ck_json_get(json, "files"), record);
+        read_files(tuning, task, ck_json_get(json, "files"), record);
     return true;
 }
 
-bool ck_task_record_write(const CkTuneRun *run, guint task, const CkTaskRecord *record,
+bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord *record,
                           GError **error)
 {
     g_autoptr(CkJson) json = ck_json_new_stored(RECORD_FORMAT);
@@ -118,12 +119,12 @@ bool ck_task_record_write(const CkTuneRun *run, guint task, const CkTaskRecord *
         ck_json_add_string(file, "name", name);
         ck_json_add_int(file, "bytes", file_size(record->files->pdata[i]));
     }
-    g_autofree char *path = task_file(run, task, done ? "done.json" : "json");
+    g_autofree char *path = task_file(tuning, task, done ? "done.json" : "json");
     return ck_json_save(json, path, error);
 }
 
-bool ck_task_record_forget_success(const CkTuneRun *run, guint task, GError **error)
+bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **error)
 {
-    g_autofree char *path = task_file(run, task, "done.json");
+    g_autofree char *path = task_file(tuning, task, "done.json");
     return ck_remove_tree(path, error);
 }

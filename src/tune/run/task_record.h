@@ -21,7 +21,7 @@ enum {
 /* Of the task's successful attempt, or else of its latest. */
 typedef struct {
     CkTaskState state;
-    unsigned attempt; /* from 1, over the whole life of the run */
+    unsigned attempt; /* from 1, over the whole life of the tuning */
     unsigned batch;   /* the Slurm submission that it came from, or 0 */
     int64_t started;  /* microseconds since 1970 */
     double seconds;
@@ -37,15 +37,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkTaskRecord, ck_task_record_clear)
 
 /* Replaces `*record`. A finished task whose logic files were since removed or cut short has failed.
  * RUNNING only says that no end was recorded. */
-bool ck_task_record_read(const CkTuneRun *run, guint task, CkTaskRecord *record, GError **error);
-bool ck_task_record_write(const CkTuneRun *run, guint task, const CkTaskRecord *record,
+bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error);
+bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord *record,
                           GError **error);
 /* Makes the record that of a failure. */
 void ck_task_record_fail(CkTaskRecord *record, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Before a new attempt: drops the record of a success whose files no longer hold. */
-bool ck_task_record_forget_success(const CkTuneRun *run, guint task, GError **error);
+bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **error);
 
 /* The lock that an attempt holds while it runs. The caller frees the path. */
-char *ck_task_lock_path(const CkTuneRun *run, guint task);
+char *ck_task_lock_path(const CkTuning *tuning, guint task);
 
 const char *ck_task_state_name(CkTaskState state);

@@ -9,7 +9,7 @@
 
 #define ID_PREFIX "sha256:"
 
-static char *commit_of_image(const CkRunOptions *options)
+static char *commit_of_image(const CkTuningOptions *options)
 {
     g_autoptr(CkProc) inspect =
         ck_proc_new(options->engine, "image", "inspect", "--format",
@@ -32,30 +32,30 @@ static char *describe_file(const char *path)
     return g_strdup_printf("image file of %jd bytes from %s", (intmax_t)info.st_size, written);
 }
 
-void ck_tuner_identify(CkRunOptions *options)
+void ck_tuner_identify(CkTuningOptions *options)
 {
     const char *id = options->image_id;
     if (options->runtime == CK_RUNTIME_NONE) {
-        ck_run_option_take(&options->tuner, g_strdup(options->tensile));
-        ck_run_option_take(&options->commit, ck_git_commit_of(options->tensile));
+        ck_tuning_option_take(&options->tuner, g_strdup(options->tensile));
+        ck_tuning_option_take(&options->commit, ck_git_commit_of(options->tensile));
     } else if (id) { /* as both engines show it */
         id += g_str_has_prefix(id, ID_PREFIX) ? strlen(ID_PREFIX) : 0;
-        ck_run_option_take(&options->tuner, g_strdup_printf("image %.12s", id));
-        ck_run_option_take(&options->commit, commit_of_image(options));
+        ck_tuning_option_take(&options->tuner, g_strdup_printf("image %.12s", id));
+        ck_tuning_option_take(&options->commit, commit_of_image(options));
     } else {
-        ck_run_option_take(&options->tuner, describe_file(options->image));
-        ck_run_option_take(&options->commit, NULL);
+        ck_tuning_option_take(&options->tuner, describe_file(options->image));
+        ck_tuning_option_take(&options->commit, NULL);
     }
 }
 
-void ck_tuner_look_again(CkRunOptions *options)
+void ck_tuner_look_again(CkTuningOptions *options)
 {
     if (options->runtime == CK_RUNTIME_NONE) {
         char *commit = ck_git_commit_of(options->tensile);
         if (commit) /* a node may have no git */
-            ck_run_option_take(&options->commit, commit);
+            ck_tuning_option_take(&options->commit, commit);
     } else if (g_strcmp0(options->image, options->image_file) == 0) {
-        ck_run_option_take(&options->tuner, describe_file(options->image));
+        ck_tuning_option_take(&options->tuner, describe_file(options->image));
     }
 }
 
@@ -64,11 +64,11 @@ static char *describe(const char *tuner, const char *commit)
     return commit ? g_strdup_printf("%s (commit %.12s)", tuner, commit) : g_strdup(tuner);
 }
 
-GPtrArray *ck_tuners_describe(const CkRunProgress *progress)
+GPtrArray *ck_tuners_describe(const CkTuningProgress *progress)
 {
     g_autoptr(GPtrArray) names = ck_strings_new();
-    g_autofree guint *counts = g_new0(guint, progress->run->tasks->len);
-    for (guint task = 0; task < progress->run->tasks->len; task++) {
+    g_autofree guint *counts = g_new0(guint, progress->tuning->tasks->len);
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         const CkTaskRecord *record = &progress->tasks[task];
         if (!record->tuner || (record->state != CK_TASK_DONE && record->state != CK_TASK_RUNNING))
             continue;
@@ -85,7 +85,7 @@ GPtrArray *ck_tuners_describe(const CkRunProgress *progress)
     return lines;
 }
 
-void ck_tuner_warn_of_change(const CkRunProgress *progress, const CkRunOptions *options)
+void ck_tuner_warn_of_change(const CkTuningProgress *progress, const CkTuningOptions *options)
 {
     g_autofree char *now = describe(options->tuner, options->commit);
     g_autofree char *own_line = g_strconcat(now, ": ", NULL);
@@ -94,7 +94,7 @@ void ck_tuner_warn_of_change(const CkRunProgress *progress, const CkRunOptions *
         return;
     g_autofree char *list = ck_strings_join(lines, "\n  ");
     const bool all_done =
-        ck_run_progress_count(progress, CK_TASK_DONE) == progress->run->tasks->len;
+        ck_tuning_progress_count(progress, CK_TASK_DONE) == progress->tuning->tasks->len;
     ck_warn("Tensile has changed during this run: it is now %s\n"
             "The tasks so far ran with:\n  %s\n%s To tune all with this one, use a new folder.",
             now, list,

@@ -1,4 +1,4 @@
-#include "tune/run/verdict.h"
+#include "tune/run/outcome.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -7,9 +7,9 @@
 #define CLIENT_EXIT "clientExit="
 
 /* Tensile prints "clientExit=0 (PASS)" after each group, with a running count of failures. */
-static bool check_log(const CkTuneRun *run, guint task, GError **error)
+static bool check_log(const CkTuning *tuning, guint task, GError **error)
 {
-    g_autofree char *path = ck_tune_task_log(run, task);
+    g_autofree char *path = ck_tuning_task_log(tuning, task);
     g_autoptr(FILE) log = fopen(path, "re");
     if (!log)
         return ck_fail(error, CK_ERROR_FAILED, "it wrote no log");
@@ -24,13 +24,13 @@ static bool check_log(const CkTuneRun *run, guint task, GError **error)
     }
     if (!reported)
         return ck_fail(error, CK_ERROR_FAILED, "its log does not show a finished benchmark");
-    return !failed || run->allows_failures ||
+    return !failed || tuning->allows_failures ||
            ck_fail(error, CK_ERROR_FAILED, "the benchmark client reported failures");
 }
 
-static bool find_logic(const CkTuneRun *run, guint task, GPtrArray *files, GError **error)
+static bool find_logic(const CkTuning *tuning, guint task, GPtrArray *files, GError **error)
 {
-    g_autofree char *results = ck_tune_task_dir(run, "Results", task);
+    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", task);
     g_autofree char *dir = g_build_filename(results, CK_TUNE_LOGIC_DIR, NULL);
     g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
     for (guint i = 0; names && i < names->len; i++) {
@@ -46,12 +46,12 @@ static bool find_logic(const CkTuneRun *run, guint task, GPtrArray *files, GErro
     return files->len > 0 || ck_fail(error, CK_ERROR_FAILED, "it wrote no logic file");
 }
 
-void ck_verdict_reach(const CkTuneRun *run, guint task, CkTaskRecord *record)
+void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record)
 {
     g_autoptr(GPtrArray) files = ck_strings_new();
     g_autoptr(GError) fault = NULL;
-    if (!check_log(run, task, &fault) ||
-        (run->makes_logic && !find_logic(run, task, files, &fault))) {
+    if (!check_log(tuning, task, &fault) ||
+        (tuning->makes_logic && !find_logic(tuning, task, files, &fault))) {
         ck_task_record_fail(record, "%s", fault->message);
         return;
     }
@@ -60,13 +60,13 @@ void ck_verdict_reach(const CkTuneRun *run, guint task, CkTaskRecord *record)
     record->files = g_steal_pointer(&files);
 }
 
-bool ck_verdict_on_lost(const CkTuneRun *run, guint task, CkTaskRecord *record, const char *reason,
-                        GError **error)
+bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                            const char *reason, GError **error)
 {
     /* With no logic file to come last, nothing shows that the tuner reached its end. */
-    if (record->state == CK_TASK_RUNNING && run->makes_logic)
-        ck_verdict_reach(run, task, record);
+    if (record->state == CK_TASK_RUNNING && tuning->makes_logic)
+        ck_outcome_check(tuning, task, record);
     if (record->state != CK_TASK_DONE)
         ck_task_record_fail(record, "%s", reason);
-    return ck_task_record_write(run, task, record, error);
+    return ck_task_record_write(tuning, task, record, error);
 }

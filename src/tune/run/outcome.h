@@ -4,9 +4,9 @@
 #include "tune/run/task_record.h"
 
 /* Makes `record` that of a success, with its files, or of a failure, with the reason. */
-void ck_verdict_reach(const CkTuneRun *run, guint task, CkTaskRecord *record);
+void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record);
 
 /* For an attempt that is over but recorded no end: it is done if it got that far, and otherwise
  * has failed for `reason`. Stores the result. */
-bool ck_verdict_on_lost(const CkTuneRun *run, guint task, CkTaskRecord *record, const char *reason,
-                        GError **error);
+bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                            const char *reason, GError **error);

@@ -1,4 +1,4 @@
-#include "tune/run/jobs.h"
+#include "tune/run/slurm_jobs.h"
 
 #include "base/file.h"
 #include "base/path.h"
@@ -16,18 +16,18 @@ static const char script[] = "#!/bin/sh\n"
                              "# Each job of this tuning run starts here, with its command.\n"
                              "exec \"$@\"\n";
 
-bool ck_jobs_prepare(const CkTuneRun *run, CkRunOptions *options, GError **error)
+bool ck_tuning_slurm_prepare(const CkTuning *tuning, CkTuningOptions *options, GError **error)
 {
     /* Each build of ck gets its own copy, since jobs may be running the one before. */
     g_autofree char *self = ck_self_path();
     struct stat info;
     if (stat(self, &info) != 0)
         return ck_fail_errno(error, "cannot read %s", self);
-    g_autofree char *dir =
-        ck_tune_state_path(run, "bin/%jx-%jx", (uintmax_t)info.st_mtime, (uintmax_t)info.st_size);
-    ck_run_option_take(&options->program, g_build_filename(dir, "ck", NULL));
-    g_autofree char *logs = ck_tune_run_path(run, "Logs/SLURM");
-    g_autofree char *path = ck_tune_run_path(run, SCRIPT);
+    g_autofree char *dir = ck_tuning_state_path(tuning, "bin/%jx-%jx", (uintmax_t)info.st_mtime,
+                                                (uintmax_t)info.st_size);
+    ck_tuning_option_take(&options->program, g_build_filename(dir, "ck", NULL));
+    g_autofree char *logs = ck_tuning_path(tuning, "Logs/SLURM");
+    g_autofree char *path = ck_tuning_path(tuning, SCRIPT);
     return ck_dir_make(logs, error) && ck_dir_make(dir, error) &&
            (ck_is_file(options->program) || ck_file_copy(self, options->program, error)) &&
            ck_file_write(path, script, -1, error);
@@ -52,7 +52,8 @@ static void add_option(CkProc *sbatch, const char *name, const char *value)
 
 /* The user's options come after the defaults, which they may change, and before what ck relies on.
  * ck retries by itself: a job that Slurm requeues waits for minutes. */
-static CkProc *new_job(const CkTuneRun *run, const CkRunOptions *options, unsigned batch, bool gpu)
+static CkProc *new_job(const CkTuning *tuning, const CkTuningOptions *options, unsigned batch,
+                       bool gpu)
 {
     CkProc *sbatch = ck_slurm_sbatch_new();
     ck_launch_unset_masks(sbatch);
@@ -65,34 +66,34 @@ static CkProc *new_job(const CkTuneRun *run, const CkRunOptions *options, unsign
     if (batch && options->cpus)
         ck_proc_addf(sbatch, "--cpus-per-task=%" G_GINT64_FORMAT, options->cpus);
     ck_proc_add_all(sbatch, options->sbatch_args);
-    g_autofree char *name = ck_batch_job_name(run, batch);
+    g_autofree char *name = ck_batch_job_name(tuning, batch);
     add_option(sbatch, "job-name", name);
-    add_option(sbatch, "chdir", run->dir);
+    add_option(sbatch, "chdir", tuning->dir);
     return sbatch;
 }
 
-static void add_command(CkProc *sbatch, const CkTuneRun *run, const CkRunOptions *options)
+static void add_command(CkProc *sbatch, const CkTuning *tuning, const CkTuningOptions *options)
 {
-    g_autofree char *path = ck_tune_run_path(run, SCRIPT);
-    ck_proc_add(sbatch, path, options->program, "tune-task", run->dir, NULL);
-    add_option(sbatch, "run", ck_tune_run_id(run));
+    g_autofree char *path = ck_tuning_path(tuning, SCRIPT);
+    ck_proc_add(sbatch, path, options->program, "tune-task", tuning->dir, NULL);
+    add_option(sbatch, "run", ck_tuning_id(tuning));
 }
 
-bool ck_jobs_can_avoid(const CkTuneRun *run, const CkRunOptions *options, const char *avoided,
-                       bool *can, GError **error)
+bool ck_tuning_slurm_can_avoid(const CkTuning *tuning, const CkTuningOptions *options,
+                               const char *avoided, bool *can, GError **error)
 {
-    g_autoptr(CkProc) sbatch = new_job(run, options, 1, true);
+    g_autoptr(CkProc) sbatch = new_job(tuning, options, 1, true);
     ck_slurm_add_exclude(sbatch, options->sbatch_args, avoided);
     ck_proc_add(sbatch, "--test-only", NULL);
-    add_command(sbatch, run, options);
+    add_command(sbatch, tuning, options);
     return ck_slurm_could_run(sbatch, can, error);
 }
 
-char *ck_jobs_submit_array(const CkTuneRun *run, const CkRunOptions *options, unsigned batch,
-                           guint count, const GPtrArray *earlier, const char *avoided,
-                           GError **error)
+char *ck_tuning_slurm_submit_array(const CkTuning *tuning, const CkTuningOptions *options,
+                                   unsigned batch, guint count, const GPtrArray *earlier,
+                                   const char *avoided, GError **error)
 {
-    g_autoptr(CkProc) sbatch = new_job(run, options, batch, true);
+    g_autoptr(CkProc) sbatch = new_job(tuning, options, batch, true);
     ck_slurm_add_exclude(sbatch, options->sbatch_args, avoided);
     /* A lone task needs no array, and some sites allow none. */
     if (count > 1 && options->throttle)
@@ -103,26 +104,28 @@ char *ck_jobs_submit_array(const CkTuneRun *run, const CkRunOptions *options, un
         g_autofree char *dependency = ck_slurm_after_any(earlier);
         add_option(sbatch, "dependency", dependency);
     }
-    ck_slurm_add_output(sbatch, run->dir,
+    ck_slurm_add_output(sbatch, tuning->dir,
                         count > 1 ? "Logs/SLURM/slurm-%A_%a.out" : "Logs/SLURM/slurm-%j_0.out");
-    add_command(sbatch, run, options);
+    add_command(sbatch, tuning, options);
     ck_proc_addf(sbatch, "--batch=%u", batch);
     return ck_slurm_submit(sbatch, error);
 }
 
-static char *submit_follower(const CkTuneRun *run, const CkRunOptions *options, bool gpu,
-                             GError **error)
+static char *submit_continuation(const CkTuning *tuning, const CkTuningOptions *options, bool gpu,
+                                 GError **error)
 {
-    g_autoptr(CkProc) sbatch = new_job(run, options, 0, gpu);
+    g_autoptr(CkProc) sbatch = new_job(tuning, options, 0, gpu);
     ck_proc_add(sbatch, "--hold", "--open-mode=append", NULL);
-    ck_slurm_add_output(sbatch, run->dir, CK_TUNE_DRIVER_LOG);
-    add_command(sbatch, run, options);
+    ck_slurm_add_output(sbatch, tuning->dir, CK_TUNE_DRIVER_LOG);
+    add_command(sbatch, tuning, options);
     ck_proc_add(sbatch, "--follow", NULL);
     return ck_slurm_submit(sbatch, error);
 }
 
-char *ck_jobs_submit_follower(const CkTuneRun *run, const CkRunOptions *options, GError **error)
+char *ck_tuning_slurm_submit_continuation(const CkTuning *tuning, const CkTuningOptions *options,
+                                          GError **error)
 {
     /* It needs no GPU, but some partitions admit no job without one. */
-    return submit_follower(run, options, false, NULL) ?: submit_follower(run, options, true, error);
+    return submit_continuation(tuning, options, false, NULL)
+               ?: submit_continuation(tuning, options, true, error);
 }
