@@ -1,21 +1,13 @@
 #include "base/dry_run.h"
-#include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
-#include "base/text.h"
+#include "cli/json/tuning.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
 #include "cmd/tune/files.h"
 #include "cmd/tune/tune.h"
 #include "tune/image/contract.h"
-#include "tune/run/cluster.h"
-#include "tune/run/image.h"
-#include "tune/run/local.h"
-#include "tune/run/setup.h"
-#include "tune/run/tuner.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "tune/run/drive.h"
 
 static bool fail_on_missing(const CkTuningProgress *progress, bool merged, GError **error)
 {
@@ -43,11 +35,8 @@ bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *o
                        "some results were changed or removed during the run\n"
                        "Run this again to redo those tasks.");
     if (json) {
-        g_autoptr(CkJson) object = ck_tune_status_json(
-            progress, whole ? CK_TUNING_DONE : CK_TUNING_FAILED, CK_TUNE_LOG_LINES);
-        if (summary)
-            ck_json_add_merge(object, summary);
-        ck_json_print(object);
+        ck_json_print_tuning(progress, whole ? CK_TUNING_DONE : CK_TUNING_FAILED, CK_TUNE_LOG_LINES,
+                             summary);
     } else {
         g_autoptr(CkReport) report = ck_report_new(NULL);
         ck_tune_status_report_failures(progress, CK_TUNE_LOG_LINES, report);
@@ -67,74 +56,8 @@ static void report_detached(const CkTuningProgress *progress, bool json)
     ck_note("The run goes on, and will merge into " CK_TUNE_FINAL_DIR ".\n"
             "Follow it with: ck tune status --watch %s",
             dir);
-    if (json) {
-        g_autoptr(CkJson) object = ck_tune_status_json(progress, CK_TUNING_RUNNING, 0);
-        ck_json_print(object);
-    }
-}
-
-/* ck opens all its own descriptors with O_CLOEXEC. */
-static bool is_own_or_standard(int fd)
-{
-    return fd <= STDERR_FILENO || fcntl(fd, F_GETFD) != 0;
-}
-
-/* Forks. The child shares the tuning's lock, has left the terminal, and writes to the tuning's log.
- */
-static bool go_to_background(const CkTuning *tuning, bool *is_child, GError **error)
-{
-    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_DRIVER_LOG);
-    g_autofree char *logs = g_path_get_dirname(path);
-    if (!ck_dir_make(logs, error))
-        return false;
-    g_auto(CkFd) nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    g_auto(CkFd) log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (log < 0)
-        return ck_fail_errno(error, "cannot write %s", path);
-    const pid_t child = fork();
-    if (child < 0)
-        return ck_fail_errno(error, "cannot go on in the background");
-    *is_child = child == 0;
-    if (!*is_child)
-        return true;
-    setsid();
-    dup2(nothing, STDIN_FILENO);
-    dup2(log, STDOUT_FILENO);
-    dup2(log, STDERR_FILENO);
-    /* Whoever started ck may be waiting for the end of some other pipe that it passed on. */
-    ck_fd_close_all_except(is_own_or_standard);
-    return true;
-}
-
-static bool drive(CkTuningProgress *progress, const CkTuningOptions *options,
-                  const CkLocalSlots *slots, bool *detach, GError **error)
-{
-    if (options->slurm)
-        return ck_cluster_drive(progress, options, detach, ck_tune_status_show, error);
-    if (*detach && !ck_dry_run()) {
-        bool is_child = false;
-        if (!go_to_background(progress->tuning, &is_child, error))
-            return false;
-        if (!is_child)
-            return true;
-        *detach = false;
-    }
-    return ck_local_drive(progress, options, slots, ck_tune_status_show, error);
-}
-
-static void announce(const CkTuningProgress *progress, const CkTuningOptions *options, bool resumed,
-                     const CkLocalSlots *slots)
-{
-    const guint total = progress->tuning->tasks->len;
-    const guint left = total - ck_tuning_progress_count(progress, CK_TASK_DONE);
-    if (resumed)
-        ck_note("Resuming: %u of %u tasks are already done", total - left, total);
-    ck_tuner_warn_of_change(progress, options);
-    g_autofree char *where =
-        slots ? g_strdup_printf("here, %u at a time", slots->slots->len) : g_strdup("on Slurm");
-    if (left > 0)
-        ck_note("%s %u task%s %s, with %s", ck_dry_run() ? "Would run" : "Running", left,
-                ck_plural(left), where, options->tensile ?: options->image);
+    if (json)
+        ck_json_print_tuning(progress, CK_TUNING_RUNNING, 0, NULL);
 }
 
 static bool run_run(CkContext *context, GError **error)
@@ -147,21 +70,13 @@ static bool run_run(CkContext *context, GError **error)
         ck_tuning_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split, error);
     if (!setup)
         return false;
-    const CkTuning *tuning = setup->tuning;
-    g_autoptr(CkTuningOptions) options = ck_tune_read_options(context, tuning, error);
-    g_autoptr(CkLocalSlots) slots = NULL;
-    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
-    if (!options || !ck_tuning_image_resolve(options, error) ||
-        (!options->slurm && !(slots = ck_local_slots_new(options, error))) ||
-        !ck_tuning_setup_claim(setup, error) || !ck_tuning_image_stage(tuning, options, error) ||
-        !ck_control_take_over(tuning, options, error) ||
-        !ck_tuning_progress_read(progress, error) ||
-        (!options->slurm && !ck_local_settle(progress, error)))
+    g_autoptr(CkTuningOptions) options = ck_tune_read_options(context, setup->tuning, error);
+    if (!options)
         return false;
-    announce(progress, options, setup->resumed, slots);
-
+    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(setup->tuning);
     bool detach = ck_args_has(args, "detach");
-    const bool driven = drive(progress, options, slots, &detach, error);
+    const bool driven =
+        ck_tuning_drive(setup, options, progress, &detach, ck_tune_status_show, error);
     ck_live_erase();
     if (!driven || ck_dry_run())
         return driven;

@@ -1,29 +1,8 @@
-#include "base/signals.h"
+#include "cli/json/tuning.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
 #include "cmd/tune/tune.h"
-#include "tune/run/cluster.h"
 #include "tune/run/place.h"
-
-/* Between polls of Slurm only the clocks on show move. */
-static bool watch(CkTuningProgress *progress, const CkTuningOptions *options,
-                  CkTuningStatus *status, GError **error)
-{
-    const gint64 began = g_get_monotonic_time();
-    while (status->state == CK_TUNING_RUNNING) {
-        const gint64 next = g_get_monotonic_time() +
-                            (options->slurm ? ck_cluster_poll_interval(options, began) : 0);
-        do {
-            ck_tune_status_show(progress);
-            ck_signals_sleep(500);
-            if (!ck_signals_check(error))
-                return false;
-        } while (g_get_monotonic_time() < next);
-        if (!ck_control_look(progress, options, status, error))
-            return false;
-    }
-    return true;
-}
 
 static bool run_status(CkContext *context, GError **error)
 {
@@ -40,16 +19,13 @@ static bool run_status(CkContext *context, GError **error)
         return false;
     const bool watching = ck_args_has(context->args, "watch");
     if (watching) {
-        ck_signals_hold();
-        const bool ended = watch(progress, options, &status, error);
+        const bool ended = ck_control_watch(progress, options, &status, ck_tune_status_show, error);
         ck_live_erase();
-        ck_signals_release();
         if (!ended)
             return false;
     }
     if (ck_context_json(context)) {
-        g_autoptr(CkJson) json = ck_tune_status_json(progress, status.state, (size_t)log_lines);
-        ck_json_print(json);
+        ck_json_print_tuning(progress, status.state, (size_t)log_lines, NULL);
     } else {
         g_autoptr(CkReport) report = ck_report_new(NULL);
         ck_tune_status_report(progress, &status, (size_t)log_lines, report);

@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -13,8 +12,6 @@ enum {
     LIVE_TASKS = 8,
     BAR_WIDTH = 20
 };
-
-static const char *const states[] = {"running", "done", "failed", "cancelled", "stopped"};
 
 static char *describe_counts(const CkTuningProgress *progress)
 {
@@ -61,25 +58,17 @@ static void show_live(const CkTuningProgress *progress, guint done)
 }
 
 /* Without a terminal, a line for each hundredth of the tuning is enough. */
-void ck_tune_status_show(const CkTuningProgress *progress)
+void ck_tune_status_show(CkTuningProgress *progress)
 {
-    static guint last_percent;
     const guint done = ck_tuning_progress_count(progress, CK_TASK_DONE);
     const guint percent = (guint)((guint64)done * 100 / progress->tuning->tasks->len);
     if (ck_is_terminal(STDERR_FILENO)) {
         show_live(progress, done);
-    } else if (percent != last_percent) {
+    } else if (percent != progress->shown_percent) {
         g_autofree char *summary = describe_progress(progress);
         ck_note("%s", summary);
     }
-    last_percent = percent;
-}
-
-static GStrv read_log_end(const CkTuning *tuning, guint task, size_t lines)
-{
-    g_autofree char *path = ck_tuning_task_log(tuning, task);
-    g_autofree char *text = lines ? ck_file_read_tail(path, lines, NULL) : NULL;
-    return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
+    progress->shown_percent = percent;
 }
 
 void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log_lines,
@@ -94,7 +83,7 @@ void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log
         g_auto(GStrv) reason = ck_split_list(record->reason ?: "", "\n");
         for (char **line = reason; *line; line++)
             ck_report_text(report, CK_TONE_BAD, "%s", *line);
-        g_auto(GStrv) log = read_log_end(progress->tuning, i, log_lines);
+        g_auto(GStrv) log = ck_tuning_task_log_end(progress->tuning, i, log_lines);
         g_autofree char *path = ck_tuning_task_log(progress->tuning, i);
         g_autofree char *shown = ck_path_display(path);
         if (log[0])
@@ -131,7 +120,7 @@ void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatu
     g_autofree char *shown = ck_path_display(final);
     CkTable *facts = ck_report_facts(report);
     ck_table_fact(facts, "Config", "%s", tuning->config);
-    ck_table_fact(facts, "State", "%s", states[status->state]);
+    ck_table_fact(facts, "State", "%s", ck_tuning_state_name(status->state));
     ck_table_fact(facts, "Tasks", "%s", tasks);
     g_autoptr(GPtrArray) tuners = ck_tuners_describe(progress);
     for (guint i = 0; i < tuners->len; i++)
@@ -143,44 +132,4 @@ void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatu
     if (status->state != CK_TUNING_DONE && !status->attended)
         ck_report_text(report, CK_TONE_WARN,
                        "Nothing will retry or merge until 'ck tune run' resumes this run.");
-}
-
-static void add_task_json(const CkTuningProgress *progress, guint task, size_t log_lines,
-                          CkJson *tasks)
-{
-    const CkTaskRecord *record = &progress->tasks[task];
-    const bool failed = record->state == CK_TASK_FAILED;
-    g_autofree char *log = ck_tuning_task_log(progress->tuning, task);
-    CkJson *item = ck_json_add_object(tasks, NULL);
-    ck_json_add_string(item, "name", ck_tuning_task(progress->tuning, task)->name);
-    ck_json_add_string(item, "state", ck_task_state_name(record->state));
-    ck_json_add_int(item, "attempts", record->attempt);
-    ck_json_add_double(item, "seconds", ck_tuning_progress_task_seconds(progress, task));
-    ck_json_add_string(item, "host", record->host);
-    ck_json_add_string(item, "tuner", record->tuner);
-    ck_json_add_string(item, "commit", record->commit);
-    ck_json_add_string(item, "reason", failed ? record->reason : NULL);
-    ck_json_add_string(item, "log", log);
-    g_auto(GStrv) lines = read_log_end(progress->tuning, task, failed ? log_lines : 0);
-    CkJson *end = ck_json_add_array(item, "log_end");
-    for (char **line = lines; *line; line++)
-        ck_json_add_string(end, NULL, *line);
-}
-
-CkJson *ck_tune_status_json(const CkTuningProgress *progress, CkTuningState state, size_t log_lines)
-{
-    const CkTuning *tuning = progress->tuning;
-    g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
-    CkJson *json = ck_json_new_object();
-    ck_json_add_string(json, "state", states[state]);
-    ck_json_add_int(json, "total", tuning->tasks->len);
-    for (int each = 0; each < CK_TASK_STATES; each++)
-        ck_json_add_int(json, ck_task_state_name(each), ck_tuning_progress_count(progress, each));
-    ck_json_add_double(json, "seconds_left", ck_tuning_progress_seconds_left(progress));
-    ck_json_add_string(json, "result",
-                       state == CK_TUNING_DONE && tuning->makes_logic ? final : NULL);
-    CkJson *tasks = ck_json_add_array(json, "tasks");
-    for (guint i = 0; i < tuning->tasks->len; i++)
-        add_task_json(progress, i, log_lines, tasks);
-    return json;
 }

@@ -7,26 +7,22 @@
 #include "tune/run/attempt.h"
 #include "tune/run/batches.h"
 #include "tune/run/cluster.h"
+#include "tune/run/drive.h"
 #include "tune/run/tuner.h"
 
-/* The ck that submitted the continuation may not have exited yet. */
-enum {
-    CONTINUATION_WAIT_SECONDS = 60
-};
-
-static bool follow(const CkTuning *tuning, GError **error)
+static bool continue_tuning(const CkTuning *tuning, GError **error)
 {
     g_auto(CkFd) lock = -1;
-    if (!ck_tuning_lock(tuning, CONTINUATION_WAIT_SECONDS, &lock, error) ||
-        !ck_tuning_check_going(tuning, error))
+    g_autoptr(CkTuningOptions) options = NULL;
+    if (!ck_tuning_take_up(tuning, &lock, &options, error))
         return false;
-    g_autoptr(CkTuningOptions) options = ck_tuning_options_load(tuning, error);
-    if (!options || !options->slurm || ck_tuning_marked(tuning, CK_MARK_MERGED))
-        return options != NULL;
+    if (!options)
+        return true;
     g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
     bool detach = true;
-    return ck_cluster_drive(progress, options, &detach, ck_tune_status_show, error) &&
-           (detach || ck_tune_conclude(progress, options, false, error));
+    if (!ck_cluster_drive(progress, options, &detach, ck_tune_status_show, error))
+        return false;
+    return detach || ck_tune_conclude(progress, options, false, error);
 }
 
 static bool find_task(const CkArgs *args, const CkTuning *tuning, guint *task, unsigned *batch,
@@ -58,7 +54,7 @@ static bool run_task(CkContext *context, GError **error)
                        "this job belongs to an earlier run in %s, which was moved or removed",
                        tuning->dir);
     if (ck_args_has(context->args, "follow"))
-        return follow(tuning, error);
+        return continue_tuning(tuning, error);
     g_autoptr(CkTuningOptions) options = ck_tuning_options_load(tuning, error);
     g_auto(CkTaskRecord) record = {0};
     guint task = 0;

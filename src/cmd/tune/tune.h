@@ -3,7 +3,6 @@
 
 #include "cli/context.h"
 #include "cli/report.h"
-#include "format/json.h"
 #include "tune/run/control.h"
 
 extern const CkCommand ck_tune_image, ck_tune_run, ck_tune_status, ck_tune_cancel;
@@ -18,14 +17,12 @@ bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *o
                       GError **error);
 
 /* Live lines on a terminal; elsewhere a message when another task has finished. */
-void ck_tune_status_show(const CkTuningProgress *progress);
+void ck_tune_status_show(CkTuningProgress *progress);
 /* Each failed task, with the last `log_lines` of its log. */
 void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log_lines,
                                     CkReport *report);
 void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatus *status,
                            size_t log_lines, CkReport *report);
-CkJson *ck_tune_status_json(const CkTuningProgress *progress, CkTuningState state,
-                            size_t log_lines);
 
 enum {
     CK_TUNE_LOG_LINES = 10

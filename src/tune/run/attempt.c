@@ -69,10 +69,12 @@ static bool clear_the_way(const Attempt *attempt, GError **error)
     g_autofree char *old_log = g_strdup_printf("%s/runlog.%u.log", logs, attempt->record->attempt);
     g_autofree char *old_results =
         ck_tuning_state_path(tuning, "tasks/%04u.previous", attempt->task);
-    return ck_task_record_forget_success(tuning, attempt->task, error) &&
-           ck_remove_tree(old_results, error) && move_aside(results, old_results, error) &&
-           move_aside(log, old_log, error) && ck_dir_make(results, error) &&
-           ck_dir_make(logs, error);
+    if (!ck_task_record_forget_success(tuning, attempt->task, error) ||
+        !ck_remove_tree(old_results, error))
+        return false;
+    if (!move_aside(results, old_results, error) || !move_aside(log, old_log, error))
+        return false;
+    return ck_dir_make(results, error) && ck_dir_make(logs, error);
 }
 
 /* A container's mounts follow a folder that moves. Without one, Tensile writes by path. */

@@ -9,6 +9,7 @@
 #include "format/json.h"
 #include "tune/run/attempt.h"
 #include "tune/run/batches.h"
+#include "tune/run/cluster.h"
 #include "tune/run/launch.h"
 #include "tune/run/slurm_jobs.h"
 #include "tune/run/tuner.h"
@@ -19,6 +20,12 @@ enum {
     FINAL_FORMAT = 1,
     STOP_WAIT_SECONDS = 120
 };
+
+const char *ck_tuning_state_name(CkTuningState state)
+{
+    static const char *const names[] = {"running", "done", "failed", "cancelled", "stopped"};
+    return names[state];
+}
 
 /* A task whose job Slurm does not list may be just about to get one, so it counts as lost only
  * when it had begun. */
@@ -134,6 +141,35 @@ bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
     return true;
 }
 
+/* Between polls of Slurm only the clocks on show move. */
+static bool watch(CkTuningProgress *progress, const CkTuningOptions *options,
+                  CkTuningStatus *status, CkTuningProgressFunc show, GError **error)
+{
+    const gint64 began = g_get_monotonic_time();
+    while (status->state == CK_TUNING_RUNNING) {
+        const gint64 next = g_get_monotonic_time() +
+                            (options->slurm ? ck_cluster_poll_interval(options, began) : 0);
+        do {
+            show(progress);
+            ck_signals_sleep(500);
+            if (!ck_signals_check(error))
+                return false;
+        } while (g_get_monotonic_time() < next);
+        if (!ck_control_look(progress, options, status, error))
+            return false;
+    }
+    return true;
+}
+
+bool ck_control_watch(CkTuningProgress *progress, const CkTuningOptions *options,
+                      CkTuningStatus *status, CkTuningProgressFunc show, GError **error)
+{
+    ck_signals_hold();
+    const bool ended = watch(progress, options, status, show, error);
+    ck_signals_release();
+    return ended;
+}
+
 static bool cancel_jobs(const CkTuning *tuning, GError **error)
 {
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
@@ -192,10 +228,13 @@ bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GErr
         return false;
     options->first_batch = batches->last + 1;
     ck_tuner_identify(options);
-    return (options->slurm ? ck_tuning_slurm_prepare(tuning, options, error)
-                           : check_no_jobs(tuning, batches, error)) &&
-           ck_tuning_options_save(options, tuning, error) &&
-           ck_tuning_mark(tuning, CK_MARK_CANCELLED, false, error) &&
+    if (options->slurm && !ck_tuning_slurm_prepare(tuning, options, error))
+        return false;
+    if (!options->slurm && !check_no_jobs(tuning, batches, error))
+        return false;
+    if (!ck_tuning_options_save(options, tuning, error))
+        return false;
+    return ck_tuning_mark(tuning, CK_MARK_CANCELLED, false, error) &&
            ck_tuning_mark(tuning, CK_MARK_MERGED, false, error);
 }
 

@@ -12,6 +12,8 @@ typedef enum {
     CK_TUNING_STOPPED, /* nothing runs, and tasks or the merge are left to do */
 } CkTuningState;
 
+const char *ck_tuning_state_name(CkTuningState state);
+
 typedef struct {
     CkTuningState state;
     bool attended; /* a ck or a continuation will retry and merge */
@@ -20,6 +22,10 @@ typedef struct {
 /* Brings `progress` up to date, with at most one poll of Slurm. Changes nothing. */
 bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
                      CkTuningStatus *status, GError **error);
+
+/* Goes on looking until `status` is no longer that of a running tuning. */
+bool ck_control_watch(CkTuningProgress *progress, const CkTuningOptions *options,
+                      CkTuningStatus *status, CkTuningProgressFunc show, GError **error);
 
 /* Stops the tuning's ck, jobs and containers, and waits until they are gone. Finished tasks stay.
  */

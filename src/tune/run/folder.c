@@ -7,7 +7,6 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "format/json.h"
-#include "tune/run/task_record.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -69,13 +68,9 @@ static bool is_file_name(const char *name)
 static bool read_manifest(CkTuning *tuning, const CkJson *json)
 {
     tuning->home = g_strdup(ck_json_string(json, "dir"));
-    const CkJson *ids = ck_json_get(json, "ids");
-    for (size_t i = 0; i < ck_json_length(ids); i++) {
-        const char *id = ck_json_string(ck_json_at(ids, i), NULL);
-        if (!is_file_name(id))
-            return false;
-        g_ptr_array_add(tuning->ids, g_strdup(id));
-    }
+    g_ptr_array_extend_and_steal(tuning->ids, ck_json_strings(json, "ids"));
+    if (tuning->ids->len != ck_json_length(ck_json_get(json, "ids")))
+        return false;
     tuning->config = g_strdup(ck_json_string(json, "config"));
     tuning->task_size = (unsigned)ck_json_int(json, "task_size", 0);
     tuning->task_count = (unsigned)ck_json_int(json, "task_count", 0);
@@ -134,20 +129,6 @@ bool ck_tuning_save(CkTuning *tuning, GError **error)
     if (!ck_json_save(json, path, error))
         return false;
     tuning->saved = time_of_manifest(tuning);
-    return true;
-}
-
-bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing, GError **error)
-{
-    for (guint i = 0; i < tuning->tasks->len; i++) {
-        g_auto(CkTaskRecord) record = {0};
-        if (!ck_task_record_read(tuning, i, &record, error))
-            return false;
-        if (record.state == CK_TASK_DONE)
-            g_ptr_array_extend_and_steal(files, g_steal_pointer(&record.files));
-        else
-            g_ptr_array_add(missing, g_strdup(ck_tuning_task(tuning, i)->name));
-    }
     return true;
 }
 
@@ -252,4 +233,11 @@ bool ck_tuning_check_going(const CkTuning *tuning, GError **error)
         return false;
     return !ck_tuning_marked(tuning, CK_MARK_CANCELLED) ||
            ck_fail(error, CK_ERROR_FAILED, "the run was cancelled");
+}
+
+GStrv ck_tuning_task_log_end(const CkTuning *tuning, guint task, size_t lines)
+{
+    g_autofree char *path = ck_tuning_task_log(tuning, task);
+    g_autofree char *text = lines ? ck_file_read_tail(path, lines, NULL) : NULL;
+    return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
 }

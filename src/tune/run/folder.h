@@ -34,11 +34,6 @@ CkTuning *ck_tuning_open(const char *dir, GError **error);
 void ck_tuning_free(CkTuning *tuning);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTuning, ck_tuning_free)
 
-/* Appends the paths of the finished tasks' logic files to `files`, in task order, and the names of
- * all other tasks to `missing`. Both arrays own their strings. */
-bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing,
-                       GError **error);
-
 /* A tuning with no tasks yet. Saving it is what makes the folder a tuning's. */
 CkTuning *ck_tuning_new(const char *dir);
 bool ck_tuning_save(CkTuning *tuning, GError **error);
@@ -52,6 +47,8 @@ char *ck_tuning_path(const CkTuning *tuning, const char *name);
 char *ck_tuning_state_path(const CkTuning *tuning, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *ck_tuning_task_dir(const CkTuning *tuning, const char *area, guint task);
 char *ck_tuning_task_log(const CkTuning *tuning, guint task);
+/* The last `lines` of that log; empty when there is none. */
+GStrv ck_tuning_task_log_end(const CkTuning *tuning, guint task, size_t lines);
 
 /* Whoever starts tasks or merges holds this lock. Gives up after `seconds`. */
 bool ck_tuning_lock(const CkTuning *tuning, double seconds, CkFd *lock, GError **error);

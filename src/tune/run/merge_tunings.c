@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "tune/logic/merge_inputs.h"
-#include "tune/run/folder.h"
+#include "tune/run/task_record.h"
 
 enum {
     TASKS_NAMED = 5

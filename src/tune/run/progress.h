@@ -7,6 +7,7 @@ typedef struct {
     const CkTuning *tuning;
     CkTaskRecord *tasks; /* one for each task */
     char *queue_reason;  /* why Slurm holds the queued ones back; may be NULL */
+    guint shown_percent; /* kept by whoever shows the progress */
 } CkTuningProgress;
 
 /* Every task waiting. */
@@ -26,4 +27,4 @@ double ck_tuning_progress_task_seconds(const CkTuningProgress *progress, guint t
 void ck_tuning_progress_warn(const CkTuningProgress *progress, guint task, unsigned tries,
                              int64_t limit);
 
-typedef void (*CkTuningProgressFunc)(const CkTuningProgress *progress);
+typedef void (*CkTuningProgressFunc)(CkTuningProgress *progress);

@@ -128,3 +128,17 @@ bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **
     g_autofree char *path = task_file(tuning, task, "done.json");
     return ck_remove_tree(path, error);
 }
+
+bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing, GError **error)
+{
+    for (guint i = 0; i < tuning->tasks->len; i++) {
+        g_auto(CkTaskRecord) record = {0};
+        if (!ck_task_record_read(tuning, i, &record, error))
+            return false;
+        if (record.state == CK_TASK_DONE)
+            g_ptr_array_extend_and_steal(files, g_steal_pointer(&record.files));
+        else
+            g_ptr_array_add(missing, g_strdup(ck_tuning_task(tuning, i)->name));
+    }
+    return true;
+}

@@ -49,3 +49,8 @@ bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **
 char *ck_task_lock_path(const CkTuning *tuning, guint task);
 
 const char *ck_task_state_name(CkTaskState state);
+
+/* Appends the paths of the finished tasks' logic files to `files`, in task order, and the names of
+ * all other tasks to `missing`. Both arrays own their strings. */
+bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing,
+                       GError **error);

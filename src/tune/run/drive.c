@@ -1,0 +1,126 @@
+#include "tune/run/drive.h"
+
+#include "base/dry_run.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "tune/run/cluster.h"
+#include "tune/run/control.h"
+#include "tune/run/image.h"
+#include "tune/run/local.h"
+#include "tune/run/tuner.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* The ck that submitted a continuation may not have exited yet. */
+enum {
+    CONTINUATION_WAIT_SECONDS = 60
+};
+
+/* ck opens all its own descriptors with O_CLOEXEC. */
+static bool is_own_or_standard(int fd)
+{
+    return fd <= STDERR_FILENO || fcntl(fd, F_GETFD) != 0;
+}
+
+/* Forks. The child shares the tuning's lock, has left the terminal, and writes to the tuning's log.
+ */
+static bool go_to_background(const CkTuning *tuning, bool *is_child, GError **error)
+{
+    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_DRIVER_LOG);
+    g_autofree char *logs = g_path_get_dirname(path);
+    if (!ck_dir_make(logs, error))
+        return false;
+    g_auto(CkFd) nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    g_auto(CkFd) log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (log < 0)
+        return ck_fail_errno(error, "cannot write %s", path);
+    const pid_t child = fork();
+    if (child < 0)
+        return ck_fail_errno(error, "cannot go on in the background");
+    *is_child = child == 0;
+    if (!*is_child)
+        return true;
+    setsid();
+    dup2(nothing, STDIN_FILENO);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    /* Whoever started ck may be waiting for the end of some other pipe that it passed on. */
+    ck_fd_close_all_except(is_own_or_standard);
+    return true;
+}
+
+static void announce(const CkTuningProgress *progress, const CkTuningOptions *options, bool resumed,
+                     const CkLocalSlots *slots)
+{
+    const guint total = progress->tuning->tasks->len;
+    const guint left = total - ck_tuning_progress_count(progress, CK_TASK_DONE);
+    if (resumed)
+        ck_note("Resuming: %u of %u tasks are already done", total - left, total);
+    ck_tuner_warn_of_change(progress, options);
+    g_autofree char *where =
+        slots ? g_strdup_printf("here, %u at a time", slots->slots->len) : g_strdup("on Slurm");
+    if (left > 0)
+        ck_note("%s %u task%s %s, with %s", ck_dry_run() ? "Would run" : "Running", left,
+                ck_plural(left), where, options->tensile ?: options->image);
+}
+
+static bool claim(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
+                  GError **error)
+{
+    if (!ck_tuning_setup_claim(setup, error))
+        return false;
+    if (!ck_tuning_image_stage(setup->tuning, options, error))
+        return false;
+    if (!ck_control_take_over(setup->tuning, options, error))
+        return false;
+    return ck_tuning_progress_read(progress, error);
+}
+
+static bool drive_here(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
+                       bool *detach, CkTuningProgressFunc show, GError **error)
+{
+    g_autoptr(CkLocalSlots) slots = ck_local_slots_new(options, error);
+    if (!slots || !claim(setup, options, progress, error))
+        return false;
+    if (!ck_local_settle(progress, error))
+        return false;
+    announce(progress, options, setup->resumed, slots);
+    if (*detach && !ck_dry_run()) {
+        bool is_child = false;
+        if (!go_to_background(setup->tuning, &is_child, error))
+            return false;
+        if (!is_child)
+            return true;
+        *detach = false;
+    }
+    return ck_local_drive(progress, options, slots, show, error);
+}
+
+bool ck_tuning_drive(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
+                     bool *detach, CkTuningProgressFunc show, GError **error)
+{
+    if (!ck_tuning_image_resolve(options, error))
+        return false;
+    if (!options->slurm)
+        return drive_here(setup, options, progress, detach, show, error);
+    if (!claim(setup, options, progress, error))
+        return false;
+    announce(progress, options, setup->resumed, NULL);
+    return ck_cluster_drive(progress, options, detach, show, error);
+}
+
+bool ck_tuning_take_up(const CkTuning *tuning, CkFd *lock, CkTuningOptions **options,
+                       GError **error)
+{
+    if (!ck_tuning_lock(tuning, CONTINUATION_WAIT_SECONDS, lock, error) ||
+        !ck_tuning_check_going(tuning, error))
+        return false;
+    *options = ck_tuning_options_load(tuning, error);
+    if (!*options)
+        return false;
+    if (!(*options)->slurm || ck_tuning_marked(tuning, CK_MARK_MERGED))
+        g_clear_pointer(options, ck_tuning_options_free);
+    return true;
+}
