@@ -43,6 +43,12 @@ check_layers() {
     assert_contains 'only src/cmd and src/cli may use'
 }
 
+@test "only cli/json prints JSON" {
+    check_layers 0 cli/json/a.c 'ck_json_print(json);'
+    check_layers 1 cmd/tune/a.c 'ck_json_print(json);'
+    assert_contains 'only src/cli/json may call ck_json_print'
+}
+
 @test "files that call each other in a circle are found and named" {
     need cc nm
     echo 'void b(void); void a(void) { b(); }' >a.c
