@@ -2,6 +2,9 @@
  * environment. */
 #pragma once
 
+/* Set inside a container, to its name. */
+#define CK_INSIDE_VARIABLE "CK_INSIDE_CONTAINER"
+
 /* $USER, else $LOGNAME, else the name in /etc/passwd, else the uid in decimal. */
 const char *ck_user_name(void);
 

@@ -28,7 +28,9 @@ static GPtrArray *find_amd(CkGpuSearch search, bool has_other_gpus, GPtrArray *p
         return g_steal_pointer(&from_kernel);
     for (guint i = 0; from_runtime->len == from_kernel->len && i < from_runtime->len; i++) {
         CkGpu *gpu = from_runtime->pdata[i];
-        gpu->device = g_strdup(((const CkGpu *)from_kernel->pdata[i])->device);
+        const CkGpu *same = from_kernel->pdata[i];
+        gpu->device = g_strdup(same->device);
+        gpu->kfd_id = same->kfd_id;
     }
     return g_steal_pointer(&from_runtime);
 }
@@ -49,6 +51,8 @@ CkGpus *ck_gpus_discover(CkGpuSearch search)
     ck_gpu_env_show_amd(gpus, gpus->all);
     ck_gpu_env_show_nvidia(gpus, nvidia);
     g_ptr_array_extend_and_steal(gpus->all, nvidia);
+    for (guint i = 0; i < gpus->visible->len; i++)
+        ((CkGpu *)gpus->visible->pdata[i])->position = i;
     return gpus;
 }
 

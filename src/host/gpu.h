@@ -11,6 +11,7 @@ typedef enum {
 typedef struct {
     CkVendor vendor;
     unsigned index;         /* among its vendor's usable GPUs, before any *_VISIBLE_DEVICES */
+    unsigned position;      /* of a visible GPU: its number in `ck gpus` */
     char *target;           /* "gfx942", with any override applied; "sm_90"; NULL when unknown */
     char *name;             /* for people; may be NULL */
     char *uuid;             /* "GPU-..."; may be NULL */
@@ -18,6 +19,7 @@ typedef struct {
     unsigned compute_units; /* 0 when unknown */
     bool integrated;        /* shares the CPU's memory */
     unsigned node;          /* AMD's: its number among the runtime's nodes, CPUs included */
+    unsigned kfd_id;        /* AMD's: what the driver's list of processes calls it */
 } CkGpu;
 
 typedef struct {

@@ -70,6 +70,7 @@ static CkGpu *add_gpu(GPtrArray *gpus, const CkKfdNode *node)
         gpu->uuid = g_strdup_printf("GPU-%016" PRIx64, node->unique_id);
     if (node->simds_per_cu)
         gpu->compute_units = (unsigned)(node->simds / node->simds_per_cu);
+    gpu->kfd_id = (unsigned)node->gpu_id;
     gpu->integrated = node->cpu_cores > 0 || is_integrated_target(gpu->target);
     return gpu;
 }
@@ -80,6 +81,13 @@ static bool is_hidden(const char *path)
     g_auto(CkFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char byte = 0;
     return fd >= 0 && read(fd, &byte, 1) < 0 && errno == EPERM;
+}
+
+static uint64_t read_gpu_id(const char *node)
+{
+    g_autofree char *dir = g_build_filename(CK_KFD_NODES, node, NULL);
+    g_autofree char *text = ck_sysroot_read(dir, "gpu_id", NULL);
+    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
 }
 
 static GArray *read_nodes(unsigned *hidden, GPtrArray *problems)
@@ -96,9 +104,12 @@ static GArray *read_nodes(unsigned *hidden, GPtrArray *problems)
         g_autoptr(GError) error = NULL;
         g_autofree char *text = ck_file_read_text(path, CK_SYSROOT_MAX_FILE_BYTES, &error);
         CkKfdNode node;
-        if (text && ck_kfd_parse_node(text, &node, &error))
+        if (text && ck_kfd_parse_node(text, &node, &error)) {
+            node.gpu_id = read_gpu_id(name);
             g_array_append_val(nodes, node);
-        else if (text)
+            continue;
+        }
+        if (text)
             ck_gpu_problem(problems, "cannot use %s: %s", path, error->message);
         else if (is_hidden(path))
             ++*hidden;

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t target_version; /* 90402 for gfx942; 0 when an old kernel does not say */
     uint64_t render_minor;
     uint64_t unique_id; /* 0 when it has none */
+    uint64_t gpu_id;    /* from the file of that name, beside the properties */
 } CkKfdNode;
 
 /* Reads the text of a node's `properties` file. */

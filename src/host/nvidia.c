@@ -96,17 +96,24 @@ GPtrArray *ck_nvidia_smi_parse(const char *output, GPtrArray *problems)
     return gpus;
 }
 
-static GPtrArray *gpus_from_smi(GPtrArray *problems)
+char *ck_nvidia_smi(const char *const *arguments, GPtrArray *problems)
 {
     g_autofree char *program = g_find_program_in_path("nvidia-smi");
     if (!program)
         program = g_find_program_in_path("/usr/lib/wsl/lib/nvidia-smi");
     if (!program)
-        return ck_gpu_list_new();
+        return NULL;
+    g_autoptr(CkProc) proc = ck_proc_new(program, NULL);
+    for (; *arguments; arguments++)
+        ck_proc_add(proc, *arguments, NULL);
+    return ck_gpu_ask(proc, problems);
+}
 
-    g_autoptr(CkProc) proc =
-        ck_proc_new(program, "--query-gpu=uuid,compute_cap,name", "--format=csv,noheader", NULL);
-    g_autofree char *output = ck_gpu_ask(proc, problems);
+static GPtrArray *gpus_from_smi(GPtrArray *problems)
+{
+    const char *const query[] = {"--query-gpu=uuid,compute_cap,name", "--format=csv,noheader",
+                                 NULL};
+    g_autofree char *output = ck_nvidia_smi(query, problems);
     return ck_nvidia_smi_parse(output ? output : "", problems);
 }
 

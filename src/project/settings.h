@@ -3,9 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-
-/* Set inside a container, to its name. */
-#define CK_INSIDE_VARIABLE "CK_INSIDE_CONTAINER"
+#include "base/user.h"
 
 typedef enum {
     CK_SETTING_CONTAINER_NAME,
@@ -25,6 +23,7 @@ typedef enum {
     CK_SETTING_JOBS,
     CK_SETTING_MEMORY,
     CK_SETTING_TEST_TIMEOUT,
+    CK_SETTING_GPU_WAIT,
     CK_SETTING_ANALYSIS_GRANULARITY,
     CK_SETTING_ROCPROF_BIN,
     CK_SETTING_ROCM_REQUIREMENTS,

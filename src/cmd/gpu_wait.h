@@ -1,0 +1,7 @@
+/* What the commands that measure on a GPU share. */
+#pragma once
+
+#include "cli/context.h"
+
+/* How long to wait for a free GPU, by the settings. */
+bool ck_cmd_gpu_wait(CkContext *context, int64_t *seconds, GError **error);

@@ -1,0 +1,23 @@
+/* Whether another program uses a GPU while a measurement runs on it. */
+#pragma once
+
+#include "host/gpu_use.h"
+
+/* Of several GPUs, the highest value stands for all. */
+typedef enum {
+    CK_GPU_ALONE,
+    CK_GPU_SHARING_UNKNOWN, /* the driver gives no figures */
+    CK_GPU_SHARED,
+} CkGpuSharing;
+
+typedef struct CkGpuWatch CkGpuWatch;
+
+/* `before` is the GPU's use before the measurement starts. Borrows `gpu`. */
+CkGpuWatch *ck_gpu_watch_new(const CkGpu *gpu, const CkGpuUse *before);
+void ck_gpu_watch_free(CkGpuWatch *watch);
+
+/* To be called about twice a second, and only when what is measured descends from this process. */
+void ck_gpu_watch_look(CkGpuWatch *watch);
+
+/* Once the measurement has ended. Takes up to three seconds when the GPU is not idle. */
+CkGpuSharing ck_gpu_watch_finish(CkGpuWatch *watch);
