@@ -9,6 +9,7 @@
 #include "graph/targets.h"
 #include "tree/check.h"
 #include "tree/origin.h"
+#include "tree/tools.h"
 
 #include <unistd.h>
 
@@ -16,7 +17,7 @@ bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error)
 {
     if (!ck_tree_lock(tree, error))
         return false;
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", tree->dir, NULL);
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
     /* The target `clean` loads build.ninja twice, and is needed only for a project's own list. */
     if (!ck_dir_has(tree->dir, "CMakeFiles/clean_additional.cmake"))
         ck_proc_add(ninja, "-t", NULL);
@@ -44,7 +45,8 @@ static GPtrArray *find_doubtful_targets(const CkTree *tree, const GPtrArray *arg
 static bool ninja_succeeds(const CkTree *tree, const char *first, const char *second,
                            const char *third)
 {
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", tree->dir, first, second, third, NULL);
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
+    ck_proc_add(ninja, first, second, third, NULL);
     g_autofree char *output = ck_proc_capture(ninja, NULL);
     return output != NULL;
 }

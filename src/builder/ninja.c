@@ -10,6 +10,7 @@
 #include "sched/build_log.h"
 #include "sched/link.h"
 #include "sched/scheduler.h"
+#include "tree/tools.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -290,7 +291,7 @@ bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *
     if (!planned)
         return false;
     /* Without the scheduler, a printed command would run a job in each of the spare slots. */
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", tree->dir, NULL);
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
     ck_proc_addf(ninja, "-j%u", ck_dry_run() ? plan.jobs : plan.slots);
     if (request->verbose)
         ck_proc_add(ninja, "-v", NULL);

@@ -43,6 +43,13 @@ CkValue ck_context_value(const CkContext *context, const char *option, CkSetting
     return (CkValue){text, g_intern_string(origin), .from_option = true};
 }
 
+static CkPresetKind preferred_preset_kind(const CkCommand *command)
+{
+    if (g_str_equal(command->name, "build"))
+        return CK_PRESET_BUILD;
+    return g_str_equal(command->name, "test") ? CK_PRESET_TEST : CK_PRESET_CONFIGURE;
+}
+
 CkTreeOptions ck_context_tree_options(const CkContext *context)
 {
     const CkValue dir = ck_context_value(context, "build-dir", CK_SETTING_BUILD_DIR);
@@ -52,6 +59,7 @@ CkTreeOptions ck_context_tree_options(const CkContext *context)
         .dir = dir.text,
         .any_source = dir.from_option,
         .preset = preset.text,
+        .preset_kind = preferred_preset_kind(context->command),
         .preset_is_default = preset.from_file,
         .ignores_last = context->command->flags & CK_CHOOSES_TREE,
     };

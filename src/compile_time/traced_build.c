@@ -12,7 +12,7 @@
 static GPtrArray *list_objects(const CkTree *tree, const char *target, GError **error)
 {
     guint untraced = 0;
-    g_autoptr(GPtrArray) objects = ck_traced_objects(tree->dir, target, &untraced, error);
+    g_autoptr(GPtrArray) objects = ck_traced_objects(tree, target, &untraced, error);
     if (g_error_matches(*error, CK_ERROR, CK_ERROR_NOT_FOUND))
         ck_graph_suggest_targets(tree, target, error);
     if (!objects)

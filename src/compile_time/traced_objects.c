@@ -6,6 +6,7 @@
 #include "compile_time/traced_compile.h"
 #include "compile_time/traced_tree.h"
 #include "sched/link.h"
+#include "tree/tools.h"
 
 typedef struct {
     const char *build_dir;
@@ -52,13 +53,13 @@ static void add_object(const char *command, void *data)
         ck_remove_tree(path, NULL);
 }
 
-GPtrArray *ck_traced_objects(const char *build_dir, const char *target, guint *untraced,
+GPtrArray *ck_traced_objects(const CkTree *tree, const char *target, guint *untraced,
                              GError **error)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(free_object);
-    Listing listing = {build_dir, objects, 0};
-    g_autoptr(CkProc) ninja =
-        ck_proc_new("ninja", "-C", build_dir, "-t", "commands", "--", target, NULL);
+    Listing listing = {tree->dir, objects, 0};
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
+    ck_proc_add(ninja, "-t", "commands", "--", target, NULL);
     g_autoptr(GError) cause = NULL;
     if (ck_proc_capture_lines(ninja, add_object, &listing, &cause)) {
         *untraced = listing.untraced;

@@ -9,6 +9,7 @@
 #include "format/json.h"
 #include "project/settings.h"
 #include "tree/launcher.h"
+#include "tree/tools.h"
 
 #include <sys/stat.h>
 
@@ -167,9 +168,10 @@ static bool configure_afresh(CkTree *tree, CkConfigureRequest request, GError **
 }
 
 /* An edit to the project can change its targets, which are asked about before the build. */
-static bool regenerate(const char *dir, GError **error)
+static bool regenerate(const CkTree *tree, GError **error)
 {
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", dir, "build.ninja", NULL);
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
+    ck_proc_add(ninja, "build.ninja", NULL);
     return ck_dry_run() || ck_proc_run_quietly(ninja, error);
 }
 
@@ -208,7 +210,7 @@ bool ck_traced_tree_prepare(CkTree *tree, CkTracing *tracing, GError **error)
     const bool keeps = present && (tracing->keep_settings || g_str_equal(present, wanted));
     if (!install_files(dir, tracing, error))
         return false;
-    if (!(keeps ? regenerate(dir, error) : configure_afresh(tree, tracing->configure, error)))
+    if (!(keeps ? regenerate(tree, error) : configure_afresh(tree, tracing->configure, error)))
         return false;
     return save_state(path, keeps ? present : wanted, tracing->granularity_us, error);
 }

@@ -5,6 +5,7 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "tree/multi_config.h"
+#include "tree/tools.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,8 +43,8 @@ GPtrArray *ck_graph_targets(const CkTree *tree, GError **error)
         g_hash_table_insert(names, g_strdup("all"), NULL);
         g_hash_table_insert(names, g_strdup("clean"), NULL);
     } else {
-        g_autoptr(CkProc) ninja =
-            ck_proc_new("ninja", "-C", tree->dir, "-t", "targets", "all", NULL);
+        g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
+        ck_proc_add(ninja, "-t", "targets", "all", NULL);
         if (!ck_proc_capture_lines(ninja, add_ninja_target, names, error))
             return NULL;
     }
@@ -139,10 +140,11 @@ static bool is_program(const char *path)
 }
 
 /* "NAME:\n  input: phony\n    dir/program\n", or any other rule when NAME is the file itself. */
-static char *ask_for_output(const char *build_dir, const char *name)
+static char *ask_for_output(const CkTree *tree, const char *name)
 {
     static const char marker[] = "input: phony\n    ";
-    g_autoptr(CkProc) ninja = ck_proc_new("ninja", "-C", build_dir, "-t", "query", name, NULL);
+    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
+    ck_proc_add(ninja, "-t", "query", name, NULL);
     g_autofree char *answer = ck_proc_capture(ninja, NULL);
     char *rest = answer ? strstr(answer, marker) : NULL;
     if (!rest)
@@ -150,7 +152,7 @@ static char *ask_for_output(const char *build_dir, const char *name)
     rest += strlen(marker);
     const char *file = strsep(&rest, "\n");
     const bool is_group = rest && g_str_has_prefix(rest, "    ");
-    return is_group ? NULL : g_canonicalize_filename(file, build_dir);
+    return is_group ? NULL : g_canonicalize_filename(file, tree->dir);
 }
 
 static bool is_newer(const char *path, const char *other)
@@ -163,10 +165,10 @@ static bool is_newer(const char *path, const char *other)
 }
 
 /* BUILD/NAME may be left from before the target's output moved, so ninja's word comes first. */
-static char *find_own_program(const char *build_dir, const char *name)
+static char *find_own_program(const CkTree *tree, const char *name)
 {
-    g_autofree char *output = ask_for_output(build_dir, name);
-    return is_program(output) ? g_steal_pointer(&output) : g_build_filename(build_dir, name, NULL);
+    g_autofree char *output = ask_for_output(tree, name);
+    return is_program(output) ? g_steal_pointer(&output) : g_build_filename(tree->dir, name, NULL);
 }
 
 char *ck_graph_target_program(const CkTree *tree, const char *target, CkProgramSearch search)
@@ -174,7 +176,7 @@ char *ck_graph_target_program(const CkTree *tree, const char *target, CkProgramS
     g_autofree char *usual = ck_tree_usual_program(tree, target);
     const bool asks =
         search == CK_LOOK_FOR_NEWEST || (search == CK_LOOK_ANYWHERE && !is_program(usual));
-    g_autofree char *own = asks ? find_own_program(tree->dir, target) : NULL;
+    g_autofree char *own = asks ? find_own_program(tree, target) : NULL;
     if (is_program(own) && (!is_program(usual) || is_newer(own, usual)))
         return g_steal_pointer(&own);
     return is_program(usual) ? g_steal_pointer(&usual) : NULL;

@@ -5,6 +5,7 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "tree/multi_config.h"
+#include "tree/tools.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -285,7 +286,7 @@ GPtrArray *ck_tests_list(const CkTree *tree, GError **error)
     if (file < 0)
         return NULL;
     const char *configuration = tree->configuration;
-    g_autoptr(CkProc) cmake = ck_proc_new("cmake", NULL);
+    g_autoptr(CkProc) cmake = ck_tree_cmake(tree);
     if (configuration)
         ck_proc_addf(cmake, "-DCTEST_CONFIGURATION_TYPE=%s", configuration);
     ck_proc_add(cmake, "-P", path, NULL);

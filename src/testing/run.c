@@ -10,6 +10,7 @@
 #include "testing/select.h"
 #include "tree/architectures.h"
 #include "tree/multi_config.h"
+#include "tree/tools.h"
 #include "tree/tree.h"
 
 #include <signal.h>
@@ -162,7 +163,7 @@ static bool run_in(const CkTestRun *run, bool alone, const char *scratch, GPtrAr
         has_argument(run, CK_GTEST_FILTER, true) && !ck_getenv("GTEST_OUTPUT");
 
     g_autoptr(CkProc) proc =
-        alone ? command_of(run, run->tests->pdata[0], true) : ck_proc_new("ctest", NULL);
+        alone ? command_of(run, run->tests->pdata[0], true) : ck_tree_ctest(run->tree);
     if (checks_filter)
         ck_proc_setenv(proc, "GTEST_OUTPUT", output);
     if (alone && pins && chosen->len == 1)

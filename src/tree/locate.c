@@ -26,28 +26,33 @@ static char *find_last_dir(const char *root)
     return dir && ck_dir_has(dir, "CMakeCache.txt") ? g_steal_pointer(&dir) : NULL;
 }
 
-static char *find_dir(const CkTreeOptions *options, GError **error)
-{
-    if (options->dir)
-        return ck_path_resolve(options->dir, NULL);
-    char *last =
-        options->ignores_last || asks_for_preset(options) ? NULL : find_last_dir(options->root);
-    if (last)
-        return last;
-    g_autoptr(CkPreset) preset = NULL;
-    if (options->preset && !(preset = ck_preset_load(options->root, options->preset, error)))
-        return NULL;
-    return preset && preset->binary_dir ? g_strdup(preset->binary_dir)
-                                        : ck_path_resolve(USUAL_DIR, options->root);
-}
-
 CkTree *ck_tree_open(const CkTreeOptions *options, GError **error)
 {
-    g_autofree char *dir = find_dir(options, error);
-    if (!dir)
+    g_autofree char *dir = options->dir ? ck_path_resolve(options->dir, NULL) : NULL;
+    if (!dir && !options->ignores_last && !asks_for_preset(options))
+        dir = find_last_dir(options->root);
+    CkPreset *presets[CK_PRESET_KINDS] = {NULL};
+    /* A setting that names no preset matters only once it has to give the folder. */
+    const bool needs_preset = !dir || asks_for_preset(options);
+    if (options->preset && options->root &&
+        !ck_presets_select(options->root, options->preset, options->preset_kind, presets,
+                           needs_preset ? error : NULL) &&
+        needs_preset)
         return NULL;
+    const CkPreset *preset = presets[CK_PRESET_CONFIGURE];
+    if (!dir)
+        dir = ck_path_resolve(preset && preset->binary_dir ? preset->binary_dir : USUAL_DIR,
+                              options->root);
     CkTree *tree = ck_tree_new(options->root, dir);
     tree->any_source = options->any_source;
+    tree->preset = presets[CK_PRESET_CONFIGURE];
+    tree->build_preset = presets[CK_PRESET_BUILD];
+    tree->test_preset = presets[CK_PRESET_TEST];
+    /* A setting chooses a tree. It must not narrow what a bare `ck build` or `ck test` does. */
+    if (!asks_for_preset(options)) {
+        g_clear_pointer(&tree->build_preset, ck_preset_free);
+        g_clear_pointer(&tree->test_preset, ck_preset_free);
+    }
     return tree;
 }
 

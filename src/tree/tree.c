@@ -89,6 +89,9 @@ void ck_tree_free(CkTree *tree)
     g_hash_table_unref(tree->cache);
     g_hash_table_unref(tree->types);
     g_free(tree->configuration);
+    g_clear_pointer(&tree->preset, ck_preset_free);
+    g_clear_pointer(&tree->build_preset, ck_preset_free);
+    g_clear_pointer(&tree->test_preset, ck_preset_free);
     g_free(tree);
 }
 

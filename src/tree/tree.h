@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "tree/presets.h"
 
 #include <sys/stat.h>
 
@@ -20,7 +21,12 @@ typedef struct {
     GHashTable *types; /* name -> type, as "BOOL" or "INTERNAL" */
     char
         *configuration; /* of a multi-config tree, the one that build.ninja stands for; else NULL */
-    CkFd lock;          /* -1 unless it is held */
+    /* What the user's name for a preset stands for; each may be NULL. The tree itself may still be
+     * configured with another. */
+    CkPreset *preset;
+    CkPreset *build_preset;
+    CkPreset *test_preset;
+    CkFd lock;              /* -1 unless it is held */
     struct stat cache_file; /* private: as it was when it was read */
 } CkTree;
 

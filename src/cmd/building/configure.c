@@ -31,9 +31,13 @@ static void print_presets(const GPtrArray *presets)
 static bool list_presets(const CkContext *context, GError **error)
 {
     g_autoptr(GPtrArray) presets = ck_presets_load(context->root, error);
-    if (presets)
-        (ck_context_json(context) ? ck_json_print_presets : print_presets)(presets);
-    return presets != NULL;
+    if (!presets)
+        return false;
+    for (guint i = presets->len; i-- > 0;)
+        if (((const CkPreset *)presets->pdata[i])->kind != CK_PRESET_CONFIGURE)
+            g_ptr_array_remove_index(presets, i);
+    (ck_context_json(context) ? ck_json_print_presets : print_presets)(presets);
+    return true;
 }
 
 static void print_result(const CkContext *context, const CkTree *tree)

@@ -19,7 +19,7 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
     const CkValue preset = ck_context_value(context, "preset", CK_SETTING_PRESET);
     const CkValue gpu = ck_context_value(context, "gpu", CK_SETTING_GPU_TARGET);
     CkConfigureRequest request = {
-        .preset = preset.text,
+        .preset = context->tree->preset ? context->tree->preset->name : preset.text,
         .preset_is_default = preset.from_file,
         .gpu_origin = gpu.origin,
         .workload_dir = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR),

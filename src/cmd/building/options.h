@@ -11,10 +11,10 @@
         .help = "The build tree (default: build, or the preset's)", \
         .completes = CK_COMPLETE_FOLDERS                            \
     }
-#define CK_PRESET_OPTION                                                              \
-    {                                                                                 \
-        .name = "preset", .value = "NAME", .help = "Use this CMake configure preset", \
-        .completes = CK_COMPLETE_PRESETS                                              \
+#define CK_PRESET_OPTION                                                    \
+    {                                                                       \
+        .name = "preset", .value = "NAME", .help = "Use this CMake preset", \
+        .completes = CK_COMPLETE_PRESETS                                    \
     }
 
 #define CK_NINJA_JOBS_OPTION                                             \

@@ -36,7 +36,7 @@ static GPtrArray *list_presets(CkContext *line)
     g_autoptr(GPtrArray) presets = root ? ck_presets_load(root, NULL) : NULL;
     GPtrArray *names = ck_strings_new();
     for (guint i = 0; presets && i < presets->len; i++)
-        g_ptr_array_add(names, g_strdup(((const CkPreset *)presets->pdata[i])->name));
+        ck_strings_add_once(names, ((const CkPreset *)presets->pdata[i])->name);
     return names;
 }
 
