@@ -26,6 +26,8 @@ static bool acquire(const char *path, bool wait, const char *message, CkFd *lock
         if (fd < 0)
             return ck_fail_errno(error, "cannot open the lock %s", path);
         for (int mode = LOCK_EX | LOCK_NB; flock(fd, mode) != 0; mode = LOCK_EX) {
+            if (wait && (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP))
+                break;
             if (errno != EWOULDBLOCK && errno != EINTR)
                 return ck_fail_errno(error, "cannot lock %s", path);
             if (!wait)

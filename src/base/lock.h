@@ -4,10 +4,12 @@
 #include "base/fd.h"
 
 /* Takes the lock at `path`, creating the file; closing `*lock` releases it. While another process
- * holds it, shows `waiting_note` (unless NULL) once and waits. --dry-run gives -1 and true. */
+ * holds it, shows `waiting_note` (unless NULL) once and waits. --dry-run gives -1 and true.
+ * A file system with no locks, as some Lustre and NFS mounts are, lets everybody pass. */
 bool ck_lock_take(const char *path, const char *waiting_note, CkFd *lock, GError **error);
 
-/* The same, but fails with `busy_message` instead of waiting. */
+/* The same, but fails with `busy_message` instead of waiting, and fails where there are no locks.
+ */
 bool ck_lock_try(const char *path, const char *busy_message, CkFd *lock, GError **error);
 
 bool ck_lock_is_held(const char *path);
