@@ -115,6 +115,28 @@ GArray *ck_process_find_named(const char *name)
     return pids;
 }
 
+static bool has_environment_entry(pid_t pid, const char *entry)
+{
+    size_t length = 0;
+    g_autofree char *entries = read_entry(pid, "environ", &length);
+    for (size_t at = 0; entries && at < length; at += strlen(entries + at) + 1)
+        if (g_str_equal(entries + at, entry))
+            return true;
+    return false;
+}
+
+GArray *ck_process_find_marked(const char *entry)
+{
+    GArray *pids = new_pids();
+    append_numbered_entries("/proc", pids);
+    for (guint i = pids->len; i-- > 0;) {
+        const pid_t pid = g_array_index(pids, pid_t, i);
+        if (getsid(pid) != getsid(0) || !has_environment_entry(pid, entry))
+            g_array_remove_index_fast(pids, i);
+    }
+    return pids;
+}
+
 void ck_process_measure(pid_t pid, CkFootprint *footprint)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);

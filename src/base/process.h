@@ -17,6 +17,8 @@ pid_t ck_process_parent(pid_t pid); /* or 0 */
 GArray *ck_process_children(pid_t pid);
 GArray *ck_process_family(pid_t pid); /* itself and all its descendants */
 GArray *ck_process_find_named(const char *name);
+/* Those of our session that were started with `entry` ("NAME=value") in their environment. */
+GArray *ck_process_find_marked(const char *entry);
 
 /* Adds the memory of its whole family. */
 void ck_process_measure(pid_t pid, CkFootprint *footprint);

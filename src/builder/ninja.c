@@ -5,11 +5,13 @@
 #include "base/output_channel.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "builder/ninja_log.h"
 #include "builder/ninja_output.h"
 #include "builder/ninja_plan.h"
 #include "sched/build_log.h"
 #include "sched/link.h"
 #include "sched/scheduler.h"
+#include "tree/launcher.h"
 #include "tree/tools.h"
 
 #include <errno.h>
@@ -29,6 +31,8 @@ typedef struct {
     CkNinjaOutput *output;
     CkSched *sched;
     CkFd pipe;
+    CkFd listener;
+    char *mark;
     double started;
     double next_draw;
 } Build;
@@ -141,35 +145,37 @@ static CkFd open_log(const CkTree *tree, const CkNinjaRequest *request)
 }
 
 /* The link in /proc leads to this very program even after its file was moved or replaced. */
-static CkFd offer_scheduler(CkProc *ninja, bool colour, GError **error)
+static bool offer_scheduler(Build *build, bool colour, GError **error)
 {
     g_autofree char *name = NULL;
-    const int listener = ck_link_listen(&name, error);
+    build->listener = ck_link_listen(&name, error);
+    if (build->listener < 0)
+        return false;
+    build->mark = g_strconcat(CK_LAUNCH_SOCKET_VARIABLE "=", name, NULL);
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", getpid());
-    ck_proc_setenv(ninja, CK_LAUNCH_PROGRAM_VARIABLE, program);
-    ck_proc_setenv(ninja, CK_LAUNCH_SOCKET_VARIABLE, name);
-    ck_proc_setenv(ninja, CK_LAUNCH_COLOUR_VARIABLE, colour ? "1" : NULL);
-    return listener;
+    ck_proc_setenv(build->ninja, CK_LAUNCH_PROGRAM_VARIABLE, program);
+    ck_proc_setenv(build->ninja, CK_LAUNCH_SOCKET_VARIABLE, name);
+    ck_proc_setenv(build->ninja, CK_LAUNCH_COLOUR_VARIABLE, colour ? "1" : NULL);
+    return true;
 }
 
 /* Ninja's -j does not reach a build within a job, such as an ExternalProject. */
 static void limit_inner_builds(const Build *build)
 {
     static const char variable[] = "CMAKE_BUILD_PARALLEL_LEVEL";
-    const uint64_t fitting = build->plan->budget.bytes / CK_USUAL_JOB;
-    g_autofree char *jobs = g_strdup_printf("%u", (unsigned)CLAMP(fitting, 1, build->plan->jobs));
+    const unsigned fitting = ck_sched_inner_jobs(build->plan->budget.bytes, build->plan->jobs);
+    g_autofree char *jobs = g_strdup_printf("%u", fitting);
     if (!ck_getenv(variable))
         ck_proc_setenv(build->ninja, variable, jobs);
 }
 
-static bool start_ninja(Build *build, CkFd *listener, GError **error)
+static bool start_ninja(Build *build, GError **error)
 {
     const CkNinjaRequest *request = build->request;
     const bool colour = ck_use_colour(request->to_stderr ? STDERR_FILENO : STDOUT_FILENO);
     ck_proc_setenv(build->ninja, "NINJA_STATUS", CK_NINJA_STATUS_FORMAT);
     limit_inner_builds(build);
-    if (build->plan->launcher.installed &&
-        (*listener = offer_scheduler(build->ninja, colour, error)) < 0)
+    if (!offer_scheduler(build, colour, error))
         return false;
     /* Only on a terminal does ninja keep colours, and tell the total before a job has ended. */
     const bool live = request->view && request->view->progress;
@@ -182,18 +188,20 @@ static bool start_ninja(Build *build, CkFd *listener, GError **error)
     return ck_proc_start(build->ninja, error);
 }
 
-static CkSched *new_scheduler(const Build *build, int listener, CkNinjaResult *result)
+static CkSched *new_scheduler(const Build *build, CkNinjaResult *result)
 {
     const CkNinjaPlan *plan = build->plan;
     return ck_sched_new(&(CkSchedSetup){
         .build_dir = build->tree->dir,
-        .source_dir = plan->launcher.source_dir,
+        .source_dir = ck_tree_value(build->tree, "CMAKE_HOME_DIRECTORY"),
         .ninja = build->ninja->pid,
-        .listener = listener,
+        .listener = build->listener,
+        .mark = build->mark,
+        .tree_lock = build->tree->lock,
+        .watches_only = !plan->scheduled,
         .jobs = plan->jobs,
         .slots = plan->slots,
         .failures_allowed = plan->failures_allowed,
-        .has_sccache = plan->launcher.has_sccache,
         .budget = plan->budget,
         .history = plan->history,
         .log = &build->output->log,
@@ -203,23 +211,20 @@ static CkSched *new_scheduler(const Build *build, int listener, CkNinjaResult *r
 
 static bool run_ninja(Build *build, CkNinjaResult *result, GError **error)
 {
-    g_auto(CkFd) listener = -1;
-    const bool started = start_ninja(build, &listener, error);
+    const bool started = ck_ninja_log_begin(build->tree, error) && start_ninja(build, error);
     if (started) {
-        CkSched *sched = build->sched = new_scheduler(build, listener, result);
+        build->sched = new_scheduler(build, result);
         supervise(build);
         result->status = build->ninja->status;
-        const bool launched = ck_sched_was_called(sched);
-        /* Status lines alone prove nothing: they may be those of a build within a job. */
-        if (launched || (build->output->objects && ck_sched_saw_bare_compiler(sched)))
-            ck_ninja_plan_learn(build->plan, build->tree->dir, launched);
-        ck_sched_finish(sched, result->status);
+        ck_sched_finish(build->sched, result->status);
     }
     ck_fd_close(&build->pipe);
-    return started;
+    ck_fd_close(&build->listener);
+    g_clear_pointer(&build->mark, g_free);
+    return started && ck_ninja_log_end(build->tree, result->status == 0, error);
 }
 
-static void explain_too_large(const CkNinjaResult *result, GError **error)
+static void explain_kills(const CkNinjaResult *result, GError **error)
 {
     g_autofree char *budget = ck_format_bytes(result->memory_budget);
     for (guint i = 0; i < result->costs.too_large->len; i++) {
@@ -232,6 +237,15 @@ static void explain_too_large(const CkNinjaResult *result, GError **error)
     }
     if (result->costs.too_large->len)
         ck_error_hint(error, "Give the build more memory, or split the file.");
+    g_autofree char *others = ck_format_bytes(result->costs.others);
+    for (guint i = 0; i < result->costs.crowded_out->len; i++) {
+        const CkJobCost *cost = &g_array_index(result->costs.crowded_out, CkJobCost, i);
+        g_autofree char *size = ck_format_bytes(cost->bytes);
+        ck_error_hint(error, "The compiler of %s was killed at %s, while other programs held %s.",
+                      cost->name, size, others);
+    }
+    if (result->costs.crowded_out->len)
+        ck_error_hint(error, "Build again when they have freed it, or give the build more memory.");
 }
 
 static bool check_outcome(const CkNinjaResult *result, GError **error)
@@ -243,19 +257,19 @@ static bool check_outcome(const CkNinjaResult *result, GError **error)
         return true;
     if (result->unknown_target)
         return ck_fail_status(error, status, "unknown target '%s'", result->unknown_target);
-    if (status == CK_STATUS_SIGNAL_BASE + SIGKILL)
+    if (status == CK_STATUS_SIGNAL_BASE + SIGKILL && result->jobs_failed == 0)
         return ck_fail_status(error, status, "ninja was killed, perhaps for want of memory");
     if (result->jobs_failed == 0)
         return ck_fail_status(error, status, "ninja failed with status %d", status);
     ck_error_set_status(error, status, "the build failed in %u job%s", result->jobs_failed,
                         ck_plural(result->jobs_failed));
-    explain_too_large(result, error);
+    explain_kills(result, error);
     return false;
 }
 
 static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
 {
-    ck_ninja_hint_on_manifest(build->tree->dir);
+    ck_ninja_hint_on_manifest(build->tree);
     g_autoptr(CkNinjaOutput) output =
         ck_ninja_output_new(build->request, open_log(build->tree, build->request));
     build->output = output;
@@ -265,7 +279,9 @@ static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
     const bool ran = run_ninja(build, result, error);
     ck_signals_release();
     result->seconds = ck_sched_clock() - build->started;
-    result->jobs_done = output->finished - MIN(output->finished, output->failed);
+    const unsigned succeeded = output->finished - MIN(output->finished, output->failed);
+    result->jobs_done = build->plan->is_dry ? 0 : succeeded;
+    result->jobs_due = build->plan->is_dry ? succeeded : 0;
     result->jobs_failed = output->failed;
     result->unknown_target = g_steal_pointer(&output->unknown_target);
     if (ran && check_outcome(result, error))
@@ -283,7 +299,7 @@ bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *
     const bool planned = ck_ninja_plan(tree, request, &plan, error);
     *result = (CkNinjaResult){
         .status = planned ? 0 : CK_STATUS_FAILED,
-        .scheduled = plan.launcher.installed && !plan.overridden,
+        .scheduled = plan.scheduled,
         .jobs = plan.jobs,
         .memory_budget = plan.budget.bytes,
         .costs = ck_sched_report_new(),
@@ -298,7 +314,14 @@ bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *
     ck_proc_add_all(ninja, request->arguments);
     if (ck_dry_run())
         return ck_proc_run(ninja, error);
-    Build build = {.tree = tree, .request = request, .plan = &plan, .ninja = ninja, .pipe = -1};
+    Build build = {
+        .tree = tree,
+        .request = request,
+        .plan = &plan,
+        .ninja = ninja,
+        .pipe = -1,
+        .listener = -1,
+    };
     const bool built = run_and_report(&build, result, error);
     /* ninja may have run CMake. */
     ck_tree_reload(tree);

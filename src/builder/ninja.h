@@ -32,9 +32,10 @@ typedef struct {
 } CkNinjaRequest;
 
 struct CkNinjaResult {
-    int status;     /* ninja's */
-    bool scheduled; /* false in a tree whose compilers do not run through ck */
-    unsigned jobs;  /* the most that were allowed at once */
+    int status;        /* ninja's */
+    bool scheduled;    /* false in a tree whose compilers do not run through ck */
+    unsigned jobs;     /* the most that were allowed at once */
+    unsigned jobs_due; /* those that ninja would have run without its -n */
     unsigned jobs_done;
     unsigned jobs_failed;
     double seconds;

@@ -91,9 +91,6 @@ static bool count_status(CkNinjaOutput *output, const char *line)
     /* These two are announced when they start, and are no part of the work. */
     output->finished += !g_str_has_prefix(description, "Re-checking globbed directories") &&
                         !g_str_has_prefix(description, "Re-running CMake");
-    const bool is_object = g_str_has_prefix(description, "Building C") ||
-                           g_str_has_prefix(description, "Building HIP ");
-    output->objects += is_object && strstr(description, " object ");
     return true;
 }
 

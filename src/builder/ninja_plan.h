@@ -3,16 +3,15 @@
 
 #include "builder/ninja.h"
 #include "sched/limits.h"
-#include "tree/launcher.h"
 
 typedef struct {
-    CkLauncherState launcher;
-    bool overridden; /* in an earlier build the project replaced our launcher */
+    bool scheduled; /* the tree's jobs run through our launcher */
     CkHistory *history;
     CkBudget budget;
     unsigned jobs;
     unsigned slots;            /* ninja's -j */
     unsigned failures_allowed; /* ninja's -k */
+    bool is_dry;               /* ninja's -n */
     char *remark;              /* on the number of jobs, for a build that has work; may be NULL */
 } CkNinjaPlan;
 
@@ -21,8 +20,5 @@ bool ck_ninja_plan(const CkTree *tree, const CkNinjaRequest *request, CkNinjaPla
 void ck_ninja_plan_clear(CkNinjaPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkNinjaPlan, ck_ninja_plan_clear)
 
-/* Remembers whether the tree's compilers really ran through our launcher. */
-void ck_ninja_plan_learn(const CkNinjaPlan *plan, const char *build_dir, bool launched);
-
 /* Says once for each tree why its build.ninja is slow to load, if it is huge. */
-void ck_ninja_hint_on_manifest(const char *build_dir);
+void ck_ninja_hint_on_manifest(const CkTree *tree);

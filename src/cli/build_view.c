@@ -102,6 +102,9 @@ static void print_rankings(const CkNinjaResult *result)
 static void show_summary(const CkNinjaResult *result)
 {
     ck_live_erase();
+    if (result && result->jobs_due)
+        ck_note("Nothing was built; %u job%s would run", result->jobs_due,
+                ck_plural(result->jobs_due));
     if (!result || result->jobs_done == 0)
         return;
     if (result->costs.slowest->len > 0)

@@ -57,6 +57,11 @@ static void add_to_means(CkHistory *history, const char *output, const CkRecord 
     /* A job that was stopped early says nothing about its neighbours. */
     if (!record->whole && record->bytes <= ck_history_guess(history, output))
         return;
+    if (record->whole)
+        add_to_mean(&history->seconds, record->seconds);
+    /* Nor does a custom command about compilers. */
+    if (g_str_has_prefix(output, CK_HISTORY_COMMAND))
+        return;
     g_autofree char *target = target_of(output);
     Mean *mean = g_hash_table_lookup(history->target_bytes, target);
     if (!mean) {
@@ -65,8 +70,6 @@ static void add_to_means(CkHistory *history, const char *output, const CkRecord 
     }
     add_to_mean(mean, (double)record->bytes);
     add_to_mean(&history->bytes, (double)record->bytes);
-    if (record->whole)
-        add_to_mean(&history->seconds, record->seconds);
 }
 
 static bool take_figure(char **rest, uint64_t *figure)

@@ -9,6 +9,9 @@
 
 #define CK_HISTORY_MAX_BYTES ((size_t)256 * 1024 * 1024)
 
+/* Starts the OUTPUT of a job that is known only by its command. */
+#define CK_HISTORY_COMMAND "command:"
+
 typedef struct {
     uint64_t bytes;
     double seconds;

@@ -1,6 +1,8 @@
 #include "sched/job.h"
 
 #include "base/path.h"
+#include "base/text.h"
+#include "sched/history.h"
 #include "sched/link.h"
 #include "tree/launcher.h"
 
@@ -20,35 +22,49 @@ CkJob *ck_job_new(pid_t ninja_child, const char *source, const char *output, con
 }
 
 /* Until it starts its own command, a child shows that of ninja. */
-static bool is_bare_command(const char *command, pid_t ninja)
+bool ck_job_lacks_launcher(pid_t ninja, pid_t ninja_child)
 {
-    const bool is_launcher =
-        strstr(command, "/" CK_LAUNCHER_SCRIPT) ||
-        (g_str_has_prefix(command, "/proc/") && strstr(command, " launch -- "));
+    g_autofree char *command = ck_process_command(ninja_child);
+    const bool is_launcher = strstr(command, "/" CK_LAUNCHER_SCRIPT) ||
+                             (g_str_has_prefix(command, "/proc/") && strstr(command, " launch --"));
     if (!*command || is_launcher)
         return false;
     g_autofree char *inherited = ck_process_command(ninja);
     return !g_str_has_prefix(command, inherited);
 }
 
-CkJob *ck_job_new_bare(pid_t ninja, pid_t ninja_child, const char *source_dir)
+/* As the project wrote it: without ninja's shell and our launcher. */
+static char *own_command(pid_t ninja_child)
 {
-    static const char shell[] = "/bin/sh -c ";
     g_autofree char *line = ck_process_command(ninja_child);
-    if (!is_bare_command(line, ninja))
-        return NULL;
-    const char *command = line + (g_str_has_prefix(line, shell) ? strlen(shell) : 0);
+    g_autoptr(GRegex) ours =
+        g_regex_new("^/bin/sh -c |(?<![^ ])(\\{ )?(\"/[^\"]*|/[^ ]*)/" CK_LAUNCHER_SCRIPT
+                    "\"? (\\|\\| exit; \\} && )?",
+                    G_REGEX_RAW, 0, NULL);
+    char *command = g_regex_replace_literal(ours, line, -1, 0, "", 0, NULL);
+    return command ? command : g_steal_pointer(&line);
+}
+
+CkJob *ck_job_new_bare(pid_t ninja_child, const char *source_dir)
+{
+    g_autofree char *command = own_command(ninja_child);
     g_auto(GStrv) arguments = NULL;
     const bool parsed = g_shell_parse_argv(command, NULL, &arguments, NULL);
+    /* In a custom command -o may mean anything. */
+    const bool names_output = parsed && !g_str_has_prefix(command, "cd ");
     const char *output =
-        parsed ? ck_sched_argument_after((const char *const *)arguments, "-o") : NULL;
+        names_output ? ck_sched_argument_after((const char *const *)arguments, "-o") : NULL;
     const char *source =
         output ? ck_sched_argument_after((const char *const *)arguments, "-c") : NULL;
     const bool compiles = source && *source != '-';
     if (!compiles)
         source = output ? output : command;
-    CkJob *job = ck_job_new(ninja_child, source, output, source_dir);
+    g_autofree char *hash = ck_text_hash((const char *const[]){command}, 1, 16);
+    g_autofree char *key = g_strconcat(CK_HISTORY_COMMAND, hash, NULL);
+    CkJob *job = ck_job_new(ninja_child, source, output ? output : key, source_dir);
     job->group = ninja_child;
+    job->is_inner_build =
+        g_regex_match_simple(" --build |-stamp/\\S*-build\\b", command, G_REGEX_RAW, 0);
     job->is_bare_compiler = compiles;
     return job;
 }
@@ -77,7 +93,9 @@ CkFootprint ck_job_measure(CkJob *job, double elapsed, double horizon)
 
 void ck_job_signal(const CkJob *job, int number)
 {
-    g_autoptr(GArray) family = job->delegate ? ck_process_family(job->delegate) : NULL;
+    /* A ninja within a bare job gives its own jobs groups of their own. */
+    const pid_t outside_group = job->demand.restartable ? job->delegate : job->group;
+    g_autoptr(GArray) family = outside_group ? ck_process_family(outside_group) : NULL;
     if (job->group)
         kill(-job->group, number);
     for (guint i = 0; family && i < family->len; i++)

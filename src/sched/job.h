@@ -1,5 +1,5 @@
-/* One command that ninja has started: a compiler behind a launcher, or a bare job such as a link,
- * which can be watched and paused but not started again. */
+/* One command that ninja has started: a compiler or linker that its launcher can run again, or a
+ * bare job such as a custom command, which can only be held back, watched and paused. */
 #pragma once
 
 #include "base/fd.h"
@@ -7,29 +7,33 @@
 #include "sched/policy.h"
 
 typedef struct {
-    CkDemand demand; /* first, so that the policy's answers are jobs; restartable with a launcher */
-    CkFd link;       /* to its launcher, or -1 */
+    CkDemand demand; /* first, so that the policy's answers are jobs; */
+    CkFd link;       /* to its launcher; of a bare job, only while it waits there; else -1 */
     pid_t ninja_child;
     pid_t group;    /* of the running command, or 0 */
     pid_t delegate; /* the compiler that sccache's server runs for it, or 0 */
     char *name;
-    char *output; /* NULL for a bare job that does not show it */
+    char *output; /* for a bare job that does not show it, CK_HISTORY_COMMAND and a hash */
     bool chained;
     bool is_bare_compiler;
+    bool is_inner_build; /* such as an ExternalProject's */
     bool paused;
+    bool must_run;        /* it was woken in case it holds a lock, and is not paused again */
     bool had_company;     /* in this attempt */
     uint64_t peak;        /* of this attempt */
     double cpu_seconds;   /* of the last attempt, as its launcher reported */
     uint64_t least_need;  /* learnt from attempts that did not finish */
     double kill_deadline; /* while it is terminating */
     unsigned kills;       /* by the kernel */
+    uint64_t others;      /* what other programs held if they caused its last kill, else 0 */
+    double patient_until; /* it waits for them at least so long */
 } CkJob;
 
 CkJob *ck_job_new(pid_t ninja_child, const char *source, const char *output,
                   const char *source_dir);
-/* The job of a child of ninja that has no launcher; NULL if it has one, or it is too early to say.
- */
-CkJob *ck_job_new_bare(pid_t ninja, pid_t ninja_child, const char *source_dir);
+CkJob *ck_job_new_bare(pid_t ninja_child, const char *source_dir);
+/* False also while it is too early to say. */
+bool ck_job_lacks_launcher(pid_t ninja, pid_t ninja_child);
 void ck_job_free(CkJob *job);
 
 /* Takes its size. It grew for `elapsed` seconds, and may grow on unchecked for `horizon`. */

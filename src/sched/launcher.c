@@ -52,19 +52,38 @@ static bool reports_lack_of_memory(const char *line)
     return false;
 }
 
+/* gcc translates its reports. In every language they start with the driver's name, and then name
+ * the program that died, or for the linker the signal's number. */
+static bool is_translated_kill(const char *line)
+{
+    static const char report[] = "^collect2: .* 9 |^(?!cc1|lto1)[^ :]+: "
+                                 ".*(?<![\\w/.-])(cc1|cc1plus|lto1|as)(?![\\w/.+])";
+    /* A translation may be partial, so "fatal error" alone proves nothing. */
+    static const char other_cause[] = ": (error|warning|note): |error: .* as |execvp?|posix_spawn|"
+                                      "(Terminated|Interrupt|Quit|Hangup) signal";
+    return g_regex_match_simple(report, line, G_REGEX_RAW, 0) &&
+           !g_regex_match_simple(other_cause, line, G_REGEX_RAW, 0);
+}
+
 bool ck_sched_ran_out_of_memory(int status, const char *diagnostics)
 {
     if (status == 0)
         return false;
     bool likely = status == CK_STATUS_SIGNAL_BASE + SIGKILL;
     g_autofree char *text = ck_strip_escapes(g_strdup(diagnostics));
-    for (char *rest = text; rest;) {
+    const char *last_lines[2] = {"", ""};
+    for (char *rest = text; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
+        last_lines[0] = last_lines[1];
+        last_lines[1] = line;
         if (is_source_error(line))
             return false;
         likely = likely || reports_lack_of_memory(line);
     }
-    return likely;
+    /* A crash of gcc has status 4. Only "compilation terminated." follows the report of a kill. */
+    if (likely || status != 1)
+        return likely;
+    return is_translated_kill(last_lines[0]) || is_translated_kill(last_lines[1]);
 }
 
 /* Returns the score that this process had. Children inherit it. */
@@ -170,20 +189,31 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     return ck_link_send(link, &report) || fail_without_scheduler(error);
 }
 
-static bool exec_compiler(const char *const *arguments, GError **error)
+static bool exec_command(const char *const *arguments, GError **error)
 {
+    if (!arguments[0])
+        return true;
     execvp(arguments[0], (char *const *)arguments);
     return ck_fail_errno(error, "cannot run %s", arguments[0]);
 }
 
+/* Only a command that makes one file from nothing can safely run again. A scan for C++ modules
+ * names the object, but does not write it. */
+static const char *restartable_output(const char *const *arguments)
+{
+    const bool scans = g_strv_contains(arguments, "-format=p1689");
+    return scans ? NULL : ck_sched_argument_after(arguments, "-o");
+}
+
 static bool say_hello(int link, const char *const *arguments, const char *output)
 {
+    CkLinkMessage hello = {.kind = CK_LINK_HELLO, .pid = getpid()};
+    if (!output)
+        return ck_link_send(link, &hello);
     const char *source = ck_sched_argument_after(arguments, "-c");
-    CkLinkMessage hello = {
-        .kind = CK_LINK_HELLO,
-        .pid = getpgrp(),
-        .chained = strstr(arguments[0], "cache") || (arguments[1] && arguments[1][0] != '-'),
-    };
+    hello.chained = strstr(arguments[0], "cache") || (source && arguments[1][0] != '-');
+    for (size_t i = 0; arguments[i] && arguments[i][0] != '-'; i++)
+        hello.has_sccache |= strstr(arguments[i], "sccache") != NULL;
     g_strlcpy(hello.output, output, sizeof hello.output);
     g_strlcpy(hello.source, source && *source != '-' ? source : output, sizeof hello.source);
     return ck_link_send(link, &hello);
@@ -200,15 +230,15 @@ static bool die_if_signalled(void)
 static bool run_as_ordered(int link, const char *const *arguments, const char *output,
                            GError **error)
 {
-    g_autoptr(CkProc) compiler = ck_proc_new(arguments[0], NULL);
-    for (size_t i = 1; arguments[i]; i++)
+    g_autoptr(CkProc) compiler = ck_proc_new(output ? arguments[0] : "", NULL);
+    for (size_t i = 1; output && arguments[i]; i++)
         ck_proc_add(compiler, arguments[i], NULL);
     compiler->own_group = true;
     g_autoptr(GString) diagnostics = g_string_new(NULL);
 
     for (CkLinkMessage order; ck_link_receive(link, &order);) {
         if (order.kind == CK_LINK_RUN_UNWATCHED)
-            return exec_compiler(arguments, error);
+            return exec_command(arguments, error);
         if (order.kind == CK_LINK_CANCEL)
             g_string_assign(diagnostics, CK_LINK_CANCELLED_LINE "\n");
         if (order.kind != CK_LINK_RUN) {
@@ -226,11 +256,11 @@ static bool run_as_ordered(int link, const char *const *arguments, const char *o
 bool ck_sched_run_launcher(const char *const *arguments, GError **error)
 {
     const char *name = ck_getenv(CK_LAUNCH_SOCKET_VARIABLE);
-    const char *output = ck_sched_argument_after(arguments, "-o");
-    g_auto(CkFd) link = name && output ? ck_link_connect(name) : -1;
+    const char *output = restartable_output(arguments);
+    g_auto(CkFd) link = name ? ck_link_connect(name) : -1;
     g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
     if (link < 0 || !say_hello(link, arguments, output))
-        return exec_compiler(arguments, error);
-    prctl(PR_SET_NAME, "ck-launch");
+        return exec_command(arguments, error);
+    prctl(PR_SET_NAME, CK_LINK_LAUNCHER_NAME);
     return run_as_ordered(link, arguments, output, error);
 }

@@ -19,23 +19,48 @@ static uint64_t less_reserve(uint64_t available)
 
 CkBudget ck_budget_new(uint64_t wanted)
 {
-    if (wanted)
-        return (CkBudget){.bytes = wanted, .fixed = true};
     const CkMemory memory = ck_host_memory();
-    if (memory.total == 0)
-        return (CkBudget){.bytes = ck_host_cpus() * CK_USUAL_JOB, .fixed = true};
-    return (CkBudget){.bytes = less_reserve(memory.available), .initial = memory.available};
+    if (!wanted && memory.total == 0)
+        wanted = ck_host_cpus() * CK_USUAL_JOB;
+    return (CkBudget){
+        .bytes = wanted ? wanted : less_reserve(memory.available),
+        .wanted = wanted,
+        .follows = !wanted,
+        .initial = memory.available,
+        .total = memory.total,
+    };
 }
 
 void ck_budget_refresh(CkBudget *budget, uint64_t own)
 {
-    if (budget->fixed)
-        return;
+    const uint64_t available = ck_host_memory().available;
     /* An exiting process shows no size a while before the kernel has its pages back. */
     budget->own = MAX(own, budget->own - budget->own / 4);
-    const uint64_t available = ck_host_memory().available;
+    const uint64_t others = budget->total - MIN(budget->total, available + budget->own);
+    budget->others = MAX(others, budget->others - budget->others / 4);
     budget->initial = MAX(budget->initial, available);
+    if (!budget->follows)
+        return;
     budget->bytes = less_reserve(MIN(available + budget->own, budget->initial));
+    if (budget->wanted)
+        budget->bytes = MIN(budget->bytes, budget->wanted);
+}
+
+bool ck_budget_notice_kill(CkBudget *budget, uint64_t own, uint64_t peak)
+{
+    budget->own = own;
+    ck_budget_refresh(budget, own);
+    const uint64_t slack = peak + budget->total / 50;
+    if (budget->total == 0 || budget->others + own + peak + slack < budget->total)
+        return false;
+    budget->follows = true;
+    ck_budget_refresh(budget, own);
+    return true;
+}
+
+unsigned ck_sched_inner_jobs(uint64_t budget, unsigned jobs)
+{
+    return (unsigned)CLAMP(budget / CK_USUAL_JOB, 1, jobs);
 }
 
 uint64_t ck_sched_first_guess(uint64_t budget, unsigned jobs)

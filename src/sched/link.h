@@ -9,12 +9,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* The process name of a launcher that has called. */
+#define CK_LINK_LAUNCHER_NAME "ck-launch"
+
 /* What a launcher prints for CK_LINK_CANCEL. */
 #define CK_LINK_CANCELLED_LINE "ck: not started, because the build is stopping"
 
 typedef enum {
     /* From the launcher. */
-    CK_LINK_HELLO,   /* output, source, chained, and as `pid` its own process group */
+    CK_LINK_HELLO,   /* its own pid; output, source, chained and has_sccache if it can run again */
     CK_LINK_STARTED, /* pid: the compiler, which leads a group */
     CK_LINK_ENDED,   /* status, peak, cpu_seconds, out_of_memory */
     /* From the scheduler, in answer to HELLO or ENDED. */
@@ -29,6 +32,7 @@ typedef struct {
     pid_t pid;
     int status;
     bool chained; /* a compiler cache may answer in place of the compiler */
+    bool has_sccache;
     bool out_of_memory;
     uint64_t peak;
     double cpu_seconds;

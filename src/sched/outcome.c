@@ -8,22 +8,32 @@
 #include <signal.h>
 
 enum {
-    RANKED = 5
+    RANKED = 5,
+    /* Of a file that other programs crowd out, unless they are another ck's compilers. */
+    MOST_KILLS = 5,
 };
+
+/* In seconds. */
+#define LEAST_PATIENCE 15.0
+#define MOST_PATIENCE 120.0
+#define SHARED_CHECK_INTERVAL 0.25
 
 static uint64_t guess_need(const CkSched *sched, const CkJob *job)
 {
-    /* A compiler with no launcher cannot be killed if the guess proves too low. */
+    const uint64_t budget = ck_sched_room(sched).budget;
+    /* A bare job cannot be killed if the guess proves too low. */
+    if (job->is_inner_build)
+        return MIN(budget, ck_sched_inner_jobs(budget, sched->setup.jobs) * CK_USUAL_JOB);
     if (!job->demand.restartable)
-        return job->is_bare_compiler ? CK_USUAL_JOB : 0;
+        return MIN(budget, job->is_bare_compiler ? CK_USUAL_JOB : CK_USUAL_COMMAND);
     const uint64_t mean = ck_history_guess(sched->setup.history, job->output);
-    return mean ? mean : ck_sched_first_guess(ck_sched_room(sched).budget, sched->setup.jobs);
+    return mean ? mean : ck_sched_first_guess(budget, sched->setup.jobs);
 }
 
 void ck_sched_estimate(const CkSched *sched, CkJob *job)
 {
     const CkHistory *history = sched->setup.history;
-    const CkRecord *record = job->output ? ck_history_find(history, job->output) : NULL;
+    const CkRecord *record = ck_history_find(history, job->output);
     CkDemand *demand = &job->demand;
     demand->need_is_known = record && record->whole && record->bytes >= job->least_need;
     demand->expected_seconds = record && record->whole ? record->seconds : 0;
@@ -68,19 +78,19 @@ static bool looks_like_cache_hit(const CkSched *sched, const CkJob *job, const C
 {
     const CkRecord *before = ck_history_find(sched->setup.history, job->output);
     const bool may_be_cached = job->chained || !job->demand.restartable;
-    const bool knows_cpu = job->demand.restartable && !sched->setup.has_sccache;
+    const bool knows_cpu = job->demand.restartable && !sched->has_sccache;
     const double work = knows_cpu ? MIN(job->cpu_seconds, cost->seconds) : cost->seconds;
     return may_be_cached && before && work < before->seconds / 2 && cost->bytes < before->bytes;
 }
 
 void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole)
 {
-    if (!job->output || job->demand.state == CK_JOB_WAITING)
+    if (job->demand.state == CK_JOB_WAITING)
         return;
     const CkJobCost cost = cost_of(sched, job);
     CkSchedReport *report = sched->setup.report;
     report->memory_peak = MAX(report->memory_peak, cost.bytes);
-    if (whole) {
+    if (whole && !g_str_has_prefix(job->output, CK_HISTORY_COMMAND)) {
         rank(report->slowest, cost, false);
         rank(report->largest, cost, true);
     }
@@ -112,9 +122,88 @@ static void requeue_victim(CkSched *sched, CkJob *job)
     requeue(sched, job, was_as_known ? 0 : 2 * job->peak);
 }
 
+/* Call while none of our own compilers runs. */
+static bool another_build_compiles(void)
+{
+    g_autoptr(GArray) launchers = ck_process_find_named(CK_LINK_LAUNCHER_NAME);
+    for (guint i = 0; i < launchers->len; i++) {
+        g_autoptr(GArray) compilers = ck_process_children(g_array_index(launchers, pid_t, i));
+        if (compilers->len > 0)
+            return true;
+    }
+    return false;
+}
+
+static bool may_get_room_from_others(const CkSched *sched, const CkJob *job)
+{
+    const CkBudget *budget = &sched->setup.budget;
+    const bool fits_alone = job->demand.need_is_known && job->demand.need < budget->total;
+    if (!budget->follows || budget->others < budget->total / 50 || !(job->others || fits_alone))
+        return false;
+    if (sched->now < job->patient_until && budget->others > job->others / 2)
+        return true;
+    return another_build_compiles();
+}
+
+bool ck_sched_waits_for_others(CkSched *sched)
+{
+    if (sched->waits_for_others && sched->now < sched->next_shared_check)
+        return true;
+    const CkJob *largest = sched->jobs->pdata[0];
+    for (guint i = 1; i < sched->jobs->len; i++)
+        if (((const CkJob *)sched->jobs->pdata[i])->demand.need > largest->demand.need)
+            largest = sched->jobs->pdata[i];
+    const bool waits = may_get_room_from_others(sched, largest);
+    if (waits && !sched->waits_for_others) {
+        g_autofree char *others = ck_format_bytes(sched->setup.budget.others);
+        ck_build_log_say(*sched->setup.log, ck_note,
+                         "%s waits for other programs to free memory; they hold %s", largest->name,
+                         others);
+    }
+    sched->next_shared_check = sched->now + SHARED_CHECK_INTERVAL;
+    return sched->waits_for_others = waits;
+}
+
+/* It ran alone in this build, but other programs held the memory. It is tried again for as long as
+ * they look like work that will end. */
+static bool requeue_crowded_out(CkSched *sched, CkJob *job, bool by_another_build)
+{
+    const CkBudget *budget = &sched->setup.budget;
+    const uint64_t change = MAX(budget->others, job->others) - MIN(budget->others, job->others);
+    const bool others_are_active = change > budget->total / 20 && job->kills < MOST_KILLS;
+    const CkJobCost cost = cost_of(sched, job);
+    if (job->others && !others_are_active && !by_another_build) {
+        CkSchedReport *report = sched->setup.report;
+        insert_cost(report->crowded_out, report->crowded_out->len, cost);
+        report->others = budget->others;
+        return false;
+    }
+    g_autofree char *size = ck_format_bytes(job->peak);
+    g_autofree char *others = ck_format_bytes(budget->others);
+    ck_build_log_say(*sched->setup.log, ck_warn,
+                     "The compiler of %s was killed at %s, while other programs held %s; "
+                     "it will run again",
+                     job->name, size, others);
+    job->others = budget->others;
+    job->patient_until =
+        by_another_build ? 0 : sched->now + CLAMP(cost.seconds, LEAST_PATIENCE, MOST_PATIENCE);
+    job->kills++;
+    requeue(sched, job, 2 * job->peak);
+    return true;
+}
+
 /* False when more room cannot be had. */
 static bool requeue_killed(CkSched *sched, CkJob *job)
 {
+    CkBudget *limits = &sched->setup.budget;
+    const uint64_t own = sched->used.anonymous - MIN(sched->used.anonymous, job->demand.size);
+    const bool was_short = ck_budget_notice_kill(limits, own, job->peak);
+    if (was_short && !job->had_company) {
+        const bool by_another_build =
+            limits->others > limits->total / 50 && another_build_compiles();
+        if (by_another_build || limits->others > limits->total / 10)
+            return requeue_crowded_out(sched, job, by_another_build);
+    }
     const uint64_t budget = ck_sched_room(sched).budget;
     if (!job->had_company && (job->kills > 0 || job->peak > budget - budget / 5)) {
         GArray *too_large = sched->setup.report->too_large;
@@ -128,7 +217,8 @@ static bool requeue_killed(CkSched *sched, CkJob *job)
                      job->name, size);
     /* The budget was too generous, and the next job would be killed too. */
     if (job->had_company)
-        sched->ceiling = CLAMP(sched->used - sched->used / 10, budget / 2, budget);
+        sched->ceiling =
+            CLAMP(sched->used.resident - sched->used.resident / 10, budget / 2, budget);
     requeue(sched, job, job->kills++ ? CK_NEED_ALL : MAX(2 * job->peak, budget / 2));
     return true;
 }

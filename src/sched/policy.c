@@ -89,7 +89,8 @@ GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room)
     bool promised = false;
     for (guint i = 0; i < waiting->len && running->len < room->jobs; i++) {
         CkDemand *job = waiting->pdata[i];
-        const bool fits = running->len == 0 || claimed + claim(job) <= room->budget;
+        const bool fits =
+            (running->len == 0 && !room->is_shared) || claimed + claim(job) <= room->budget;
         if (!fits && !promised) {
             promise = promise_room(job, running, claimed, room);
             promised = true;
@@ -135,4 +136,26 @@ CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room)
             victim = job;
     }
     return victim;
+}
+
+GPtrArray *ck_sched_policy_outgrown(const GPtrArray *demands, const CkRoom *room)
+{
+    uint64_t claimed = 0;
+    const CkDemand *oldest = NULL;
+    for (guint i = 0; i < demands->len; i++) {
+        const CkDemand *job = demands->pdata[i];
+        if (job->state != CK_JOB_RUNNING)
+            continue;
+        claimed += MAX(claim(job), forecast(job));
+        if (!oldest || job->started < oldest->started)
+            oldest = job;
+    }
+    GPtrArray *outgrown = g_ptr_array_new();
+    for (guint i = 0; claimed > room->budget && i < demands->len; i++) {
+        CkDemand *job = demands->pdata[i];
+        const bool can_pause = job->state == CK_JOB_RUNNING && !job->restartable && job != oldest;
+        if (can_pause && job->size > job->need + job->need / 16)
+            g_ptr_array_add(outgrown, job);
+    }
+    return outgrown;
 }

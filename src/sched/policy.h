@@ -29,6 +29,7 @@ typedef struct {
     unsigned jobs;
     uint64_t budget;
     double now;
+    bool is_shared; /* others will free memory, so a job above the budget waits even when alone */
 } CkRoom;
 
 /* `demands` holds CkDemand, in order of arrival. Marks those that may start as running, and returns
@@ -38,3 +39,7 @@ GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room);
 /* The job to kill because the budget is about to be passed, or NULL: the one that loses least work
  * for the memory that it frees. The oldest is always spared, so that the build gets on. */
 CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room);
+
+/* The running jobs that must be paused: those that cannot be run again and have outgrown what was
+ * set aside for them, while there is no room for that. The oldest always goes on. */
+GPtrArray *ck_sched_policy_outgrown(const GPtrArray *demands, const CkRoom *room);

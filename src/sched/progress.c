@@ -44,7 +44,7 @@ void ck_sched_progress(const CkSched *sched, CkSchedProgress *progress, GArray *
         .total = sched->counts.total,
         .waiting_for_memory =
             running->len < sched->setup.jobs ? ck_sched_count(sched, CK_JOB_WAITING) : 0,
-        .memory_used = sched->used,
+        .memory_used = sched->used.resident,
         .memory_budget = sched->setup.budget.bytes,
         .running = running,
     };

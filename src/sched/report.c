@@ -16,7 +16,11 @@ static GArray *new_costs(void)
 CkSchedReport ck_sched_report_new(void)
 {
     return (CkSchedReport){
-        .slowest = new_costs(), .largest = new_costs(), .too_large = new_costs()};
+        .slowest = new_costs(),
+        .largest = new_costs(),
+        .too_large = new_costs(),
+        .crowded_out = new_costs(),
+    };
 }
 
 void ck_sched_report_clear(CkSchedReport *report)
@@ -24,4 +28,5 @@ void ck_sched_report_clear(CkSchedReport *report)
     g_clear_pointer(&report->slowest, g_array_unref);
     g_clear_pointer(&report->largest, g_array_unref);
     g_clear_pointer(&report->too_large, g_array_unref);
+    g_clear_pointer(&report->crowded_out, g_array_unref);
 }

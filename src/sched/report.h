@@ -26,9 +26,11 @@ typedef struct {
 typedef struct {
     unsigned restarts; /* of compilers, for want of memory */
     uint64_t memory_peak;
-    GArray *slowest;   /* of CkJobCost: a few, the slowest first */
-    GArray *largest;   /* likewise */
-    GArray *too_large; /* of CkJobCost: failed although they ran alone */
+    GArray *slowest;     /* of CkJobCost: a few, the slowest first */
+    GArray *largest;     /* likewise */
+    GArray *too_large;   /* of CkJobCost: killed although they had the memory to themselves */
+    GArray *crowded_out; /* of CkJobCost: killed for good while other programs held `others` */
+    uint64_t others;
 } CkSchedReport;
 
 CkSchedReport ck_sched_report_new(void);

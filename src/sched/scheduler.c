@@ -53,16 +53,6 @@ bool ck_sched_has_jobs(const CkSched *sched)
     return sched->jobs->len > 0;
 }
 
-bool ck_sched_saw_bare_compiler(const CkSched *sched)
-{
-    return sched->saw_bare_compiler;
-}
-
-bool ck_sched_was_called(const CkSched *sched)
-{
-    return sched->was_called;
-}
-
 static void tell(int link, CkLinkKind kind, int status)
 {
     ck_link_send(link, &(CkLinkMessage){.kind = kind, .status = status});
@@ -71,7 +61,7 @@ static void tell(int link, CkLinkKind kind, int status)
 /* Its launcher exited without reporting a result, so nobody else will clean up. */
 static void kill_orphaned_job(CkSched *sched, const CkJob *job)
 {
-    if (!job->group)
+    if (!job->group || !job->demand.restartable)
         return;
     ck_job_signal(job, SIGKILL);
     g_autofree char *output = g_canonicalize_filename(job->output, sched->setup.build_dir);
@@ -107,25 +97,40 @@ static bool is_taken(const CkSched *sched, pid_t group)
     return false;
 }
 
+/* The child of ninja that a launcher belongs to, or 0. Each leads a process group, except in the
+ * console pool, which shares ours. */
+static pid_t find_ninja_child(const CkSched *sched, pid_t launcher)
+{
+    pid_t pid = getpgid(launcher);
+    if (pid != getpgrp())
+        return ck_process_parent(pid) == sched->setup.ninja ? pid : 0;
+    for (pid = launcher; pid > 0 && ck_process_parent(pid) != sched->setup.ninja;)
+        pid = ck_process_parent(pid);
+    return pid;
+}
+
 static void greet(CkSched *sched, int new_link)
 {
     g_auto(CkFd) link = new_link;
     CkLinkMessage hello;
     if (!ck_link_receive(link, &hello))
         return;
-    /* A build within a job has that job's slot, and would wait for it for ever. */
-    if (is_taken(sched, hello.pid) || ck_process_parent(hello.pid) != sched->setup.ninja) {
+    /* A later command of a job, or a build within it, has that job's slot already. */
+    const pid_t child = find_ninja_child(sched, hello.pid);
+    if (!child || is_taken(sched, child)) {
         tell(link, CK_LINK_RUN_UNWATCHED, 0);
         return;
     }
-    CkJob *job = ck_job_new(hello.pid, hello.source, hello.output, sched->setup.source_dir);
+    const char *source_dir = sched->setup.source_dir;
+    const bool restartable = hello.output[0] != '\0';
+    CkJob *job = restartable ? ck_job_new(child, hello.source, hello.output, source_dir)
+                             : ck_job_new_bare(child, source_dir);
     job->link = ck_fd_steal(&link);
     job->chained = hello.chained;
-    job->demand.restartable = true;
+    job->demand.restartable = restartable;
     g_ptr_array_add(sched->jobs, job);
+    sched->has_sccache |= hello.has_sccache;
     sched->was_called = true;
-    if (sched->cpus == 0)
-        sched->cpus = ck_host_cpus();
 }
 
 /* Ninja waits for every job that it has started, and to ninja a waiting launcher is one. */
@@ -146,22 +151,35 @@ static void cancel_waiting(CkSched *sched)
     }
 }
 
+static GPtrArray *choose_admitted(CkSched *sched)
+{
+    CkRoom room = ck_sched_room(sched);
+    room.is_shared = true;
+    g_autoptr(GPtrArray) fitting = ck_sched_policy_admit(sched->jobs, &room);
+    const bool is_idle = ck_sched_count(sched, CK_JOB_WAITING) == sched->jobs->len;
+    if (!is_idle || sched->jobs->len == 0 || ck_sched_waits_for_others(sched))
+        return g_steal_pointer(&fitting);
+    room.is_shared = false;
+    return ck_sched_policy_admit(sched->jobs, &room);
+}
+
 static void admit(CkSched *sched)
 {
     for (guint i = 0; i < sched->jobs->len; i++)
         if (((const CkJob *)sched->jobs->pdata[i])->demand.state == CK_JOB_WAITING)
             ck_sched_estimate(sched, sched->jobs->pdata[i]);
-    const CkRoom room = ck_sched_room(sched);
-    g_autoptr(GPtrArray) admitted = ck_sched_policy_admit(sched->jobs, &room);
+    g_autoptr(GPtrArray) admitted = choose_admitted(sched);
     const bool crowded = sched->jobs->len - ck_sched_count(sched, CK_JOB_WAITING) > 1;
     for (guint i = 0; i < sched->jobs->len; i++) {
         CkJob *job = sched->jobs->pdata[i];
         job->had_company |= crowded && job->demand.state == CK_JOB_RUNNING;
     }
     for (guint i = 0; i < admitted->len; i++) {
-        const CkJob *job = admitted->pdata[i];
+        CkJob *job = admitted->pdata[i];
         if (job->link >= 0)
-            tell(job->link, CK_LINK_RUN, 0);
+            tell(job->link, job->demand.restartable ? CK_LINK_RUN : CK_LINK_RUN_UNWATCHED, 0);
+        if (!job->demand.restartable)
+            ck_fd_close(&job->link);
     }
 }
 
@@ -211,7 +229,6 @@ static void find_real_ninja(CkSched *sched)
         if (!g_str_has_prefix(program, "ninja") || getpgid(pid) != getpgrp())
             continue;
         sched->knows_ninja = true;
-        sched->ninja_is_wrapped = pid != sched->setup.ninja;
         sched->setup.ninja = pid;
         /* What looked like jobs so far were the script's children. */
         g_ptr_array_set_size(sched->jobs, 0);
@@ -227,8 +244,13 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
     /* Delayed until the first look, so that a build with nothing to do never reads /proc. */
     if (!sched->knows_ninja && !sched->was_called && (looks || sched->new_links->len > 0))
         find_real_ninja(sched);
+    ck_sched_reap_bare_jobs(sched);
     if (looks)
         ck_sched_look(sched);
+    if (sched->jobs->len > 0 && sched->cpus == 0) {
+        sched->cpus = ck_host_cpus();
+        ck_guard_ensure(&sched->guard, sched->setup.mark, sched->setup.tree_lock);
+    }
     if (ck_sched_is_stopping(sched))
         cancel_waiting(sched);
     if (!ck_signals_caught())
@@ -249,24 +271,20 @@ static void wait_for_launcher(CkSched *sched, CkJob *job)
 void ck_sched_finish(CkSched *sched, int ninja_status)
 {
     sched->now = ck_sched_clock();
-    if (sched->ninja_is_wrapped && ninja_status > CK_STATUS_SIGNAL_BASE)
-        kill(sched->setup.ninja, SIGTERM);
     for (guint i = 0; i < sched->jobs->len; i++) {
         const CkJob *job = sched->jobs->pdata[i];
-        if (job->link >= 0) {
+        if (job->link >= 0)
             shutdown(job->link, SHUT_WR);
-        } else if (ninja_status > CK_STATUS_SIGNAL_BASE) {
-            ck_job_signal(job, SIGTERM);
-            ck_job_signal(job, SIGCONT);
-        } else {
+        else
             ck_sched_remember(sched, job, ninja_status == 0);
-        }
     }
     for (guint i = 0; i < sched->jobs->len; i++)
         if (((const CkJob *)sched->jobs->pdata[i])->link >= 0)
             wait_for_launcher(sched, sched->jobs->pdata[i]);
     for (guint i = 0; i < sched->new_links->len; i++)
         close(g_array_index(sched->new_links, int, i));
+    if (ninja_status > CK_STATUS_SIGNAL_BASE || ck_signals_caught())
+        ck_guard_kill_jobs(sched->setup.mark);
     ck_guard_dismiss(&sched->guard);
     g_clear_pointer(&sched->delegates.servers, g_array_unref);
     g_array_unref(sched->new_links);

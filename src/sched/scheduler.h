@@ -13,11 +13,13 @@ typedef struct {
     const char *build_dir;
     const char *source_dir; /* may be NULL */
     pid_t ninja;
-    int listener; /* for launchers; -1 to watch only */
+    int listener;      /* for launchers */
+    const char *mark;  /* "NAME=value" in ninja's environment, and in no other build's */
+    int tree_lock;     /* or -1 */
+    bool watches_only; /* jobs start when ninja says */
     unsigned jobs;
     unsigned slots;            /* ninja's -j */
     unsigned failures_allowed; /* ninja's -k; 0 for any number */
-    bool has_sccache;
     CkBudget budget;
     CkHistory *history;
     const int *log;        /* the build log's descriptor, which may become -1 */
@@ -51,10 +53,6 @@ void ck_sched_progress(const CkSched *sched, CkSchedProgress *progress, GArray *
 /* Whether so many jobs have failed that waiting launchers are cancelled. */
 bool ck_sched_is_stopping(const CkSched *sched);
 bool ck_sched_has_jobs(const CkSched *sched);
-/* Whether any launcher has called. */
-bool ck_sched_was_called(const CkSched *sched);
-/* Whether ninja was seen to run a compiler with no launcher in front of it. */
-bool ck_sched_saw_bare_compiler(const CkSched *sched);
 
 /* Seconds on a clock that never goes back. */
 double ck_sched_clock(void);

@@ -13,19 +13,20 @@ struct CkSched {
     CkJobCounts counts;
     double now;
     uint64_t ceiling; /* lowered when the kernel kills within the budget */
-    uint64_t used;
+    CkFootprint used;
     unsigned failures;
     int failed_status;
     bool was_called;
-    bool saw_bare_compiler;
+    bool has_sccache;
     bool knows_ninja; /* setup.ninja is ninja itself, not a script around it */
-    bool ninja_is_wrapped;
 
     unsigned cpus;
     double last_look;
     double look_cost; /* CPU seconds */
     double next_refresh;
     double last_change; /* of any job's size */
+    double next_shared_check;
+    bool waits_for_others;
     CkGuard guard;
     CkDelegates delegates;
 };
@@ -36,9 +37,11 @@ unsigned ck_sched_count(const CkSched *sched, CkJobState state);
 
 /* watch.c */
 double ck_sched_look_interval(const CkSched *sched);
+/* Forgets the bare jobs that have exited. */
+void ck_sched_reap_bare_jobs(CkSched *sched);
 /* Finds bare jobs, measures all, and kills some if the budget is about to be passed. */
 void ck_sched_look(CkSched *sched);
-/* Pauses the bare jobs that are waiting, and wakes those that are not. */
+/* Pauses the bare jobs that have no room, and wakes those that have. */
 void ck_sched_hold_bare_jobs(CkSched *sched);
 
 /* outcome.c */
@@ -46,5 +49,7 @@ void ck_sched_hold_bare_jobs(CkSched *sched);
 void ck_sched_estimate(const CkSched *sched, CkJob *job);
 /* Remembers the job's attempt, which is `whole` if it succeeded. */
 void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole);
+/* Whether the largest waiting job, which does not fit, should wait for other programs' memory. */
+bool ck_sched_waits_for_others(CkSched *sched);
 /* Decides on a compiler that has exited. True: it is queued to run again. */
 bool ck_sched_judge(CkSched *sched, CkJob *job, const CkLinkMessage *report);

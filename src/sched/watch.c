@@ -22,7 +22,7 @@ double ck_sched_look_interval(const CkSched *sched)
 {
     const unsigned running = MIN(ck_sched_count(sched, CK_JOB_RUNNING), sched->cpus);
     const uint64_t budget = ck_sched_room(sched).budget;
-    const double headroom = (double)(budget - MIN(budget, sched->used));
+    const double headroom = (double)(budget - MIN(budget, sched->used.resident));
     const double longest =
         sched->setup.slots > sched->setup.jobs ? LOOKAHEAD_INTERVAL : LONGEST_INTERVAL;
     const double safe = running ? headroom / (FASTEST_GROWTH * running) : longest;
@@ -30,34 +30,34 @@ double ck_sched_look_interval(const CkSched *sched)
     return MAX(interval, 8 * sched->look_cost);
 }
 
-static void update_bare_jobs(CkSched *sched)
+void ck_sched_reap_bare_jobs(CkSched *sched)
 {
-    g_autoptr(GArray) children = ck_process_children(sched->setup.ninja);
-    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (guint i = sched->jobs->len; i-- > 0;) {
         const CkJob *job = sched->jobs->pdata[i];
-        if (job->link >= 0 || kill(job->ninja_child, 0) == 0) {
-            g_hash_table_add(known, GINT_TO_POINTER(job->ninja_child));
+        if (job->link >= 0 || kill(job->ninja_child, 0) == 0)
             continue;
-        }
         ck_sched_remember(sched, job, !sched->counts.failed && !ck_signals_caught());
         g_ptr_array_remove_index(sched->jobs, i);
     }
+}
+
+static void find_bare_jobs(CkSched *sched)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < sched->jobs->len; i++)
+        g_hash_table_add(known, GINT_TO_POINTER(((CkJob *)sched->jobs->pdata[i])->ninja_child));
+    g_autoptr(GArray) children = ck_process_children(sched->setup.ninja);
     for (guint i = 0; i < children->len; i++) {
         const pid_t child = g_array_index(children, pid_t, i);
-        CkJob *job = g_hash_table_contains(known, GINT_TO_POINTER(child))
-                         ? NULL
-                         : ck_job_new_bare(sched->setup.ninja, child, sched->setup.source_dir);
-        if (!job)
-            continue;
-        g_ptr_array_add(sched->jobs, job);
-        sched->saw_bare_compiler |= job->is_bare_compiler;
+        if (!g_hash_table_contains(known, GINT_TO_POINTER(child)) &&
+            ck_job_lacks_launcher(sched->setup.ninja, child))
+            g_ptr_array_add(sched->jobs, ck_job_new_bare(child, sched->setup.source_dir));
     }
 }
 
 static void measure_all(CkSched *sched)
 {
-    if (sched->setup.has_sccache)
+    if (sched->has_sccache)
         ck_job_find_delegates(sched->jobs, sched->setup.build_dir, sched->now, &sched->delegates);
     const double horizon = ck_sched_look_interval(sched) + TIME_TO_KILL;
     CkFootprint total = {0};
@@ -67,11 +67,11 @@ static void measure_all(CkSched *sched)
         total.resident += own.resident;
         total.anonymous += own.anonymous;
     }
-    if (total.resident != sched->used)
+    if (total.resident != sched->used.resident)
         sched->last_change = sched->now;
-    sched->used = total.resident;
+    sched->used = total;
     CkSchedReport *report = sched->setup.report;
-    report->memory_peak = MAX(report->memory_peak, sched->used);
+    report->memory_peak = MAX(report->memory_peak, total.resident);
     if (sched->now >= sched->next_refresh) {
         ck_budget_refresh(&sched->setup.budget, total.anonymous);
         sched->next_refresh = sched->now + REFRESH_INTERVAL;
@@ -101,7 +101,7 @@ static double cpu_seconds(void)
 void ck_sched_look(CkSched *sched)
 {
     const double before = cpu_seconds();
-    update_bare_jobs(sched);
+    find_bare_jobs(sched);
     measure_all(sched);
     make_room(sched);
     sched->last_look = sched->now;
@@ -112,10 +112,10 @@ void ck_sched_look(CkSched *sched)
  */
 static bool try_to_pause(CkSched *sched, const CkJob *job)
 {
-    const bool is_bare = job->link < 0;
+    const bool is_bare = !job->demand.restartable;
     if (is_bare && getpgid(job->group) != job->group)
         return false;
-    if (is_bare && !ck_guard_ensure(&sched->guard, sched->setup.ninja))
+    if (is_bare && !ck_guard_ensure(&sched->guard, sched->setup.mark, sched->setup.tree_lock))
         return false;
     ck_job_signal(job, SIGSTOP);
     return true;
@@ -130,30 +130,39 @@ static bool must_wake(CkSched *sched)
     return true;
 }
 
+static void hold(CkSched *sched, CkJob *job, bool has_outgrown)
+{
+    const bool must_wait = job->demand.state == CK_JOB_WAITING && !sched->setup.watches_only;
+    if ((must_wait || has_outgrown) && !job->must_run) {
+        job->paused = job->paused || try_to_pause(sched, job);
+        job->must_run = !job->paused || must_wake(sched);
+        if (!job->must_run)
+            return;
+    }
+    if (job->demand.state == CK_JOB_WAITING) {
+        job->demand.state = CK_JOB_RUNNING;
+        job->demand.started = sched->now;
+    }
+    if (job->paused)
+        ck_job_signal(job, SIGCONT);
+    job->paused = false;
+}
+
 void ck_sched_hold_bare_jobs(CkSched *sched)
 {
+    const CkRoom room = ck_sched_room(sched);
+    g_autoptr(GPtrArray) outgrown = ck_sched_policy_outgrown(sched->jobs, &room);
     for (guint i = 0; i < sched->jobs->len; i++) {
         CkJob *job = sched->jobs->pdata[i];
-        if (job->link >= 0)
-            continue;
-        if (job->demand.state == CK_JOB_WAITING) {
-            if (!job->paused && sched->setup.listener >= 0)
-                job->paused = try_to_pause(sched, job);
-            if (job->paused && !must_wake(sched))
-                continue;
-            job->demand.state = CK_JOB_RUNNING;
-            job->demand.started = sched->now;
-        }
-        if (job->paused)
-            ck_job_signal(job, SIGCONT);
-        job->paused = false;
+        if (job->link < 0)
+            hold(sched, job, g_ptr_array_find(outgrown, job, NULL));
     }
 }
 
 /* Ninja gives each job a process group, so the terminal's own signal reaches none of them. */
 void ck_sched_suspend(CkSched *sched, void (*sleep_until_continued)(void))
 {
-    ck_guard_ensure(&sched->guard, sched->setup.ninja);
+    ck_guard_ensure(&sched->guard, sched->setup.mark, sched->setup.tree_lock);
     for (guint i = 0; i < sched->jobs->len; i++)
         try_to_pause(sched, sched->jobs->pdata[i]);
     const double before = ck_sched_clock();

@@ -370,8 +370,6 @@ static bool prepare_folder(CkTree *tree, const Plan *plan, GError **error)
     const bool drops_cache = !removes && (sources->changes_compiler || plan->switches_preset);
     const CkLauncherSetup launcher = {
         .tree = tree,
-        .preset_variables = sources->preset ? sources->preset->variables : NULL,
-        .preset_environment = sources->preset ? sources->preset->environment : NULL,
         .cache_program = plan->cache_program,
         .fresh = removes || drops_cache,
     };

@@ -75,10 +75,10 @@ END
     # shellcheck disable=SC2016 # for CMake
     configured 'foreach(n RANGE 5)' 'add_custom_target(t${n} sh ${CMAKE_SOURCE_DIR}/step.sh)' \
         'endforeach()'
-    remember 90 100 large*.cpp
-    ck build --memory 100M -j 2 t{0..5} 3>&- &
+    remember 9000 100 large*.cpp
+    ck build --memory 10G -j 2 t{0..5} 3>&- &
     at_exit touch "$SCRATCH/go"
-    wait_until jobs_are_paused $! 4
+    wait_until scheduler_knows $! 4
     touch go
     wait $!
     assert_equal "$(starts_of step)" 6
@@ -266,4 +266,26 @@ an_error_cancels_the_waiting_jobs() {
     assert_success
     assert_contains 'history was written by a newer ck'
     assert_equal "$(<build/.ck/history)" 'ck-history 2'
+}
+
+# memory_is TOTAL_MIB AVAILABLE_MIB
+memory_is() {
+    mkdir -p root/proc
+    printf 'MemTotal: %d kB\nMemAvailable: %d kB\n' $(($1 * 1024)) $(($2 * 1024)) >meminfo
+    mv meminfo root/proc/
+    export CK_SYSROOT=$SCRATCH/root
+}
+
+@test "a file that other programs crowd out waits for them, and is not called too large" {
+    sources large 1 take 40 die 1
+    configured
+    memory_is 400 45
+    ck build --json >result 2>said 3>&- &
+    wait_until grep -qs 'waits for other programs' said
+    assert_equal "$(starts_of large)" 1
+    memory_is 400 400
+    wait $!
+    assert_matches 'killed at 4[01].* while other programs held 355 MiB' "$(<said)"
+    run cat result
+    assert_jq '[.jobs_done, .too_large]' '[1,[]]'
 }

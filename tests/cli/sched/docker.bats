@@ -82,3 +82,21 @@ END
     assert_status 1
     assert_matches 'giant.cpp does not fit in memory even alone: its compiler was killed at [12][0-9][0-9] MiB'
 }
+
+# bats test_tags=once
+@test "two builds whose files fit the container only one at a time both finish" {
+    heavy_source large.cpp 4
+    echo '#include "gate.h"' >>large.cpp
+    mkfifo gate.h
+    at_exit open_gate
+    ck start --engine-arg=--memory=400m --engine-arg=--memory-swap=400m
+    ck docker configure --build-dir first
+    ck docker configure --build-dir second
+    ck docker build --build-dir first &>>both 3>&- </dev/null &
+    local first=$!
+    ck docker build --build-dir second &>>both 3>&- </dev/null &
+    wait_until grep -qs 'waits for other programs' both
+    open_gate
+    wait $! && wait "$first" || fail "$(<both)"
+    assert_lacks 'even alone' "$(<both)"
+}

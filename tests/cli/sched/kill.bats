@@ -15,7 +15,7 @@ setup() {
 # Two compilers have written half an object, and two more launchers wait. Sets CK_PID and FAMILY.
 start_stuck_build() {
     sources job 4 write half await "$SCRATCH/go" take 40
-    hungry_project "$@"
+    hungry_project
     touch go
     ck build -j 4 objects &>/dev/null
     rm go "$HUNGRY_LOG" "$OBJECTS"/*.o
@@ -141,14 +141,55 @@ assert_whole_after_rebuild() {
     assert_contains 'Built 4 jobs' "$(<said)"
 }
 
-@test "a paused custom command does not outlive a killed ck" {
-    local pid
+# One custom command has written half of its output, and ignores SIGTERM. Two more wait.
+start_stuck_generators() {
+    sources job 1 take 1
+    cat >generate.sh <<END
+echo half >\$1
+trap '' TERM
+until [ -e "$SCRATCH/go" ]; do sleep 0.05; done
+echo whole >\$1
+END
     # shellcheck disable=SC2016 # for CMake
-    start_stuck_build 'foreach(n RANGE 5)' 'add_custom_target(t${n} sleep 600)' 'endforeach()'
-    kill -TERM "$CK_PID"
+    hungry_project 'foreach(n a b c)' 'add_custom_command(OUTPUT ${n}.inc COMMAND sh ../generate.sh ${n}.inc)' \
+        'add_custom_target(${n} DEPENDS ${n}.inc)' 'endforeach()'
+    touch go
+    ck build a b c &>/dev/null
+    rm go build/*.inc build/.ck/history
+    start_build --memory 100M -j 3 a b c
+    wait_until grep -qs half build/{a,b,c}.inc
+    wait_until scheduler_knows "$CK_PID" 2
+}
+
+assert_generated_whole() {
+    touch go
+    "$@" a b c
+    assert_equal "$(cat build/*.inc | xargs)" 'whole whole whole'
+}
+
+@test "SIGKILL to ninja ends its custom commands, and not even plain ninja trusts their output" {
+    start_stuck_generators
+    kill -KILL "$(pgrep -P "$CK_PID" -x ninja)"
     wait "$CK_PID" || true
+    flock --nonblock family.lock true
+    assert_generated_whole ninja -C build
+}
+
+@test "SIGKILL to ck and ninja ends the custom commands, and the next build makes their output" {
+    start_stuck_generators
+    kill -KILL -- "-$CK_PID"
     wait_for_family
-    start_build --memory 100M -j 3 t0 t1 t2 t3 t4 t5
+    assert_generated_whole ck build
+}
+
+@test "a paused job does not outlive a killed ck" {
+    local pid
+    sources job 4 await "$SCRATCH/go"
+    # Compilers with no launcher, as where CMake's instrumentation has replaced it.
+    hungry_project
+    ck configure
+    sed -i 's|[^ ]*/.ck/launch ||' build/CMakeFiles/rules.ninja
+    start_build --memory 100M -j 4
     wait_until jobs_are_paused "$CK_PID" 3
     mapfile -t FAMILY < <(descendants "$CK_PID")
     kill -KILL "$CK_PID"

@@ -12,7 +12,7 @@ setup() {
 }
 
 launcher_of() {
-    sed -n "s/^CMAKE_$1_COMPILER_LAUNCHER:STRING=//p" build/CMakeCache.txt
+    sed -n "s/^CMAKE_$1_COMPILER_LAUNCHER:[A-Z]*=//p" build/CMakeCache.txt
 }
 
 write_wrapper() {
@@ -64,7 +64,7 @@ screen_shows() {
     next_tick
     touch one01.cpp
     PATH=/usr/bin:/bin ninja -C build
-    rm build/.ck/launch
+    rm build/.ck/{launch,hook.cmake}
     ck build
     ck configure
     ck build
@@ -84,25 +84,24 @@ screen_shows() {
     write_wrapper
     ck configure "-DCMAKE_CXX_COMPILER_LAUNCHER=env;$SCRATCH/wrapper"
     ck configure -DOTHER=1
-    assert_equal "$(launcher_of CXX)" "$SCRATCH/build/.ck/launch;env;$SCRATCH/wrapper"
-    assert_equal "$(launcher_of HIP)" "$SCRATCH/build/.ck/launch"
+    assert_equal "$(launcher_of CXX)" "env;$SCRATCH/wrapper"
+    assert_equal "$(launcher_of HIP)" ''
     ck build
     assert_equal "$(starts_of wrapper)" 1
     ck configure -DCMAKE_CXX_COMPILER_LAUNCHER=
-    assert_equal "$(launcher_of CXX)" "$SCRATCH/build/.ck/launch"
+    assert_equal "$(launcher_of CXX)" ''
+    assert_matches "^$SCRATCH/build/.ck/launch $CXX " "$(ninja -C build -t commands)"
 }
 
-@test "a launcher from a preset or the environment is chained" {
+@test "a launcher may start with an assignment, and an archive may need no ranlib" {
     sources one 1 take 1
-    hungry_project
-    cat >CMakePresets.json <<'END'
-{"version": 3, "configurePresets": [{"name": "dev", "generator": "Ninja", "binaryDir": "build",
-  "cacheVariables": {"CMAKE_CXX_COMPILER_LAUNCHER": "nice"},
-  "environment": {"CMAKE_C_COMPILER_LAUNCHER": "nohup"}}]}
-END
-    CMAKE_HIP_COMPILER_LAUNCHER="env" ck configure --preset dev
-    assert_equal "$(launcher_of CXX) $(launcher_of C) $(launcher_of HIP)" \
-        "$SCRATCH/build/.ck/launch;nice $SCRATCH/build/.ck/launch;nohup $SCRATCH/build/.ck/launch;env"
+    # shellcheck disable=SC2016 # for CMake
+    hungry_project 'set(CMAKE_CXX_COMPILER_LAUNCHER HUNGRY_LOG=${CMAKE_SOURCE_DIR}/other)' \
+        'set(CMAKE_RANLIB :)' 'add_library(archive STATIC one01.cpp)'
+    ck build archive
+    ninja -C build clean
+    ninja -C build archive
+    assert_equal "$(HUNGRY_LOG=other starts_of one)" 2
 }
 
 a_hit_keeps_the_peak() {
@@ -162,7 +161,7 @@ exec $(command -v g++) "\$@"
 END
     chmod +x bin/g++
     CXX=$SCRATCH/bin/g++ ck configure --cache
-    assert_matches '/launch;.*/sccache$' "$(launcher_of CXX)"
+    assert_matches '^/[^;]*/sccache$' "$(launcher_of CXX)"
     export -f sccache_is_measured a_hit_keeps_the_peak remember remembered_mib start_on_terminal \
         finish_on_terminal screen_shows need wait_until assert_{equal,matches,success,status} \
         fail fail_showing_output
@@ -183,7 +182,7 @@ END
     ck configure -DOTHER=1
     ck build
     assert_equal "$(starts_of one)" 6
-    assert_equal "$(launcher_of CXX)" ''
+    assert_lacks .ck/launch "$(ninja -C build -t commands)"
 
     rm "$HUNGRY_LOG" go
     ck build --clean --memory 5G -j 6 --json >result 2>said 3>&- &
@@ -199,27 +198,20 @@ END
     assert_contains ' -j900'
 }
 
-a_compiler_is_paused() {
-    pgrep --runstates T --full "$SCRATCH/one0" >/dev/null
+@test "the compilers of a project that sets its own launcher are scheduled too" {
+    sources one 1 take 1 die 1
+    hungry_project 'set(CMAKE_CXX_COMPILER_LAUNCHER env)'
+    run --separate-stderr ck build --memory 3G -j 8 --json
+    assert_jq '[.scheduled, .max_jobs, .restarts, .jobs_done]' '[true,8,1,1]'
 }
 
-@test "a project that replaces the launcher has its compilers paused, and then gets a safe -j" {
-    need pgrep
-    sources one 2 await "$SCRATCH/go"
-    hungry_project 'set(CMAKE_CXX_COMPILER_LAUNCHER env)'
-    ck build --memory 3G -j 8 &>said 3>&- &
-    at_exit touch "$SCRATCH/go"
-    wait_until a_compiler_is_paused
-    touch go
-    wait $!
-    assert_contains 'sets its own compiler launcher' "$(<said)"
-    run --separate-stderr ck build --memory 3G -j 8 --json
-    assert_jq '[.scheduled, .max_jobs]' '[false,1]'
-    next_tick
-    hungry_project
-    ck build
-    run --separate-stderr ck build --memory 3G -j 8 --json
-    assert_jq '[.scheduled, .max_jobs]' '[true,8]'
+@test "--cache puts someone else's tree under the scheduler" {
+    need ccache
+    real_project
+    echo 'int answer;' >real.cpp
+    cmake -S . -B build -GNinja
+    ck configure --cache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+    assert_matches '/\.ck/launch ccache [^ ]*g\+\+ ' "$(ninja -C build -t commands)"
 }
 
 @test "a build inside a custom command does not wait for its own slot" {
@@ -241,7 +233,7 @@ END
     cmp inner.txt build/inner.o
 }
 
-@test "an ExternalProject gets a safe -j, and is not taken for a replaced launcher" {
+@test "an ExternalProject gets a safe -j" {
     mkdir inner
     (cd inner && sources inner 3 until 0.1 && hungry_project)
     sources one 1 take 1
@@ -250,7 +242,6 @@ END
         'ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner INSTALL_COMMAND "")'
     run ck build --memory 3G -j 4 inner
     assert_success
-    assert_lacks 'its own compiler launcher'
     assert_equal "$(starts_of inner) $(most_at_once inner)" '3 1'
 }
 
@@ -355,10 +346,16 @@ a_terminal_gets_the_live_display() {
     # shellcheck disable=SC2016 # for the stand-in
     printf '#!/bin/sh\necho "start ninja" >>"$HUNGRY_LOG"\n' >bin/ninja
     chmod +x bin/ninja
-    PATH=$SCRATCH/bin:$PATH run ck build
+    sed -i "s|^\(CMAKE_MAKE_PROGRAM:[A-Z]*\)=.*|\1=$SCRATCH/bin/ninja|" build/CMakeCache.txt
+    run ck build
     assert_contains 'build.ninja is 2'
-    assert_contains ENABLE_CLANG_CPP_CHECKS
+    assert_lacks ENABLE_CLANG_CPP_CHECKS
     assert_equal "$(starts_of ninja)" 1
-    PATH=$SCRATCH/bin:$PATH run -0 ck build
+    run -0 ck build
     assert_lacks 'build.ninja is'
+
+    rm build/.ck/manifest-hinted
+    echo ENABLE_CLANG_CPP_CHECKS:BOOL=ON >>build/CMakeCache.txt
+    run -0 ck build
+    assert_contains -DENABLE_CLANG_CPP_CHECKS=OFF
 }

@@ -416,7 +416,7 @@ set_preset() {
     program "$CK_SYSROOT/bin/sccache" <<<'exec "$@"'
     ck configure --cache
     ck configure --reconfigure
-    assert_cached CMAKE_HIP_COMPILER_LAUNCHER "$PWD/build/.ck/launch;$CK_SYSROOT/bin/sccache"
+    assert_cached CMAKE_HIP_COMPILER_LAUNCHER "$CK_SYSROOT/bin/sccache"
 }
 
 @test "--json leaves stdout to the result, and git does not see the tree" {

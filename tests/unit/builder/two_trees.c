@@ -76,7 +76,7 @@ static void test_two_trees_keep_their_own_cache_lock_and_programs(void)
 int main(int argc, char **argv)
 {
     /* A build starts its own program again as the compiler launcher. */
-    if (argc > 3 && g_str_equal(argv[1], "launch")) {
+    if (argc > 2 && g_str_equal(argv[1], "launch")) {
         g_autoptr(GError) error = NULL;
         return ck_sched_run_launcher((const char *const *)argv + 3, &error)
                    ? 0
