@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "tune/image/containerfile.h"
+#include "tune/image/copy.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,19 +17,11 @@ static bool run(CkProc *proc, GError **error)
     return ck_proc_run_quietly(proc, error);
 }
 
-/* Git's own folder is large, and its config may hold credentials. */
-static bool copy_tree(const char *from, const char *context, const char *name, GError **error)
+static bool copy_tree(CkSourceFilter *filter, const char *from, const char *context,
+                      const char *name, GError **error)
 {
     g_autofree char *to = g_build_filename(context, name, NULL);
-    g_autoptr(GPtrArray) entries = ck_dir_list(from, error);
-    if (!entries || !ck_dir_make(to, error))
-        return false;
-    CkProc *copy = ck_proc_new("cp", "-RP", "--preserve=mode,timestamps", NULL);
-    for (guint i = 0; i < entries->len; i++)
-        if (!g_str_equal(entries->pdata[i], ".git"))
-            ck_proc_addf(copy, "%s/%s", from, (const char *)entries->pdata[i]);
-    ck_proc_add(copy, to, NULL);
-    return run(copy, error);
+    return ck_source_copy(filter, from, to, error);
 }
 
 static bool make_executable(const char *context, const char *name, GError **error)
@@ -45,7 +38,7 @@ static bool write_file(const char *context, const char *name, const char *text, 
 }
 
 static bool add_client(const CkImageRecipe *recipe, const CkImageSource *source,
-                       const char *context, GError **error)
+                       CkSourceFilter *filter, const char *context, GError **error)
 {
     if (!recipe->client_command) {
         g_autofree char *client = g_build_filename(context, CK_CONTEXT_CLIENT, NULL);
@@ -53,7 +46,7 @@ static bool add_client(const CkImageRecipe *recipe, const CkImageSource *source,
                make_executable(context, CK_CONTEXT_CLIENT, error);
     }
     /* A client that lay in the source must not pass for one that the command built. */
-    return copy_tree(source->tree, context, CK_CONTEXT_SOURCE, error) &&
+    return copy_tree(filter, source->tree, context, CK_CONTEXT_SOURCE, error) &&
            run(ck_proc_new("find", context, "!", "-type", "d", "-name", "tensile_client", "-delete",
                            NULL),
                error);
@@ -67,22 +60,51 @@ static bool add_scripts(const char *context, const char *requirements, GError **
            make_executable(context, CK_CONTEXT_ENTRY_POINT, error);
 }
 
+static char *read_requirements(const CkImageRecipe *recipe, const char *tensile, GError **error)
+{
+    g_autofree char *own = ck_image_source_find_requirements(tensile);
+    if (recipe->requirements || own)
+        return ck_file_read_text(recipe->requirements ?: own, CK_MIB, error);
+    /* Older releases list none, and need these. */
+    g_autofree char *program = g_build_filename(tensile, "bin", "Tensile", NULL);
+    return g_strdup(ck_file_is_python_script(program) ? "pyyaml\nmsgpack\njoblib\n" : "");
+}
+
+static bool check_not_ignored(const CkImageRecipe *recipe, const CkSourceFilter *filter,
+                              const char *tensile, GError **error)
+{
+    g_autofree char *program = g_build_filename(tensile, "bin", "Tensile", NULL);
+    if (ck_source_filter_ignores(filter, program))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "git ignores %s, and what it ignores stays out of the image\n"
+                       "Name that Tensile folder itself with --source, or track it with git.",
+                       program);
+    g_autofree char *list = ck_image_source_find_requirements(tensile);
+    if (list && !recipe->requirements && ck_source_filter_ignores(filter, list))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "git ignores %s, and what it ignores stays out of the image\n"
+                       "If it holds no secret, name it with --requirements.",
+                       list);
+    return true;
+}
+
 /* Tasks run as their user, who must be able to read all of it. */
 static bool fill_context(const CkImageRecipe *recipe, const CkImageSource *source,
-                         const char *context, GError **error)
+                         const char *scratch, const char *context, GError **error)
 {
     g_autofree char *tensile = ck_image_source_find_tensile(source, recipe->subdir, error);
-    if (!tensile)
-        return false;
-    g_autofree char *requirements = recipe->requirements
-                                        ? ck_file_read_text(recipe->requirements, CK_MIB, error)
-                                        : ck_image_source_requirements(tensile, error);
+    g_autofree char *requirements = tensile ? read_requirements(recipe, tensile, error) : NULL;
     if (!requirements || ck_dry_run())
         return requirements != NULL;
-    if (!copy_tree(tensile, context, CK_CONTEXT_TENSILE, error) ||
+    g_autoptr(CkSourceFilter) filter =
+        ck_source_filter_new(source->is_checkout ? NULL : source->tree, scratch, error);
+    if (!filter || !check_not_ignored(recipe, filter, tensile, error))
+        return false;
+    if (!copy_tree(filter, tensile, context, CK_CONTEXT_TENSILE, error) ||
         !make_executable(context, CK_CONTEXT_TENSILE "/bin/Tensile", error))
         return false;
-    if (!add_client(recipe, source, context, error) || !add_scripts(context, requirements, error))
+    if (!add_client(recipe, source, filter, context, error) ||
+        !add_scripts(context, requirements, error))
         return false;
     return run(ck_proc_new("chmod", "-R", "u+w,a+rX", context, NULL), error);
 }
@@ -110,7 +132,7 @@ static CkBuiltImage *build_in(const char *scratch, const CkEngine *engine,
     g_autofree char *context = g_build_filename(scratch, "context", NULL);
     g_autoptr(CkImageSource) source =
         ck_image_source_get(recipe->source, recipe->ref, checkout, error);
-    if (!source || (source->tree && !fill_context(recipe, source, context, error)))
+    if (!source || (source->tree && !fill_context(recipe, source, scratch, context, error)))
         return NULL;
     g_autoptr(CkBuiltImage) image = g_new(CkBuiltImage, 1);
     *image = (CkBuiltImage){

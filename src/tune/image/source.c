@@ -1,13 +1,10 @@
 #include "tune/image/source.h"
 
 #include "base/dry_run.h"
-#include "base/fd.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "project/git.h"
 #include "project/git_source.h"
 
-/* The clone's own .git goes, since its config has the URL with any password in it. */
 static bool take_commit(CkImageSource *source, const char *location, const char *ref,
                         const char *scratch, GError **error)
 {
@@ -15,12 +12,12 @@ static bool take_commit(CkImageSource *source, const char *location, const char 
     if (!git)
         return false;
     if (!ck_dry_run()) {
-        g_autofree char *git_dir = g_build_filename(scratch, ".git", NULL);
         if (!ck_git_source_check_out(git, scratch, error) ||
-            !ck_git_source_add_submodules(git, scratch, error) || !ck_remove_tree(git_dir, error))
+            !ck_git_source_add_submodules(git, scratch, error))
             return false;
         source->tree = g_build_filename(scratch, git->prefix, NULL);
     }
+    source->is_checkout = true;
     source->origin = g_strdup(git->origin);
     source->commit = g_strdup(git->commit);
     return true;
@@ -74,16 +71,12 @@ char *ck_image_source_find_tensile(const CkImageSource *source, const char *subd
     return NULL;
 }
 
-char *ck_image_source_requirements(const char *tensile_dir, GError **error)
+char *ck_image_source_find_requirements(const char *tensile_dir)
 {
     g_autofree char *parent = g_path_get_dirname(tensile_dir);
     g_autofree char *inside = g_build_filename(tensile_dir, "requirements.txt", NULL);
     g_autofree char *beside = g_build_filename(parent, "requirements.txt", NULL);
     if (ck_is_file(beside) && g_str_has_suffix(tensile_dir, "/Tensile"))
-        return ck_file_read_text(beside, CK_MIB, error);
-    if (ck_is_file(inside))
-        return ck_file_read_text(inside, CK_MIB, error);
-    /* Older releases list none, and need these. */
-    g_autofree char *program = g_build_filename(tensile_dir, "bin", "Tensile", NULL);
-    return g_strdup(ck_file_is_python_script(program) ? "pyyaml\nmsgpack\njoblib\n" : "");
+        return g_steal_pointer(&beside);
+    return ck_is_file(inside) ? g_steal_pointer(&inside) : NULL;
 }

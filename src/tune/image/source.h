@@ -4,10 +4,11 @@
 #include "base/error.h"
 
 typedef struct {
-    char *origin; /* for a label: the folder, or the URL less any credentials */
-    char *commit; /* NULL for a folder outside git, and for a URL under --dry-run */
-    bool dirty;   /* the folder has changes that the commit lacks */
-    char *tree;   /* the files; under --dry-run NULL unless the folder is taken as it is */
+    char *origin;     /* for a label: the folder, or the URL less any credentials */
+    char *commit;     /* NULL for a folder outside git, and for a URL under --dry-run */
+    bool dirty;       /* the folder has changes that the commit lacks */
+    char *tree;       /* the files; under --dry-run NULL unless the folder is taken as it is */
+    bool is_checkout; /* `tree` is a fresh one, with only the commit's files */
 } CkImageSource;
 
 /* `location` is a folder, which is taken as it is unless `ref` is given, or a git URL. What must be
@@ -21,5 +22,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkImageSource, ck_image_source_free)
  * tree. With no `subdir`, the usual places are tried. */
 char *ck_image_source_find_tensile(const CkImageSource *source, const char *subdir, GError **error);
 
-/* What pip must install for that folder's Tensile, as the text of a requirements file. */
-char *ck_image_source_requirements(const char *tensile_dir, GError **error);
+/* The path of that folder's requirements.txt, or NULL. */
+char *ck_image_source_find_requirements(const char *tensile_dir);

@@ -71,6 +71,41 @@ run_entry_point() {
     assert_equal "$(inside sh -c 'cat note; bin/tensile_client')" $'edited\nthe client'
 }
 
+@test "the image holds uncommitted work, but no .git and nothing that git ignores" {
+    printf '%s\n' '*.key' /build/ /private/ >source/.gitignore
+    echo tracked >source/Tensile/public.key
+    git -C source init -q
+    git -C source add -f Tensile/public.key
+    commit first
+    echo token.txt >source/.git/info/exclude
+    echo '*.mine' >everywhere
+    git config --global core.excludesFile "$SCRATCH/everywhere"
+    git init -q source/Tensile/vendor
+    git init -q source/private
+    echo .netrc >source/Tensile/vendor/.gitignore
+    mkdir -p source/build/deep 'source/Tensile/new work'
+    echo SECRET | tee -a source/{a.key,token.txt,build/deep/cache,private/notes} \
+        source/Tensile/{x.mine,'new work'/$'b\n.key',vendor/.netrc,vendor/.git/description}
+    echo work | tee source/Tensile/{'new work',vendor}/kept
+    ln -s ../public.key 'source/Tensile/new work/link'
+    "${IMAGE[@]}" --source source --client-build 'cp /bin/sh tensile_client'
+    run inside grep -rl SECRET /Tensile /opt/tensile-source
+    assert_status 1
+    assert_equal "$(inside find /Tensile /opt -name .git -o -name build -o -name private)" ''
+    assert_equal "$(inside cat 'new work/link' 'new work/kept' vendor/kept | xargs)" 'tracked work work'
+
+    # With no repository, its .gitignore files still count.
+    rm -rf source/.git source/token.txt
+    "${IMAGE[@]}" --source source --client-build 'cp /bin/sh tensile_client'
+    run inside grep -rl SECRET /Tensile /opt/tensile-source
+    assert_status 1
+    echo '--index-url https://me:SECRET@example.invalid' >source/requirements.txt
+    echo requirements.txt >>source/.gitignore
+    run "${IMAGE[@]}" --source source --client client
+    assert_status 1
+    assert_contains "git ignores $SCRATCH/source/requirements.txt"
+}
+
 @test "a ref is resolved anew each time, from a URL or a folder, whole or shortened" {
     local first second
     echo one >source/Tensile/note
@@ -97,6 +132,7 @@ run_entry_point() {
     commit second
     "${IMAGE[@]}" --source "file://$SCRATCH/source" --client client
     assert_equal "$(inside cat part/note)" inner
+    refute inside test -e part/.git
     mkdir elsewhere
     git clone -q source elsewhere/clone
     local folder
