@@ -1,5 +1,7 @@
 #include "cli/json/tune_files.h"
 
+#include "tune/split/task_files.h"
+
 static void add_changes(const GArray *changes, CkJson *array)
 {
     for (guint i = 0; i < changes->len; i++) {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cmd/tune/files.h"
+#include "tune/split/task_files.h"
 
 static void print_report(const CkSplitPlan *plan, const char *dir, const GPtrArray *removed)
 {
@@ -56,8 +57,7 @@ static bool run_split(CkContext *context, GError **error)
     g_autoptr(CkSplitPlan) plan = ck_split_plan(ck_args_operand(context->args, 0), &options, error);
     g_autoptr(GPtrArray) removed = ck_strings_new();
     g_autoptr(GPtrArray) foreign = ck_strings_new();
-    if (!plan || !ck_split_write(plan, dir, CK_SPLIT_FLAT, error) ||
-        !ck_split_remove_stale(plan, dir, removed, foreign, error))
+    if (!plan || !ck_split_write_flat(plan, dir, removed, foreign, error))
         return false;
     print_notes(plan, options.tasks, foreign);
     if (ck_context_json(context))

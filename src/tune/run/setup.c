@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "format/yaml.h"
 #include "tune/run/place.h"
+#include "tune/split/task_files.h"
 
 #include <sys/stat.h>
 
@@ -175,7 +176,7 @@ CkTuningSetup *ck_tuning_setup_new(const char *config_path, const char *dir,
 static bool write_tasks(const CkTuningSetup *setup, GError **error)
 {
     g_autofree char *tasks = ck_tuning_path(setup->tuning, "Tasks");
-    return !setup->plan || ck_split_write(setup->plan, tasks, CK_SPLIT_NESTED, error);
+    return !setup->plan || ck_split_write_nested(setup->plan, tasks, error);
 }
 
 static bool create(const CkTuningSetup *setup, GError **error)

@@ -7,6 +7,7 @@
 
 #define CK_SPLIT_DEFAULT_TASK_SIZE 10
 #define CK_SPLIT_MAX_TASKS 1000000
+#define CK_SPLIT_TASK_MARK "# A task written by ck tune split, format 1\n"
 
 typedef struct {
     int64_t task_size; /* entries of ProblemSizes in a task; 0 for the default */
@@ -26,6 +27,7 @@ typedef struct CkSplitSource CkSplitSource;
 
 typedef struct {
     GArray *tasks;    /* of CkSplitTask, never empty */
+    char *stem;       /* of the config's file name */
     char *extension;  /* of the config, with its dot; may be "" */
     bool makes_logic; /* false without LibraryLogic: tasks then leave nothing to merge */
     CkSplitSource *source;
@@ -43,19 +45,3 @@ static inline const CkSplitTask *ck_split_task(const CkSplitPlan *plan, guint in
 
 /* The YAML of one task; quickest in order. The caller frees it. */
 char *ck_split_task_text(const CkSplitPlan *plan, guint index);
-
-/* The task's file in the flat layout. The caller frees it. */
-char *ck_split_task_path(const CkSplitPlan *plan, const char *dir, guint index);
-
-typedef enum {
-    CK_SPLIT_FLAT,   /* DIR/<task><extension> */
-    CK_SPLIT_NESTED, /* DIR/<task>/<task>.yaml, as a run's Tasks folder has them */
-} CkSplitLayout;
-
-/* Makes the folders and writes each task's file whole. */
-bool ck_split_write(const CkSplitPlan *plan, const char *dir, CkSplitLayout layout, GError **error);
-
-/* Deals with flat task files of this config that the plan does not have. Those that an earlier
- * split wrote are removed; the paths join `removed`, and those of any others `foreign`. */
-bool ck_split_remove_stale(const CkSplitPlan *plan, const char *dir, GPtrArray *removed,
-                           GPtrArray *foreign, GError **error);

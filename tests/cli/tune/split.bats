@@ -141,6 +141,38 @@ END
     diff -r out fresh
 }
 
+@test "a file with a task's name that ck did not write, or that was changed, stops the split" {
+    ck tune split sweep.yaml first --task-size 1
+    local change
+    for change in 'echo mine >' 'echo "# a note" >>' 'cp first/sweep_0000.yaml' 'sed -i 2d'; do
+        rm -rf out before
+        cp -r first out
+        eval "$change out/sweep_0001.yaml"
+        cp -r out before
+        run ck tune split sweep.yaml out
+        assert_status 1
+        assert_contains 'out/sweep_0001.yaml has the name of a task'
+        diff -r before out
+    done
+}
+
+@test "a surplus task that was changed or copied stays" {
+    ck tune split sweep.yaml out --task-size 1
+    cp out/sweep_0003.yaml out/sweep_0100.yaml
+    echo '# a note' >>out/sweep_0003.yaml
+    run -0 ck tune split sweep.yaml out
+    assert_contains 'left 2 files'
+    [[ -e out/sweep_0003.yaml && -e out/sweep_0100.yaml ]]
+}
+
+@test "the same split of an earlier release, with no checksums, is no obstacle" {
+    ck tune split sweep.yaml new
+    cp -r new old
+    sed -i '/^# Checksum/d' old/*
+    ck tune split sweep.yaml old
+    diff -r new old
+}
+
 @test "a split that is killed in mid-write leaves no half task, and old tasks whole" {
     config "| $(printf 'Exact: [%s], ' {1..200})"
     ck tune split c.yaml old --task-size 1
