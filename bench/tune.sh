@@ -43,8 +43,34 @@ time_commands --prepare 'rm -rf out' 'ck tune merge -o out large' "$BENCH_PROGRA
 report_ratio "$label / libyaml pass" "${TIMES[0]}" "${TIMES[1]}" at-most 4
 report "$label, peak memory" "$(peak_rss_mb ck tune merge -o out large)" at-most 150 MB
 
-# Four times the files take 4 times as long when growth is linear, and 16 when it is quadratic.
-write_logic few 250 4 10
+# Ten times the files take 10 times as long when growth is linear, and 100 when it is quadratic.
+write_logic few 100 4 10
 write_logic many 1000 4 10
 time_commands --prepare 'rm -rf out' 'ck tune merge -o out many' 'ck tune merge -o out few'
-report_ratio 'merge of 1,000 partial results / of 250' "${TIMES[0]}" "${TIMES[1]}" at-most 5
+report_ratio 'merge of 1,000 partial results / of 100, CPU time' "${CPU_TIMES[0]}" "${CPU_TIMES[1]}" at-most 11
+
+# write_types DIR FILES FIRST_SIZE: a library with one small file for each of that many problem types.
+write_types() {
+    mkdir "$1"
+    awk -v dir="$1" -v files="$2" -v size="$3" 'BEGIN {
+        for (f = 0; f < files; f++) {
+            out = sprintf("%s/%s_%04d.yaml", dir, dir, f)
+            print "- {MinimumRequiredVersion: 4.44.0}\n- aldebaran\n- gfx90a\n- [Device 0050]" >out
+            printf "- {" >out
+            for (p = 0; p < 60; p++)
+                printf "Key%02d: false, ", p >out
+            print "OperationType: GEMM, Variant: " f "}" >out
+            print "- [{Kernel: " size "}]\n- [2, 3, 0, 1]" >out
+            print "- [[[" size ", 64, 1, 64], [0, 100.0]]]\n- null" >out
+            close(out)
+        }
+    }'
+}
+
+# The tuned files have other names than the library's, so each is found by its problem type.
+for count in 400 4000; do
+    write_types library$count $count 64
+    write_types tuned$count $count 128
+done
+time_commands --prepare 'rm -rf out' 'ck tune merge -o out library4000 tuned4000' 'ck tune merge -o out library400 tuned400'
+report_ratio 'merge of 4,000 problem types / of 400, CPU time' "${CPU_TIMES[0]}" "${CPU_TIMES[1]}" at-most 11

@@ -10,7 +10,7 @@ static void add_changes(const GArray *changes, CkJson *array)
         ck_json_add_string(object, "size", change->size);
         ck_json_add_double(object, "speed_before", change->speed_before);
         ck_json_add_double(object, "speed_after", change->speed_after);
-        ck_json_add_double(object, "gain_percent", ck_merge_gain_percent(change));
+        ck_json_add_double(object, "gain_percent", change->gain_percent);
     }
 }
 
@@ -22,17 +22,21 @@ void ck_json_add_merge(CkJson *object, const CkMergeSummary *summary)
         CkJson *item = ck_json_add_object(files, NULL);
         ck_json_add_string(item, "path", file->path);
         ck_json_add_string(item, "architecture", file->architecture);
+        ck_json_add_bool(item, "written", file->written);
         ck_json_add_int(item, "inputs", file->inputs);
         ck_json_add_int(item, "sizes", file->sizes);
         ck_json_add_int(item, "sizes_added", file->sizes_added);
         ck_json_add_int(item, "sizes_improved", file->sizes_improved);
         ck_json_add_int(item, "sizes_slower", file->sizes_slower);
+        ck_json_add_int(item, "sizes_replaced", file->sizes_replaced);
         ck_json_add_double(item, "mean_gain_percent", file->mean_gain_percent);
         ck_json_add_double(item, "best_gain_percent", file->best_gain_percent);
         ck_json_add_int(item, "solutions", file->solutions);
         ck_json_add_int(item, "solutions_added", file->solutions_added);
         ck_json_add_int(item, "solutions_removed", file->solutions_removed);
         add_changes(file->changes, ck_json_add_array(item, "changes"));
+        add_changes(file->lost, ck_json_add_array(item, "lost"));
+        add_changes(file->impossible, ck_json_add_array(item, "impossible"));
     }
     ck_json_add_strings(object, "warnings", summary->warnings);
 }

@@ -4,8 +4,11 @@
 #include "base/path.h"
 #include "base/text.h"
 
+#include <math.h>
+
 enum {
-    CHANGES_SHOWN = 5
+    CHANGES_SHOWN = 5,
+    REJECTED_SHOWN = 20,
 };
 
 bool ck_split_options_read(const CkArgs *args, CkSplitOptions *options, GError **error)
@@ -32,58 +35,127 @@ bool ck_merge_options_read(const CkArgs *args, CkMergeOptions *options, GError *
            (!force_merge || read_force_merge(force_merge, &options->force, error));
 }
 
-static void add_change(CkTable *table, const CkMergeChange *change)
+static void add_speed(CkTable *table, double speed)
 {
-    const double gain = ck_merge_gain_percent(change);
-    ck_table_text(table, change->size);
-    ck_table_number(table, change->speed_before, g_strdup_printf("%g", change->speed_before));
-    ck_table_number(table, change->speed_after, g_strdup_printf("%g", change->speed_after));
-    ck_table_number(table, gain, isnan(gain) ? g_strdup("-") : g_strdup_printf("%+.1f%%", gain))
-        ->tone = change->speed_after > change->speed_before ? CK_TONE_GOOD : CK_TONE_BAD;
+    ck_table_number(table, speed, g_strdup_printf("%g", speed));
 }
 
-/* The largest gains, and the largest losses. */
-static void report_changes(const CkMergedFile *file, CkReport *report)
+static void add_change(CkTable *table, const CkMergeChange *change)
+{
+    const double gain = change->gain_percent;
+    ck_table_text(table, change->size);
+    add_speed(table, change->speed_before);
+    add_speed(table, change->speed_after);
+    CkCell *cell = ck_table_number(table, gain,
+                                   isnan(gain) ? g_strdup("?") : g_strdup_printf("%+.1f%%", gain));
+    if (gain > 0 || gain < 0)
+        cell->tone = gain > 0 ? CK_TONE_GOOD : CK_TONE_BAD;
+}
+
+static CkTable *new_change_table(CkReport *report, const char *title, const char *before,
+                                 const char *after)
 {
     CkTable *table = ck_report_table(report);
-    ck_table_column(table, "Largest changes", CK_COLUMN_NAME);
-    ck_table_column(table, "Before", CK_COLUMN_NUMBER);
-    ck_table_column(table, "After", CK_COLUMN_NUMBER);
+    ck_table_column(table, title, CK_COLUMN_NAME);
+    ck_table_column(table, before, CK_COLUMN_NUMBER);
+    ck_table_column(table, after, CK_COLUMN_NUMBER);
     ck_table_column(table, "Change", CK_COLUMN_NUMBER);
+    return table;
+}
+
+/* The largest gains, the largest losses, and a few of the rest. */
+static void report_changes(const CkMergedFile *file, CkReport *report)
+{
+    CkTable *table = new_change_table(report, "Largest changes", "Before", "After");
     guint gains = 0;
+    guint others = 0;
     guint losses_left = file->sizes_slower;
     for (guint i = 0; i < file->changes->len; i++) {
         const CkMergeChange *change = &g_array_index(file->changes, CkMergeChange, i);
-        if (change->speed_after > change->speed_before ? gains++ < CHANGES_SHOWN
-                                                       : losses_left-- <= CHANGES_SHOWN)
+        const guint place = change->gain_percent > 0   ? ++gains
+                            : change->gain_percent < 0 ? losses_left--
+                                                       : ++others;
+        if (place <= CHANGES_SHOWN)
             add_change(table, change);
     }
+}
+
+static void report_rest(const GArray *changes, CkReport *report)
+{
+    if (changes->len > REJECTED_SHOWN)
+        ck_report_text(report, CK_TONE_WARN, "And %u more, which --json lists.",
+                       changes->len - REJECTED_SHOWN);
+}
+
+static void report_lost(const GArray *lost, CkReport *report)
+{
+    CkTable *table = new_change_table(report, "Retuned, but not taken", "Kept", "Offered");
+    for (guint i = 0; i < MIN(lost->len, REJECTED_SHOWN); i++)
+        add_change(table, &g_array_index(lost, CkMergeChange, i));
+    report_rest(lost, report);
+}
+
+static void report_impossible(const GArray *impossible, CkReport *report)
+{
+    CkTable *table = ck_report_table(report);
+    ck_table_column(table, "Left out", CK_COLUMN_NAME);
+    ck_table_column(table, "Impossible speed", CK_COLUMN_NUMBER);
+    for (guint i = 0; i < MIN(impossible->len, REJECTED_SHOWN); i++) {
+        const CkMergeChange *row = &g_array_index(impossible, CkMergeChange, i);
+        ck_table_text(table, row->size);
+        add_speed(table, row->speed_after);
+    }
+    report_rest(impossible, report);
 }
 
 static void report_file(const CkMergedFile *file, CkReport *report)
 {
     g_autofree char *path = ck_path_display(file->path);
-    ck_report_heading(report, "%s %s", ck_dry_run() ? "Would write" : "Wrote", path);
+    const char *wrote = ck_dry_run() ? "Would write" : "Wrote";
+    ck_report_heading(report, "%s %s", file->written ? wrote : "No change to", path);
     CkTable *facts = ck_report_facts(report);
     ck_table_fact(facts, "From", "%u file%s for %s", file->inputs, ck_plural(file->inputs),
                   file->architecture);
     ck_table_fact(facts, "Sizes", "%u: %u added, %u improved", file->sizes, file->sizes_added,
                   file->sizes_improved);
-    if (!isnan(file->mean_gain_percent))
+    if (file->sizes_improved)
         ck_table_fact(facts, "Improved by", "%.1f%% on average, %.1f%% at best",
                       file->mean_gain_percent, file->best_gain_percent);
+    if (file->sizes_replaced)
+        ck_table_fact(facts, "Replaced", "%u, with no gain that the speeds can show",
+                      file->sizes_replaced);
     if (file->sizes_slower)
         ck_table_fact(facts, "Made slower", "%u, by --force", file->sizes_slower);
     ck_table_fact(facts, "Solutions", "%u: %u added, %u removed", file->solutions,
                   file->solutions_added, file->solutions_removed);
     if (file->changes->len)
         report_changes(file, report);
+    if (file->lost->len)
+        report_lost(file->lost, report);
+    if (file->impossible->len)
+        report_impossible(file->impossible, report);
 }
 
 void ck_merge_summary_report(const CkMergeSummary *summary, CkReport *report)
 {
-    for (guint i = 0; i < summary->files->len; i++)
-        report_file(&g_array_index(summary->files, CkMergedFile, i), report);
+    guint copied = 0;
+    guint untouched = 0;
+    for (guint i = 0; i < summary->files->len; i++) {
+        const CkMergedFile *file = &g_array_index(summary->files, CkMergedFile, i);
+        if (!file->is_copy)
+            report_file(file, report);
+        else if (file->written)
+            copied++;
+        else
+            untouched++;
+    }
+    if (copied)
+        ck_report_text(report, CK_TONE_PLAIN, "%s %u file%s that nothing was merged into.",
+                       ck_dry_run() ? "Would copy" : "Copied", copied, ck_plural(copied));
+    if (untouched)
+        ck_report_text(report, CK_TONE_PLAIN,
+                       "No change to %u file%s that nothing was merged into.", untouched,
+                       ck_plural(untouched));
     for (guint i = 0; i < summary->warnings->len; i++)
         ck_report_text(report, CK_TONE_WARN, "Warning: %s.",
                        (const char *)summary->warnings->pdata[i]);

@@ -284,6 +284,21 @@ CkLogic *ck_logic_load(const char *path, GError **error)
     return doc ? ck_logic_new(doc, error) : NULL;
 }
 
+CkLogic *ck_logic_parse(GBytes *text, const char *name, GError **error)
+{
+    CkYamlDoc *doc =
+        ck_yaml_parse(g_bytes_get_data(text, NULL) ?: "", g_bytes_get_size(text), name, error);
+    return doc ? ck_logic_new(doc, error) : NULL;
+}
+
+bool ck_logic_has_one_row_per_size(const CkLogic *logic)
+{
+    static const char *const types[] = {"Equality", "GridBased", NULL};
+    const char *type = ck_yaml_text(logic->library, "library type");
+    const char *distance = ck_yaml_text(logic->library, "distance");
+    return (type && g_strv_contains(types, type)) || (distance && g_strv_contains(types, distance));
+}
+
 bool ck_logic_is_trimmable(const CkLogic *logic)
 {
     const CkYaml *operation = ck_yaml_get(logic->problem_type, "OperationType");

@@ -36,11 +36,18 @@ typedef struct {
 /* Takes `doc`, also when it fails. */
 CkLogic *ck_logic_new(CkYamlDoc *doc, GError **error);
 CkLogic *ck_logic_load(const char *path, GError **error);
+CkLogic *ck_logic_parse(GBytes *text, const char *name, GError **error);
 void ck_logic_free(CkLogic *logic);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLogic, ck_logic_free)
 
 /* Whether long sizes end in leading dimensions. */
 bool ck_logic_is_trimmable(const CkLogic *logic);
+/* Whether a second row for a size is of no use: a look-up in such a library does not go by speed.
+ */
+bool ck_logic_has_one_row_per_size(const CkLogic *logic);
+
+/* The file's root, with CUCount or IsAPU stated. */
+const CkYaml *ck_logic_with_hardware(const CkLogic *logic, const char *key, int64_t value);
 
 /* A solution with all its values, and its problem type stated as `target` states it. */
 const CkYaml *ck_logic_solution(const CkLogic *logic, guint position, const CkLogic *target);

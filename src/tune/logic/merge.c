@@ -1,118 +1,173 @@
 #include "tune/logic/merge.h"
 
-#include "base/file.h"
 #include "base/path.h"
-#include "format/yaml_write.h"
-#include "tune/logic/merge_backup.h"
-#include "tune/logic/merge_group.h"
-#include "tune/logic/merge_inputs.h"
+#include "tune/logic/merge_output.h"
+#include "tune/logic/merge_plan.h"
+#include "tune/logic/speed.h"
 
 bool ck_merge_check_file(const char *path, GError **error)
 {
     g_autoptr(CkLogic) logic = ck_logic_load(path, error);
+    for (guint i = 0; logic && i < logic->rows->len; i++) {
+        const CkYaml *speed = g_array_index(logic->rows, CkLogicRow, i).speed;
+        if (!ck_speed_is_possible(ck_yaml_double(speed, NULL, 0)))
+            return ck_yaml_fail(error, logic->doc, speed, "no GPU has the speed %s", speed->text);
+    }
     return logic != NULL;
 }
 
-static GPtrArray *read_groups(const GPtrArray *paths, const CkMergeOptions *options, GError **error)
+static CkMergePlan *fold_tasks(const GPtrArray *tasks, const CkMergeOptions *options,
+                               GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GPtrArray) groups = ck_merge_groups_new();
-    for (guint i = 0; i < paths->len; i++) {
-        CkLogic *logic = ck_logic_load(paths->pdata[i], error);
-        if (!logic || !ck_merge_groups_add(groups, logic, options, error))
-            return NULL;
+    const CkMergeOptions as_tensile = {
+        .force = options->force, .no_trim = options->no_trim, .tags = options->tags, .prune = true};
+    g_autoptr(GPtrArray) inputs = ck_merge_inputs_new();
+    for (guint i = 0; i < tasks->len; i++)
+        ck_merge_inputs_add_file(inputs, tasks->pdata[i]);
+    g_autoptr(CkMergePlan) plan = ck_merge_plan_new(NULL, &as_tensile, warnings);
+    return ck_merge_plan_fold(plan, inputs, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+static void add_result(GPtrArray *inputs, const CkMergeGroup *result)
+{
+    CkMergeInput *input = ck_merge_inputs_add_file(inputs, result->header->doc->name);
+    g_free(input->name);
+    input->name = g_strdup(result->output_name);
+    input->text = g_bytes_ref(result->text);
+    input->files = result->file.inputs;
+    input->is_partial = true;
+}
+
+static bool add_source(GPtrArray *inputs, const CkMergeSource *source, const char *output,
+                       const CkMergeOptions *options, GPtrArray *warnings, GError **error)
+{
+    if (!source->tasks)
+        return ck_merge_inputs_add(inputs, source->path, output, error);
+    g_autoptr(CkMergePlan) plan = fold_tasks(source->tasks, options, warnings, error);
+    for (guint i = 0; plan && i < plan->groups->len; i++)
+        add_result(inputs, plan->groups->pdata[i]);
+    return plan != NULL;
+}
+
+static void find_bases(const GPtrArray *inputs, guint in_first_of_several, const char *output)
+{
+    for (guint i = 0; i < inputs->len; i++) {
+        CkMergeInput *input = inputs->pdata[i];
+        g_autofree char *place = ck_merge_output_path(output, input->name);
+        input->is_output = !input->text && ck_is_file(place) && ck_same_file(input->path, place);
+        input->is_base = input->is_output || (i < in_first_of_several && !input->is_partial);
+        if (input->is_output && ck_merge_is_one_file(output)) {
+            g_free(input->name);
+            input->name = g_path_get_basename(output);
+        }
     }
-    return g_steal_pointer(&groups);
 }
 
-static char *unused_name(const char *name, GHashTable *taken)
+CkMergeSummary *ck_merge(const CkMergeSource *sources, guint count, const char *output,
+                         const CkMergeOptions *options, GError **error)
 {
-    const char *extension = ck_is_yaml_name(name) ? strrchr(name, '.') : strchr(name, '\0');
-    for (guint number = 2;; number++) {
-        g_autofree char *numbered =
-            g_strdup_printf("%.*s_%u%s", (int)(extension - name), name, number, extension);
-        if (!g_hash_table_contains(taken, numbered))
-            return g_steal_pointer(&numbered);
-    }
-}
-
-/* Tensile reads every file of a folder whatever its name, so a number loses nothing. */
-static void separate_names(const GPtrArray *groups, GPtrArray *warnings)
-{
-    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = groups->len; i-- > 0;) {
-        CkMergeGroup *group = groups->pdata[i];
-        g_hash_table_replace(owners, group->name, group);
-    }
-    for (guint i = 0; i < groups->len; i++) {
-        CkMergeGroup *group = groups->pdata[i];
-        const CkMergeGroup *owner = g_hash_table_lookup(owners, group->name);
-        if (owner == group)
-            continue;
-        g_autofree char *difference = ck_merge_group_difference(owner, group->base);
-        g_free(group->name);
-        group->name = unused_name(owner->name, owners);
-        g_hash_table_insert(owners, group->name, group);
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("%s and %s share a name but differ in %s, so the second "
-                                        "becomes %s",
-                                        owner->base->doc->name, group->base->doc->name, difference,
-                                        group->name));
-    }
-}
-
-static void warn_about(const CkMergeGroup *group, GPtrArray *warnings)
-{
-    if (ck_fold_needs_tags(group->fold))
-        g_ptr_array_add(warnings, g_strdup_printf("%s: some sizes have solutions for different "
-                                                  "cases, which only --tags keeps apart",
-                                                  group->name));
-    if (group->ignores_references)
-        g_ptr_array_add(warnings, g_strdup_printf("%s: range logic and tile selection come from "
-                                                  "the first file only",
-                                                  group->name));
-}
-
-static bool write_group(const CkMergeGroup *group, const char *path, const GPtrArray *inputs,
-                        const CkMergeOptions *options, CkMergeSummary *summary, GError **error)
-{
-    CkMergedFile file = {
-        .path = g_strdup(path),
-        .architecture = g_strdup(ck_yaml_text(group->base->hardware, "architecture")),
-    };
-    const CkYaml *root = ck_fold_finish(group->fold, &file);
-    g_array_append_val(summary->files, file);
-    warn_about(group, summary->warnings);
-    g_autofree char *dir = g_path_get_dirname(path);
-    if (!options->keep_replaced || !ck_is_file(path))
-        return ck_dir_make(dir, error) && ck_yaml_save(root, path, error);
-    g_autoptr(GString) text = g_string_new(NULL);
-    ck_yaml_append(text, root);
-    return ck_merge_back_up(path, group, text, inputs, summary->warnings, error) &&
-           ck_file_write(path, text->str, (gssize)text->len, error);
-}
-
-CkMergeSummary *ck_merge(const GPtrArray *inputs, const char *output, const CkMergeOptions *options,
-                         GError **error)
-{
-    g_autoptr(GPtrArray) paths = ck_merge_find_inputs(inputs, output, error);
-    g_autoptr(GPtrArray) groups = paths ? read_groups(paths, options, error) : NULL;
-    if (!groups)
+    g_autoptr(CkMergeOutput) destination = ck_merge_output_open(output, error);
+    if (!destination)
         return NULL;
-    const bool one_file = ck_is_yaml_name(output) && !ck_is_dir(output);
-    if (one_file && groups->len > 1) {
-        ck_error_set(error, CK_ERROR_FAILED,
-                     "the inputs are for %u different architectures or problem types, which %s "
-                     "cannot hold together\nGive a folder as the output.",
-                     groups->len, output);
-        return NULL;
-    }
     g_autoptr(CkMergeSummary) summary = ck_merge_summary_new();
-    separate_names(groups, summary->warnings);
-    for (guint i = 0; i < groups->len; i++) {
-        const CkMergeGroup *group = groups->pdata[i];
-        g_autofree char *path = g_build_filename(output, one_file ? NULL : group->name, NULL);
-        if (!write_group(group, path, paths, options, summary, error))
+    g_autoptr(GPtrArray) inputs = ck_merge_inputs_new();
+    guint in_first_of_several = 0;
+    for (guint i = 0; i < count; i++) {
+        if (i == 1)
+            in_first_of_several = inputs->len;
+        if (!add_source(inputs, &sources[i], output, options, summary->warnings, error))
             return NULL;
     }
+    if (inputs->len == 0) {
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "there are no logic files to merge");
+        return NULL;
+    }
+    find_bases(inputs, in_first_of_several, output);
+    g_autoptr(CkMergePlan) plan = ck_merge_plan_new(output, options, summary->warnings);
+    if (!ck_merge_plan_fold(plan, inputs, error) ||
+        !ck_merge_output_write(destination, plan->groups, summary, error))
+        return NULL;
+    return g_steal_pointer(&summary);
+}
+
+static char *checksum_of(GBytes *text)
+{
+    return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, text);
+}
+
+static bool is_known(const GPtrArray *checksums, GBytes *text)
+{
+    g_autofree char *checksum = checksum_of(text);
+    return g_ptr_array_find_with_equal_func((GPtrArray *)checksums, checksum, g_str_equal, NULL);
+}
+
+/* A power cut leaves the start of a new file, and perhaps zeros after it. */
+static bool is_start_of(GBytes *start, GBytes *whole)
+{
+    const char *text = g_bytes_get_data(start, NULL) ?: "";
+    const size_t length = strnlen(text, g_bytes_get_size(start));
+    return length <= g_bytes_get_size(whole) &&
+           memcmp(text, g_bytes_get_data(whole, NULL), length) == 0;
+}
+
+/* Decides what becomes of a file that is in the place of `result`. */
+static bool needs_merging(CkMergeGroup *result, const char *path, const GPtrArray *checksums,
+                          GPtrArray *warnings)
+{
+    GBytes *found = result->in_output;
+    if (!found || g_bytes_equal(found, result->text) || is_known(checksums, found))
+        return false;
+    g_autoptr(CkLogic) logic = ck_logic_parse(found, path, NULL);
+    if (!logic)
+        return !is_start_of(found, result->text);
+    const bool has_news = !is_known(checksums, result->text);
+    g_ptr_array_add(warnings, g_strdup_printf("%s is not as the run left it, so %s", path,
+                                              has_news ? "the results were merged into it"
+                                                       : "it was left alone"));
+    if (!has_news) {
+        g_bytes_unref(result->text);
+        result->text = g_bytes_ref(found);
+    }
+    return has_news;
+}
+
+static bool write_result(CkMergeOutput *destination, const char *output, CkMergeGroup *result,
+                         const GPtrArray *checksums, CkMergeSummary *summary, GError **error)
+{
+    g_autofree char *path = ck_merge_output_path(output, result->output_name);
+    g_autofree char *checksum = checksum_of(result->text);
+    if (ck_is_file(path) && !(result->in_output = ck_merge_read(path, error)))
+        return false;
+    g_autoptr(GPtrArray) inputs = ck_merge_inputs_new();
+    g_autoptr(CkMergePlan) plan =
+        ck_merge_plan_new(output, &(CkMergeOptions){0}, summary->warnings);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    if (needs_merging(result, path, checksums, summary->warnings)) {
+        add_result(inputs, result);
+        if (!ck_merge_plan_fold(plan, inputs, error))
+            return false;
+        g_ptr_array_extend(groups, plan->groups, NULL, NULL);
+    } else {
+        g_ptr_array_add(groups, result);
+    }
+    if (!ck_merge_output_write(destination, groups, summary, error))
+        return false;
+    g_array_index(summary->files, CkMergedFile, summary->files->len - 1).checksum =
+        g_steal_pointer(&checksum);
+    return true;
+}
+
+CkMergeSummary *ck_merge_tasks(const GPtrArray *tasks, const char *output,
+                               const CkMergeOptions *options, const GPtrArray *checksums,
+                               GError **error)
+{
+    g_autoptr(CkMergeSummary) summary = ck_merge_summary_new();
+    g_autoptr(CkMergePlan) plan = fold_tasks(tasks, options, summary->warnings, error);
+    g_autoptr(CkMergeOutput) destination = plan ? ck_merge_output_open(output, error) : NULL;
+    if (!destination)
+        return NULL;
+    for (guint i = 0; i < plan->groups->len; i++)
+        if (!write_result(destination, output, plan->groups->pdata[i], checksums, summary, error))
+            return NULL;
     return g_steal_pointer(&summary);
 }

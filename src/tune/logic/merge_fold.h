@@ -7,19 +7,19 @@
 
 typedef struct CkFold CkFold;
 
-/* `base` must outlive the fold. */
-CkFold *ck_fold_new(const CkLogic *base, const CkMergeOptions *options, GError **error);
+/* `base` and `file`, which gets the figures, must outlive the fold. A base that `is_tuned` is a new
+ * result too, so its rows are checked and stored as those of later files are. */
+CkFold *ck_fold_new(const CkLogic *base, bool is_tuned, const CkMergeOptions *options,
+                    CkMergedFile *file, GError **error);
 void ck_fold_free(CkFold *fold);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFold, ck_fold_free)
 
-/* Copies what it keeps of `incoming`. */
-bool ck_fold_add(CkFold *fold, const CkLogic *incoming, GError **error);
+/* Copies what it keeps of `incoming`. With `keep_unused`, that includes the solutions that no row
+ * names. */
+bool ck_fold_add(CkFold *fold, const CkLogic *incoming, bool keep_unused, GError **error);
 
 /* Whether a file had several kinds of solution for one size, which only --tags keeps apart. */
 bool ck_fold_needs_tags(const CkFold *fold);
 
-/* Whether the fold has a row for every size of `other`. */
-bool ck_fold_covers(const CkFold *fold, const CkLogic *other);
-
-/* The merged file, whose nodes belong to `base`. Fills in the counts, gains and changes. */
-const CkYaml *ck_fold_finish(CkFold *fold, CkMergedFile *file);
+/* The merged file, whose nodes belong to `base`; its very root when nothing has changed. */
+const CkYaml *ck_fold_finish(CkFold *fold);

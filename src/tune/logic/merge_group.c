@@ -1,145 +1,117 @@
 #include "tune/logic/merge_group.h"
 
-static void free_group(gpointer data)
+#include "format/yaml_write.h"
+
+void ck_merge_group_free(CkMergeGroup *group)
 {
-    CkMergeGroup *group = data;
-    ck_fold_free(group->fold);
-    ck_logic_free(group->base);
+    g_clear_pointer(&group->fold, ck_fold_free);
+    g_clear_pointer(&group->base, ck_logic_free);
+    ck_merged_file_clear(&group->file);
+    g_clear_pointer(&group->in_output, g_bytes_unref);
+    g_bytes_unref(group->text);
+    ck_logic_header_free(group->header);
+    g_free(group->output_name);
     g_free(group->name);
     g_free(group);
 }
 
-GPtrArray *ck_merge_groups_new(void)
+static bool start_fold(CkMergeGroup *group, GError **error)
 {
-    return g_ptr_array_new_with_free_func(free_group);
+    if (!group->base)
+        group->base = ck_logic_parse(group->text, group->header->doc->name, error);
+    if (group->base && !group->fold)
+        group->fold =
+            ck_fold_new(group->base, !group->is_base, group->options, &group->file, error);
+    return group->fold != NULL;
 }
 
-/* Files of one Tensile version have their keys in the same places. */
-static const CkYaml *counterpart(const CkYaml *map, const char *key, size_t likely_at)
+CkMergeGroup *ck_merge_group_new(const CkMergeInput *input, CkLogic *logic,
+                                 const CkMergeOptions *options, GError **error)
 {
-    return g_strcmp0(ck_yaml_key_at(map, likely_at), key) == 0 ? ck_yaml_at(map, likely_at)
-                                                               : ck_yaml_get(map, key);
+    g_autoptr(CkMergeGroup) group = g_new(CkMergeGroup, 1);
+    *group = (CkMergeGroup){.header = ck_logic_header_new(logic),
+                            .name = g_strdup(input->name),
+                            .library = input->library,
+                            .is_base = input->is_base,
+                            .text = g_bytes_ref(input->text),
+                            .options = options,
+                            .base = logic};
+    CkMergedFile *file = &group->file;
+    ck_merged_file_init(file);
+    file->architecture = g_strdup(ck_yaml_text(logic->hardware, "architecture"));
+    file->inputs = input->files;
+    file->sizes = logic->rows->len;
+    file->solutions = logic->solutions->length;
+    /* As in Tensile's merge, pruning spares the files of a library that get nothing. */
+    const bool may_change = !input->is_base || (options->prune && !input->library);
+    return !may_change || start_fold(group, error) ? g_steal_pointer(&group) : NULL;
 }
 
-static const char *show(const CkYaml *value)
+void ck_merge_group_unload(CkMergeGroup *group)
 {
-    const char *text = ck_yaml_text(value, NULL);
-    return text ? text : "none";
+    if (!group->fold)
+        g_clear_pointer(&group->base, ck_logic_free);
 }
 
-/* Describes a key that both have, with different values; a single value rather than a list, since
- * the lists are derived. */
-static char *conflict(const CkYaml *ours, const CkYaml *theirs)
+bool ck_merge_group_add(CkMergeGroup *group, const CkMergeInput *input, const CkLogic *logic,
+                        GError **error)
 {
-    const char *list = NULL;
-    for (size_t i = 0; i < ours->length; i++) {
-        const char *key = ck_yaml_key_at(ours, i);
-        const CkYaml *a = ck_yaml_at(ours, i);
-        const CkYaml *b = counterpart(theirs, key, i);
-        if (!b || ck_yaml_equal(a, b))
-            continue;
-        if (ck_yaml_is_scalar(a) && ck_yaml_is_scalar(b))
-            return g_strdup_printf("%s (%s, %s)", key, show(a), show(b));
-        list = key;
-    }
-    return g_strdup(list);
-}
-
-static char *kind_conflict(const CkMergeGroup *group, const CkLogic *logic)
-{
-    char *hardware = conflict(group->base->hardware, logic->hardware);
-    return hardware ? hardware : conflict(group->problem_type, logic->problem_type);
-}
-
-char *ck_merge_group_difference(const CkMergeGroup *group, const CkLogic *logic)
-{
-    char *kind = kind_conflict(group, logic);
-    if (!kind && group->base->kind != logic->kind)
-        return g_strdup("library type");
-    return kind ? kind : conflict(group->library, logic->library);
-}
-
-/* The "Cijk_Ailk_Bljk_SB.yaml" in a name that Tensile gave, or NULL. */
-static const char *type_in_name(const char *name)
-{
-    return strstr(name, "Cij");
-}
-
-/* Names that spell different types outweigh a key that an older file leaves out. */
-static bool fits_under_other_name(const CkMergeGroup *group, const CkLogic *logic, const char *name)
-{
-    if (logic->kind == CK_LOGIC_OPAQUE || !ck_yaml_equal(group->base->hardware, logic->hardware))
-        return false;
-    const char *ours = type_in_name(group->name);
-    const char *theirs = type_in_name(name);
-    if (ours && theirs && !g_str_equal(ours, theirs))
-        return ck_yaml_equal(group->base->problem_type, logic->problem_type) &&
-               ck_yaml_equal(group->base->library, logic->library);
-    g_autofree char *difference = ck_merge_group_difference(group, logic);
-    return !difference;
-}
-
-static CkMergeGroup *find_group(const GPtrArray *groups, const CkLogic *logic, const char *name)
-{
-    for (guint i = 0; i < groups->len; i++) {
-        CkMergeGroup *group = groups->pdata[i];
-        if (!g_str_equal(group->name, name))
-            continue;
-        g_autofree char *difference = kind_conflict(group, logic);
-        if (!difference)
-            return group;
-    }
-    for (guint i = 0; i < groups->len; i++)
-        if (fits_under_other_name(groups->pdata[i], logic, name))
-            return groups->pdata[i];
-    return NULL;
-}
-
-static const CkYaml *learn(CkYamlDoc *doc, const CkYaml *known, const CkYaml *stated)
-{
-    for (size_t i = 0; i < stated->length; i++)
-        if (!counterpart(known, ck_yaml_key_at(stated, i), i))
-            known = ck_yaml_with(doc, known, ck_yaml_key_at(stated, i),
-                                 ck_yaml_copy(doc, ck_yaml_at(stated, i)));
-    return known;
-}
-
-static bool join(CkMergeGroup *group, const CkLogic *logic, GError **error)
-{
-    g_autofree char *difference = ck_merge_group_difference(group, logic);
+    const char *base_name = group->header->doc->name;
+    g_autofree char *difference = ck_logic_header_difference(group->header, logic);
     if (difference)
         return ck_fail(error, CK_ERROR_FORMAT,
                        "cannot merge %s and %s: they differ in %s\n"
                        "Their rows are not comparable; merge each kind into a folder of its own.",
-                       group->base->doc->name, logic->doc->name, difference);
-    if (logic->kind == CK_LOGIC_OPAQUE)
+                       base_name, logic->doc->name, difference);
+    if (!start_fold(group, error))
+        return false;
+    const CkLogic *base = group->base;
+    if (logic->kind == CK_LOGIC_OPAQUE && !ck_yaml_equal(base->doc->root, logic->doc->root))
         return ck_fail(error, CK_ERROR_FORMAT,
-                       "cannot merge %s and %s: a %s library has no size table",
-                       group->base->doc->name, logic->doc->name,
-                       show(ck_yaml_get(logic->library, "library type")));
-    group->problem_type = learn(group->base->doc, group->problem_type, logic->problem_type);
-    group->library = learn(group->base->doc, group->library, logic->library);
-    group->ignores_references |= logic->pinned->len > 0;
-    return ck_fold_add(group->fold, logic, error);
+                       "cannot merge %s and %s: a %s library has no size table", base_name,
+                       logic->doc->name, ck_yaml_text(logic->library, "library type"));
+    ck_logic_header_learn(group->header, logic);
+    group->last_library = input->library;
+    group->is_bystander = false;
+    group->file.inputs += input->files;
+    group->ignores_references |= logic->pinned->len > 0 && !g_bytes_equal(group->text, input->text);
+    return ck_fold_add(group->fold, logic, input->is_base && !group->options->prune, error);
 }
 
-bool ck_merge_groups_add(GPtrArray *groups, CkLogic *logic, const CkMergeOptions *options,
-                         GError **error)
+GBytes *ck_merge_render(const CkYaml *root, GBytes *original)
 {
-    g_autoptr(CkLogic) owned = logic;
-    g_autofree char *name = g_path_get_basename(logic->doc->name);
-    CkMergeGroup *group = find_group(groups, logic, name);
-    if (group)
-        return join(group, logic, error);
-    CkFold *fold = ck_fold_new(logic, options, error);
-    if (!fold)
-        return false;
-    group = g_new(CkMergeGroup, 1);
-    *group = (CkMergeGroup){.base = g_steal_pointer(&owned),
-                            .name = g_steal_pointer(&name),
-                            .fold = fold,
-                            .problem_type = logic->problem_type,
-                            .library = logic->library};
-    g_ptr_array_add(groups, group);
-    return true;
+    size_t length = 0;
+    const char *old = g_bytes_get_data(original, &length);
+    size_t end = 0;
+    while (end < length && strchr("#\r\n", old[end])) {
+        const char *line_break = memchr(old + end, '\n', length - end);
+        if (!line_break)
+            break;
+        end = (size_t)(line_break - old) + 1;
+    }
+    GString *text = g_string_new_len(old, (gssize)end);
+    ck_yaml_append(text, root);
+    return g_string_free_to_bytes(text);
+}
+
+void ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings)
+{
+    group->file.is_copy = !group->fold;
+    if (!group->fold)
+        return;
+    const CkYaml *root = ck_fold_finish(group->fold);
+    if (root != group->base->doc->root) {
+        g_autoptr(GBytes) original = group->text;
+        group->text = ck_merge_render(root, original);
+    }
+    if (ck_fold_needs_tags(group->fold))
+        g_ptr_array_add(warnings, g_strdup_printf("%s: some sizes have solutions for different "
+                                                  "cases, which only --tags keeps apart",
+                                                  group->output_name));
+    if (group->ignores_references)
+        g_ptr_array_add(warnings, g_strdup_printf("%s: range logic and tile selection come from "
+                                                  "the first file only",
+                                                  group->output_name));
+    g_clear_pointer(&group->fold, ck_fold_free);
+    ck_merge_group_unload(group);
 }

@@ -2,6 +2,7 @@
 
 /* Equal solutions, oldest first. */
 typedef struct {
+    const CkYaml *identity;
     CkPooled *first;
     CkPooled *last;
 } Equals;
@@ -38,30 +39,40 @@ static const CkYaml *without_labels(CkYamlDoc *doc, const CkYaml *solution)
                         NULL);
 }
 
-CkPooled *ck_pool_add(CkPool *pool, const CkYaml *solution)
+CkPooled *ck_pool_add(CkPool *pool, const CkYaml *solution, const CkYaml *settled)
 {
     CkPooled *pooled = g_new0(CkPooled, 1);
     pooled->node = solution;
     g_ptr_array_add(pool->all, pooled);
 
-    const CkYaml *key = without_labels(pool->doc, solution);
+    const CkYaml *key = without_labels(pool->doc, settled);
     Equals *equals = g_hash_table_lookup(pool->equals, key);
     if (!equals) {
         equals = g_new0(Equals, 1);
+        equals->identity = key;
         g_hash_table_insert(pool->equals, (gpointer)key, equals);
     }
     *(equals->first ? &equals->last->next_equal : &equals->first) = pooled;
     equals->last = pooled;
+    pooled->identity = equals->identity;
     return pooled;
 }
 
-CkPooled *ck_pool_intern(CkPool *pool, const CkYaml *solution, CkYamlDoc *scratch)
+CkPooled *ck_pool_find(CkPool *pool, const CkYaml *solution, CkYamlDoc *scratch)
 {
     Equals *equals = g_hash_table_lookup(pool->equals, without_labels(scratch, solution));
     while (equals && equals->first && equals->first->dropped)
         equals->first = equals->first->next_equal;
-    return equals && equals->first ? equals->first
-                                   : ck_pool_add(pool, ck_yaml_copy(pool->doc, solution));
+    return equals ? equals->first : NULL;
+}
+
+CkPooled *ck_pool_intern(CkPool *pool, const CkYaml *solution, CkYamlDoc *scratch)
+{
+    CkPooled *known = ck_pool_find(pool, solution, scratch);
+    if (known)
+        return known;
+    const CkYaml *copy = ck_yaml_copy(pool->doc, solution);
+    return ck_pool_add(pool, copy, copy);
 }
 
 void ck_pool_release(CkPool *pool, CkPooled *solution)

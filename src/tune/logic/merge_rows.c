@@ -1,6 +1,7 @@
 #include "tune/logic/merge_rows.h"
 
-#include <math.h>
+#include "tune/logic/assertions.h"
+#include "tune/logic/speed.h"
 
 enum {
     LEADING_DIMENSIONS = 4,
@@ -18,7 +19,8 @@ static gboolean keys_equal(gconstpointer first, gconstpointer second)
 {
     const CkRowKey *a = first;
     const CkRowKey *b = second;
-    return a->tag == b->tag && ck_yaml_equal(a->size, b->size);
+    return a->tag == b->tag && ck_yaml_equal(a->size, b->size) &&
+           ck_yaml_equal(a->assertions, b->assertions);
 }
 
 GHashTable *ck_row_table_new(void)
@@ -26,10 +28,10 @@ GHashTable *ck_row_table_new(void)
     return g_hash_table_new(hash_key, keys_equal);
 }
 
-double ck_row_speed(const CkYaml *speed)
+double ck_row_rank(const CkYaml *speed)
 {
     const double value = ck_yaml_double(speed, NULL, 0);
-    return isnan(value) ? 0 : value;
+    return ck_speed_is_possible(value) ? value : -1;
 }
 
 /* As Python compares, so that false is 0. */
@@ -39,11 +41,14 @@ static bool is_number(const CkYaml *node, const char *digits)
     return ck_yaml_equal(node, &number);
 }
 
-static guint tag_scalar(const CkYaml *solution, const char *key, guint field)
+static guint tag_scalar(const CkYaml *solution, const char *key, guint field, bool prune)
 {
     static const char *const values[] = {"1", "-1", "0"};
     const CkYaml *asserted = ck_yaml_get(solution, key);
     if (!asserted || g_strcmp0(ck_yaml_text(asserted, NULL), "Any") == 0)
+        return 0;
+    /* False asserts nothing, but Tensile's merge takes it for 0. */
+    if (!prune && asserted->type == CK_YAML_BOOL && !ck_yaml_truthy(asserted, NULL))
         return 0;
     for (guint i = 0; i < G_N_ELEMENTS(values); i++)
         if (is_number(asserted, values[i]))
@@ -51,12 +56,13 @@ static guint tag_scalar(const CkYaml *solution, const char *key, guint field)
     return UNKNOWN_TAG;
 }
 
-static guint tag_of(const CkYaml *solution)
+static guint tag_of(const CkYaml *solution, bool prune)
 {
     const bool matrix = ck_yaml_truthy(solution, "EnableMatrixInstruction") ||
                         ck_yaml_truthy(solution, "MatrixInstruction");
-    return (matrix ? CK_TAG_MATRIX : 0) | tag_scalar(solution, "AssertAlphaValue", CK_TAG_ALPHA) |
-           tag_scalar(solution, "AssertBetaValue", CK_TAG_BETA) |
+    return (matrix ? CK_TAG_MATRIX : 0) |
+           tag_scalar(solution, "AssertAlphaValue", CK_TAG_ALPHA, prune) |
+           tag_scalar(solution, "AssertBetaValue", CK_TAG_BETA, prune) |
            (ck_yaml_truthy(solution, "AssertCEqualsD") ? CK_TAG_C_EQUALS_D : 0);
 }
 
@@ -86,24 +92,24 @@ static const CkYaml *trim_size(CkYamlDoc *doc, const CkYaml *size)
 }
 
 /* A row that trimming makes a duplicate goes, but leaves its solution behind if that is faster. */
-static void trim(GArray *rows, CkYamlDoc *doc, size_t shortest)
+static void trim(GArray *rows)
 {
     g_autoptr(GHashTable) taken = ck_row_table_new();
     for (guint i = 0; i < rows->len; i++)
-        if (row_at(rows, i)->key.size->length < shortest)
+        if (row_at(rows, i)->size == row_at(rows, i)->key.size)
             g_hash_table_add(taken, row_at(rows, i));
     g_autofree bool *gone = g_new0(bool, rows->len);
     for (guint i = 0; i < rows->len; i++) {
         CkReadyRow *row = row_at(rows, i);
-        if (row->key.size->length < shortest)
+        if (row->size == row->key.size)
             continue;
-        row->key.size = trim_size(doc, row->key.size);
+        row->size = row->key.size;
         CkReadyRow *rival = g_hash_table_lookup(taken, row);
         gone[i] = rival != NULL;
         if (!rival)
             g_hash_table_add(taken, row);
-        else if (ck_row_speed(row->speed) > ck_row_speed(rival->speed))
-            *rival = (CkReadyRow){rival->key, row->solution, row->speed};
+        else if (ck_row_rank(row->speed) > ck_row_rank(rival->speed))
+            *rival = (CkReadyRow){rival->key, rival->size, row->solution, row->speed};
     }
     guint kept = 0;
     for (guint i = 0; i < rows->len; i++)
@@ -112,62 +118,68 @@ static void trim(GArray *rows, CkYamlDoc *doc, size_t shortest)
     g_array_set_size(rows, kept);
 }
 
-static bool has_sizes_with_several_tags(GArray *rows, const guint *tags)
+static bool has_sizes_with_several_tags(const CkLogic *logic, const guint *tags)
 {
-    g_autoptr(GHashTable) seen = ck_row_table_new();
-    for (guint i = 0; i < rows->len; i++) {
-        const CkReadyRow *rival = g_hash_table_lookup(seen, row_at(rows, i));
+    g_autoptr(GHashTable) seen = ck_yaml_table_new();
+    for (guint i = 0; i < logic->rows->len; i++) {
+        CkLogicRow *row = &g_array_index(logic->rows, CkLogicRow, i);
+        const CkLogicRow *rival = g_hash_table_lookup(seen, row->size);
         if (!rival)
-            g_hash_table_add(seen, row_at(rows, i));
-        else if (tags[rival->solution] != tags[row_at(rows, i)->solution])
+            g_hash_table_insert(seen, (gpointer)row->size, row);
+        else if (tags[rival->solution] != tags[row->solution])
             return true;
     }
     return false;
 }
 
-static void forget_unused(const CkReadyRows *ready, const CkLogic *logic)
+static size_t shortest_trimmed(const CkLogic *logic, const CkMergeOptions *options)
 {
-    g_autofree bool *used = g_new0(bool, ready->solutions->len);
-    for (guint i = 0; i < ready->rows->len; i++)
-        used[row_at(ready->rows, i)->solution] = true;
-    for (guint i = 0; i < logic->pinned->len; i++)
-        used[g_array_index(logic->pinned, guint, i)] = true;
-    for (guint i = 0; i < ready->solutions->len; i++)
-        if (!used[i] && logic->kind == CK_LOGIC_TABLE)
-            ready->solutions->pdata[i] = NULL;
+    if (options->no_trim || !ck_logic_is_trimmable(logic))
+        return SIZE_MAX;
+    /* Tensile's merge counts a tag as one of the size's numbers. */
+    return SHORTEST_TRIMMED - (options->prune && options->tags);
 }
 
 bool ck_ready_rows_init(CkReadyRows *ready, const CkLogic *logic, const CkLogic *base,
-                        const CkMergeOptions *options, GError **error)
+                        const CkMergeOptions *options, bool keep_all, GError **error)
 {
     ready->rows = g_array_sized_new(FALSE, FALSE, sizeof(CkReadyRow), logic->rows->len);
+    ready->impossible = g_array_new(FALSE, FALSE, sizeof(CkReadyRow));
     ready->solutions = g_ptr_array_new();
     g_autofree guint *tags = g_new(guint, logic->solutions->length);
+    g_autofree const CkYaml **assertions = g_new0(const CkYaml *, logic->solutions->length);
     for (guint i = 0; i < logic->solutions->length; i++) {
         const CkYaml *solution = settle_stagger(logic->doc, ck_logic_solution(logic, i, base));
         g_ptr_array_add(ready->solutions, (gpointer)solution);
-        tags[i] = tag_of(solution);
+        tags[i] = tag_of(solution, options->prune);
         if (options->tags && (tags[i] & UNKNOWN_TAG))
             return ck_yaml_fail(error, logic->doc, logic->solutions->items[i],
                                 "--tags needs AssertAlphaValue and AssertBetaValue to be Any, 1, "
                                 "-1 or 0");
+        if (!options->prune)
+            assertions[i] = ck_logic_assertions(logic->doc, solution, base, options->tags);
     }
+    const size_t shortest = shortest_trimmed(logic, options);
     for (guint i = 0; i < logic->rows->len; i++) {
         const CkLogicRow *row = &g_array_index(logic->rows, CkLogicRow, i);
-        const CkReadyRow tagged = {
-            {row->size, options->tags ? tags[row->solution] : 0}, row->solution, row->speed};
-        g_array_append_val(ready->rows, tagged);
+        const CkRowKey key = {
+            .size = row->size->length < shortest ? row->size : trim_size(logic->doc, row->size),
+            .assertions = assertions[row->solution],
+            .tag = options->tags ? tags[row->solution] : 0};
+        const CkReadyRow keyed = {key, row->size, row->solution, row->speed};
+        const bool stays = keep_all || ck_row_rank(row->speed) >= 0;
+        g_array_append_vals(stays ? ready->rows : ready->impossible, &keyed, 1);
     }
-    ready->needs_tags = !options->tags && has_sizes_with_several_tags(ready->rows, tags);
-    /* Tensile's merge counts a tag as one of the size's numbers. */
-    if (!options->no_trim && ck_logic_is_trimmable(logic))
-        trim(ready->rows, logic->doc, SHORTEST_TRIMMED - options->tags);
-    forget_unused(ready, logic);
+    if (options->prune) {
+        ready->needs_tags = !options->tags && has_sizes_with_several_tags(logic, tags);
+        trim(ready->rows);
+    }
     return true;
 }
 
 void ck_ready_rows_clear(CkReadyRows *ready)
 {
     g_clear_pointer(&ready->rows, g_array_unref);
+    g_clear_pointer(&ready->impossible, g_array_unref);
     g_clear_pointer(&ready->solutions, g_ptr_array_unref);
 }

@@ -1,4 +1,4 @@
-/* The rows of one logic file, made ready to merge: tagged and trimmed. */
+/* The rows of one logic file, made ready to merge: each with the key that finds its rivals. */
 #pragma once
 
 #include "tune/logic/logic.h"
@@ -14,8 +14,9 @@ enum {
 
 /* What makes two rows rivals. */
 typedef struct {
-    const CkYaml *size;
-    guint tag; /* 0 without --tags */
+    const CkYaml *size;       /* less any leading dimensions, unless --no-trim */
+    const CkYaml *assertions; /* NULL with --prune */
+    guint tag;                /* 0 without --tags */
 } CkRowKey;
 
 /* A table whose keys start with a CkRowKey. */
@@ -23,21 +24,24 @@ GHashTable *ck_row_table_new(void);
 
 typedef struct {
     CkRowKey key;
+    const CkYaml *size; /* as the file has it; with --prune, the key's */
     guint solution;
     const CkYaml *speed;
 } CkReadyRow;
 
 typedef struct {
     GArray *rows;         /* of CkReadyRow */
-    GPtrArray *solutions; /* of const CkYaml, by position; NULL for those that nothing uses */
-    bool needs_tags;      /* a size has rows with different tags, and --tags is off */
+    GArray *impossible;   /* of CkReadyRow: those left out for their speed */
+    GPtrArray *solutions; /* of const CkYaml, by position */
+    bool needs_tags;      /* --prune makes rivals of rows that only --tags keeps apart */
 } CkReadyRows;
 
-/* `base` is the file that they will go into. New nodes belong to `logic`. */
+/* `base` is the file that they will go into. New nodes belong to `logic`. With `keep_all`, rows
+ * stay whatever their speed. */
 bool ck_ready_rows_init(CkReadyRows *ready, const CkLogic *logic, const CkLogic *base,
-                        const CkMergeOptions *options, GError **error);
+                        const CkMergeOptions *options, bool keep_all, GError **error);
 void ck_ready_rows_clear(CkReadyRows *ready);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkReadyRows, ck_ready_rows_clear)
 
-/* A speed that is not a number counts as 0. */
-double ck_row_speed(const CkYaml *speed);
+/* To find the faster of two rows: an impossible speed is below every other. */
+double ck_row_rank(const CkYaml *speed);

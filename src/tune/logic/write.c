@@ -139,7 +139,7 @@ const CkYaml *ck_logic_rebuild(const CkLogic *logic, const GPtrArray *solutions,
     CkYamlDoc *doc = logic->doc;
     const CkYaml *root = with_part(doc, doc->root, CK_ITEM_SOLUTIONS, CK_KEY_SOLUTIONS,
                                    new_solutions(logic, solutions));
-    if (rows->len > 0)
+    if (rows->len > 0 || logic->rows->len > 0)
         root = with_table(doc, root, new_table(doc, rows));
     if (logic->range_rules)
         root = with_part(doc, root, CK_ITEM_RANGE_RULES, CK_KEY_RANGE_RULES,
@@ -152,4 +152,18 @@ const CkYaml *ck_logic_rebuild(const CkLogic *logic, const GPtrArray *solutions,
         root = with_part(doc, root, CK_ITEM_TILES, CK_KEY_TILES, tiles);
     }
     return root;
+}
+
+const CkYaml *ck_logic_with_hardware(const CkLogic *logic, const char *key, int64_t value)
+{
+    CkYamlDoc *doc = logic->doc;
+    if (doc->root->type == CK_YAML_MAP)
+        return ck_yaml_with(doc, doc->root, key, ck_yaml_new_int(doc, value));
+    const CkYaml *chip = doc->root->items[CK_ITEM_ARCHITECTURE];
+    if (chip->type != CK_YAML_MAP)
+        chip = ck_yaml_with(doc, ck_yaml_new_collection(doc, CK_YAML_MAP, NULL, 0), "Architecture",
+                            chip);
+    CkYaml *stated = ck_yaml_with(doc, chip, key, ck_yaml_new_int(doc, value));
+    stated->style = CK_YAML_FLOW;
+    return ck_yaml_with_item(doc, doc->root, CK_ITEM_ARCHITECTURE, stated);
 }

@@ -90,10 +90,12 @@ static bool record_merge(const CkTuning *tuning, const CkMergeSummary *summary, 
 {
     g_autoptr(CkJson) json = ck_json_new_stored(FINAL_FORMAT);
     CkJson *files = ck_json_add_array(json, "files");
+    CkJson *checksums = ck_json_add_array(json, "checksums");
     for (guint i = 0; i < summary->files->len; i++) {
-        g_autofree char *name =
-            g_path_get_basename(g_array_index(summary->files, CkMergedFile, i).path);
+        const CkMergedFile *file = &g_array_index(summary->files, CkMergedFile, i);
+        g_autofree char *name = g_path_get_basename(file->path);
         ck_json_add_string(files, NULL, name);
+        ck_json_add_string(checksums, NULL, file->checksum);
     }
     g_autofree char *path = ck_tuning_state_path(tuning, FINAL_RECORD);
     return ck_json_save(json, path, error);
@@ -248,7 +250,10 @@ bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
     if (files->len == 0 || (missing->len > 0 && !options->partial))
         return true;
     g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
-    *summary = ck_merge(files, final, &options->merge, error);
+    g_autofree char *record_path = ck_tuning_state_path(tuning, FINAL_RECORD);
+    g_autoptr(CkJson) record = ck_json_load_stored(record_path, FINAL_FORMAT, NULL);
+    g_autoptr(GPtrArray) checksums = ck_json_strings(record, "checksums");
+    *summary = ck_merge_tasks(files, final, &options->merge, checksums, error);
     return *summary && record_merge(tuning, *summary, error) &&
            ck_tuning_mark(tuning, CK_MARK_MERGED, missing->len == 0, error);
 }

@@ -41,19 +41,27 @@ static bool add_driver_tuning(const char *tuning, GPtrArray *inputs, GPtrArray *
     return tasks != NULL;
 }
 
-static bool expand(const char *input, GPtrArray *inputs, GPtrArray *missing, GError **error)
+static bool find_tasks(CkMergeSource *source, GPtrArray *missing, GError **error)
 {
+    const char *input = source->path;
     g_autofree char *resolved = ck_path_resolve(input, NULL);
     g_autofree char *dir =
         g_str_has_suffix(resolved, "/Results") ? g_path_get_dirname(resolved) : g_strdup(input);
     if (ck_tuning_is_folder(dir)) {
         g_autoptr(CkTuning) tuning = ck_tuning_open(dir, error);
-        return tuning && ck_tuning_results(tuning, inputs, missing, error);
+        source->tasks = ck_strings_new();
+        return tuning && ck_tuning_results(tuning, source->tasks, missing, error);
     }
-    if (ck_dir_has(dir, "Tasks") && ck_dir_has(dir, "Results"))
-        return add_driver_tuning(dir, inputs, missing, error);
-    g_ptr_array_add(inputs, g_strdup(input));
-    return true;
+    if (!ck_dir_has(dir, "Tasks") || !ck_dir_has(dir, "Results"))
+        return true;
+    source->tasks = ck_strings_new();
+    return add_driver_tuning(dir, source->tasks, missing, error);
+}
+
+static void clear_source(gpointer data)
+{
+    CkMergeSource *source = data;
+    g_clear_pointer(&source->tasks, g_ptr_array_unref);
 }
 
 /* "7 tasks have no result: a, b, c, d, e, ..." */
@@ -73,17 +81,25 @@ CkMergeSummary *ck_merge_with_tunings(const GPtrArray *inputs, const char *outpu
                                       const CkMergeOptions *options, bool partial,
                                       GPtrArray *missing, GError **error)
 {
-    g_autoptr(GPtrArray) paths = ck_strings_new();
-    for (guint i = 0; i < inputs->len; i++)
-        if (!expand(inputs->pdata[i], paths, missing, error))
+    g_autoptr(GArray) sources = g_array_new(FALSE, TRUE, sizeof(CkMergeSource));
+    g_array_set_clear_func(sources, clear_source);
+    g_array_set_size(sources, inputs->len);
+    bool has_logic = false;
+    for (guint i = 0; i < inputs->len; i++) {
+        CkMergeSource *source = &g_array_index(sources, CkMergeSource, i);
+        source->path = inputs->pdata[i];
+        if (!find_tasks(source, missing, error))
             return NULL;
-    if (missing->len > 0 && (paths->len == 0 || !partial)) {
+        has_logic |= !source->tasks || source->tasks->len > 0;
+    }
+    if (missing->len > 0 && (!has_logic || !partial)) {
         g_autofree char *description = describe_missing(missing);
         ck_error_set(error, CK_ERROR_FAILED, "%s\nFinish the run with 'ck tune run'%s.",
-                     description, paths->len ? ", or merge the finished tasks with --partial" : "");
+                     description, has_logic ? ", or merge the finished tasks with --partial" : "");
         return NULL;
     }
-    CkMergeSummary *summary = ck_merge(paths, output, options, error);
+    CkMergeSummary *summary =
+        ck_merge((const CkMergeSource *)sources->data, sources->len, output, options, error);
     if (summary && missing->len > 0)
         g_ptr_array_add(summary->warnings, describe_missing(missing));
     return summary;

@@ -20,7 +20,7 @@ split_case() {
 }
 
 merge_case() {
-    local flags=()
+    local flags=(--prune)
     [[ $(fact "$1" force) == false ]] || flags+=(--force)
     [[ $(fact "$1" trim) == true ]] || flags+=(--no-trim)
     [[ $(fact "$1" tags) == false ]] || flags+=(--tags)
@@ -112,6 +112,17 @@ merge_case() {
     merge_case "$sample" out
     assert_yaml "$sample"/in/00/* '[len(size) for size, _ in d[7]]' '[8,8]'
     assert_yaml out/* 'd[7]' "$(oracle show "$sample"/in/00/* '[[size[:4], row] for size, row in d[7]]')"
-    ck tune merge -o twice "$sample/in/00" "$sample/in/00"
+    ck tune merge --prune -o twice "$sample/in/00" "$sample/in/00"
     oracle same out twice
+}
+
+@test "every real file, merged with itself, comes out as it went in" {
+    local file count=0
+    for file in "$CASES"/merge/*/in/*/*.yaml; do
+        count=$((count + 1))
+        run -0 ck tune merge -o "$count.yaml" "$file" "$file" --json
+        assert_jq '.files[] | [.inputs, .changes, .lost]' '[2,[],[]]'
+        cmp "$count.yaml" "$file"
+    done
+    ((count >= 20))
 }

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 load ../../support/common
+load ../../support/machine
+load ../../support/tune
 load ../../support/yaml_oracle
 
 setup() {
@@ -44,20 +46,20 @@ assert_rows() {
     oracle same old out
 }
 
-@test "trimming keeps the faster of the rows that it makes alike" {
+@test "--prune trims, and keeps the faster of the rows that it makes alike" {
     logic a.yaml 'fill(([5, 5, 1, 5, 5, 5, 5, 5], 1, 10.0), ([5, 5, 1, 5, 8, 8, 8, 8], 2, 20.0),
                        ([6, 6, 1, 6, 6, 6, 6, 6], 3, 9.0), (6, 4, 8.0))'
-    ck tune merge -o out a.yaml
+    ck tune merge -o out --prune a.yaml
     assert_yaml out/a.yaml 'd[7]' '[[[5,5,1,5],[0,20.0]],[[6,6,1,6],[1,9.0]]]'
     assert_rows out/a.yaml '[[5,2,20.0],[6,3,9.0]]'
-    ck tune merge -o long --no-trim a.yaml
+    ck tune merge -o long --prune --no-trim a.yaml
     assert_yaml long/a.yaml '[len(size) for size, _ in d[7]]' '[8,8,8,4]'
 }
 
 @test "sizes that do not end in leading dimensions are never trimmed" {
     logic a.yaml 'fill((list(range(8)), 1, 1.0)); d[4]["OperationType"] = "TensorContraction"'
     logic b.yaml 'fill((list(range(8)), 1, 1.0)); d.append("Range")'
-    ck tune merge -o out a.yaml b.yaml
+    ck tune merge -o out --prune a.yaml b.yaml
     assert_yaml out '[len(f[7][0][0]) for f in d.values()]' '[8,8]'
 }
 
@@ -66,14 +68,16 @@ assert_rows() {
                          (128, {"DepthU": 3, "AssertAlphaValue": -1, "AssertCEqualsD": True}, 199.0))'
     ck tune merge -o out --tags --force "$LOGIC" new.yaml
     assert_rows out/logic.yaml '[[64,8,100.0],[128,16,200.0],[64,1,150.0],[64,2,5.0]]'
-    run ck tune merge -o plain "$LOGIC" new.yaml
+    run ck tune merge -o plain --prune "$LOGIC" new.yaml
     assert_contains 'only --tags keeps apart'
 }
 
 @test "solutions are equal whatever their key order, names, number types and idle stagger values" {
     logic a.yaml 'fill((1, {"DepthU": 8, "Flag": True, "StaggerU": 0, "StaggerUStride": 256}, 1.0))'
     sed 's/{DepthU: 8, .*/{StaggerU: 0, Flag: 1, DepthU: 8.0, SolutionNameMin: other}/' "$LOGIC" >b.yaml
-    ck tune merge -o out a.yaml b.yaml
+    ck tune merge -o kept a.yaml b.yaml
+    assert_yaml kept/a.yaml '[[at for _, (at, _) in d[7]], d[5][0]["StaggerUStride"]]' '[[0,0,1],256]'
+    ck tune merge -o out --prune a.yaml b.yaml
     assert_yaml out/a.yaml '[[at for _, (at, _) in d[7]], d[5][0]["Flag"], d[5][0]["StaggerUStride"]]' '[[0,0,1],true,0]'
 }
 
@@ -98,7 +102,7 @@ d[8] = [[2, [[-1, 1]]], [-1, [[3, 3], [-1, 1]]]]; d[9] = {"TileSelectionIndices"
     ck tune merge -o out "$LOGIC" "$MAPPING"
     assert_rows out/logic.yaml '[[64,64,150.0],[128,16,200.0],[256,32,300.0]]'
     assert_yaml out/logic.yaml 'd[5][1]["ProblemType"] == d[4]' true
-    ck tune merge -o out "$MAPPING" "$LOGIC"
+    ck tune merge -o out --prune "$MAPPING" "$LOGIC"
     assert_yaml out/mapping.yaml 'd["Library"]["table"]' '[[[64,64,1,64],[1,150.0]],[[256,256,1,256],[0,300.0]],[[128,128,1,128],[2,200.0]]]'
     assert_yaml out/mapping.yaml '[d["Solutions"][2][k] for k in ("DepthU", "SolutionIndex", "ProblemType")]' '[16,2,"derive"]'
 }
@@ -123,7 +127,10 @@ d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Ti
     oracle edit "$MAPPING" trees.yaml 'd.update(LibraryType="DecisionTree", Library=[{"trees": [1]}])'
     ck tune merge -o out trees.yaml
     oracle same out/trees.yaml trees.yaml
-    run ck tune merge -o out trees.yaml trees.yaml
+    ck tune merge -o same trees.yaml trees.yaml
+    cmp same/trees.yaml trees.yaml
+    oracle edit trees.yaml other/trees.yaml 'd["Library"] = [{"trees": [2]}]'
+    run ck tune merge -o out trees.yaml other
     assert_status 1
     assert_contains 'a DecisionTree library has no size table'
 }
@@ -161,7 +168,7 @@ d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Ti
 @test "folders are read in sorted order, without Tensile's work files or the output" {
     logic all/b/3_LibraryLogic/x.yaml 'fill((1, 2, 1.0), (2, 2, 1.0))'
     logic all/a/3_LibraryLogic/x.yaml 'fill((1, 1, 1.0))'
-    logic all/Final/x.yaml 'fill((1, 9, 9.0))'
+    logic all/Final/y.yaml 'fill((1, 9, 9.0))'
     mkdir all/a/2_BenchmarkData
     echo '[' >all/a/2_BenchmarkData/x.yaml
     ln -s . all/loop
@@ -200,23 +207,28 @@ d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Ti
     assert_rows base.yaml '[[64,8,100.0],[128,16,200.0],[1,1,1.0]]'
 }
 
-@test "a file in the way that is no input is kept, if the result lacks some of it" {
+@test "a file in the output that is no input is merged into, or stops the merge" {
     mkdir shipped
-    cp "$LOGIC" shipped/logic.yaml
-    logic new/logic.yaml 'fill((64, 1, 500.0))'
-    run -0 ck tune merge -o shipped new --dry-run
-    assert_contains 'would be kept as shipped/logic.yaml.orig'
-    assert_equal "$(ls shipped)" logic.yaml
-    run -0 ck tune merge -o shipped new
-    assert_contains 'is kept as shipped/logic.yaml.orig'
-    cmp shipped/logic.yaml.orig "$LOGIC"
+    { echo '# A licence' && cat "$LOGIC"; } >shipped/logic.yaml
+    logic new/logic.yaml 'fill((64, 1, 500.0), (128, 2, 1.0))'
+    ck tune merge -o shipped new
+    assert_rows shipped/logic.yaml '[[64,1,500.0],[128,16,200.0]]'
+    assert_equal "$(head -n 1 shipped/logic.yaml) $(ls -A shipped)" '# A licence logic.yaml'
+
+    cp shipped/logic.yaml before.yaml
     logic other/logic.yaml 'fill((64, 1, 500.0)); d[2] = "gfx942"'
+    logic more/logic.yaml 'fill((1, 1, 1.0)); d[2] = "gfx942"'
     ck tune merge -o shipped other
-    cmp shipped/logic.yaml.orig "$LOGIC"
-    assert_yaml shipped/logic.yaml.orig2 'd[2]' '"gfx90a"'
+    ck tune merge -o shipped more
+    cmp shipped/logic.yaml before.yaml
+    assert_rows shipped/logic_2.yaml '[[64,1,500.0],[1,1,1.0]]'
+    run -1 ck tune merge -o shipped/logic.yaml other
+    cmp shipped/logic.yaml before.yaml
+
     cp "$FIXTURES/tuning_files/sweep.yaml" .
-    ck tune merge -o sweep.yaml new
-    cmp sweep.yaml.orig "$FIXTURES/tuning_files/sweep.yaml"
+    run -1 ck tune merge -o sweep.yaml new
+    assert_contains 'That file is where a result goes'
+    cmp sweep.yaml "$FIXTURES/tuning_files/sweep.yaml"
 }
 
 @test "merging again, with more, or into an input leaves no copy behind" {
@@ -225,8 +237,221 @@ d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Ti
     ck tune merge -o out "$LOGIC" free.yaml
     ck tune merge -o out "$LOGIC" free.yaml
     ck tune merge -o out "$LOGIC" more
-    ck tune merge -o out ./out/ more
-    assert_equal "$(ls out)" $'free.yaml\nlogic.yaml'
+    run -0 ck tune merge -o out ./out/ more
+    assert_contains 'No change to out/logic.yaml'
+    assert_equal "$(ls -A out)" $'free.yaml\nlogic.yaml'
+}
+
+# Makes `library`. Its files repeat names and types as shipped ones do, and have a style that no
+# rewrite would keep.
+library() {
+    mkdir -p library/{Equality,GridBased,FreeSize}
+    local file
+    for file in top Equality/x Equality/x_custom GridBased/x FreeSize/x_small FreeSize/x_large; do
+        sed "s/Min: A/Min: ${file//\//_}/; s/DepthU: 8,/DepthU:   ${#file},/; s/\[0, 100.0/[1, 100.0/" "$LOGIC" >"library/$file.yaml"
+        [[ $file != */* ]] || echo "- ${file%/*} # the type" >>"library/$file.yaml"
+    done
+}
+
+@test "one tuned file changes one file of a library, in place or in a copy" {
+    library
+    cp -r library before
+    logic tuned/x.yaml 'fill((7, 7, 7.0)); d.append("GridBased")'
+    ck tune merge -o copy library tuned
+    ck tune merge -o pruned library tuned --prune
+    run -0 ck tune merge -o library tuned library
+    assert_contains 'No change to 5 files'
+    diff -r library copy
+    local folder
+    for folder in library pruned; do
+        assert_equal "$(diff -rq before $folder | cut -d ' ' -f 2)" before/GridBased/x.yaml
+    done
+    assert_yaml library/GridBased/x.yaml '[s["DepthU"] for s in d[5]]' '[11,16,7]'
+    assert_yaml pruned/GridBased/x.yaml '[s["DepthU"] for s in d[5]]' '[16,7]'
+}
+
+@test "a library merged with itself, or with a copy that lacks files, is as it was" {
+    library
+    cp -r library fewer
+    rm fewer/Equality/x.yaml fewer/FreeSize/x_large.yaml
+    ck tune merge -o twice library library
+    ck tune merge -o whole fewer library
+    ck tune merge -o alone library
+    local folder
+    for folder in twice whole alone; do
+        diff -r library $folder
+    done
+}
+
+@test "a tuned file that fits several files of a library goes to the one that is named" {
+    library
+    logic new.yaml 'fill((7, 7, 7.0)); d.append("Equality")'
+    run -1 ck tune merge -o library library new.yaml
+    assert_contains 'new.yaml fits both library/Equality/x.yaml and library/Equality/x_custom.yaml'
+    ck tune merge -o library/Equality/x.yaml library/Equality/x.yaml new.yaml
+    assert_yaml library/Equality/x.yaml 'len(d[7])' 3
+}
+
+@test "of the files with its name, a tuned file goes to the one that states the same library" {
+    logic library/x.yaml 'pass'
+    logic library/equality/x.yaml 'd += [None, "Equality"]'
+    logic library/fp16altimpl/x.yaml 'd += ["Fp16AltImpl"]'
+    logic a/x.yaml 'fill((1, 1, 1.0)); d += [None, "Equality"]'
+    logic b/x.yaml 'fill((2, 1, 1.0)); d += ["Fp16AltImpl", "Euclidean"]'
+    logic c/x.yaml 'fill((3, 1, 1.0)); d += [None, "Euclidean"]'
+    ck tune merge -o library library a b c
+    assert_rows library/equality/x.yaml '[[64,8,100.0],[128,16,200.0],[1,1,1.0]]'
+    assert_rows library/fp16altimpl/x.yaml '[[64,8,100.0],[128,16,200.0],[2,1,1.0]]'
+    assert_rows library/x.yaml '[[64,8,100.0],[128,16,200.0],[3,1,1.0]]'
+}
+
+@test "subfolders that repeat one file are partial results, and are folded" {
+    logic parts/0/x.yaml 'fill((1, 1, 1.0)); d[7] = None; d.append("FreeSize")'
+    logic parts/1/x.yaml 'fill((2, 2, 1.0)); d[7] = None; d.append("FreeSize")'
+    ck tune merge -o out parts
+    assert_yaml out '{name: [s["DepthU"] for s in f[5]] for name, f in d.items()}' '{"x.yaml":[1,2]}'
+}
+
+@test "a base keeps its long sizes, and new sizes are as long as its own" {
+    logic long.yaml 'fill(([5, 5, 1, 5, 5, 5, 5, 5], 1, 10.0), ([5, 5, 1, 5, 8, 8, 8, 8], 2, 20.0))'
+    logic new.yaml 'fill(([5, 5, 1, 5, 5, 5, 5, 5], 3, 15.0), ([64, 64, 1, 64, 9, 9, 9, 9], 4, 150.0))'
+    ck tune merge -o out long.yaml new.yaml
+    assert_yaml out/long.yaml '[[size[-1], speed] for size, (_, speed) in d[7]]' '[[5,15.0],[8,20.0],[9,150.0]]'
+    ck tune merge -o out "$LOGIC" new.yaml
+    assert_yaml out/logic.yaml '[[size, speed] for size, (_, speed) in d[7]]' \
+        '[[[64,64,1,64],150.0],[[128,128,1,128],200.0],[[5,5,1,5],15.0]]'
+}
+
+@test "rows whose solutions assert different things stay apart" {
+    local rows='fill((64, {"DepthU": 1, "AssertStrideBEqual": {1: 64}}, 150.0), (64, {"DepthU": 2, "AssertBetaValue": 0}, 160.0),
+         (64, {"DepthU": 3, "AssertFree0ElementMultiple": 8}, 170.0),
+         (128, {"DepthU": 4, "AssertBetaValue": False, "AssertSizeEqual": {}, "AssertFree0ElementMultiple": 1}, 300.0))'
+    logic new.yaml "$rows"
+    ck tune merge -o out "$LOGIC" new.yaml
+    assert_rows out/logic.yaml '[[64,8,100.0],[128,4,300.0],[64,1,150.0],[64,2,160.0],[64,3,170.0]]'
+    # Where a look-up does not go by speed, a second row for the same calls would never be chosen.
+    logic exact.yaml 'd.append("Equality")'
+    logic new.yaml "$rows"'; d.append("Equality")'
+    ck tune merge -o out exact.yaml new.yaml
+    assert_rows out/exact.yaml '[[64,3,170.0],[128,4,300.0],[64,1,150.0],[64,2,160.0]]'
+}
+
+@test "an impossible speed never wins, even by force, and loses to any other" {
+    logic new.yaml 'fill((64, 1, float("inf")), (128, 2, 1e12), (1, 3, float("nan")), (2, 4, -1), (3, 5, 3.0))'
+    run -0 ck tune merge -o out "$LOGIC" new.yaml --force
+    assert_matches 'Impossible speed.*\[128, 128, 1, 128\] +1e\+12'
+    assert_rows out/logic.yaml '[[64,8,100.0],[128,16,200.0],[3,5,3.0]]'
+    ck tune merge -o alone new.yaml
+    assert_yaml alone/new.yaml '[[s["DepthU"] for s in d[5]], len(d[7])]' '[[5],1]'
+    run -0 ck tune merge -o mended new.yaml "$LOGIC" --json
+    assert_jq '.files[0] | [.sizes_improved, .sizes_replaced, [.changes[].speed_after]]' '[0,2,[100,200]]'
+}
+
+@test "only speeds that can be compared count as gains, and a retuned size that lost is listed" {
+    logic old.yaml 'fill((1, 1, 0.0), (2, 1, 85.5), (3, 1, 400.0), (4, 1, 400.0), (5, 1, 0.0))'
+    logic new.yaml 'fill((1, 2, 900.0), (2, 2, 61000.0), (3, 2, 500.0), (4, 2, 300.0), (5, 2, 0.0))'
+    run -0 ck tune merge -o out old.yaml new.yaml --json --dry-run
+    assert_jq '.files[0] | [.sizes_improved, .sizes_replaced, .best_gain_percent, [.changes[].gain_percent]]' '[1,2,25,[25,null,null]]'
+    assert_jq '[.files[0].lost[] | [.size, .gain_percent]]' '[["[4, 4, 1, 4]",-25],["[5, 5, 1, 5]",null]]'
+    run -0 ck tune merge -o out old.yaml new.yaml
+    assert_matches 'Retuned, but not taken.*\[4, 4, 1, 4\] +400 +300 +-25.0%'
+}
+
+@test "--no_eff stores 0.0 for tuned rows, after the faster has won, and can be repeated" {
+    logic library/x.yaml 'fill((1, 1, 0.0), (2, 1, 400.0), (3, 1, 400.0))'
+    logic a/x.yaml 'fill((1, 2, 900.0), (2, 2, 300.0), (4, 2, 10.0))'
+    logic b/x.yaml 'fill((1, 3, 800.0), (3, 3, 500.0))'
+    logic b/y.yaml 'd[4]["DataType"] = 4'
+    ck tune merge -o library library a b --no_eff
+    assert_rows library/x.yaml '[[1,2,0.0],[2,1,400.0],[3,3,0.0],[4,2,0.0]]'
+    assert_rows library/y.yaml '[[64,8,0.0],[128,16,0.0]]'
+    run -0 ck tune merge -o library library a b --no-eff --json
+    assert_jq '[.files[] | [.written, .changes]]' '[[false,[]],[false,[]]]'
+}
+
+@test "a tuned file that lacks its base's CUCount or IsAPU is refused, until an option sets it" {
+    logic library/x.yaml 'd[2] = {"Architecture": "gfx90a", "CUCount": 104, "IsAPU": 0}'
+    logic tuned/x.yaml 'fill((1, 1, 1.0))'
+    logic other/y.yaml 'd[4]["DataType"] = 4'
+    local inputs
+    for inputs in 'library tuned' 'library other' tuned; do
+        # shellcheck disable=SC2086 # a list
+        run -1 ck tune merge -o library $inputs
+        assert_contains 'add --cu-count 104'
+    done
+    run -1 ck tune merge -o library library tuned --cu-count 104
+    assert_contains 'add --is-apu 0'
+    assert_yaml library '[len(f[7]) for f in d.values()]' '[2]'
+    ck tune merge -o library tuned other --cu-count 104 --is-apu 0
+    assert_yaml library '[[f[2]["CUCount"], f[2]["IsAPU"], len(f[7])] for _, f in sorted(d.items())]' '[[104,0,3],[104,0,2]]'
+}
+
+@test "merges into one library at once all arrive" {
+    mkdir library
+    cp "$LOGIC" library
+    local size merges=()
+    for size in 1 2 3 4 5 6; do
+        sed "s/\[64, /[$size, /" "$LOGIC" >$size.yaml
+    done
+    for size in 1 2 3 4 5 6; do
+        ck tune merge -o library library $size.yaml &
+        merges+=($!)
+    done
+    for size in "${merges[@]}"; do wait "$size"; done
+    assert_yaml library/logic.yaml 'sorted(size[0] for size, _ in d[7])' '[1,2,3,4,5,6,64,128]'
+    assert_equal "$(ls -A library)" logic.yaml
+}
+
+@test "a file that changes while the merge reads its inputs is not overwritten" {
+    mkdir -p library/sub
+    cp "$LOGIC" library/sub
+    mkfifo slow.yaml
+    { echo '# an edit' >>library/sub/logic.yaml && sed 's/\[64, /[1, /' "$LOGIC"; } >slow.yaml &
+    run -1 ck tune merge -o library library slow.yaml
+    assert_contains 'library/sub/logic.yaml was changed during the merge'
+    assert_equal "$(tail -n 1 library/sub/logic.yaml)" '# an edit'
+}
+
+# Sets RUN, a run of two tasks that is tried once, and FINAL, its merged file.
+tuning() {
+    tune_setup 2
+    add_amd_gpus 1
+    RUN=(ck tune run gemm.yaml out --task-size 1 --tensile "$TUNER_SOURCE" --retries 0 --partial)
+    FINAL=out/Results/Final/$LOGIC_NAME
+}
+
+@test "a run replaces the merged logic that it wrote, and leaves alone what the user has changed" {
+    tuning
+    task_does 0001 fail
+    run -1 "${RUN[@]}"
+    "${RUN[@]}"
+    ck tune merge -o whole out
+    diff -r whole out/Results/Final
+    oracle edit "$FINAL" "$FINAL" 'd[7][0][1][1] = 1.0'
+    cp "$FINAL" edited.yaml
+    run -0 "${RUN[@]}"
+    assert_contains 'left alone'
+    cmp "$FINAL" edited.yaml
+    echo 'my notes' >"$FINAL"
+    run -1 "${RUN[@]}"
+    assert_equal "$(<"$FINAL")" 'my notes'
+    head -c 100 whole/* >"$FINAL"
+    "${RUN[@]}"
+    diff -r whole out/Results/Final
+}
+
+@test "a run merges its later results into logic that the user has added to" {
+    tuning
+    task_does 0001 fail
+    run -1 "${RUN[@]}"
+    oracle edit "$FINAL" "$FINAL" 'd[7].append([[7, 7, 1, 7], [0, 7.0]])'
+    "${RUN[@]}"
+    "${RUN[@]}"
+    assert_yaml "$FINAL" '[speed for _, (_, speed) in d[7]]' '[1054.5,7.0]'
+    # The record of an earlier release has no checksums.
+    jq 'del(.checksums)' out/.ck/final.json >record && mv record out/.ck/final.json
+    "${RUN[@]}"
+    assert_yaml "$FINAL" '[speed for _, (_, speed) in d[7]]' '[1054.5,7.0]'
 }
 
 # refused SED_SCRIPT MESSAGE [FIXTURE]
