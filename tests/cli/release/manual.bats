@@ -77,6 +77,11 @@ run_examples() {
     run_examples docs/reference/tuning-files.md
 }
 
+@test "the examples of merging run" {
+    cp -r "$SOURCE_DIR"/examples/logic/* .
+    run_examples docs/guides/merging.md
+}
+
 # Prints the help of a command and of those below it.
 all_help() {
     local command

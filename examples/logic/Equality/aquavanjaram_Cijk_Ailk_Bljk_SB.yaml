@@ -1,0 +1,18 @@
+- {MinimumRequiredVersion: 4.33.0}
+- aquavanjaram
+- {Architecture: gfx942, CUCount: 80}
+- [Device 74a1]
+- {Batched: true, DataType: 0, OperationType: GEMM, TransposeA: false, TransposeB: false}
+- - {DepthU: 16, MacroTile0: 64, MacroTile1: 64, SolutionIndex: 0}
+  - {DepthU: 16, MacroTile0: 128, MacroTile1: 128, SolutionIndex: 1}
+- [2, 3, 0, 1]
+- - - [512, 512, 1, 512]
+    - [0, 0.0]
+  - - [1024, 1024, 1, 1024]
+    - [0, 18000.0]
+  - - [4096, 4096, 1, 4096]
+    - [1, 26000.0]
+- null
+- null
+- DeviceEfficiency
+- Equality

@@ -1,0 +1,13 @@
+- {MinimumRequiredVersion: 4.33.0}
+- aquavanjaram
+- {Architecture: gfx942, CUCount: 80}
+- [Device 74a1]
+- {Batched: true, DataType: 0, OperationType: GEMM, TransposeA: true, TransposeB: false}
+- - {DepthU: 32, MacroTile0: 64, MacroTile1: 64, SolutionIndex: 0}
+- [2, 3, 0, 1]
+- - - [1024, 1024, 1, 1024]
+    - [0, 0.0]
+- null
+- null
+- DeviceEfficiency
+- Equality

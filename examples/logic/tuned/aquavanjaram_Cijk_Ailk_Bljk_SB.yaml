@@ -1,0 +1,19 @@
+- {MinimumRequiredVersion: 4.33.0}
+- aquavanjaram
+- gfx942
+- [Device 74a1]
+- {Batched: true, DataType: 0, OperationType: GEMM, TransposeA: false, TransposeB: false}
+- - {DepthU: 32, MacroTile0: 96, MacroTile1: 96, SolutionIndex: 0}
+- [2, 3, 0, 1]
+- - - [512, 512, 1, 512]
+    - [0, 9500.0]
+  - - [1024, 1024, 1, 1024]
+    - [0, 20700.0]
+  - - [2048, 2048, 1, 2048]
+    - [0, 23000.0]
+  - - [4096, 4096, 1, 4096]
+    - [0, 24700.0]
+- null
+- null
+- DeviceEfficiency
+- Equality
