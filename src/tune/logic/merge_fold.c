@@ -105,24 +105,23 @@ static void assign(CkFold *fold, Row *row, Choice choice)
     row->set_by = row->confirmed_by = fold->file;
 }
 
-/* By position: whether no row of the file names the solution. */
-static bool *find_unused(const CkLogic *logic)
+/* By position: whether a row of the file names the solution. */
+static bool *find_used(const CkLogic *logic)
 {
-    bool *unused = g_new(bool, logic->solutions->length);
-    for (guint i = 0; i < logic->solutions->length; i++)
-        unused[i] = true;
+    bool *used = g_new0(bool, logic->solutions->length);
     for (guint i = 0; i < logic->rows->len; i++)
-        unused[g_array_index(logic->rows, CkLogicRow, i).solution] = false;
-    return unused;
+        used[g_array_index(logic->rows, CkLogicRow, i).solution] = true;
+    return used;
 }
 
 static void take_base_solutions(CkFold *fold, const CkReadyRows *ready)
 {
     const CkLogic *base = fold->base;
     const bool prune = fold->options.prune;
-    g_autofree bool *stays = find_unused(base);
+    g_autofree bool *used = find_used(base);
+    g_autofree bool *stays = g_new0(bool, ready->solutions->len);
     for (guint i = 0; i < ready->solutions->len; i++)
-        stays[i] = base->kind != CK_LOGIC_TABLE || (stays[i] && !prune);
+        stays[i] = base->kind != CK_LOGIC_TABLE || (!used[i] && !prune);
     for (guint i = 0; i < base->pinned->len; i++)
         stays[g_array_index(base->pinned, guint, i)] = true;
     g_autofree bool *named = g_new0(bool, ready->solutions->len);
@@ -250,9 +249,9 @@ static Row *append_copy(CkFold *fold, const CkReadyRow *given)
 
 static void take_unused(CkFold *fold, const CkReadyRows *ready, const CkLogic *incoming)
 {
-    g_autofree bool *unused = find_unused(incoming);
+    g_autofree bool *used = find_used(incoming);
     for (guint i = 0; i < ready->solutions->len; i++)
-        if (unused[i] || incoming->kind == CK_LOGIC_FREE)
+        if (!used[i] || incoming->kind == CK_LOGIC_FREE)
             ck_pool_intern(fold->pool, ready->solutions->pdata[i], incoming->doc)->uses++;
 }
 

@@ -197,6 +197,10 @@ static bool add(CkMergePlan *plan, CkMergeInput *input, GError **error)
         group = g_hash_table_lookup(plan->places, input->name);
     else if (!ck_merge_index_find(plan->index, input, logic, &group, error))
         return false;
+    if (group && group->is_bystander && input->is_base)
+        g_ptr_array_add(plan->warnings,
+                        g_strdup_printf("%s was there already, so it is the base in place of %s",
+                                        group->header->doc->name, input->path));
     if (group)
         return ck_merge_group_add(group, input, logic, error);
     if (input->is_output)

@@ -85,7 +85,7 @@ run_entry_point() {
     echo .netrc >source/Tensile/vendor/.gitignore
     mkdir -p source/build/deep 'source/Tensile/new work'
     echo SECRET | tee -a source/{a.key,token.txt,build/deep/cache,private/notes} \
-        source/Tensile/{x.mine,'new work'/$'b\n.key',vendor/.netrc,vendor/.git/description}
+        source/Tensile/{x.mine,vendor/.netrc,vendor/.git/description} $'source/Tensile/new work/b\n.key'
     echo work | tee source/Tensile/{'new work',vendor}/kept
     ln -s ../public.key 'source/Tensile/new work/link'
     "${IMAGE[@]}" --source source --client-build 'cp /bin/sh tensile_client'
