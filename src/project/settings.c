@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/user.h"
 
@@ -64,15 +65,71 @@ struct CkSettings {
     char *origins[CK_SETTING_COUNT];
 };
 
+static const char *home_dir(void)
+{
+    const char *home = ck_getenv("HOME");
+    return home ? home : "/";
+}
+
+/* The length of a $HOME or ${HOME} at the start of `text`, or 0. */
+static size_t home_variable_length(const char *text)
+{
+    if (g_str_has_prefix(text, "${HOME}"))
+        return strlen("${HOME}");
+    const size_t length = strlen("$HOME");
+    return g_str_has_prefix(text, "$HOME") && !g_ascii_isalnum(text[length]) && text[length] != '_'
+               ? length
+               : 0;
+}
+
+/* A variable can hold these unexpanded too, as when it comes from an --env-file. */
+static char *expand_leading_home(const char *value)
+{
+    const size_t length = *value == '~' ? 1 : home_variable_length(value);
+    if (length == 0 || (value[length] && value[length] != '/'))
+        return g_strdup(value);
+    return g_strconcat(home_dir(), value + length, NULL);
+}
+
+/* A file's value with $HOME expanded. Other variables are refused, or a checkout's file could send
+ * a token to a registry, in an image's name. Single quotes keep a dollar as it is. */
+static char *expand_file_value(const char *value, bool is_list, const char *origin, GError **error)
+{
+    g_autoptr(GString) expanded = g_string_new(NULL);
+    char quote = '\0';
+    for (const char *p = value; *p; p++) {
+        if (*p == quote)
+            quote = '\0';
+        else if (is_list && !quote && (*p == '\'' || *p == '"'))
+            quote = *p;
+        const bool is_variable =
+            *p == '$' && quote != '\'' && (g_ascii_isalpha(p[1]) || (p[1] && strchr("_{(", p[1])));
+        if (!is_variable) {
+            g_string_append_c(expanded, *p);
+            continue;
+        }
+        if (home_variable_length(p) == 0) {
+            ck_error_set(error, CK_ERROR_FORMAT,
+                         "%s is %s, but a settings file expands only ~ and $HOME\n"
+                         "Write the value out, or put it in single quotes to keep the dollar.",
+                         origin, value);
+            return NULL;
+        }
+        g_autofree char *home =
+            is_list && !quote ? ck_shell_quote(home_dir()) : g_strdup(home_dir());
+        g_string_append(expanded, home);
+        p += home_variable_length(p) - 1;
+    }
+    return g_string_free(g_steal_pointer(&expanded), FALSE);
+}
+
 /* Overrides what is there, so sources are read from the weakest to the strongest. */
 static void set(CkSettings *settings, CkSetting setting, const char *value, const char *base,
                 Source source, const char *origin)
 {
     if (!value || !*value)
         return;
-    g_autofree char *expanded = g_str_has_prefix(value, "~/")
-                                    ? g_build_filename(g_get_home_dir(), value + 2, NULL)
-                                    : g_strdup(value);
+    g_autofree char *expanded = expand_leading_home(value);
     g_free(settings->values[setting]);
     g_free(settings->origins[setting]);
     settings->values[setting] =
@@ -82,14 +139,14 @@ static void set(CkSettings *settings, CkSetting setting, const char *value, cons
 }
 
 /* Drops a comment at the end, and the quotes of a value that is one quoted word. */
-static char *plain_value(char *value)
+static char *plain_value(char *value, bool is_cmake_list)
 {
     const char quote = *g_strchug(value);
     char *closing = quote == '"' || quote == '\'' ? strchr(value + 1, quote) : NULL;
     /* Not "a ; b", which is a CMake list with blanks. */
     char *comment = strstr(closing ? closing : value, " #");
-    if (!comment && closing)
-        comment = strstr(closing, " ;");
+    if (!comment && (closing || !is_cmake_list))
+        comment = strstr(closing ? closing : value, " ;");
     if (comment)
         *comment = '\0';
     g_strchomp(value);
@@ -110,20 +167,35 @@ static void warn_of_unknown_key(const char *path, const char *key)
     ck_warn("%s", error->message);
 }
 
-static void set_from_file(CkSettings *settings, const char *path, const char *root, Source source,
-                          const char *key, char *value)
+static bool set_from_file(CkSettings *settings, const char *path, const char *root, Source source,
+                          const char *key, char *value, GError **error)
 {
     CkSetting setting = 0;
     while (setting < CK_SETTING_COUNT && g_ascii_strcasecmp(definitions[setting].key, key) != 0)
         setting++;
     g_autofree char *origin = g_strdup_printf("%s in %s", key, path);
-    if (setting == CK_SETTING_COUNT)
+    if (setting == CK_SETTING_COUNT) {
         warn_of_unknown_key(path, key);
-    else if (definitions[setting].user_only && source != FROM_USER_FILE)
+        return true;
+    }
+    if (definitions[setting].user_only && source != FROM_USER_FILE) {
         ck_warn("%s is ignored: only a flag or your own config.ini can set it", origin);
-    else /* A list, which has no variable, is split into words later and needs its quotes. */
-        set(settings, setting, definitions[setting].variable ? plain_value(value) : value, root,
-            source, origin);
+        return true;
+    }
+    /* A list, which has no variable, is split into words later and needs its quotes. */
+    const bool is_list = !definitions[setting].variable;
+    const bool is_literal = !is_list && *g_strchug(value) == '\'';
+    const char *plain = is_list ? value
+                                : plain_value(value, setting == CK_SETTING_GPU_TARGET ||
+                                                         setting == CK_SETTING_DTYPES);
+    if (definitions[setting].folder && *plain == '~' && plain[1] && plain[1] != '/')
+        return ck_fail(error, CK_ERROR_FORMAT,
+                       "%s is %s, but ~ stands only for your own home\nWrite the path out.", origin,
+                       plain);
+    g_autofree char *expanded =
+        is_literal ? g_strdup(plain) : expand_file_value(plain, is_list, origin, error);
+    set(settings, setting, expanded, root, source, origin);
+    return expanded != NULL;
 }
 
 static bool read_file(CkSettings *settings, const char *path, const char *root, Source source,
@@ -159,7 +231,8 @@ static bool read_file(CkSettings *settings, const char *path, const char *root, 
         for (size_t j = 0; names[j]; j++) {
             g_autofree char *key = g_strconcat(sections[i], ".", names[j], NULL);
             g_autofree char *value = g_key_file_get_value(file, sections[i], names[j], NULL);
-            set_from_file(settings, path, root, source, key, value);
+            if (!set_from_file(settings, path, root, source, key, value, error))
+                return false;
         }
     }
     return true;

@@ -79,3 +79,24 @@ chosen_dir() {
     run -1 sh -c 'ck generate man >/dev/full'
     assert_contains "No space left on device"
 }
+
+# shellcheck disable=SC2016,SC2088 # for ck to expand
+@test "a file's \$HOME and ~ expand, any other variable is refused, and single quotes keep a dollar" {
+    local value
+    touch CMakeLists.txt
+    for value in '$HOME/tree' '${HOME}/tree' '"$HOME/tree"' '~/tree ; a comment'; do
+        printf '[build]\ndir = %s\n' "$value" >.ck.ini
+        run -0 ck configure --dry-run
+        assert_contains "-B $HOME/tree "
+    done
+    for value in '$SCRATCH/tree' 'out/${USER}' '$HOMELY' '$(pwd)' '~other/tree'; do
+        printf '[build]\ndir = %s\n' "$value" >.ck.ini
+        run -1 ck configure --dry-run
+        assert_contains "build.dir in $PWD/.ck.ini is $value"
+    done
+    printf '[build]\ndir = %s\n' "'\$odd'" >.ck.ini
+    run -0 ck configure --dry-run
+    assert_contains "$PWD/\$odd"
+    CK_BUILD_DIR='$HOME/tree' run -0 ck configure --dry-run
+    assert_contains "-B $HOME/tree "
+}
