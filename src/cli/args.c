@@ -62,6 +62,8 @@ static bool can_be_value(const CkArgs *args, const CkOption *option, const char 
     const char *attached = NULL;
     if (!word || (option->value[0] == '[' && word[0] == '-'))
         return false;
+    if (g_str_equal(option->value, "[N]"))
+        return !word[strspn(word, G_CSET_DIGITS)];
     return !g_str_has_prefix(word, "--") || (word[2] && !match(args, word, &attached));
 }
 
