@@ -27,18 +27,27 @@ bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error)
     return ck_proc_run(ninja, error);
 }
 
-/* Of borrowed strings: the arguments that are neither ninja's options nor CMake's targets. */
-static GPtrArray *find_doubtful_targets(const CkTree *tree, const GPtrArray *arguments)
+GPtrArray *ck_builder_targets_among(const GPtrArray *arguments)
 {
-    GPtrArray *doubtful = g_ptr_array_new();
-    g_autoptr(GPtrArray) targets = ck_graph_targets(tree, NULL);
-    for (guint i = 0; targets && arguments && i < arguments->len; i++) {
+    GPtrArray *targets = g_ptr_array_new();
+    for (guint i = 0; arguments && i < arguments->len; i++) {
         char *argument = arguments->pdata[i];
         if (*argument == '-')
-            i += strlen(argument) == 2 && strchr("dfklwtC", argument[1]);
-        else if (!ck_strings_contain(targets, argument))
-            g_ptr_array_add(doubtful, argument);
+            i += strlen(argument) == 2 && strchr("dfjklwtC", argument[1]);
+        else
+            g_ptr_array_add(targets, argument);
     }
+    return targets;
+}
+
+/* Of borrowed strings: the targets that are not CMake's. */
+static GPtrArray *find_doubtful_targets(const CkTree *tree, const GPtrArray *arguments)
+{
+    GPtrArray *doubtful = ck_builder_targets_among(arguments);
+    g_autoptr(GPtrArray) known = ck_graph_targets(tree, NULL);
+    for (guint i = doubtful->len; i-- > 0;)
+        if (!known || ck_strings_contain(known, doubtful->pdata[i]))
+            g_ptr_array_remove_index(doubtful, i);
     return doubtful;
 }
 

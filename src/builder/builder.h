@@ -15,5 +15,8 @@ typedef struct {
 bool ck_builder_make(CkTree *tree, const CkBuildRequest *request, CkNinjaResult *result,
                      GError **error);
 
+/* Those of ninja's arguments that are neither options nor their values, as borrowed strings. */
+GPtrArray *ck_builder_targets_among(const GPtrArray *arguments);
+
 /* Removes what ninja built. Takes the lock. */
 bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error);

@@ -14,7 +14,9 @@ void ck_context_clear(CkContext *context)
 
 const char *ck_context_root(CkContext *context, GError **error)
 {
-    if (!context->root)
+    if (!context->root && ck_context_has(context, "source-dir"))
+        context->root = ck_project_named_root(ck_args_value(context->args, "source-dir"), error);
+    else if (!context->root)
         context->root = ck_project_find_root(context->invoked_as, error);
     return context->root;
 }
@@ -28,7 +30,8 @@ const CkSettings *ck_context_settings(CkContext *context, GError **error)
 
 bool ck_context_has(const CkContext *context, const char *option)
 {
-    return ck_args_accepts(context->args, option) && ck_args_has(context->args, option);
+    return context->args && ck_args_accepts(context->args, option) &&
+           ck_args_has(context->args, option);
 }
 
 CkValue ck_context_value(const CkContext *context, const char *option, CkSetting setting)
@@ -56,8 +59,10 @@ CkTreeOptions ck_context_tree_options(const CkContext *context)
     const CkValue preset = ck_context_value(context, "preset", CK_SETTING_PRESET);
     return (CkTreeOptions){
         .root = context->root,
+        .root_is_named = ck_context_has(context, "source-dir"),
         .dir = dir.text,
-        .any_source = dir.from_option,
+        .removes = g_str_equal(context->command->name, "clean"),
+        .any_source = dir.from_option && !ck_context_has(context, "source-dir"),
         .preset = preset.text,
         .preset_kind = preferred_preset_kind(context->command),
         .preset_is_default = preset.from_file,
@@ -72,7 +77,7 @@ CkTree *ck_context_tree(CkContext *context, GError **error)
     if (!ck_context_settings(context, error))
         return NULL;
     const CkTreeOptions options = ck_context_tree_options(context);
-    if (!options.dir && !ck_context_root(context, error))
+    if ((!options.dir || options.root_is_named) && !ck_context_root(context, error))
         return NULL;
     return context->tree = ck_tree_open(&options, error);
 }

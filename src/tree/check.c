@@ -1,7 +1,9 @@
 #include "tree/check.h"
 
 #include "base/path.h"
+#include "base/proc.h"
 #include "base/text.h"
+#include "project/root.h"
 #include "project/settings.h"
 #include "tree/origin.h"
 
@@ -9,6 +11,14 @@ static void hint_at_ways_out(const CkTree *tree, GError **error)
 {
     g_autofree char *container = ck_tree_origin_container(tree);
     const bool inside = ck_getenv(CK_INSIDE_VARIABLE);
+    const char *source = ck_tree_value(tree, "CMAKE_HOME_DIRECTORY");
+    if (source && ck_is_dir(source) && tree->root && !ck_same_file(source, tree->root) &&
+        ck_same_file(ck_tree_cmake_dir(tree), tree->dir)) {
+        g_autofree char *word = ck_shell_quote(source);
+        ck_error_hint(error, "Add -S %s to work on that, or name another folder with --build-dir.",
+                      word);
+        return;
+    }
     if (!inside && (container || ck_tree_is_at_workspace(tree)))
         ck_error_hint(error, "It was configured in a container: use 'ck docker build'.");
     else if (inside && !container)
@@ -35,7 +45,7 @@ static bool check_cache(const CkTree *tree, const char *root, GError **error)
     const char *generator = ck_tree_value(tree, "CMAKE_GENERATOR");
     const char *place = ck_tree_value(tree, "CMAKE_CACHEFILE_DIR");
     const char *source = ck_tree_value(tree, "CMAKE_HOME_DIRECTORY");
-    if (generator && !strstr(generator, "Ninja"))
+    if (!ck_tree_is_for_ninja(tree))
         ck_error_set(error, CK_ERROR_FAILED, "%s holds a build for %s, and ck builds with ninja",
                      tree->dir, generator);
     else if (place && !ck_same_file(place, tree->dir))
@@ -57,8 +67,11 @@ bool ck_tree_check_cache(const CkTree *tree, GError **error)
 
 bool ck_tree_check_configured(const CkTree *tree, GError **error)
 {
-    return ck_tree_is_configured(tree) ||
-           ck_fail(error, CK_ERROR_NOT_FOUND, "%s is not configured\nRun 'ck configure' first.",
+    if (ck_tree_is_configured(tree))
+        return true;
+    if (tree->root && !ck_project_check_is_cmake(tree->root, error))
+        return false;
+    return ck_fail(error, CK_ERROR_NOT_FOUND, "%s is not configured\nRun 'ck configure' first.",
                    tree->dir);
 }
 
@@ -66,4 +79,22 @@ bool ck_tree_check_usable(const CkTree *tree, GError **error)
 {
     return ck_tree_check_configured(tree, error) &&
            check_cache(tree, tree->any_source ? NULL : tree->root, error);
+}
+
+static void append_folder(GString *command, const char *option, const char *path)
+{
+    g_autofree char *shown = ck_path_display(path);
+    g_autofree char *word = ck_shell_quote(*shown ? shown : ".");
+    g_string_append_printf(command, " %s %s", option, word);
+}
+
+char *ck_tree_configure_command(const CkTree *tree)
+{
+    GString *command = g_string_new("ck configure");
+    if (tree->root_is_named)
+        append_folder(command, "-S", tree->root);
+    g_autofree char *usual = tree->root ? ck_path_resolve("build", tree->root) : NULL;
+    if (g_strcmp0(usual, tree->dir) != 0)
+        append_folder(command, "--build-dir", tree->dir);
+    return g_string_free(command, FALSE);
 }

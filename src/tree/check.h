@@ -11,3 +11,6 @@ bool ck_tree_check_configured(const CkTree *tree, GError **error);
 
 /* Both, except that a tree with `any_source` may be for any source folder. */
 bool ck_tree_check_usable(const CkTree *tree, GError **error);
+
+/* The command line that configures this tree, for hints. The caller frees it. */
+char *ck_tree_configure_command(const CkTree *tree);

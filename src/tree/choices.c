@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
+#include "tree/defines.h"
 
 enum {
     FORMAT = 1
@@ -13,6 +14,8 @@ CkChoices *ck_choices_new(void)
 {
     CkChoices *choices = g_new0(CkChoices, 1);
     choices->defines = ck_strings_new();
+    choices->initial_caches = ck_strings_new();
+    choices->edited = ck_strings_new();
     choices->preset_values = ck_strings_new();
     choices->pending = ck_strings_new();
     choices->foreign = ck_strings_new();
@@ -22,7 +25,12 @@ CkChoices *ck_choices_new(void)
 void ck_choices_free(CkChoices *choices)
 {
     g_free(choices->preset);
+    g_free(choices->gpu_variable);
+    g_free(choices->unverified_gpu);
+    g_free(choices->unverified_build_type);
     g_ptr_array_unref(choices->defines);
+    g_ptr_array_unref(choices->initial_caches);
+    g_ptr_array_unref(choices->edited);
     g_ptr_array_unref(choices->preset_values);
     g_ptr_array_unref(choices->pending);
     g_ptr_array_unref(choices->foreign);
@@ -41,10 +49,16 @@ CkChoices *ck_choices_load(const char *build_dir, GError **error)
     }
     CkChoices *choices = ck_choices_new();
     choices->preset = g_strdup(ck_json_string(json, "preset"));
+    choices->gpu_variable = g_strdup(ck_json_string(json, "gpu_variable"));
+    choices->unverified_gpu = g_strdup(ck_json_string(json, "unverified_gpu"));
+    choices->unverified_build_type = g_strdup(ck_json_string(json, "unverified_build_type"));
     choices->preset_asked = ck_json_bool(json, "preset_asked");
     choices->cache = ck_json_bool(json, "cache");
     choices->gpu_guessed = ck_json_bool(json, "gpu_guessed");
+    choices->allows_other_gpus = ck_json_bool(json, "allows_other_gpus");
     g_ptr_array_extend_and_steal(choices->defines, ck_json_strings(json, "defines"));
+    g_ptr_array_extend_and_steal(choices->initial_caches, ck_json_strings(json, "initial_caches"));
+    g_ptr_array_extend_and_steal(choices->edited, ck_json_strings(json, "edited"));
     g_ptr_array_extend_and_steal(choices->preset_values, ck_json_strings(json, "preset_values"));
     g_ptr_array_extend_and_steal(choices->pending, ck_json_strings(json, "pending"));
     g_ptr_array_extend_and_steal(choices->foreign, ck_json_strings(json, "foreign"));
@@ -58,11 +72,17 @@ bool ck_choices_save(const CkChoices *choices, const char *build_dir, GError **e
     ck_json_add_string(json, "preset", choices->preset);
     ck_json_add_bool(json, "preset_asked", choices->preset_asked);
     ck_json_add_strings(json, "defines", choices->defines);
+    ck_json_add_strings(json, "initial_caches", choices->initial_caches);
+    ck_json_add_strings(json, "edited", choices->edited);
     ck_json_add_strings(json, "preset_values", choices->preset_values);
     ck_json_add_strings(json, "pending", choices->pending);
     ck_json_add_bool(json, "cache", choices->cache);
     ck_json_add_bool(json, "gpu_guessed", choices->gpu_guessed);
+    ck_json_add_bool(json, "allows_other_gpus", choices->allows_other_gpus);
     ck_json_add_strings(json, "foreign", choices->foreign);
+    ck_json_add_string(json, "gpu_variable", choices->gpu_variable);
+    ck_json_add_string(json, "unverified_gpu", choices->unverified_gpu);
+    ck_json_add_string(json, "unverified_build_type", choices->unverified_build_type);
     return ck_json_save(json, path, error);
 }
 
@@ -72,25 +92,7 @@ bool ck_choices_switch_preset(const CkChoices *choices, const char *preset, bool
            (!is_default || (choices->preset && !choices->preset_asked));
 }
 
-static bool defines_name(const char *define, const char *name, size_t length)
+bool ck_choices_has_own_value(const CkChoices *choices, const char *name)
 {
-    return strncmp(define, name, length) == 0 && strcspn(define, ":=") == length;
-}
-
-void ck_choices_define(CkChoices *choices, const char *define)
-{
-    for (guint i = choices->defines->len; i-- > 0;)
-        if (defines_name(choices->defines->pdata[i], define, strcspn(define, ":=")))
-            g_ptr_array_remove_index(choices->defines, i);
-    g_ptr_array_add(choices->defines, g_strdup(define));
-}
-
-const char *ck_defines_lookup(const GPtrArray *defines, const char *name)
-{
-    for (guint i = defines ? defines->len : 0; i-- > 0;) {
-        const char *equals = strchr(defines->pdata[i], '=');
-        if (equals && defines_name(defines->pdata[i], name, strlen(name)))
-            return equals + 1;
-    }
-    return NULL;
+    return ck_defines_lookup(choices->defines, name) || ck_strings_contain(choices->edited, name);
 }

@@ -7,14 +7,22 @@
 #define CK_TREE_CHOICES CK_TREE_STATE_DIR "/configure.json"
 
 typedef struct {
-    char *preset;             /* may be NULL */
-    bool preset_asked;        /* by a flag or a variable, not by a settings file */
-    GPtrArray *defines;       /* of "NAME=value" and "NAME:TYPE=value", one for each name */
-    GPtrArray *preset_values; /* of "NAME=value": what the preset said when it was applied */
-    GPtrArray *pending; /* of "NAME=value": ck's values, until CMake has written them to a cache */
+    char *preset;              /* may be NULL */
+    bool preset_asked;         /* by a flag or a variable, not by a settings file */
+    GPtrArray *defines;        /* as in tree/defines.h, one for each name */
+    GPtrArray *initial_caches; /* the paths after -C */
+    GPtrArray *edited;         /* the names of cache entries that were set without ck */
+    GPtrArray *preset_values;  /* defines: what the preset said when it was applied */
+    GPtrArray *pending; /* defines: those for a new cache, until CMake has succeeded with them */
     bool cache;         /* --cache */
-    bool gpu_guessed;   /* no GPU was named or found, so the next configure looks again */
+    bool gpu_guessed;   /* no GPU was named or found, so the next command looks again */
+    char *gpu_variable; /* what the environment asked for at that time; may be NULL */
     GPtrArray *foreign; /* names that were in the folder before it became a build tree */
+
+    /* What was asked for, until the generated commands have been seen to hold it; may be NULL. */
+    char *unverified_gpu;
+    char *unverified_build_type;
+    bool allows_other_gpus; /* beside those, since only a settings file named them */
 } CkChoices;
 
 /* Empty for a tree that ck has not configured. NULL for a damaged or newer file. */
@@ -28,8 +36,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkChoices, ck_choices_free)
  * settings file, takes the place only of another such. */
 bool ck_choices_switch_preset(const CkChoices *choices, const char *preset, bool is_default);
 
-/* Replaces any earlier one of the same name. */
-void ck_choices_define(CkChoices *choices, const char *define);
-
-/* The value that the last of `defines` (may be NULL) gives `name`, borrowed; or NULL. */
-const char *ck_defines_lookup(const GPtrArray *defines, const char *name);
+/* Whether the user set this variable, with -D or without ck. */
+bool ck_choices_has_own_value(const CkChoices *choices, const char *name);

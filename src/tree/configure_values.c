@@ -1,64 +1,53 @@
 #include "tree/configure_values.h"
 
 #include "base/message.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "tree/architectures.h"
-#include "tree/check.h"
+#include "tree/defines.h"
 #include "tree/multi_config.h"
 #include "tree/toolchain.h"
+#include "tree/verify.h"
 
-#define FALLBACK_GPU "gfx950"
+#define BUILD_TYPE "CMAKE_BUILD_TYPE"
 #define DEFAULT_CONFIGURATION "CMAKE_DEFAULT_BUILD_TYPE"
 
-typedef struct {
-    CkVendor vendor;
-    char *list; /* NULL leaves it to the project */
-} Target;
-
-static const char *from_preset(const CkConfigureSources *sources, const char *name)
+static CkValueSource source_of(const CkValueSources *sources, const char *name)
 {
-    return sources->preset ? g_hash_table_lookup(sources->preset->variables, name) : NULL;
+    CkValueSource source = 0;
+    while (source < CK_FROM_NOWHERE && !ck_defines_lookup(sources->defines[source], name))
+        source++;
+    return source;
 }
 
-/* What the preset, the cache or an earlier -D says; NULL when they are silent or empty. */
-static const char *standing(const CkConfigureSources *sources, const char *name)
+/* The value that `name` has without ck; NULL when it has none. */
+static const char *value_of(const CkValueSources *sources, const char *name)
 {
-    const char *const values[] = {
-        sources->preset_beats_cache ? from_preset(sources, name) : NULL,
-        g_hash_table_lookup(sources->cache, name),
-        ck_defines_lookup(sources->choices->defines, name),
-        from_preset(sources, name),
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        if (values[i])
-            return *values[i] ? values[i] : NULL;
-    return NULL;
-}
-
-static const char *defined(const CkConfigureSources *sources, const char *name)
-{
-    return ck_defines_lookup(sources->request->defines, name);
-}
-
-static const char *in_effect(const CkConfigureSources *sources, const char *name)
-{
-    const char *value = defined(sources, name);
-    return value ? value : standing(sources, name);
+    const CkValueSource source = source_of(sources, name);
+    return source < CK_FROM_NOWHERE ? ck_defines_lookup(sources->defines[source], name) : NULL;
 }
 
 /* The environment as CMake will see it. */
-static const char *environment(const CkConfigureSources *sources, const char *name)
+static const char *environment(const CkValueSources *sources, const char *name)
 {
     const char *value =
-        sources->preset ? g_hash_table_lookup(sources->preset->environment, name) : NULL;
+        sources->environment ? g_hash_table_lookup(sources->environment, name) : NULL;
     return value ? value : ck_getenv(name);
 }
 
-static void set(const CkConfigureSources *sources, CkProc *cmake, const char *name,
+/* Whether it took effect, which it does not against a -D. */
+static bool set(const CkValueSources *sources, CkValues *values, const char *name,
                 const char *value)
 {
-    if (value && !defined(sources, name))
-        ck_proc_addf(cmake, "-D%s=%s", name, value);
+    if (!value || source_of(sources, name) == CK_FROM_DEFINE)
+        return false;
+    ck_defines_set(values->defines, name, value);
+    return true;
+}
+
+static bool needs_default(const CkValueSources *sources, const char *name)
+{
+    return sources->takes_defaults && !value_of(sources, name);
 }
 
 static const char *first_of(const char *a, const char *b)
@@ -68,317 +57,305 @@ static const char *first_of(const char *a, const char *b)
 
 static char *parse_dtypes(const char *text, GError **error)
 {
-    static const char *const known[] = {"fp64", "fp32", "tf32", "fp16",
-                                        "bf16", "fp8",  "bf8",  "int8"};
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        g_ptr_array_add(names, (gpointer)known[i]);
+    static const char *const known[] = {"fp64", "fp32", "tf32", "fp16", "bf16",
+                                        "fp8",  "bf8",  "int8", NULL};
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_auto(GStrv) types = ck_split_list(lower, ",; \t");
     size_t good = 0;
-    while (types[good] && ck_strings_contain(names, types[good]))
+    while (types[good] && g_strv_contains(known, types[good]))
         good++;
     if (good > 0 && !types[good])
         return g_strjoinv(";", types);
-    g_autofree char *all = ck_strings_join(names, ", ");
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
     ck_error_set(error, CK_ERROR_USAGE,
                  "unknown data type '%s'\nThe types are %s. -DDTYPES=LIST passes any others.",
                  first_of(types[good], text), all);
     return NULL;
 }
 
-static bool add_dtypes(const CkConfigureSources *sources, CkProc *cmake, GError **error)
+static bool choose_dtypes(const CkValueSources *sources, CkValues *values, GError **error)
 {
     const CkConfigureRequest *request = sources->request;
-    const char *kept = standing(sources, "DTYPES");
-    const char *typed = first_of(request->asked.dtypes, kept ? NULL : request->defaults.dtypes);
-    g_autofree char *list = typed ? parse_dtypes(typed, error) : g_strdup(kept);
-    set(sources, cmake, "DTYPES", list);
+    const char *typed = first_of(
+        request->asked.dtypes, needs_default(sources, "DTYPES") ? request->defaults.dtypes : NULL);
+    g_autofree char *list = typed ? parse_dtypes(typed, error) : NULL;
+    set(sources, values, "DTYPES", list);
     return list || !typed;
 }
 
-typedef const char *(*Lookup)(const CkConfigureSources *sources, const char *name);
-
-/* Whether `lookup` settles the target. Composable Kernel's GPU_ARCHS asks for a build without
- * GPU_TARGETS. */
-static bool target_from(const CkConfigureSources *sources, Lookup lookup, Target *target)
+/* Whether the user turns on something with this word, as -DKokkos_ENABLE_CUDA=ON or -DMODEL=hip
+ * does. It only saves a second CMake run: what CMake then enables has the last word. */
+static bool passes_word(const CkValueSources *sources, const char *word)
 {
-    static const char *const names[] = {"GPU_ARCHS", "GPU_TARGETS", "AMDGPU_TARGETS",
-                                        "CMAKE_HIP_ARCHITECTURES", "CMAKE_CUDA_ARCHITECTURES"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const char *list = lookup(sources, names[i]);
-        if (!list || (i == 0 && !*list))
+    for (CkValueSource source = CK_FROM_DEFINE; source <= CK_FROM_PRESET; source++) {
+        const GPtrArray *defines = sources->defines[source];
+        for (guint i = 0; defines && i < defines->len; i++) {
+            g_autofree char *upper = g_ascii_strup(defines->pdata[i], -1);
+            g_auto(GStrv) parts = ck_split_list(upper, "_:=");
+            if (ck_cmake_is_true(ck_define_value(upper)) &&
+                g_strv_contains((const char *const *)parts, word))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* False when the project could be for either. */
+static bool find_vendor(const CkValueSources *sources, CkVendor *vendor)
+{
+    const bool cuda = passes_word(sources, "CUDA");
+    if (sources->knows_vendor)
+        *vendor = sources->vendor;
+    else if (cuda != passes_word(sources, "HIP"))
+        *vendor = cuda ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
+    else
+        return false;
+    return true;
+}
+
+/* This machine's GPUs as a list, and their vendor; or NULL. */
+static char *detect_gpus(const CkValueSources *sources, CkVendor *vendor)
+{
+    const bool is_settled = find_vendor(sources, vendor);
+    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_THOROUGH);
+    ck_warn_each(gpus->problems);
+    for (CkVendor each = CK_VENDOR_AMD; each <= CK_VENDOR_NVIDIA; each++) {
+        char *list = !is_settled || each == *vendor ? ck_architectures_detect(gpus, each) : NULL;
+        if (list) {
+            *vendor = each;
+            return list;
+        }
+    }
+    return NULL;
+}
+
+static void fail_on_native(const CkValueSources *sources, GError **error)
+{
+    CkVendor vendor = CK_VENDOR_AMD;
+    const bool is_settled = find_vendor(sources, &vendor);
+    const char *name = vendor == CK_VENDOR_AMD ? "AMD" : "NVIDIA";
+    ck_error_set(
+        error, CK_ERROR_NOT_FOUND,
+        "'native' stands for this machine's GPUs, and no %s GPU was found\n"
+        "Name the one you need, as in: ck configure --gpu %s. 'ck doctor' looks for the cause.",
+        is_settled ? name : "AMD or NVIDIA", vendor == CK_VENDOR_AMD ? "gfx90a" : "sm_90");
+}
+
+/* The list that the user typed, with this machine's GPUs in place of "native". */
+static char *parse_gpus(const CkValueSources *sources, const char *typed, CkVendor *vendor,
+                        GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(typed, -1);
+    g_auto(GStrv) names = ck_split_list(lower, ",; \t");
+    for (size_t i = 0; names[i]; i++) {
+        if (!g_str_equal(names[i], "native")) {
+            if (!ck_architectures_check_name(names[i], error))
+                return NULL;
             continue;
-        target->vendor = strstr(names[i], "CUDA") ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
-        target->list = i == 0 ? NULL : g_strdup(list);
+        }
+        char *detected = detect_gpus(sources, vendor);
+        if (!detected) {
+            fail_on_native(sources, error);
+            return NULL;
+        }
+        g_free(names[i]);
+        names[i] = detected;
+    }
+    g_autofree char *list = g_strjoinv(";", names);
+    return ck_architectures_parse(list, vendor, error);
+}
+
+/* Gives `list` to each of the vendor's variables that has no value from `source` or a stronger
+ * one. HIP before version 6 reads AMDGPU_TARGETS, and CMake's own HIP language a third name. */
+static void set_gpus(const CkValueSources *sources, CkValues *values, const char *list,
+                     CkValueSource source)
+{
+    for (const char *const *name = ck_architecture_variables; *name; name++) {
+        const CkValueSource own = source_of(sources, *name);
+        const bool is_unused =
+            g_str_equal(*name, "GPU_ARCHS") &&
+            (!sources->request->asked.gpu || !ck_cmake_is_true(value_of(sources, *name)));
+        if (ck_architecture_variable_vendor(*name) != values->vendor || is_unused)
+            continue;
+        if (own > source)
+            set(sources, values, *name, list);
+        else if (own == CK_FROM_FILES && sources->was_guessed)
+            set(sources, values, *name, value_of(sources, *name));
+    }
+}
+
+/* Whether `source` names GPUs. */
+static bool follow_user_gpus(const CkValueSources *sources, CkValues *values, CkValueSource source)
+{
+    CkVendor vendor = CK_VENDOR_AMD;
+    const bool is_settled = find_vendor(sources, &vendor);
+    for (const char *const *name = ck_architecture_variables; *name; name++) {
+        const char *list = ck_defines_lookup(sources->defines[source], *name);
+        if (!list || (is_settled && ck_architecture_variable_vendor(*name) != vendor))
+            continue;
+        /* Composable Kernel's GPU_ARCHS asks for a build without the others. */
+        const bool is_alone = g_str_equal(*name, "GPU_ARCHS");
+        if (!*list && (is_alone || source == CK_FROM_CACHE))
+            continue;
+        values->vendor = ck_architecture_variable_vendor(*name);
+        if (!is_alone && source != CK_FROM_CACHE)
+            set_gpus(sources, values, list, source);
         return true;
     }
     return false;
 }
 
-static bool is_cuda_only(const CkLanguages *languages)
+static bool name_gpus(const CkValueSources *sources, CkValues *values, const char *typed,
+                      GError **error)
 {
-    return languages->mentions_cuda && !languages->mentions_hip;
-}
-
-static bool may_use(const CkLanguages *languages, CkVendor vendor)
-{
-    if (vendor == CK_VENDOR_AMD)
-        return !is_cuda_only(languages) && !languages->requires_cuda;
-    return !languages->requires_hip && (languages->mentions_cuda || !languages->mentions_hip);
-}
-
-static bool detect_target(const CkConfigureSources *sources, Target *target)
-{
-    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_THOROUGH);
-    ck_warn_each(gpus->problems);
-    for (CkVendor vendor = CK_VENDOR_AMD; !target->list && vendor <= CK_VENDOR_NVIDIA; vendor++)
-        if (may_use(&sources->languages, vendor))
-            target->list = ck_architectures_detect(gpus, target->vendor = vendor);
-    return target->list != NULL;
-}
-
-/* The list as typed, with this machine's GPUs in place of "native". */
-static char *expand_native(const CkConfigureSources *sources, const char *typed, GError **error)
-{
-    g_auto(GStrv) names = ck_split_list(typed, ",; \t");
-    char **native = names;
-    while (*native && g_ascii_strcasecmp(*native, "native") != 0)
-        native++;
-    if (!*native)
-        return g_strdup(typed);
-    Target found = {0};
-    if (detect_target(sources, &found)) {
-        g_free(*native);
-        *native = found.list;
-        return g_strjoinv(";", names);
+    g_autofree char *list = parse_gpus(sources, typed, &values->vendor, error);
+    if (!list)
+        return false;
+    set_gpus(sources, values, list, CK_FROM_DEFINE);
+    for (const char *const *name = ck_architecture_variables; *name; name++) {
+        const char *defined = ck_defines_lookup(sources->defines[CK_FROM_DEFINE], *name);
+        if (!defined || ck_architecture_variable_vendor(*name) != values->vendor)
+            continue;
+        set_gpus(sources, values, defined, CK_FROM_DEFINE);
+        return true;
     }
-    const bool amd = may_use(&sources->languages, CK_VENDOR_AMD);
-    const bool nvidia = may_use(&sources->languages, CK_VENDOR_NVIDIA);
-    ck_error_set(
-        error, CK_ERROR_NOT_FOUND,
-        "'native' stands for this machine's GPUs, and no %s GPU was found\n"
-        "Name the one you need, as in: ck configure --gpu %s. 'ck doctor' looks for the cause.",
-        amd == nvidia ? "AMD or NVIDIA"
-        : amd         ? "AMD"
-                      : "NVIDIA",
-        amd ? "gfx90a" : "sm_90");
-    return NULL;
+    values->named_gpu = g_steal_pointer(&list);
+    return true;
 }
 
-static void guess_target(const CkConfigureSources *sources, Target *target)
+static CkVendor guess_vendor(const CkValueSources *sources)
 {
-    const CkLanguages *languages = &sources->languages;
+    CkVendor vendor = CK_VENDOR_AMD;
+    if (find_vendor(sources, &vendor))
+        return vendor;
     g_autofree char *rocm = ck_toolchain_find_rocm_compiler();
-    g_autofree char *nvcc = ck_toolchain_find_cuda_compiler();
-    if (is_cuda_only(languages) || languages->requires_cuda ||
-        (languages->mentions_cuda && nvcc && !rocm)) {
-        target->vendor = CK_VENDOR_NVIDIA;
-        ck_warn("no NVIDIA GPU was found, so the project's default architecture is used\n"
-                "Name the one you need, as in: ck configure --gpu sm_90");
-        return;
-    }
-    *target = (Target){CK_VENDOR_AMD, g_strdup(FALLBACK_GPU)};
-    ck_warn("no AMD GPU was found, so this tree is for " FALLBACK_GPU
-            ", and its kernels will run on no other\n"
-            "Name the one you need, as in: ck configure --gpu gfx90a");
+    return !rocm && ck_toolchain_has_gpu_compiler() ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
 }
 
-/* The other vendor's compiler and architectures would stay in the cache, and win. */
-static bool check_vendor(const CkConfigureSources *sources, const Target *target, GError **error)
-{
-    const CkVendor other = target->vendor == CK_VENDOR_AMD ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
-    const char *cached = ck_architectures_of_cache(sources->cache, other);
-    return !cached || ck_architectures_of_cache(sources->cache, target->vendor) ||
-           sources->request->like_tree ||
-           ck_fail(
-               error, CK_ERROR_FAILED,
-               "%s is configured for another vendor's GPUs (%s)\n"
-               "Start it afresh with 'ck configure --clean --gpu %s', or use another --build-dir.",
-               sources->tree->dir, cached, sources->request->asked.gpu);
-}
-
-static bool choose_target(CkConfigureSources *sources, Target *target, GError **error)
+static bool choose_gpus(const CkValueSources *sources, CkValues *values, GError **error)
 {
     const CkConfigureRequest *request = sources->request;
-    const char *cached = g_hash_table_lookup(sources->cache, "GPU_TARGETS");
-    const bool still_guessed = sources->choices->gpu_guessed && !g_strcmp0(cached, FALLBACK_GPU);
-    sources->choices->gpu_guessed = false;
-    const char *typed = request->asked.gpu;
-    if (!typed && (target_from(sources, defined, target) ||
-                   ((sources->preset_beats_cache || still_guessed) &&
-                    target_from(sources, from_preset, target)) ||
-                   (!still_guessed && target_from(sources, standing, target))))
-        return true;
-    typed = first_of(typed, request->defaults.gpu);
-    if (typed) {
-        g_autofree char *list = expand_native(sources, typed, error);
-        target->list = list ? ck_architectures_parse(list, &target->vendor, error) : NULL;
-        return target->list && (!request->asked.gpu || check_vendor(sources, target, error));
-    }
-    if (sources->languages.mentions_cuda && environment(sources, "CUDAARCHS")) {
-        *target = (Target){CK_VENDOR_NVIDIA, g_strdup(environment(sources, "CUDAARCHS"))};
-    } else if (!detect_target(sources, target)) {
-        guess_target(sources, target);
-        sources->choices->gpu_guessed = true;
-    }
-    return true;
-}
-
-static void add_target(const CkConfigureSources *sources, const Target *target, bool hipcc,
-                       CkProc *cmake)
-{
-    /* Where the target stays, so do its other names, whatever somebody has made of them. */
-    const char *cached = ck_architectures_of_cache(sources->cache, target->vendor);
-    if (sources->keeps_compiler && !sources->changes_compiler && !sources->request->asked.gpu &&
-        !sources->preset && g_strcmp0(target->list, cached) == 0)
-        return;
-    if (target->vendor == CK_VENDOR_NVIDIA) {
-        set(sources, cmake, "CMAKE_CUDA_ARCHITECTURES", target->list);
-        return;
-    }
-    const char *list = first_of(defined(sources, "GPU_TARGETS"), target->list);
-    set(sources, cmake, "GPU_TARGETS", list);
-    /* HIP before version 6 reads the older name; CMake's own HIP language has a third. */
-    if (hipcc || sources->languages.mentions_hip || standing(sources, "AMDGPU_TARGETS"))
-        set(sources, cmake, "AMDGPU_TARGETS", list);
-    if (sources->languages.enables_hip || standing(sources, "CMAKE_HIP_ARCHITECTURES"))
-        set(sources, cmake, "CMAKE_HIP_ARCHITECTURES", list);
-    if (list && sources->request->asked.gpu && standing(sources, "GPU_ARCHS"))
-        set(sources, cmake, "GPU_ARCHS", list);
-}
-
-/* A compiler may be named with arguments after it. */
-static char *locate(const char *named)
-{
-    char *path = g_find_program_in_path(named);
-    g_autofree char *first_word = g_strndup(named, strcspn(named, "; "));
-    return path ? path : g_find_program_in_path(first_word);
-}
-
-/* The C++ compiler that somebody chose, or NULL. */
-static const char *named_compiler(CkConfigureSources *sources, CkProc *cmake)
-{
-    static const char name[] = "CMAKE_CXX_COMPILER";
-    const char *asked = first_of(defined(sources, name),
-                                 sources->preset_beats_cache ? from_preset(sources, name) : NULL);
-    const char *variable = environment(sources, "CXX");
-    if (asked)
-        return asked;
-    if (variable && !sources->keeps_compiler && !from_preset(sources, name) &&
-        !ck_defines_lookup(sources->choices->defines, name))
-        return variable;
-    set(sources, cmake, name, standing(sources, name));
-    return standing(sources, name);
-}
-
-static bool add_amd_compiler(CkConfigureSources *sources, char **compiler, CkProc *cmake,
-                             GError **error)
-{
-    const CkLanguages *languages = &sources->languages;
-    g_autofree char *rocm = ck_toolchain_find_rocm_compiler();
-    const bool has_hip = in_effect(sources, "CMAKE_HIP_COMPILER") || environment(sources, "HIPCXX");
-    sources->lacks_gpu_compiler = !rocm && !*compiler && !has_hip && languages->mentions_hip;
-    if (sources->lacks_gpu_compiler && languages->requires_hip)
-        return ck_fail(error, CK_ERROR_NOT_FOUND,
-                       "this project is in HIP, and no ROCm compiler is under ROCM_PATH, under "
-                       "/opt/rocm or on PATH\n"
-                       "Build in a container with 'ck docker build', or set ROCM_PATH.");
-    if (*compiler || !rocm)
-        return true;
-    set(sources, cmake, "CMAKE_CXX_COMPILER", rocm);
-    /* CMake refuses hipcc as the compiler of its HIP language. */
-    if (languages->enables_hip && !has_hip && !g_str_has_suffix(rocm, "hipcc"))
-        set(sources, cmake, "CMAKE_HIP_COMPILER", rocm);
-    *compiler = g_steal_pointer(&rocm);
-    return true;
-}
-
-static bool add_cuda_compiler(CkConfigureSources *sources, CkProc *cmake, GError **error)
-{
-    if (in_effect(sources, "CMAKE_CUDA_COMPILER") || environment(sources, "CUDACXX") ||
-        !sources->languages.mentions_cuda)
-        return true;
-    g_autofree char *nvcc = ck_toolchain_find_cuda_compiler();
-    set(sources, cmake, "CMAKE_CUDA_COMPILER", nvcc);
-    sources->lacks_gpu_compiler = !nvcc;
-    return nvcc || !sources->languages.requires_cuda ||
-           ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "this project is in CUDA, and nvcc is not on PATH or under /usr/local/cuda\n"
-                   "Build in a container with 'ck docker build', or set CUDACXX.");
-}
-
-static bool add_compilers(CkConfigureSources *sources, CkVendor vendor, char **compiler,
-                          CkProc *cmake, GError **error)
-{
-    const char *named = named_compiler(sources, cmake);
-    if (in_effect(sources, "CMAKE_TOOLCHAIN_FILE") || environment(sources, "CMAKE_TOOLCHAIN_FILE"))
-        return true;
-    *compiler = named ? locate(named) : NULL;
-    const bool own_path =
-        sources->preset && g_hash_table_contains(sources->preset->environment, "PATH");
-    if (named && !*compiler)
-        return own_path || ck_fail(error, CK_ERROR_NOT_FOUND,
-                                   "the C++ compiler %s is not here\n"
-                                   "Name another with -DCMAKE_CXX_COMPILER=PATH.",
-                                   named);
-    const char *cached = g_hash_table_lookup(sources->cache, "CMAKE_CXX_COMPILER");
-    if (sources->keeps_compiler) {
-        g_autofree char *before = cached ? locate(cached) : NULL;
-        sources->changes_compiler = cached && g_strcmp0(before, *compiler) != 0;
-        if (!sources->changes_compiler)
+    if (request->asked.gpu)
+        return name_gpus(sources, values, request->asked.gpu, error);
+    for (CkValueSource source = 0; source < CK_FROM_NOWHERE; source++)
+        if (follow_user_gpus(sources, values, source))
             return true;
+    if (!sources->takes_defaults && !sources->was_guessed) {
+        values->vendor = guess_vendor(sources);
+        return true;
     }
-    return vendor == CK_VENDOR_AMD ? add_amd_compiler(sources, compiler, cmake, error)
-                                   : add_cuda_compiler(sources, cmake, error);
+    if (request->defaults.gpu)
+        return name_gpus(sources, values, request->defaults.gpu, error);
+
+    g_autofree char *detected = detect_gpus(sources, &values->vendor);
+    const char *variable = environment(sources, "CUDAARCHS");
+    if (!detected && (!variable || find_vendor(sources, &values->vendor)))
+        values->vendor = guess_vendor(sources);
+    else if (!detected)
+        values->vendor = CK_VENDOR_NVIDIA;
+    const char *list = values->vendor == CK_VENDOR_NVIDIA ? first_of(variable, detected) : detected;
+    values->gpu_guessed = !list;
+    if (!list && values->vendor == CK_VENDOR_AMD)
+        list = CK_FALLBACK_GPU;
+    set_gpus(sources, values, list, CK_FROM_FILES);
+    return true;
+}
+
+static bool check_named_compiler(const CkValueSources *sources, const char *named, GError **error)
+{
+    g_autofree char *path = ck_toolchain_locate(named);
+    if (path || (sources->environment && g_hash_table_contains(sources->environment, "PATH")))
+        return true;
+    return ck_fail(error, CK_ERROR_NOT_FOUND,
+                   "the C++ compiler %s is not here\nName another with -DCMAKE_CXX_COMPILER=PATH.",
+                   named);
+}
+
+/* Through the environment, which CMake reads only if the project enables that language. */
+static void offer_compiler(const CkValueSources *sources, const char *variable, const char *path,
+                           CkProc *cmake)
+{
+    if (path && !environment(sources, variable))
+        ck_proc_setenv(cmake, variable, path);
 }
 
 /* find_package(hip) looks under no ROCm folder by itself. */
-static void offer_rocm_packages(const CkConfigureSources *sources, CkProc *cmake)
+static void offer_rocm_packages(const CkValueSources *sources, CkProc *cmake)
 {
-    const char *rocm = ck_toolchain_rocm_root();
+    g_autofree char *rocm = ck_toolchain_find_rocm_root();
     const char *before = environment(sources, "CMAKE_PREFIX_PATH");
-    if (!rocm || !sources->languages.mentions_hip)
+    if (!rocm)
         return;
+    if (!environment(sources, "ROCM_PATH") && !g_str_equal(rocm, CK_USUAL_ROCM_ROOT))
+        ck_proc_setenv(cmake, "ROCM_PATH", rocm);
     g_autofree char *path = before ? g_strconcat(before, ":", rocm, NULL) : g_strdup(rocm);
     ck_proc_setenv(cmake, "CMAKE_PREFIX_PATH", path);
 }
 
-/* CMake would only report that some check of its own failed. */
-static void warn_if_guess_is_unknown(const char *compiler)
+static bool choose_compilers(const CkValueSources *sources, CkValues *values, CkProc *cmake,
+                             GError **error)
 {
-    g_autoptr(CkProc) probe = ck_proc_new(compiler, "--offload-arch=" FALLBACK_GPU, "-x", "hip",
-                                          "-nogpuinc", "-nogpulib", "-E", "/dev/null", NULL);
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *output = ck_proc_capture(probe, &cause);
-    if (!output && strstr(cause->message, "invalid target ID"))
-        ck_warn("%s is too old for " FALLBACK_GPU ", so no kernel will compile\n"
-                "Name a GPU that it knows, as in: ck configure --gpu gfx90a",
-                compiler);
+    if (values->vendor == CK_VENDOR_AMD)
+        offer_rocm_packages(sources, cmake);
+    if (ck_cmake_is_true(first_of(value_of(sources, "CMAKE_TOOLCHAIN_FILE"),
+                                  environment(sources, "CMAKE_TOOLCHAIN_FILE"))))
+        return true;
+    const char *named = value_of(sources, "CMAKE_CXX_COMPILER");
+    if (!named && !sources->keeps_cache)
+        named = environment(sources, "CXX");
+    if (named && !check_named_compiler(sources, named, error))
+        return false;
+    if (values->vendor == CK_VENDOR_NVIDIA) {
+        g_autofree char *nvcc = ck_toolchain_find_cuda_compiler();
+        values->lacks_gpu_compiler = !nvcc && !value_of(sources, "CMAKE_CUDA_COMPILER");
+        if (!ck_is_installed("nvcc"))
+            offer_compiler(sources, "CUDACXX", nvcc, cmake);
+        return true;
+    }
+    g_autofree char *rocm = ck_toolchain_find_rocm_compiler();
+    values->lacks_gpu_compiler = !rocm && !named && !environment(sources, "HIPCXX");
+    /* CMake refuses hipcc as the compiler of its HIP language. */
+    if (rocm && !g_str_has_suffix(rocm, "hipcc") && (!named || g_str_equal(named, rocm)))
+        offer_compiler(sources, "HIPCXX", rocm, cmake);
+    const CkTree *earlier = sources->earlier_tree;
+    const bool managed_without = !sources->takes_defaults && !sources->was_guessed &&
+                                 ck_tree_is_configured(earlier) &&
+                                 !ck_tree_value(earlier, "CMAKE_CXX_COMPILER");
+    if (!named && !sources->keeps_cache && !managed_without)
+        values->rocm_compiler = g_steal_pointer(&rocm);
+    return true;
 }
 
-static void add_build_type(const CkConfigureSources *sources, CkProc *cmake)
+/* A type of the project's own can be told from a mistake only once CMake has run, but a near miss
+ * of a standard one can now, before anything is removed. */
+static bool check_build_type(const CkValueSources *sources, const char *type, GError **error)
 {
-    static const char *const known[] = {"release",    "debug", "relwithdebinfo",
-                                        "minsizerel", "none",  NULL};
+    if (ck_build_type_is_standard(type))
+        return true;
+    for (CkValueSource source = 0; source < CK_FROM_NOWHERE; source++)
+        if (ck_build_type_has_flags(type, sources->defines[source]))
+            return true;
+    g_autoptr(GError) unknown = NULL;
+    if (!ck_build_type_explain_unknown(type, &unknown))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&unknown));
+    return false;
+}
+
+static bool choose_build_type(const CkValueSources *sources, CkValues *values, GError **error)
+{
     const CkConfigureRequest *request = sources->request;
-    const char *type = request->asked.build_type;
-    g_autofree char *lower = type ? g_ascii_strdown(type, -1) : NULL;
-    if (type && !g_strv_contains(known, lower))
-        ck_warn("CMake has no flags for the build type '%s': unless the project has, nothing is "
-                "optimised\nThe usual ones are Release, Debug, RelWithDebInfo and MinSizeRel.",
-                type);
-    /* A tree that had several configurations until now has its type under another name. */
-    if (!type && !from_preset(sources, "CMAKE_BUILD_TYPE"))
-        type = standing(sources, DEFAULT_CONFIGURATION);
-    type = first_of(type, standing(sources, "CMAKE_BUILD_TYPE"));
-    /* In a tree that has no build type, giving it one would rebuild everything. */
-    if (!type && !sources->keeps_compiler)
-        type = first_of(request->defaults.build_type, "Release");
-    set(sources, cmake, "CMAKE_BUILD_TYPE", type);
+    const bool is_open = needs_default(sources, BUILD_TYPE) && !environment(sources, BUILD_TYPE);
+    const char *named =
+        first_of(request->asked.build_type, is_open ? request->defaults.build_type : NULL);
+    if (named && !check_build_type(sources, named, error))
+        return false;
+    if (set(sources, values, BUILD_TYPE, first_of(named, is_open ? "Release" : NULL)))
+        values->named_build_type = g_strdup(named);
+    return true;
 }
 
-/* `name` as `types` spell it, or NULL. */
+/* `name` as `types` write it, or NULL. */
 static const char *find_type(const GPtrArray *types, const char *name)
 {
     for (guint i = 0; name && i < types->len; i++)
@@ -388,80 +365,75 @@ static const char *find_type(const GPtrArray *types, const char *name)
 }
 
 /* Those that the tree is going to have. A project may add some that are not in the cache. */
-static GPtrArray *list_configurations(const CkConfigureSources *sources)
+static GPtrArray *list_configurations(const CkValueSources *sources)
 {
     static const char name[] = "CMAKE_CONFIGURATION_TYPES";
-    const CkConfigureRequest *request = sources->request;
-    const char *list = first_of(in_effect(sources, name), environment(sources, name));
+    const char *list = first_of(value_of(sources, name), environment(sources, name));
     g_auto(GStrv) names = ck_split_list(first_of(list, "Debug;Release;RelWithDebInfo"), ";");
     GPtrArray *types = ck_strings_new();
     for (size_t i = 0; names[i]; i++)
         ck_strings_add_once(types, names[i]);
-    if (g_strcmp0(list, g_hash_table_lookup(sources->cache, name)) == 0)
-        ck_tree_add_configurations((request->like_tree ? request->like_tree : sources->tree)->dir,
-                                   types);
+    if (list && g_strcmp0(list, ck_defines_lookup(sources->defines[CK_FROM_CACHE], name)) == 0)
+        ck_tree_add_configurations(sources->earlier_tree->dir, types);
     return types;
 }
 
-static bool fail_on_configuration(const char *asked, const GPtrArray *types, GError **error)
+/* A tree of several configurations has no build type, but a default one, which ck builds. */
+static bool choose_configuration(const CkValueSources *sources, CkValues *values, GError **error)
 {
-    g_autofree char *all = ck_strings_join(types, ", ");
-    return ck_fail(error, CK_ERROR_FAILED,
-                   "this " CK_MULTI_CONFIG " tree has the configurations %s, but no %s\n"
-                   "To add it, list them all in -DCMAKE_CONFIGURATION_TYPES.",
-                   all, asked);
-}
-
-/* A tree of several configurations has no build type, but a default one, which is what ck builds.
- */
-static bool add_configuration(const CkConfigureSources *sources, CkProc *cmake, GError **error)
-{
-    static const char name[] = DEFAULT_CONFIGURATION;
     const CkConfigureRequest *request = sources->request;
     g_autoptr(GPtrArray) types = list_configurations(sources);
-    const char *asked = first_of(defined(sources, "CMAKE_BUILD_TYPE"), request->asked.build_type);
-    if (asked && !find_type(types, asked))
-        return fail_on_configuration(asked, types, error);
-    const bool loses_default =
-        standing(sources, name) && !find_type(types, standing(sources, name));
-    const bool is_new = !sources->keeps_compiler || sources->changes_compiler || loses_default;
+    const char *earlier = value_of(sources, DEFAULT_CONFIGURATION);
+    const char *named =
+        first_of(ck_defines_lookup(request->defines, BUILD_TYPE), request->asked.build_type);
+    if (!named && !earlier && needs_default(sources, BUILD_TYPE))
+        named = request->defaults.build_type;
+    if (named && !find_type(types, named)) {
+        g_autofree char *all = ck_strings_join(types, ", ");
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "this " CK_MULTI_CONFIG " tree has the configurations %s, but no %s\n"
+                       "To add it, list them all in -DCMAKE_CONFIGURATION_TYPES.",
+                       all, named);
+    }
+    const bool loses_default = earlier && !find_type(types, earlier);
+    const bool is_open = sources->takes_defaults || loses_default;
+    const GPtrArray *preset = sources->defines[CK_FROM_PRESET];
     const char *const candidates[] = {
-        asked,
-        sources->preset_beats_cache
-            ? first_of(from_preset(sources, name), from_preset(sources, "CMAKE_BUILD_TYPE"))
-            : NULL,
-        standing(sources, name),
-        standing(sources, "CMAKE_BUILD_TYPE"),
-        request->defaults.build_type,
-        "Release",
+        named,
+        ck_defines_lookup(preset, DEFAULT_CONFIGURATION),
+        ck_defines_lookup(preset, BUILD_TYPE),
+        earlier,
+        sources->keeps_cache ? NULL : value_of(sources, BUILD_TYPE),
+        is_open ? "Release" : NULL,
         loses_default && types->len ? types->pdata[0] : NULL,
     };
-    /* A tree that stays keeps its default, unless one of the first two asks for another. */
     const char *type = NULL;
-    for (size_t i = 0; !type && i < (is_new ? G_N_ELEMENTS(candidates) : 2); i++)
+    for (size_t i = 0; !type && i < G_N_ELEMENTS(candidates); i++)
         type = find_type(types, candidates[i]);
-    set(sources, cmake, name, type);
+    if (set(sources, values, DEFAULT_CONFIGURATION, type))
+        values->named_build_type = g_strdup(named);
     return true;
 }
 
-bool ck_configure_add_values(CkConfigureSources *sources, CkProc *cmake, GError **error)
+bool ck_values_choose(const CkValueSources *sources, CkValues *values, CkProc *cmake,
+                      GError **error)
 {
-    Target target = {0};
-    const bool chosen = add_dtypes(sources, cmake, error) && choose_target(sources, &target, error);
-    g_autofree char *list G_GNUC_UNUSED = target.list;
-    g_autofree char *compiler = NULL;
-    if (!chosen || !add_compilers(sources, target.vendor, &compiler, cmake, error))
+    values->defines = ck_strings_new();
+    if (!choose_dtypes(sources, values, error) || !choose_gpus(sources, values, error))
         return false;
-    add_target(sources, &target, compiler && g_str_has_suffix(compiler, "hipcc"), cmake);
-    if (target.vendor == CK_VENDOR_AMD)
-        offer_rocm_packages(sources, cmake);
-    if (sources->choices->gpu_guessed && target.vendor == CK_VENDOR_AMD && compiler &&
-        sources->languages.mentions_hip)
-        warn_if_guess_is_unknown(compiler);
-    if (!g_str_equal(sources->generator, CK_MULTI_CONFIG))
-        add_build_type(sources, cmake);
-    else if (!add_configuration(sources, cmake, error))
+    if (!choose_compilers(sources, values, cmake, error))
         return false;
-    set(sources, cmake, "BUILD_TESTING", first_of(standing(sources, "BUILD_TESTING"), "ON"));
-    return true;
+    if (needs_default(sources, "BUILD_TESTING"))
+        set(sources, values, "BUILD_TESTING", "ON");
+    return sources->is_multi_config ? choose_configuration(sources, values, error)
+                                    : choose_build_type(sources, values, error);
+}
+
+void ck_values_clear(CkValues *values)
+{
+    g_clear_pointer(&values->defines, g_ptr_array_unref);
+    g_free(values->named_gpu);
+    g_free(values->named_build_type);
+    g_free(values->rocm_compiler);
+    *values = (CkValues){0};
 }

@@ -3,13 +3,18 @@
 
 #include "tree/tree.h"
 
+/* In ROOT/build, whichever tree it names. */
+#define CK_TREE_LAST_PRESET CK_TREE_STATE_DIR "/current.json"
+
 typedef struct {
     const char *root;         /* may be NULL when `dir` is given */
     const char *dir;          /* may be NULL */
+    bool root_is_named;       /* as in CkTree */
     bool any_source;          /* as in CkTree */
     const char *preset;       /* may be NULL */
     CkPresetKind preset_kind; /* the one meant where several kinds have that name */
     bool preset_is_default;   /* from a settings file, so weaker than the preset configured last */
+    bool removes;             /* never go on to another tree because the last one has gone */
     bool ignores_last;        /* take no notice of the preset configured last */
 } CkTreeOptions;
 

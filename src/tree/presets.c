@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *presets[CK_PRESET_KINDS]; /* of CkJson, borrowed from the documents */
     GHashTable *by_name[CK_PRESET_KINDS];
     GHashTable *dirs; /* preset -> the folder of its file */
+    bool depends_on_release;
 } Files;
 
 /* One preset while it is worked out. */
@@ -150,12 +151,18 @@ static bool holds(Scope *scope, const CkJson *condition)
 }
 
 /* In newer files the macro means the file that holds it, not that of the preset that inherits it.
- */
+ * CMake 4.4 keeps the old meaning in an environment, and in a text with other macros. */
 static void replace_file_dir(CkJson *json, const char *dir)
 {
+    if (g_strcmp0(json->key, "environment") == 0)
+        return;
     for (size_t i = 0; i < ck_json_length(json); i++)
         replace_file_dir(json->items->pdata[i], dir);
     if (!ck_json_is(json, CK_JSON_STRING) || !strstr(json->text, "${fileDir}"))
+        return;
+    g_autoptr(GString) rest = g_string_new(json->text);
+    g_string_replace(rest, "${fileDir}", "", 0);
+    if (strchr(rest->str, '$'))
         return;
     g_autoptr(GString) literal = g_string_new(dir);
     g_string_replace(literal, "$", "${dollar}", 0);
@@ -198,8 +205,10 @@ static bool read_file(Files *files, const char *path, GError **error)
     g_ptr_array_add(files->documents, document);
 
     g_autofree char *dir = g_path_get_dirname(path);
-    if (ck_json_int(document, "version", 0) >= VERSION_WITH_OWN_FILE_DIR)
+    if (ck_json_int(document, "version", 0) >= VERSION_WITH_OWN_FILE_DIR) {
         replace_file_dir(document, dir);
+        files->depends_on_release = true;
+    }
     for (CkPresetKind kind = 0; kind < CK_PRESET_KINDS; kind++)
         if (!add_presets(files, document, kind, path, error))
             return false;
@@ -335,6 +344,7 @@ static bool add_if_usable(const Files *files, const CkJson *json, CkPresetKind k
         return false;
     if (!ck_json_bool(json, "hidden") && holds(&scope, condition)) {
         g_autoptr(CkPreset) preset = resolve(&scope, kind);
+        preset->depends_on_release = files->depends_on_release;
         if (!scope.has_unknown_macro)
             g_ptr_array_add(usable, g_steal_pointer(&preset));
     }

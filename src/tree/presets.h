@@ -27,6 +27,8 @@ typedef struct {
     char *generator;         /* may be NULL */
     GHashTable *variables;   /* cache variable -> value, CMAKE_TOOLCHAIN_FILE included */
     GHashTable *environment; /* with what a build or test preset takes from its configure preset */
+    bool
+        depends_on_release; /* its format is so new that CMake's releases may read it differently */
 
     /* Of build and test presets. */
     char *configure_preset;

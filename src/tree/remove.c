@@ -5,16 +5,22 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "format/json.h"
 #include "project/markers.h"
 #include "tree/choices.h"
 #include "tree/launcher.h"
+#include "tree/locate.h"
+#include "tree/multi_config.h"
 #include "tree/origin.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define GENERATED_LIST CK_TREE_STATE_DIR "/generated.json"
 enum {
-    NESTED_DEPTH = 3
+    NESTED_DEPTH = 3,
+    GENERATED_LIST_FORMAT = 1,
+    MAX_FOLDER_DEPTH = 64,
 };
 
 typedef struct {
@@ -158,6 +164,8 @@ static bool plan(const CkTree *tree, const char *workload_dir, GPtrArray *remove
         keep(all_kept, (*kept)->pdata[i], NULL);
     keep(all_kept, dir, is_tree ? CK_TREE_HISTORY : CK_TREE_STATE_DIR);
     keep(all_kept, dir, CK_TREE_LOCK);
+    /* Without it, the same command again would mean another tree. */
+    keep(all_kept, dir, CK_TREE_LAST_PRESET);
     return list_removed(dir, all_kept, removed, error) &&
            (is_tree || removed->len == 0 ||
             refuse(dir, "it has no CMakeCache.txt, so it is not a build tree", error));
@@ -211,4 +219,160 @@ void ck_tree_remove_if_empty(const CkTree *tree)
     g_autofree char *state = g_path_get_dirname(lock);
     if (!ck_dry_run() && unlink(lock) == 0 && rmdir(state) == 0)
         rmdir(tree->dir);
+}
+
+static bool remove_below(const char *dir, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    return ck_remove_tree(path, error);
+}
+
+/* build.ninja first, so that the tree does not count as configured should CMake then fail. */
+bool ck_tree_remove_cache(CkTree *tree, bool with_files, GError **error)
+{
+    const bool removed = remove_below(tree->dir, "build.ninja", error) &&
+                         remove_below(tree->dir, "CMakeCache.txt", error) &&
+                         (!with_files || remove_below(tree->dir, "CMakeFiles", error));
+    ck_tree_reload(tree);
+    return removed;
+}
+
+/* A tree inside the tree is left to itself, unless it would stop the new one: FetchContent's must
+ * have the same generator, and no tree survives being moved. */
+static bool is_own_subtree(const char *dir)
+{
+    g_autoptr(CkTree) nested = ck_tree_new(NULL, dir);
+    return g_str_has_suffix(dir, "-subbuild") || !ck_same_file(ck_tree_cmake_dir(nested), dir);
+}
+
+/* Adds each folder at or below `dir` that CMake generates into. `kept` may be NULL, and then no
+ * tree inside this one is entered. */
+static void find_cmake_folders(const char *dir, const GPtrArray *kept, int depth, GPtrArray *found)
+{
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        if (*name == '.' || !is_real_dir(path) || (kept && ck_strings_contain(kept, path)))
+            continue;
+        if (g_str_equal(name, "CMakeFiles"))
+            g_ptr_array_add(found, g_strdup(dir));
+        else if (depth < MAX_FOLDER_DEPTH && !ck_dir_has(path, ".git") &&
+                 (!ck_dir_has(path, "CMakeCache.txt") || (kept && is_own_subtree(path))))
+            find_cmake_folders(path, kept, depth + 1, found);
+    }
+}
+
+GPtrArray *ck_tree_list_top_files(const CkTree *tree)
+{
+    g_autoptr(GPtrArray) folders = ck_strings_new();
+    find_cmake_folders(tree->dir, NULL, 0, folders);
+    ck_strings_add_once(folders, tree->dir);
+    GPtrArray *files = ck_strings_new();
+    for (guint i = 0; i < folders->len; i++) {
+        g_autoptr(GPtrArray) names = ck_dir_list(folders->pdata[i], NULL);
+        for (guint j = 0; names && j < names->len; j++) {
+            g_autofree char *path = g_build_filename(folders->pdata[i], names->pdata[j], NULL);
+            if (!is_real_dir(path))
+                g_ptr_array_add(files, g_strdup(ck_path_below(path, tree->dir)));
+        }
+    }
+    return files;
+}
+
+static GPtrArray *load_generated(const CkTree *tree)
+{
+    g_autofree char *path = g_build_filename(tree->dir, GENERATED_LIST, NULL);
+    g_autoptr(CkJson) json = ck_json_load_stored(path, GENERATED_LIST_FORMAT, NULL);
+    return ck_json_strings(json, "files");
+}
+
+bool ck_tree_record_generated(const CkTree *tree, const GPtrArray *files_before, GError **error)
+{
+    g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files_before->len; i++)
+        g_hash_table_add(others, files_before->pdata[i]);
+    g_autoptr(GPtrArray) earlier = load_generated(tree);
+    for (guint i = 0; i < earlier->len; i++)
+        g_hash_table_remove(others, earlier->pdata[i]);
+    g_autoptr(GPtrArray) files = ck_tree_list_top_files(tree);
+    for (guint i = files->len; i-- > 0;)
+        if (g_hash_table_contains(others, files->pdata[i]))
+            g_ptr_array_remove_index(files, i);
+    g_autoptr(CkJson) json = ck_json_new_stored(GENERATED_LIST_FORMAT);
+    ck_json_add_strings(json, "files", files);
+    g_autofree char *path = g_build_filename(tree->dir, GENERATED_LIST, NULL);
+    return ck_json_save(json, path, error);
+}
+
+/* The fourth field of each line of .ninja_log. `ninja -t clean` will not do: in a copied tree it
+ * removes the original's files, and it needs a ninja and a build.ninja that work. */
+static void add_built_files(const CkTree *tree, GPtrArray *files)
+{
+    g_autofree char *path = g_build_filename(tree->dir, ".ninja_log", NULL);
+    g_autofree char *log = ck_file_read_text(path, 1024 * CK_MIB, NULL);
+    for (char *rest = log; rest;) {
+        char *line = strsep(&rest, "\n");
+        const char *field = NULL;
+        for (int i = 0; i < 4; i++)
+            field = strsep(&line, "\t");
+        if (field && line)
+            g_ptr_array_add(files, g_strdup(field));
+    }
+}
+
+/* Only a file that really lies in the tree: an output may be in the source, or behind a link. A
+ * folder that a command made may since have been given other files. */
+static bool remove_listed_file(const CkTree *tree, const char *name, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(name, tree->dir);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real_folder = ck_path_resolve(folder, NULL);
+    if (!ck_path_below(real_folder, tree->dir) || is_real_dir(path) || strstr(name, "CMakeFiles/"))
+        return true;
+    return ck_remove_tree(path, error);
+}
+
+static bool remove_cmake_files(const char *dir, bool has_makefiles, GError **error)
+{
+    static const char *const own[] = {"cmake_install.cmake", "CTestTestfile.cmake", "CMakeFiles"};
+    static const char *const top[] = {".ninja_log", ".ninja_deps", "build.ninja", "CMakeCache.txt"};
+    g_autoptr(GPtrArray) configurations = ck_strings_new();
+    ck_tree_add_configurations(dir, configurations);
+    for (guint i = 0; i < configurations->len; i++) {
+        const char *configuration = configurations->pdata[i];
+        g_autofree char *manifest = g_strconcat("build-", configuration, ".ninja", NULL);
+        g_autofree char *steps = g_strconcat("CMakeFiles/impl-", configuration, ".ninja", NULL);
+        if (ck_dir_has(dir, steps) && !remove_below(dir, manifest, error))
+            return false;
+    }
+    if (has_makefiles && !remove_below(dir, "Makefile", error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        if (!remove_below(dir, own[i], error))
+            return false;
+    const bool is_top = ck_dir_has(dir, "CMakeCache.txt");
+    for (size_t i = 0; is_top && i < G_N_ELEMENTS(top); i++)
+        if (!remove_below(dir, top[i], error))
+            return false;
+    return true;
+}
+
+bool ck_tree_remove_generated(CkTree *tree, const char *workload_dir, GError **error)
+{
+    g_autoptr(GPtrArray) kept = find_kept(tree, workload_dir, error);
+    if (!kept || !remove_below(tree->dir, "build.ninja", error))
+        return false;
+    g_autoptr(GPtrArray) files = load_generated(tree);
+    add_built_files(tree, files);
+    for (guint i = 0; i < files->len; i++)
+        if (!g_str_equal(files->pdata[i], "CMakeCache.txt") &&
+            !remove_listed_file(tree, files->pdata[i], error))
+            return false;
+    g_autoptr(GPtrArray) folders = ck_strings_new();
+    find_cmake_folders(tree->dir, kept, 0, folders);
+    for (guint i = 0; i < folders->len; i++)
+        if (!remove_cmake_files(folders->pdata[i], !ck_tree_is_for_ninja(tree), error))
+            return false;
+    return ck_tree_remove_cache(tree, false, error);
 }

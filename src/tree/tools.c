@@ -18,10 +18,7 @@ const char *ck_tree_ninja_program(const CkTree *tree)
 {
     const char *usual =
         !ck_is_installed("ninja") && ck_is_installed("ninja-build") ? "ninja-build" : "ninja";
-    const char *generator = ck_tree_value(tree, "CMAKE_GENERATOR");
-    if (!generator || !g_str_has_prefix(generator, "Ninja"))
-        return usual;
-    return cached_program(tree, "CMAKE_MAKE_PROGRAM", usual);
+    return ck_tree_is_for_ninja(tree) ? cached_program(tree, "CMAKE_MAKE_PROGRAM", usual) : usual;
 }
 
 const char *ck_tree_cmake_program(const CkTree *tree)

@@ -3,13 +3,14 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/path.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 /* NAME:TYPE=value, where a name with odd characters is in double quotes, and a value with blanks
  * at its end in single ones. */
-static void add_entry(CkTree *tree, const char *line)
+static void add_entry(GHashTable *values, GHashTable *types, const char *line)
 {
     if (*line == '#' || g_str_has_prefix(line, "//"))
         return;
@@ -23,25 +24,47 @@ static void add_entry(CkTree *tree, const char *line)
     const size_t length = strlen(value);
     const size_t quotes = length >= 2 && value[0] == '\'' && value[length - 1] == '\'';
     const char *type = name + name_length + strspn(name + name_length, "\":");
-    g_hash_table_replace(tree->types, g_strndup(name, name_length),
+    g_hash_table_replace(types, g_strndup(name, name_length),
                          g_strndup(type, (size_t)(equals - type)));
-    g_hash_table_replace(tree->cache, g_strndup(name, name_length),
+    g_hash_table_replace(values, g_strndup(name, name_length),
                          g_strndup(value + quotes, length - 2 * quotes));
 }
 
-/* Not from the cache: a project may choose its configurations in plain variables. */
-static char *read_configuration(const char *build_dir)
+static void read_entries(const char *path, GHashTable *values, GHashTable *types)
 {
-    static const char marker[] = "\ninclude CMakeFiles/impl-";
-    g_autofree char *path = g_build_filename(build_dir, "build.ninja", NULL);
+    g_autofree char *text = ck_file_read_text(path, 64 * CK_MIB, NULL);
+    for (char *rest = text; rest;)
+        add_entry(values, types, strsep(&rest, "\n"));
+}
+
+GHashTable *ck_tree_read_cache_file(const char *path)
+{
+    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    read_entries(path, values, types);
+    return values;
+}
+
+static char *text_between(const char *text, const char *before, const char *after)
+{
+    const char *found = strstr(text, before);
+    const char *start = found ? found + strlen(before) : NULL;
+    const char *end = start ? strstr(start, after) : NULL;
+    return end ? g_strndup(start, (size_t)(end - start)) : NULL;
+}
+
+/* Not from the cache: a project may choose its configurations in plain variables. */
+static void read_build_type(CkTree *tree)
+{
+    g_clear_pointer(&tree->configuration, g_free);
+    g_clear_pointer(&tree->build_type, g_free);
+    g_autofree char *path = g_build_filename(tree->dir, "build.ninja", NULL);
     g_auto(CkFd) file = open(path, O_RDONLY | O_CLOEXEC);
     char head[4096] = "";
     if (file < 0 || read(file, head, sizeof head - 1) < 0)
-        return NULL;
-    const char *line = strstr(head, marker);
-    const char *name = line ? line + strlen(marker) : NULL;
-    const char *end = name ? strstr(name, ".ninja\n") : NULL;
-    return end ? g_strndup(name, (size_t)(end - name)) : NULL;
+        return;
+    tree->configuration = text_between(head, "\ninclude CMakeFiles/impl-", ".ninja\n");
+    tree->build_type = text_between(head, "\n# Configurations: ", "\n");
 }
 
 static bool is_same_version(const struct stat *a, const struct stat *b)
@@ -52,8 +75,7 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
 
 void ck_tree_reload(CkTree *tree)
 {
-    g_free(tree->configuration);
-    tree->configuration = read_configuration(tree->dir);
+    read_build_type(tree);
 
     g_autofree char *path = g_build_filename(tree->dir, "CMakeCache.txt", NULL);
     struct stat now = {0};
@@ -62,9 +84,7 @@ void ck_tree_reload(CkTree *tree)
     tree->cache_file = now;
     g_hash_table_remove_all(tree->cache);
     g_hash_table_remove_all(tree->types);
-    g_autofree char *text = ck_file_read_text(path, 64 * CK_MIB, NULL);
-    for (char *rest = text; rest;)
-        add_entry(tree, strsep(&rest, "\n"));
+    read_entries(path, tree->cache, tree->types);
 }
 
 CkTree *ck_tree_new(const char *root, const char *dir)
@@ -89,6 +109,7 @@ void ck_tree_free(CkTree *tree)
     g_hash_table_unref(tree->cache);
     g_hash_table_unref(tree->types);
     g_free(tree->configuration);
+    g_free(tree->build_type);
     g_clear_pointer(&tree->preset, ck_preset_free);
     g_clear_pointer(&tree->build_preset, ck_preset_free);
     g_clear_pointer(&tree->test_preset, ck_preset_free);
@@ -108,12 +129,38 @@ const char *ck_tree_cmake_dir(const CkTree *tree)
 
 const char *ck_tree_build_type(const CkTree *tree)
 {
-    return tree->configuration ? tree->configuration : ck_tree_value(tree, "CMAKE_BUILD_TYPE");
+    if (tree->configuration)
+        return tree->configuration;
+    return tree->build_type ? tree->build_type : ck_tree_value(tree, "CMAKE_BUILD_TYPE");
+}
+
+GPtrArray *ck_tree_settable_entries(const CkTree *tree)
+{
+    g_autoptr(GPtrArray) names = ck_strings_of_keys(tree->cache);
+    GPtrArray *entries = ck_strings_new();
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        const char *type = g_hash_table_lookup(tree->types, name);
+        if (g_str_equal(type, "INTERNAL") || g_str_equal(type, "STATIC") || strpbrk(name, ":="))
+            continue;
+        const bool has_type = *type && !g_str_equal(type, "UNINITIALIZED");
+        g_ptr_array_add(entries, g_strconcat(name, has_type ? ":" : "", has_type ? type : "", "=",
+                                             ck_tree_value(tree, name), NULL));
+    }
+    return entries;
+}
+
+bool ck_tree_is_for_ninja(const CkTree *tree)
+{
+    const char *generator = ck_tree_value(tree, "CMAKE_GENERATOR");
+    return !generator || strstr(generator, "Ninja");
 }
 
 bool ck_tree_is_configured(const CkTree *tree)
 {
-    return ck_dir_has(tree->dir, "build.ninja");
+    const bool lost_cache =
+        g_hash_table_size(tree->cache) == 0 && ck_dir_has(tree->dir, "CMakeFiles/rules.ninja");
+    return !lost_cache && ck_dir_has(tree->dir, "build.ninja");
 }
 
 bool ck_tree_lock(CkTree *tree, GError **error)

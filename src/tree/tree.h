@@ -14,13 +14,15 @@
 #define CK_TREE_LOCK CK_TREE_STATE_DIR "/lock"
 
 typedef struct {
-    char *root;        /* the project's real path; NULL outside a project */
-    char *dir;         /* the build directory's real path; it need not exist */
-    bool any_source;   /* it was named outright, so it may be another project's */
-    GHashTable *cache; /* CMakeCache.txt as name -> value; empty when there is none */
-    GHashTable *types; /* name -> type, as "BOOL" or "INTERNAL" */
+    char *root;         /* the project's real path; NULL outside a project */
+    char *dir;          /* the build directory's real path; it need not exist */
+    bool any_source;    /* it was named outright, so it may be another project's */
+    bool root_is_named; /* by -S, so a command that ck suggests must name it too */
+    GHashTable *cache;  /* CMakeCache.txt as name -> value; empty when there is none */
+    GHashTable *types;  /* name -> type, as "BOOL" or "INTERNAL" */
     char
         *configuration; /* of a multi-config tree, the one that build.ninja stands for; else NULL */
+    char *build_type;   /* of any other tree, as build.ninja says; may be NULL */
     /* What the user's name for a preset stands for; each may be NULL. The tree itself may still be
      * configured with another. */
     CkPreset *preset;
@@ -42,12 +44,22 @@ void ck_tree_reload(CkTree *tree);
 /* A cache variable's value, borrowed; NULL when it is not set. */
 const char *ck_tree_value(const CkTree *tree, const char *name);
 
+/* Any file in the format of CMakeCache.txt, as name -> value; empty when it cannot be read. */
+GHashTable *ck_tree_read_cache_file(const char *path);
+
 /* The build directory as the tree's own files write it, which may be a container's path. */
 const char *ck_tree_cmake_dir(const CkTree *tree);
 
-/* As "Release"; NULL or empty when it has none. */
+/* The entries that a person could have set, sorted by name, as in tree/defines.h. */
+GPtrArray *ck_tree_settable_entries(const CkTree *tree);
+
+/* As "Release": the one that was generated. NULL or empty when it has none. */
 const char *ck_tree_build_type(const CkTree *tree);
 
+/* False when its cache names another generator, such as Unix Makefiles. */
+bool ck_tree_is_for_ninja(const CkTree *tree);
+
+/* False too once CMakeCache.txt has been deleted, which is how people start CMake afresh. */
 bool ck_tree_is_configured(const CkTree *tree);
 
 /* Takes the lock unless it is held, making the folder if need be. Waits for another holder, says

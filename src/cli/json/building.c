@@ -1,6 +1,9 @@
 #include "cli/json/building.h"
 
+#include "base/text.h"
 #include "format/json.h"
+#include "tree/architectures.h"
+#include "tree/commands.h"
 #include "tree/presets.h"
 
 void ck_json_print_presets(const GPtrArray *presets)
@@ -17,14 +20,29 @@ void ck_json_print_presets(const GPtrArray *presets)
     ck_json_print(json);
 }
 
-void ck_json_print_configured(const CkTree *tree, const char *gpu)
+void ck_json_print_configured(const CkTree *tree)
 {
+    char *lists[2] = {NULL};
+    ck_architectures_of_tree(tree, lists);
+    g_autofree char *amd = lists[CK_VENDOR_AMD];
+    g_autofree char *nvidia = lists[CK_VENDOR_NVIDIA];
+    g_autofree char *gpu =
+        amd && nvidia ? g_strconcat(amd, ";", nvidia, NULL) : g_strdup(amd ? amd : nvidia);
+    g_autoptr(CkCommands) commands = ck_commands_read(tree);
+    const char *compiler = g_hash_table_lookup(commands->compilers, "CXX");
     g_autoptr(CkJson) json = ck_json_new_object();
     ck_json_add_string(json, "build_dir", tree->dir);
     ck_json_add_string(json, "gpu", gpu);
     ck_json_add_string(json, "build_type", ck_tree_build_type(tree));
     ck_json_add_string(json, "dtypes", ck_tree_value(tree, "DTYPES"));
-    ck_json_add_string(json, "compiler", ck_tree_value(tree, "CMAKE_CXX_COMPILER"));
+    ck_json_add_string(json, "compiler",
+                       compiler ? compiler : ck_tree_value(tree, "CMAKE_CXX_COMPILER"));
+    ck_json_add_bool(json, "has_gpu_code", ck_commands_have_gpu_code(commands));
+    CkJson *compilers = ck_json_add_object(json, "compilers");
+    g_autoptr(GPtrArray) languages = ck_strings_of_keys(commands->compilers);
+    for (guint i = 0; i < languages->len; i++)
+        ck_json_add_string(compilers, languages->pdata[i],
+                           g_hash_table_lookup(commands->compilers, languages->pdata[i]));
     ck_json_print(json);
 }
 

@@ -46,11 +46,38 @@ static bool check_options(const CkArgs *args, GError **error)
             return ck_args_fail_on_unknown(args, word, error);
     }
     if (ck_strings_contain(args->operands, "-n") &&
-        (ck_args_has(args, "clean") || ck_args_has(args, "reconfigure")))
+        (ck_args_has(args, "clean") || ck_args_has(args, "clean-first") ||
+         ck_args_has(args, "reconfigure")))
         return ck_fail(error, CK_ERROR_USAGE,
                        "-n holds back only ninja, not --clean or --reconfigure\nUse --dry-run.");
     return ck_args_exclusive(args, error, "list", "clean", NULL) &&
            ck_args_exclusive(args, error, "list", "reconfigure", NULL);
+}
+
+static bool names_target(const GPtrArray *arguments)
+{
+    g_autoptr(GPtrArray) targets = ck_builder_targets_among(arguments);
+    return targets->len > 0;
+}
+
+/* For ninja, of borrowed strings. As for CMake, targets on the line replace the preset's. */
+static GPtrArray *gather_arguments(const CkArgs *args, const CkPreset *preset)
+{
+    GPtrArray *arguments = ck_args_values(args, "target");
+    g_ptr_array_extend(arguments, args->operands, NULL, NULL);
+    if (preset && !names_target(arguments))
+        g_ptr_array_extend(arguments, preset->targets, NULL, NULL);
+    if (preset)
+        g_ptr_array_extend(arguments, preset->ninja_arguments, NULL, NULL);
+    return arguments;
+}
+
+static void apply_preset(const CkArgs *args, const CkPreset *preset, CkBuildRequest *request)
+{
+    request->cleans_first |= preset->cleans_first && !ck_strings_contain(args->operands, "-n");
+    request->ninja.verbose |= preset->verbose;
+    if (preset->jobs && !ck_args_has(args, "jobs"))
+        request->ninja.jobs = preset->jobs;
 }
 
 static bool run(CkContext *context, GError **error)
@@ -61,15 +88,19 @@ static bool run(CkContext *context, GError **error)
     CkTree *tree = ck_context_tree(context, error);
     if (!tree)
         return false;
+    ck_cmd_note_outer_root(context);
+    g_autoptr(GPtrArray) arguments = gather_arguments(args, tree->build_preset);
     CkBuildRequest request = {
         .configure = ck_cmd_configure_request(context),
-        .ninja.arguments = args->operands,
-        .cleans_first = ck_args_has(args, "clean"),
+        .ninja.arguments = arguments,
+        .cleans_first = ck_args_has(args, "clean") || ck_args_has(args, "clean-first"),
     };
     if (ck_args_has(args, "reconfigure"))
         request.configure.mode = CK_CONFIGURE_REDO;
     if (!ck_cmd_ninja_request(context, ck_context_json(context), &request.ninja, error))
         return false;
+    if (tree->build_preset)
+        apply_preset(args, tree->build_preset, &request);
 
     if (ck_args_has(args, "list")) {
         const bool configures = ck_args_has(args, "configure") && !ck_tree_is_configured(tree);
@@ -87,8 +118,12 @@ static bool run(CkContext *context, GError **error)
 static const CkOption options[] = {
     CK_NINJA_OPTIONS,
     {"list", "[PATTERN]", .help = "List the targets, or those that match, and build nothing"},
+    {"target", "TARGET", .help = "The same as naming it, as for cmake --build",
+     .completes = CK_COMPLETE_TARGETS},
+    {"config", "TYPE", .help = "Change the tree to this build type first"},
     {"clean", .help = "Remove what was built first"},
-    {"reconfigure", .help = "Remove the build tree and configure it again first"},
+    {"clean-first"},
+    {"reconfigure", .help = "Remove what CMake and ninja made, and configure again first"},
     {"configure", .help = "Configure the tree if it is not, which is also the default"},
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,

@@ -1,9 +1,11 @@
 #include "base/dry_run.h"
 #include "base/message.h"
+#include "base/path.h"
 #include "builder/builder.h"
 #include "cli/prompt.h"
 #include "cmd/building/options.h"
 #include "tree/check.h"
+#include "tree/choices.h"
 #include "tree/remove.h"
 
 static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
@@ -11,6 +13,10 @@ static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
     const char *profiles = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
     if (!ck_context_root(context, error) || !ck_tree_check_removal(tree, profiles, error))
         return false;
+    if (g_hash_table_size(tree->cache) == 0 && !ck_dir_has(tree->dir, CK_TREE_CHOICES)) {
+        ck_note("Nothing to clean: %s holds no build", tree->dir);
+        return true;
+    }
     g_autofree char *question = g_strdup_printf("Remove the build tree %s?", tree->dir);
     bool yes = ck_args_has(context->args, "force");
     if (!yes && !ck_confirm(question, &yes, error))

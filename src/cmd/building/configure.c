@@ -2,9 +2,9 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "builder/prepare.h"
 #include "cli/json/building.h"
 #include "cmd/building/options.h"
-#include "tree/architectures.h"
 #include "tree/presets.h"
 
 #include <stdio.h>
@@ -40,24 +40,42 @@ static bool list_presets(const CkContext *context, GError **error)
     return true;
 }
 
-static void print_result(const CkContext *context, const CkTree *tree)
-{
-    const char *gpu = ck_architectures_of_cache(tree->cache, CK_VENDOR_AMD);
-    if (!gpu)
-        gpu = ck_architectures_of_cache(tree->cache, CK_VENDOR_NVIDIA);
-    if (ck_context_json(context)) {
-        ck_json_print_configured(tree, gpu);
-        return;
-    }
-    const char *type = ck_tree_build_type(tree);
-    g_autofree char *shown = ck_path_display(tree->dir);
-    ck_note("Configured %s: %s%s%s", shown, type && *type ? type : "no build type",
-            gpu ? ", for " : "", gpu ? gpu : "");
-}
-
 static bool needs_tree(CkContext *context)
 {
     return !ck_args_has(context->args, "list-presets");
+}
+
+/* As for CMake, a toolchain file that is not at the working directory may be at the root. */
+static GPtrArray *gather_defines(const CkArgs *args)
+{
+    g_autoptr(GPtrArray) given = ck_args_values(args, "D");
+    GPtrArray *defines = ck_strings_new();
+    for (guint i = 0; i < given->len; i++)
+        g_ptr_array_add(defines, g_strdup(given->pdata[i]));
+    const char *toolchain = ck_args_value(args, "toolchain");
+    g_autofree char *path = toolchain ? g_canonicalize_filename(toolchain, NULL) : NULL;
+    if (toolchain)
+        g_ptr_array_add(defines, g_strconcat("CMAKE_TOOLCHAIN_FILE:FILEPATH=",
+                                             ck_is_file(path) ? path : toolchain, NULL));
+    return defines;
+}
+
+static GPtrArray *gather_initial_caches(const CkArgs *args)
+{
+    g_autoptr(GPtrArray) given = ck_args_values(args, "C");
+    GPtrArray *paths = ck_strings_new();
+    for (guint i = 0; i < given->len; i++)
+        g_ptr_array_add(paths, g_canonicalize_filename(given->pdata[i], NULL));
+    return paths;
+}
+
+static CkConfigureMode choose_mode(const CkArgs *args)
+{
+    if (ck_args_has(args, "clean"))
+        return CK_CONFIGURE_CLEAN;
+    if (ck_args_has(args, "fresh"))
+        return CK_CONFIGURE_FRESH;
+    return ck_args_has(args, "reconfigure") ? CK_CONFIGURE_REDO : CK_CONFIGURE_UPDATE;
 }
 
 static bool run(CkContext *context, GError **error)
@@ -69,18 +87,22 @@ static bool run(CkContext *context, GError **error)
     CkTree *tree = ck_context_tree(context, error);
     if (!tree)
         return false;
-    g_autoptr(GPtrArray) defines = ck_args_values(context->args, "D");
+    if (!ck_args_exclusive(context->args, error, "reconfigure", "fresh", NULL))
+        return false;
+    ck_cmd_note_outer_root(context);
+    g_autoptr(GPtrArray) defines = gather_defines(context->args);
+    g_autoptr(GPtrArray) initial_caches = gather_initial_caches(context->args);
     CkConfigureRequest request = ck_cmd_configure_request(context);
     request.defines = defines;
+    request.initial_caches = initial_caches;
+    request.generator = ck_args_value(context->args, "G");
     request.cache = ck_args_has(context->args, "cache");
-    request.mode = ck_args_has(context->args, "clean")         ? CK_CONFIGURE_CLEAN
-                   : ck_args_has(context->args, "reconfigure") ? CK_CONFIGURE_REDO
-                                                               : CK_CONFIGURE_UPDATE;
+    request.mode = choose_mode(context->args);
     const CkTreeOptions located_by = ck_context_tree_options(context);
     if (!ck_tree_configure(tree, &request, error) || !ck_tree_remember(tree, &located_by, error))
         return false;
     if (!ck_dry_run())
-        print_result(context, tree);
+        (ck_context_json(context) ? ck_json_print_configured : ck_builder_report)(tree);
     return true;
 }
 
@@ -89,12 +111,16 @@ static const CkOption options[] = {
     {"dtypes", "LIST", .help = "Data types to build, as fp16,fp32 (default: all)"},
     {"build-type", "TYPE", .help = "Release (the default), Debug, RelWithDebInfo or MinSizeRel"},
     {"D", "NAME=VALUE", .help = "Set a CMake variable; may be repeated"},
+    {"C", "FILE", .help = "Load an initial cache; may be repeated", .completes = CK_COMPLETE_FILES},
+    {"toolchain", "FILE", .help = "Use this toolchain file", .completes = CK_COMPLETE_FILES},
+    {"G", "GENERATOR", .help = "Ninja (the default), or 'Ninja Multi-Config'"},
     CK_PRESET_OPTION,
     {"list-presets", .help = "List the presets, and do nothing else"},
     CK_BUILD_DIR_OPTION,
     {"cache", .help = "Compile through sccache or ccache"},
-    {"clean", .help = "Remove the build tree first, and forget its options"},
-    {"reconfigure", .help = "Remove the build tree first, but keep its options"},
+    {"reconfigure", .help = "Remove what CMake and ninja made first, but keep your options"},
+    {"fresh", .help = "Start with a new cache, and forget your options"},
+    {"clean", .help = "Remove the whole build tree first, and forget your options"},
     {0},
 };
 

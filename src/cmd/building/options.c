@@ -1,8 +1,13 @@
 #include "cmd/building/options.h"
 
 #include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "cli/build_view.h"
+#include "project/root.h"
+#include "tree/multi_config.h"
 
 enum {
     MAX_JOBS = 100000
@@ -14,6 +19,32 @@ static void sort_value(CkValue value, const char **asked, const char **fallback)
     *(value.from_file ? fallback : asked) = value.text;
 }
 
+void ck_cmd_note_outer_root(const CkContext *context)
+{
+    if (!context->root || ck_context_has(context, "source-dir"))
+        return;
+    g_autofree char *inner = ck_project_find_inner(context->root);
+    if (!inner)
+        return;
+    g_autofree char *here = ck_path_resolve(".", NULL);
+    g_autofree char *word = ck_shell_quote(g_str_equal(inner, here) ? "." : inner);
+    ck_note("Using the project at %s. For the one in %s alone, add -S %s", context->root, inner,
+            word);
+}
+
+/* Of the build or test preset, which CMake heeds only in a tree of several configurations. */
+static const char *preset_configuration(const CkTree *tree)
+{
+    const char *generator = ck_tree_value(tree, "CMAKE_GENERATOR");
+    if (!generator && tree->preset)
+        generator = tree->preset->generator;
+    if (g_strcmp0(generator, CK_MULTI_CONFIG) != 0)
+        return NULL;
+    if (tree->test_preset && tree->test_preset->configuration)
+        return tree->test_preset->configuration;
+    return tree->build_preset ? tree->build_preset->configuration : NULL;
+}
+
 CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
 {
     const CkValue preset = ck_context_value(context, "preset", CK_SETTING_PRESET);
@@ -22,6 +53,9 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
         .preset = context->tree->preset ? context->tree->preset->name : preset.text,
         .preset_is_default = preset.from_file,
         .gpu_origin = gpu.origin,
+        .gpu_variable = ck_settings_is_from_file(context->settings, CK_SETTING_GPU_TARGET)
+                            ? NULL
+                            : ck_settings_get(context->settings, CK_SETTING_GPU_TARGET),
         .workload_dir = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR),
         .to_stderr = ck_context_json(context),
     };
@@ -30,6 +64,11 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
                &request.asked.build_type, &request.defaults.build_type);
     sort_value(ck_context_value(context, "dtypes", CK_SETTING_DTYPES), &request.asked.dtypes,
                &request.defaults.dtypes);
+    const char *configuration = ck_context_has(context, "config")
+                                    ? ck_args_value(context->args, "config")
+                                    : preset_configuration(context->tree);
+    if (configuration && !ck_context_has(context, "build-type"))
+        request.asked.build_type = configuration;
     return request;
 }
 

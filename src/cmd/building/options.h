@@ -5,9 +5,15 @@
 #include "cli/context.h"
 #include "tree/configure.h"
 
+/* CMake's -S and -B. */
 #define CK_BUILD_DIR_OPTION                                         \
+    {.name = "source-dir",                                          \
+     .letter = 'S',                                                 \
+     .value = "DIR",                                                \
+     .help = "The project (default: the one around this folder)",   \
+     .completes = CK_COMPLETE_FOLDERS},                             \
     {                                                               \
-        .name = "build-dir", .value = "DIR",                        \
+        .name = "build-dir", .letter = 'B', .value = "DIR",         \
         .help = "The build tree (default: build, or the preset's)", \
         .completes = CK_COMPLETE_FOLDERS                            \
     }
@@ -34,6 +40,9 @@
 #define CK_NINJA_OPTIONS CK_NINJA_JOBS_OPTION, CK_NINJA_MEMORY_OPTION, CK_NINJA_VERBOSE_OPTION
 
 /* Call these after ck_context_tree. The requests borrow from the context. */
+
+/* In a folder that is a project of its own, says that an outer one was taken. */
+void ck_cmd_note_outer_root(const CkContext *context);
 
 /* All that the settings say, and those of configure's options that the command has, except -D. */
 CkConfigureRequest ck_cmd_configure_request(const CkContext *context);

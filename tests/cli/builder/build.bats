@@ -73,14 +73,14 @@ END
 
 @test "--reconfigure starts afresh for the same GPU, once the options are known to be good" {
     ck configure --gpu gfx90a -DFOO=1
-    touch build/stale
+    touch build/CMakeFiles/stale
     for bad in -jmany --memory=lots --list; do
         run ck build --reconfigure "$bad"
         assert_status 1
-        [ -e build/stale ]
+        [ -e build/CMakeFiles/stale ]
     done
     ck build --reconfigure softmax
-    [ ! -e build/stale ]
+    [ ! -e build/CMakeFiles/stale ]
     [ -e build/softmax.out ]
     assert_cached GPU_TARGETS gfx90a
     assert_cached FOO 1
@@ -135,8 +135,10 @@ END
     ck configure --gpu gfx90a,gfx942:xnack-
     run -0 ck build
     assert_lacks warn
-    CK_GPU_TARGET=gfx908 run ck build
+    CK_GPU_TARGET=gfx908 run -1 ck build
     assert_contains 'CK_GPU_TARGET is gfx908, but this tree stays'
+    CK_GPU_TARGET=gfx908 ck configure --gpu gfx942
+    CK_GPU_TARGET=gfx908 ck build
 }
 
 @test "a tree for another NVIDIA GPU gets a warning, and the GPU is asked about once" {

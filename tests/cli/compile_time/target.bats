@@ -98,7 +98,7 @@ check_both_passes() {
 @test "with another preset than the tree has, nothing of the tree's preset is analysed" {
     echo '{"version": 3, "configurePresets": [{"name": "plain"},
       {"name": "deep", "cacheVariables": {"DEPTH": "10"}}]}' >CMakePresets.json
-    ck configure --preset deep --gpu gfx90a -DCMAKE_CXX_COMPILER=clang++-19
+    ck configure --preset deep --gpu gfx908,gfx90a -DCMAKE_CXX_COMPILER=clang++-19
     analyse app
     assert_count 14
     analyse app --preset plain

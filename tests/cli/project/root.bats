@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Which project a command works on.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../../support/common
 load ../../support/projects
 
@@ -80,4 +81,41 @@ assert_root() {
     assert_status 1
     assert_contains 'has no CMakeLists.txt'
     [ ! -e build ]
+}
+
+@test "in a folder with a project of its own, ck says which it took, and -S takes the other" {
+    new_project all <<<'add_subdirectory(sample)'
+    mkdir -p sample/src plain
+    printf 'cmake_minimum_required(VERSION 3.21)\n  PROJECT (sample NONE)\n' >sample/CMakeLists.txt
+    echo '# project(not)' >plain/CMakeLists.txt
+    cd plain
+    assert_root all
+    assert_lacks 'Using the project' "$stderr"
+    cd ../sample
+    assert_root all
+    assert_contains "Using the project at $SCRATCH/all. For the one in $PWD alone, add -S ." "$stderr"
+    run -0 ck build -S .
+    assert_lacks 'Using the project'
+    assert_cached CMAKE_HOME_DIRECTORY "$PWD"
+    run -1 ck configure -B build
+    assert_contains "Add -S $PWD "
+    ck configure -B build -S "$PWD"
+    run -1 ck build -S nowhere -B build
+    assert_contains 'no such folder'
+}
+
+@test "in a Make or setuptools project, ck says what it can do, and those commands find the project" {
+    use_empty_machine
+    for file in Makefile setup.py; do
+        git init -q "$SCRATCH/$file" && mkdir "$SCRATCH/$file/kernels" && cd "$SCRATCH/$file/kernels"
+        touch "$file"
+        for command in configure build 'test --list'; do
+            # shellcheck disable=SC2086
+            run -1 ck $command --native
+            assert_matches 'has no CMakeLists.txt.*ck exec.*ck kernels.*ck rocprof run'
+            assert_lacks .ck-project-root
+        done
+        run -0 ck rocprof list
+        assert_contains "$SCRATCH/$file/build/workloads"
+    done
 }

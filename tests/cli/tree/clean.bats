@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # ck clean, and every other way to have a tree removed.
+# shellcheck disable=SC2016 # CMake's ${...}
 load ../../support/common
 load ../../support/projects
 
@@ -75,7 +76,7 @@ REMOVERS=('clean --all -f' 'configure --clean' 'build --reconfigure')
     cmake --preset other -GNinja
     export CK_WORKLOAD_DIR=$PWD/build/saved/profiles
     mkdir precious && touch precious/file
-    for command in "${REMOVERS[@]}"; do
+    for command in 'clean --all -f' 'configure --clean'; do
         ck configure
         mkdir -p build/workloads/run "$CK_WORKLOAD_DIR/run" build/_deps/sub
         echo CMAKE_HOME_DIRECTORY:INTERNAL=/elsewhere >build/_deps/sub/CMakeCache.txt
@@ -136,4 +137,46 @@ REMOVERS=('clean --all -f' 'configure --clean' 'build --reconfigure')
     CK_BUILD_DIR=$tree run ck clean
     assert_status 1
     [ -e "$tree/made" ]
+}
+
+@test "--reconfigure removes what CMake and ninja made, and no other file" {
+    cat >>CMakeLists.txt <<'END'
+file(APPEND ${CMAKE_BINARY_DIR}/list.txt "entry\n")
+add_custom_command(OUTPUT ${CMAKE_SOURCE_DIR}/in-source COMMAND touch ${CMAKE_SOURCE_DIR}/in-source)
+add_custom_command(OUTPUT results COMMAND mkdir -p results)
+add_custom_target(more ALL DEPENDS ${CMAKE_SOURCE_DIR}/in-source results)
+add_subdirectory(sub)
+END
+    mkdir sub && touch sub/CMakeLists.txt
+    write_presets
+    ck build
+    ck configure --preset own --build-dir build/own
+    mkdir -p build/workloads/run build/backup
+    local mine=(build/{notes.txt,Makefile,results/sweep.csv,sub/plot.py,backup/CMakeCache.txt,.ck/history})
+    touch "${mine[@]}" build/sub/CMakeFiles/stale
+    ck configure --reconfigure
+    ls -d "${mine[@]}" in-source build/workloads/run build/own/{build.ninja,CMakeFiles}
+    [ ! -e build/made ]
+    [ ! -e build/sub/CMakeFiles/stale ]
+    assert_equal "$(<build/list.txt)" entry
+}
+
+@test "the same clean twice removes one tree, and a build then makes that one again" {
+    write_presets
+    ck configure --gpu gfx90a
+    ck configure --preset own
+    ck clean --all -f
+    run -0 ck clean --all -f
+    assert_contains 'Nothing to clean'
+    [ -e build/build.ninja ]
+    ck build
+    assert_cached BUILD_DEV TRUE build/own
+
+    printf '[build]\npreset = own\n' >.ck.ini
+    ck configure --preset dev
+    for _ in 1 2; do
+        ck clean --all -f
+        [ ! -e build/build.ninja ]
+        [ -e build/own/build.ninja ]
+    done
 }

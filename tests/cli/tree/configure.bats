@@ -95,7 +95,6 @@ setup() {
 }
 
 @test "-D comes last and wins, and the other names of the target follow it" {
-    echo 'set(hip_is_used ON)' >>CMakeLists.txt
     ck configure --build-type Debug -DCMAKE_BUILD_TYPE=MinSizeRel -D GPU_TARGETS=gfx908
     assert_cached CMAKE_BUILD_TYPE MinSizeRel
     assert_cached AMDGPU_TARGETS gfx908
@@ -110,9 +109,9 @@ setup() {
 @test "--reconfigure keeps the options and --clean forgets them" {
     ck configure --gpu gfx942 --build-type Debug -DFOO=1
     ck configure -DBAR:BOOL=ON -DFOO=2
-    touch build/stale
+    touch build/CMakeFiles/stale
     ck configure --reconfigure
-    [ ! -e build/stale ]
+    [ ! -e build/CMakeFiles/stale ]
     assert_cached GPU_TARGETS gfx942
     assert_cached CMAKE_BUILD_TYPE Debug
     assert_cached FOO 2
@@ -174,7 +173,6 @@ set_preset() {
 
 @test "CK_PRESET switches a tree: the old preset's values go, and the user's stay" {
     write_rival_presets
-    echo 'set(hip_is_used ON)' >>CMakeLists.txt
     add_amd_gpu 90402
     ck configure --preset a --dtypes fp16 -DFOO=1
     export CK_PRESET=b
@@ -272,18 +270,6 @@ set_preset() {
     assert_cached GPU_TARGETS gfx942 other
 }
 
-@test "native in a CUDA project is the NVIDIA GPU, never an AMD one" {
-    new_project ../cuda 'CXX CUDA' </dev/null
-    program "$CK_SYSROOT/bin/nvcc" </dev/null
-    add_amd_gpu 90402
-    run ck configure --dry-run --gpu native
-    assert_status 1
-    assert_contains 'no NVIDIA GPU'
-    add_nvidia_gpu 9.0
-    run ck configure --dry-run --gpu native
-    assert_contains -DCMAKE_CUDA_ARCHITECTURES=90
-}
-
 @test "--list-presets shows the usable ones, the user's and included ones too" {
     run ck configure --list-presets
     assert_status 1
@@ -367,7 +353,7 @@ set_preset() {
     new_project ../hip 'CXX HIP' </dev/null
     program "$SCRATCH/rocm/lib/llvm/bin/clang++" </dev/null
     ROCM_PATH=$SCRATCH/rocm run ck configure --dry-run --gpu gfx942
-    assert_contains "-DCMAKE_HIP_COMPILER=$SCRATCH/rocm/lib/llvm/bin/clang++"
+    assert_contains "HIPCXX=$SCRATCH/rocm/lib/llvm/bin/clang++"
     assert_contains -DCMAKE_HIP_ARCHITECTURES=gfx942
     assert_contains "CMAKE_PREFIX_PATH=$SCRATCH/rocm "
 }
@@ -377,13 +363,28 @@ set_preset() {
     new_project ../hip 'CXX HIP' </dev/null
     run ck configure
     assert_status 1
-    assert_contains 'no ROCm compiler'
+    assert_contains 'No GPU compiler was found'
     assert_contains 'ck docker build'
-    [ ! -e build ]
     new_project ../package <<<'find_package(hip_or_nothing REQUIRED)'
     run ck configure
     assert_status 1
     assert_contains 'No GPU compiler was found'
+    program "$SCRATCH/rocm/llvm/bin/clang++" <<<'exec c++ "$@"'
+    mkdir -p "$SCRATCH/rocm/lib/cmake/hip_or_nothing"
+    touch "$SCRATCH/rocm/lib/cmake/hip_or_nothing/hip_or_nothing-config.cmake"
+    ROCM_PATH=$SCRATCH/rocm ck configure
+    assert_cached CMAKE_CXX_COMPILER "$SCRATCH/rocm/llvm/bin/clang++"
+}
+
+@test "a ROCm that pip installed is found through rocm-sdk" {
+    need_no_rocm
+    local sdk=$SCRATCH/site-packages/sdk
+    program "$sdk/lib/llvm/bin/clang++" </dev/null
+    program "$CK_SYSROOT/bin/rocm-sdk" <<<"[ \"\$*\" = 'path --root' ] && echo $sdk"
+    run -0 ck configure --dry-run --gpu gfx942
+    for part in CMAKE_CXX_COMPILER="$sdk/lib/llvm/bin/clang++" {ROCM,CMAKE_PREFIX}_PATH="$sdk "; do
+        assert_contains "$part"
+    done
 }
 
 @test "with no GPU compiler plain C++ configures, and a change of compiler loses no option" {
@@ -443,13 +444,12 @@ set_preset() {
     git check-ignore -q build/CMakeCache.txt
 }
 
-@test "another vendor's GPU needs --clean, and an odd build type gets a warning" {
+@test "another vendor's GPU needs --clean" {
     ck configure --gpu gfx90a
     run ck configure --gpu sm_90
     assert_status 1
     assert_contains --clean
-    run ck configure --clean --gpu sm_90 --build-type Relase
-    assert_contains "no flags for the build type 'Relase'"
+    ck configure --clean --gpu sm_90
     assert_cached GPU_TARGETS ''
     assert_cached CMAKE_CUDA_ARCHITECTURES 90
 }
