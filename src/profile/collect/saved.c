@@ -123,16 +123,36 @@ static bool holds_profiler_files(const char *dir)
     return telling + (ck_dir_has(dir, "log.txt") || ck_rocprof_has_counters(dir)) >= 2;
 }
 
+/* A profiler that was run by hand may have left its files in a checkout or a build tree. */
+static bool has_another_purpose(const char *dir)
+{
+    return ck_dir_has(dir, ".git") || ck_dir_has(dir, "CMakeLists.txt") ||
+           ck_dir_has(dir, "CMakeCache.txt");
+}
+
+/* Then it is a collection of profiles, not one. */
+static bool holds_recorded_profile(const char *dir, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        if (ck_dir_has(path, CK_PROFILE_RECORD))
+            return true;
+    }
+    return false;
+}
+
 bool ck_is_profile(const char *path)
 {
     g_autoptr(GPtrArray) names = ck_dir_list(path, NULL);
     if (!names || names->len == 0)
         return false;
+    if (has_another_purpose(path) || holds_recorded_profile(path, names))
+        return false;
     if (holds_profiler_files(path))
         return true;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *per_gpu = g_build_filename(path, names->pdata[i], NULL);
-        if (!holds_profiler_files(per_gpu))
+        if (!holds_profiler_files(per_gpu) || has_another_purpose(per_gpu))
             return false;
     }
     return true;

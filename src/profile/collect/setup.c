@@ -2,6 +2,7 @@
 
 #include "base/dry_run.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -15,6 +16,7 @@
 #define SOURCE_PREFIX "source-"
 /* What the scripts left in place of an environment, when they installed from source. */
 #define SCRIPTS_MARKER ".source-install"
+#define LAUNCHER_START "#!/bin/sh\nexec "
 #define IGNORE_EVERYTHING "# Made by ck rocprof setup.\n*\n"
 
 static bool run_step(CkProc *proc, const char *purpose, GError **error)
@@ -102,6 +104,16 @@ static bool check_starts(const CkProfiler *profiler, GError **error)
     return run_step(check, "start the profiler", error);
 }
 
+/* Ours and the scripts' are shell scripts that end in an exec. */
+static bool is_launcher(const char *path)
+{
+    g_autofree char *text = ck_file_read_text(path, CK_MIB, NULL);
+    if (!text || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return false;
+    return g_str_has_prefix(text, LAUNCHER_START) ||
+           (g_str_has_prefix(text, "#!/bin/bash\n") && strstr(text, "\nexec "));
+}
+
 static bool write_launcher(const char *venv, const CkProfiler *profiler, GError **error)
 {
     g_autofree char *path = g_build_filename(venv, CK_SETUP_LAUNCHER, NULL);
@@ -110,9 +122,15 @@ static bool write_launcher(const char *venv, const CkProfiler *profiler, GError 
     g_autofree char *real_profiler = ck_path_resolve(profiler->path, NULL);
     if (g_str_equal(real_launcher, real_profiler))
         return true;
+    struct stat info;
+    if (lstat(path, &info) == 0 && !is_launcher(path))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "%s is not a launcher that ck wrote, so ck leaves it alone\nSet "
+                       "CK_PROFILE_VENV to another folder.",
+                       path);
     g_autoptr(CkProc) command = ck_profiler_command(profiler);
     g_autofree char *line = ck_proc_to_shell(command);
-    g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s \"$@\"\n", line);
+    g_autofree char *script = g_strdup_printf(LAUNCHER_START "%s \"$@\"\n", line);
     return ck_dir_make(bin, error) && ck_file_write(path, script, -1, error) &&
            (ck_dry_run() || chmod(path, 0755) == 0 ||
             ck_fail_errno(error, "cannot make %s executable", path));
@@ -188,6 +206,11 @@ bool ck_setup_from_source(const CkProfilePlaces *places, const char *source, con
         return set_up_tree(places, source, source, NULL, profiler, error);
     g_autoptr(CkGitSource) git = ck_git_source_new(source, ref, error);
     if (!git || !claim_venv(places->venv, error))
+        return false;
+    /* Two at once would each remove the other's source. */
+    g_autofree char *lock_path = g_build_filename(places->venv, ".ck-setup.lock", NULL);
+    g_auto(CkFd) lock = -1;
+    if (!ck_lock_take(lock_path, "Waiting for another 'ck rocprof setup'", &lock, error))
         return false;
     /* A new folder each time, so that an earlier setup works until this one does. */
     g_autofree char *tree =
