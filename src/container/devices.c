@@ -118,7 +118,8 @@ void ck_devices_translate_masks(const GPtrArray *numbering, GPtrArray *env)
         g_autoptr(GPtrArray) amd = of_vendor(gpus->visible, CK_VENDOR_AMD);
         g_ptr_array_set_size(env, (gint)before);
         g_ptr_array_add(env, amd_mask(numbering, amd));
-    } else if (all_amd->len == 0 && gpus->all->len > 0 && g_getenv("CUDA_VISIBLE_DEVICES")) {
+    } else if (all_amd->len == 0 && gpus->all->len > 0 && gpus->undecided->len == 0 &&
+               g_getenv("CUDA_VISIBLE_DEVICES")) {
         g_autoptr(GPtrArray) names = nvidia_names(gpus->visible);
         g_autofree char *list = ck_strings_join(names, ",");
         g_ptr_array_set_size(env, (gint)before);

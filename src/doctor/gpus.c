@@ -118,7 +118,7 @@ static void list_gpus(const CkDoctor *doctor)
     if (gpus->visible->len > 0)
         ck_doctor_add(doctor, "GPUs", CK_HEALTH_OK, "%u visible: %s", gpus->visible->len,
                       *list ? list : "of unknown architecture");
-    else
+    else if (gpus->undecided->len == 0)
         ck_doctor_add(doctor, "GPUs", CK_HEALTH_BROKEN,
                       "the environment hides every GPU\n"
                       "unset ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES");

@@ -1,6 +1,7 @@
 #include "host/gpu.h"
 
 #include "base/text.h"
+#include "host/cuda_mask.h"
 #include "host/gpu_env.h"
 #include "host/kfd.h"
 #include "host/nvidia.h"
@@ -39,6 +40,7 @@ CkGpus *ck_gpus_discover(CkGpuSearch search)
 {
     CkGpus *gpus = g_new0(CkGpus, 1);
     gpus->visible = g_ptr_array_new();
+    gpus->undecided = g_ptr_array_new();
     gpus->problems = ck_strings_new();
     gpus->slices = ck_gpu_list_new();
 
@@ -49,7 +51,7 @@ CkGpus *ck_gpus_discover(CkGpuSearch search)
         ck_gpu_problem(gpus->problems, "an AMD GPU's target is unknown: this kernel does not give "
                                        "it, and no working rocminfo was found");
     ck_gpu_env_show_amd(gpus, gpus->all);
-    ck_gpu_env_show_nvidia(gpus, nvidia);
+    ck_cuda_mask_apply(gpus, nvidia);
     g_ptr_array_extend_and_steal(gpus->all, nvidia);
     for (guint i = 0; i < gpus->visible->len; i++)
         ((CkGpu *)gpus->visible->pdata[i])->position = i;
@@ -64,6 +66,7 @@ void ck_gpus_free(CkGpus *gpus)
     g_clear_pointer(&gpus->visible, g_ptr_array_unref);
     g_clear_pointer(&gpus->problems, g_ptr_array_unref);
     g_clear_pointer(&gpus->slices, g_ptr_array_unref);
+    g_clear_pointer(&gpus->undecided, g_ptr_array_unref);
     g_free(gpus);
 }
 
@@ -131,6 +134,14 @@ GPtrArray *ck_gpus_for_work(const CkGpus *gpus, CkVendor vendor)
     return chosen;
 }
 
+GPtrArray *ck_gpus_possible(const CkGpus *gpus, CkVendor vendor)
+{
+    GPtrArray *possible = ck_gpus_for_work(gpus, vendor);
+    if (vendor == CK_VENDOR_NVIDIA)
+        g_ptr_array_extend(possible, gpus->undecided, NULL, NULL);
+    return possible;
+}
+
 static int compare_larger_first(const void *left, const void *right)
 {
     const unsigned a = (*(const CkGpu *const *)left)->compute_units;
@@ -152,7 +163,7 @@ static char *describe_skipped(const CkGpus *gpus, CkVendor vendor, const GPtrArr
 
 GPtrArray *ck_gpus_targets(const CkGpus *gpus, CkVendor vendor, char **skipped)
 {
-    g_autoptr(GPtrArray) chosen = ck_gpus_for_work(gpus, vendor);
+    g_autoptr(GPtrArray) chosen = ck_gpus_possible(gpus, vendor);
     g_ptr_array_sort(chosen, compare_larger_first);
     GPtrArray *targets = ck_strings_new();
     for (guint i = 0; i < chosen->len; i++) {

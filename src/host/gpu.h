@@ -11,7 +11,7 @@ typedef enum {
 typedef struct {
     CkVendor vendor;
     unsigned index;         /* among its vendor's usable GPUs, before any *_VISIBLE_DEVICES */
-    unsigned position;      /* of a visible GPU: its number in `ck gpus` */
+    unsigned position;      /* its number in `ck gpus`, if it is visible; else `index` */
     char *target;           /* "gfx942", with any override applied; "sm_90"; NULL when unknown */
     char *name;             /* for people; may be NULL */
     char *uuid;             /* "GPU-..."; may be NULL */
@@ -27,6 +27,11 @@ typedef struct {
     GPtrArray *visible;  /* of CkGpu: what the *_VISIBLE_DEVICES variables leave, in their order */
     GPtrArray *problems; /* of strings: damaged files, hidden or denied devices, bad variables */
     GPtrArray *slices;   /* private: the MIG instances that `visible` holds */
+
+    /* NVIDIA GPUs differ, and CUDA numbers them in an order of its own. */
+    bool cuda_order_unknown;
+    /* Of CkGpu: all of NVIDIA's when indices then pick only some. None of them is in `visible`. */
+    GPtrArray *undecided;
 } CkGpus;
 
 typedef enum {
@@ -46,6 +51,9 @@ GPtrArray *ck_gpus_select(const CkGpus *gpus, const char *list, GError **error);
 /* The vendor's visible GPUs that work should go to: an integrated one beside a larger discrete one
  * is left out. Of borrowed CkGpu. */
 GPtrArray *ck_gpus_for_work(const CkGpus *gpus, CkVendor vendor);
+
+/* The same, and the undecided ones: all that a program may end up on. */
+GPtrArray *ck_gpus_possible(const CkGpus *gpus, CkVendor vendor);
 
 /* Their distinct targets, the GPU with most compute units first. `skipped` (may be NULL) gets a
  * sentence on what was left out, or NULL. */

@@ -42,76 +42,61 @@ void ck_gpu_env_override_targets(GPtrArray *amd, GPtrArray *problems)
     }
 }
 
-/* A MIG instance is listed nowhere but in the variable. It takes after the first GPU. */
-static CkGpu *add_slice(CkGpus *gpus, const CkGpu *parent, const char *uuid)
-{
-    CkGpu *slice = ck_gpu_list_add(gpus->slices, CK_VENDOR_NVIDIA);
-    slice->uuid = g_strdup(uuid);
-    slice->target = g_strdup(parent->target);
-    slice->name = g_strdup(parent->name);
-    return slice;
-}
-
-static CkGpu *find_item(CkGpus *gpus, const GPtrArray *candidates, const char *item)
-{
-    const CkGpu *first = candidates->pdata[0];
-    if (first->vendor == CK_VENDOR_NVIDIA && g_str_has_prefix(item, "MIG-"))
-        return add_slice(gpus, first, item);
-    return ck_gpu_list_find(candidates, item);
-}
-
 typedef enum {
-    REPEAT_ENDS_LIST,
-    REPEAT_IS_SKIPPED,
-} RepeatRule;
+    RUNTIME_ROCR,
+    RUNTIME_HIP,
+} Runtime;
 
-/* Every runtime's list ends, silently, at the first item that names no GPU. */
+/* HIP takes an index only as printf would write it, and the first UUID that starts with the item.
+ */
+static CkGpu *find_as_hip(const GPtrArray *candidates, const char *item)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        CkGpu *gpu = candidates->pdata[i];
+        g_autofree char *index = g_strdup_printf("%u", i);
+        if (g_str_equal(item, index))
+            return gpu;
+        if (g_str_has_prefix(item, "GPU-") && gpu->uuid && g_str_has_prefix(gpu->uuid, item))
+            return gpu;
+    }
+    return NULL;
+}
+
+/* Both runtimes' lists end, silently, at the first item that names no GPU. */
 static void apply_mask(CkGpus *gpus, const GPtrArray *candidates, const char *variable,
-                       RepeatRule rule, GPtrArray *left)
+                       Runtime runtime, GPtrArray *left)
 {
     const char *mask = g_getenv(variable);
     if (!mask || candidates->len == 0) {
-        for (guint i = 0; i < candidates->len; i++)
-            g_ptr_array_add(left, candidates->pdata[i]);
+        g_ptr_array_extend(left, (GPtrArray *)candidates, NULL, NULL);
         return;
     }
-    if (!*mask || strcmp(mask, "-1") == 0) {
-        ck_gpu_problem(gpus->problems, "%s='%s' hides every GPU", variable, mask);
+    if (ck_gpu_mask_hides_all(variable, mask, gpus->problems))
         return;
-    }
     g_auto(GStrv) items = g_strsplit(mask, ",", -1);
     for (char **item = items; *item && (**item || item[1]); item++) {
-        CkGpu *gpu = find_item(gpus, candidates, g_strstrip(*item));
-        const bool repeated = gpu && g_ptr_array_find(left, gpu, NULL);
-        if (repeated && rule == REPEAT_IS_SKIPPED)
-            continue;
-        if (repeated) {
+        CkGpu *gpu = runtime == RUNTIME_HIP ? find_as_hip(candidates, *item)
+                                            : ck_gpu_list_find(candidates, g_strstrip(*item));
+        if (!gpu) {
+            ck_gpu_mask_ends_at(variable, mask, *item, candidates->len, gpus->problems);
+            return;
+        }
+        if (!g_ptr_array_find(left, gpu, NULL)) {
+            g_ptr_array_add(left, gpu);
+        } else if (runtime == RUNTIME_ROCR) {
             ck_gpu_problem(gpus->problems, "%s=%s ends at '%s', which is repeated", variable, mask,
                            *item);
             return;
         }
-        if (!gpu) {
-            ck_gpu_problem(gpus->problems,
-                           "%s=%s ends at '%s', which does not name one of the %u GPU%s that it "
-                           "can choose from",
-                           variable, mask, *item, candidates->len, ck_plural(candidates->len));
-            return;
-        }
-        g_ptr_array_add(left, gpu);
     }
 }
 
 void ck_gpu_env_show_amd(CkGpus *gpus, const GPtrArray *amd)
 {
     g_autoptr(GPtrArray) for_rocm = g_ptr_array_new();
-    apply_mask(gpus, amd, ROCR_MASK, REPEAT_ENDS_LIST, for_rocm);
-    apply_mask(gpus, for_rocm, g_getenv(HIP_MASK) ? HIP_MASK : CUDA_MASK, REPEAT_IS_SKIPPED,
+    apply_mask(gpus, amd, ROCR_MASK, RUNTIME_ROCR, for_rocm);
+    apply_mask(gpus, for_rocm, g_getenv(HIP_MASK) ? HIP_MASK : CUDA_MASK, RUNTIME_HIP,
                gpus->visible);
-}
-
-void ck_gpu_env_show_nvidia(CkGpus *gpus, const GPtrArray *nvidia)
-{
-    apply_mask(gpus, nvidia, CUDA_MASK, REPEAT_ENDS_LIST, gpus->visible);
 }
 
 void ck_gpu_pin(const CkGpu *gpu, CkProc *proc)

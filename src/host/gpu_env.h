@@ -6,6 +6,5 @@
 /* Applies HSA_OVERRIDE_GFX_VERSION, and its forms for one node, to AMD GPUs. */
 void ck_gpu_env_override_targets(GPtrArray *amd, GPtrArray *problems);
 
-/* Each appends to `gpus->visible` those of one vendor's list that its runtime would show. */
+/* Appends to `gpus->visible` those that HIP would show. */
 void ck_gpu_env_show_amd(CkGpus *gpus, const GPtrArray *amd);
-void ck_gpu_env_show_nvidia(CkGpus *gpus, const GPtrArray *nvidia);

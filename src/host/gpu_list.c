@@ -27,6 +27,7 @@ CkGpu *ck_gpu_list_add(GPtrArray *list, CkVendor vendor)
     CkGpu *gpu = g_new0(CkGpu, 1);
     gpu->vendor = vendor;
     gpu->index = list->len;
+    gpu->position = list->len;
     g_ptr_array_add(list, gpu);
     return gpu;
 }
@@ -60,6 +61,23 @@ void ck_gpu_problem(GPtrArray *problems, const char *format, ...)
     va_end(arguments);
     g_autofree char *sentence = ck_printable(g_strdelimit(text, "\n", ' '));
     ck_strings_add_once(problems, sentence);
+}
+
+bool ck_gpu_mask_hides_all(const char *variable, const char *mask, GPtrArray *problems)
+{
+    if (*mask && strcmp(mask, "-1") != 0)
+        return false;
+    ck_gpu_problem(problems, "%s='%s' hides every GPU", variable, mask);
+    return true;
+}
+
+void ck_gpu_mask_ends_at(const char *variable, const char *mask, const char *item, guint count,
+                         GPtrArray *problems)
+{
+    ck_gpu_problem(
+        problems,
+        "%s=%s ends at '%s', which does not name one of the %u GPU%s that it can choose from",
+        variable, mask, item, count, ck_plural(count));
 }
 
 CkDeviceState ck_gpu_device_state(const char *device, GPtrArray *problems)

@@ -14,6 +14,12 @@ CkGpu *ck_gpu_list_find(const GPtrArray *list, const char *item);
 /* Adds one printable sentence, unless it is there already. */
 void ck_gpu_problem(GPtrArray *problems, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Whether a *_VISIBLE_DEVICES variable is empty or -1, which then becomes a problem. */
+bool ck_gpu_mask_hides_all(const char *variable, const char *mask, GPtrArray *problems);
+/* Adds the problem that `item` names none of the `count` GPUs. */
+void ck_gpu_mask_ends_at(const char *variable, const char *mask, const char *item, guint count,
+                         GPtrArray *problems);
+
 typedef enum {
     CK_DEVICE_USABLE,
     CK_DEVICE_MISSING,

@@ -45,22 +45,33 @@ static void read_amd(const CkGpu *gpu, CkGpuUse *use)
     use->memory_bytes = read_number(dir, "mem_info_vram_used", G_MAXINT64);
     g_autoptr(GPtrArray) pids = ck_sysroot_list(KFD_PROCESSES);
     for (guint i = 0; i < pids->len; i++) {
-        const CkGpuProcess process = {.pid = (pid_t)parse_number(pids->pdata[i], G_MAXINT)};
+        const CkGpuProcess process = {.pid = (pid_t)parse_number(pids->pdata[i], G_MAXINT),
+                                      .mib = -1};
         if (process.pid > 0 && has_queue_on(pids->pdata[i], gpu))
             g_array_append_val(use->processes, process);
     }
 }
 
-/* Each line starts "GPU PID TYPE SM". The type has a C for compute, and a G for graphics. */
+/* Each line starts "GPU PID TYPE SM". The type has a C for compute, and a G for graphics. Later
+ * columns vary with the driver, so the memory's is found in the heading, "# gpu pid ... fb". */
 void ck_nvidia_pmon_parse(const char *output, GArray *processes)
 {
     g_auto(GStrv) lines = ck_split_list(output, "\n");
+    guint memory_column = G_MAXUINT;
     for (char **line = lines; *line; line++) {
-        g_auto(GStrv) fields = ck_split_list(*line, " ");
-        if (g_strv_length(fields) < 4 || parse_number(fields[0], G_MAXINT) < 0)
+        const bool is_heading = **line == '#';
+        g_auto(GStrv) fields = ck_split_list(*line + is_heading, " ");
+        const guint count = g_strv_length(fields);
+        for (guint i = 0; is_heading && i < count; i++)
+            if (g_str_equal(fields[i], "fb"))
+                memory_column = i;
+        if (count < 4 || parse_number(fields[0], G_MAXINT) < 0)
             continue;
-        const CkGpuProcess process = {(pid_t)parse_number(fields[1], G_MAXINT),
-                                      (int)parse_number(fields[3], 100)};
+        const CkGpuProcess process = {
+            .pid = (pid_t)parse_number(fields[1], G_MAXINT),
+            .sm_percent = (int)parse_number(fields[3], 100),
+            .mib = memory_column < count ? (int)parse_number(fields[memory_column], G_MAXINT) : -1,
+        };
         /* A desktop's programs are often of both types. */
         if (process.pid > 0 && !strchr(fields[2], 'G'))
             g_array_append_val(processes, process);
@@ -81,7 +92,7 @@ static void read_nvidia(const CkGpu *gpu, CkGpuUse *use)
         use->busy_percent = (int)parse_number(fields[0], 100);
         use->memory_bytes = mib < 0 ? -1 : mib * (int64_t)CK_MIB;
     }
-    const char *const monitor[] = {"pmon", "-c", "1", "-s", "u", "-i", gpu->uuid, NULL};
+    const char *const monitor[] = {"pmon", "-c", "1", "-s", "um", "-i", gpu->uuid, NULL};
     g_autofree char *table = ck_nvidia_smi(monitor, problems);
     ck_nvidia_pmon_parse(table ? table : "", use->processes);
 }

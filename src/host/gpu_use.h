@@ -11,6 +11,7 @@
 typedef struct {
     pid_t pid;      /* the driver's number for it, which in a container may be the host's */
     int sm_percent; /* NVIDIA's, over the last seconds */
+    int mib;        /* NVIDIA's: its memory, less what is managed; else -1 */
 } CkGpuProcess;
 
 typedef struct {
@@ -28,5 +29,5 @@ bool ck_gpu_process_is_active(const CkGpu *gpu, const CkGpuProcess *process);
 /* By its percentage, or because one of its processes is active. */
 bool ck_gpu_is_busy(const CkGpu *gpu, const CkGpuUse *use);
 
-/* Adds the compute processes in the output of `nvidia-smi pmon -s u`. */
+/* Adds the compute processes in the output of `nvidia-smi pmon -s um`. */
 void ck_nvidia_pmon_parse(const char *output, GArray *processes);

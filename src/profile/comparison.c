@@ -116,11 +116,19 @@ static GArray *samples_of(const CkAnalysis *analysis, const CkHotKernel *kernel)
     return samples;
 }
 
+bool ck_comparison_shared_gpu(const CkComparison *comparison)
+{
+    return ck_workload_shared_gpu(comparison->sides[0]->workload) ||
+           ck_workload_shared_gpu(comparison->sides[1]->workload);
+}
+
 static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, double threshold)
 {
     g_autoptr(GArray) before = samples_of(comparison->sides[0], pair->kernels[0]);
     g_autoptr(GArray) after = samples_of(comparison->sides[1], pair->kernels[1]);
     pair->judgement = ck_judge(before, after, threshold);
+    if (ck_comparison_shared_gpu(comparison))
+        pair->judgement.verdict = CK_VERDICT_UNSURE;
 }
 
 static char *value_key(const CkValuePair *value)
@@ -232,6 +240,10 @@ double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair 
 
 bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error)
 {
+    if (ck_comparison_shared_gpu(comparison))
+        return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                              "--fail-over cannot judge a run that shared its GPU\nRecord it again "
+                              "on a free GPU; 'ck gpus' shows which are.");
     const CkKernelPair *worst = NULL;
     guint over = 0;
     guint unjudged = 0;

@@ -34,7 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkComparison, ck_comparison_free)
 /* One profile's values for a pair, or with NULL for all pairs together. The caller frees them. */
 double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair *pair, int side);
 
-/* Fails the check when a kernel is slower by more than `limit` percent. */
+/* Whether either side was recorded beside another program. Every verdict is then "unsure". */
+bool ck_comparison_shared_gpu(const CkComparison *comparison);
+/* Fails the check then, and when a kernel is slower by more than `limit` percent. */
 bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error);
 
 bool ck_kernel_pair_has_both(const CkKernelPair *pair);

@@ -133,7 +133,7 @@ isolate_environment() {
     for name in $(compgen -e); do
         case $name in
         CK_STATIC | CK_TEST_TOOLS | CK_TEST_DATA | CK_TEST_CACHE | CK_TEST_ENGINE) ;;
-        CK_* | GPU_* | AMDGPU_* | ROCM_* | ROCR_* | HIP_* | HSA_* | CUDA_VISIBLE_DEVICES | CUDAARCHS | \
+        CK_* | GPU_* | AMDGPU_* | ROCM_* | ROCR_* | HIP_* | HSA_* | CUDA_VISIBLE_DEVICES | CUDA_DEVICE_ORDER | CUDAARCHS | \
             GIT_* | DOCKER_* | CONTAINER* | SLURM_* | SBATCH_* | APPTAINER_* | CMAKE_* | CTEST_* | \
             GTEST_* | NINJA_* | MAKEFLAGS | NO_COLOR | CLICOLOR* | COLUMNS | CC | CXX)
             unset "$name"

@@ -61,3 +61,16 @@ add_nvidia_gpus() {
         machine_device "/dev/nvidia$gpu"
     done
 }
+
+# amd_gpu_use INDEX PERCENT [MIB]: how busy the driver says it is, and its memory in use.
+amd_gpu_use() {
+    local dir=/sys/class/drm/renderD$((128 + 8 * $1))/device
+    machine_file "$dir/gpu_busy_percent" "$2"
+    machine_file "$dir/mem_info_vram_used" $((${3:-280} << 20))
+}
+
+# amd_gpu_process INDEX PID [COMPUTE_UNITS]: a process with a queue on it, and waves on that many.
+amd_gpu_process() {
+    machine_file "/sys/class/kfd/kfd/proc/$2/queues/0/gpuid" $((1000 + $1))
+    machine_file "/sys/class/kfd/kfd/proc/$2/stats_$((1000 + $1))/cu_occupancy" "${3:-0}"
+}

@@ -1,6 +1,7 @@
 /* What `ck gpus` prints with --json. */
 #pragma once
 
-#include "host/gpu.h"
+#include "host/gpu_status.h"
 
-void ck_json_print_gpus(const CkGpus *gpus);
+/* Of CkGpuStatus, and of strings. */
+void ck_json_print_gpus(const GArray *statuses, const GPtrArray *problems);

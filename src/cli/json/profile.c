@@ -2,6 +2,14 @@
 
 #include "profile/collect/saved.h"
 
+static void add_sharing(CkJson *object, const CkJson *record)
+{
+    if (ck_json_get(record, CK_PROFILE_SHARED_GPU))
+        ck_json_add_bool(object, "shared_gpu", ck_json_bool(record, CK_PROFILE_SHARED_GPU));
+    else
+        ck_json_add_string(object, "shared_gpu", NULL);
+}
+
 static void add_profile(CkJson *object, const char *name, const CkAnalysis *analysis)
 {
     const CkWorkload *workload = analysis->workload;
@@ -13,6 +21,7 @@ static void add_profile(CkJson *object, const char *name, const CkAnalysis *anal
     ck_json_add_string(object, "target", ck_workload_arch(workload));
     ck_json_add_string(object, "commit", ck_json_string(workload->record, "commit"));
     ck_json_add_string(object, "command", command);
+    add_sharing(object, workload->record);
     ck_json_add_string(object, "definitions", analysis->definitions);
     ck_json_add_string(object, "normal_unit",
                        ck_normalization_names[analysis->metrics->normalization]);
@@ -180,6 +189,7 @@ void ck_json_print_saved_profiles(const GPtrArray *profiles)
         ck_json_add_string(object, "gpu", ck_json_string(profile->record, "gpu"));
         ck_json_add_string(object, "commit", ck_json_string(profile->record, "commit"));
         ck_json_add_string(object, "command", command);
+        add_sharing(object, profile->record);
     }
     ck_json_print(json);
 }
@@ -204,5 +214,6 @@ void ck_json_print_recorded(const char *name, const char *path, const CkWorkload
     ck_json_add_string(json, "name", name);
     ck_json_add_string(json, "path", path);
     ck_json_add_int(json, "dispatches", recorded->dispatches->rows->len);
+    add_sharing(json, recorded->record);
     ck_json_print(json);
 }

@@ -266,7 +266,11 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     CkReport *report = ck_report_new(title);
     describe_sides(report, comparison);
     add_times(report, rows, comparison->pairs->len, for_page);
-    add_conclusions(report, rows, view->top);
+    if (ck_comparison_shared_gpu(comparison))
+        ck_report_text(report, CK_TONE_WARN,
+                       "No verdict: another program used the GPU. Record again on a free one.");
+    else
+        add_conclusions(report, rows, view->top);
     for (guint i = 0; i < rows->len; i++)
         say_long_warm_up(report, &g_array_index(rows, Row, i));
     guint paired = 0;

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/json/profile.h"
+#include "cmd/gpu_wait.h"
 #include "cmd/profile/rocprof.h"
 #include "cmd/profile/view.h"
 #include "profile/collect/record.h"
@@ -41,7 +42,7 @@ static CkProfiler *choose_profiler(CkContext *context, const CkProfilePlaces *pl
 static void warn_without_gpu(CkVendor vendor)
 {
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) usable = ck_gpus_for_work(gpus, vendor);
+    g_autoptr(GPtrArray) usable = ck_gpus_possible(gpus, vendor);
     if (usable->len == 0)
         ck_warn("no %s GPU can be used here, which 'ck rocprof run' needs; see 'ck doctor'",
                 vendor == CK_VENDOR_AMD ? "AMD" : "NVIDIA");
@@ -144,12 +145,17 @@ static bool run_run(CkContext *context, GError **error)
     g_autoptr(CkProfiler) profiler = choose_profiler(context, &places, error);
     if (!profiler)
         return false;
+    int64_t gpu_wait = 0;
+    if (!ck_cmd_gpu_wait(context, &gpu_wait, error))
+        return false;
     const CkCollection collection = {
         .name = name,
         .command = command,
         .blocks = blocks,
         .extra = extra,
         .roofline = ck_args_has(args, "roofline"),
+        .all_gpus = ck_args_has(args, "all-gpus"),
+        .gpu_wait_seconds = gpu_wait,
         .output_to_stderr = ck_context_json(context),
     };
     g_autoptr(CkWorkload) recorded = NULL;
@@ -167,6 +173,7 @@ static bool run_run(CkContext *context, GError **error)
 static const CkOption run_options[] = {
     {"block", "BLOCK", "Collect only what these blocks need, as in lds,l2", .letter = 'b'},
     {"roofline", .help = "Also measure the roofline"},
+    {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
     PROFILER_OPTION,
     {"profiler-arg", "WORD", .help = "Pass a word on to the profiler; may be repeated"},
     {0},
@@ -180,6 +187,7 @@ const CkCommand ck_rocprof_run = {
         "Options go before PROGRAM; what follows it is the program's. An earlier run of the\n"
         "same name is replaced once the new one has succeeded. Runs are kept in\n"
         "CK_WORKLOAD_DIR (default: workloads in the build directory).\n"
+        "The program gets one free GPU, for which ck waits up to CK_GPU_WAIT seconds (600).\n"
         "\n"
         "Examples:\n"
         "  ck rocprof run before build/bin/transpose_bench --pad 0\n"

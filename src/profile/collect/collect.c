@@ -5,7 +5,10 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "host/gpu_keeper.h"
+#include "profile/collect/gpus.h"
 #include "profile/metrics/builtin.h"
 #include "profile/read/ncu_csv.h"
 #include "profile/read/workload.h"
@@ -17,11 +20,25 @@ static bool limits_blocks(const CkCollection *collection)
     return collection->blocks->len > 0 && !ck_blocks_name(collection->blocks, CK_BLOCK_ANY);
 }
 
-static bool run_profiler(CkProc *proc, const CkCollection *collection, GError **error)
+static bool run_profiler(CkProc *proc, const CkProfiler *profiler, const CkCollection *collection,
+                         CkGpuSharing *sharing, GError **error)
 {
+    g_autofree char *purpose = g_strconcat("rocprof run ", collection->name, NULL);
+    const CkGpuRequest request = {purpose, collection->gpu_wait_seconds};
+    g_auto(CkProfileGpus) gpus = {0};
+    if (!ck_profile_gpus_take(profiler->vendor, collection->all_gpus, &request, &gpus, error))
+        return false;
+    if (gpus.pinned)
+        ck_gpu_pin(gpus.pinned, proc);
     if (collection->output_to_stderr)
         proc->fds[STDOUT_FILENO] = STDERR_FILENO;
-    return ck_proc_run(proc, error);
+    if (!ck_gpu_keeper_run(gpus.leases, proc, error)) {
+        if (!ck_signals_caught() && !profiler->python && ck_profiler_needs_packages(profiler))
+            ck_error_hint(error, "If it lacks Python packages, run 'ck rocprof setup'.");
+        return false;
+    }
+    *sharing = ck_gpu_keeper_sharing(gpus.leases);
+    return true;
 }
 
 static bool needs_quotes(const char *argument)
@@ -72,7 +89,7 @@ static void add_blocks(CkProc *proc, const CkProfiler *profiler, const CkCollect
 }
 
 static bool collect_amd(const CkProfiler *profiler, const CkCollection *collection, const char *dir,
-                        GError **error)
+                        CkGpuSharing *sharing, GError **error)
 {
     g_autoptr(CkProc) proc = ck_profiler_command(profiler);
     ck_proc_add(proc, "profile", NULL);
@@ -84,7 +101,7 @@ static bool collect_amd(const CkProfiler *profiler, const CkCollection *collecti
                 dir, "--name", collection->name, "--", NULL);
     g_autofree char *script = NULL;
     const bool done = add_command(proc, collection->command, &script, error) &&
-                      run_profiler(proc, collection, error);
+                      run_profiler(proc, profiler, collection, sharing, error);
     if (script)
         unlink(script);
     return done;
@@ -126,7 +143,7 @@ static bool export_csv(const CkProfiler *profiler, const char *report, const cha
 }
 
 static bool collect_nvidia(const CkProfiler *profiler, const CkCollection *collection,
-                           const char *dir, GError **error)
+                           const char *dir, CkGpuSharing *sharing, GError **error)
 {
     g_autofree char *metrics = ncu_metrics(collection, error);
     if (!metrics)
@@ -141,7 +158,7 @@ static bool collect_nvidia(const CkProfiler *profiler, const CkCollection *colle
         ck_proc_add(proc, "--section", "SpeedOfLight_RooflineChart", NULL);
     ck_proc_add_all(proc, collection->extra);
     ck_proc_add_all(proc, collection->command);
-    if (!run_profiler(proc, collection, error))
+    if (!run_profiler(proc, profiler, collection, sharing, error))
         return false;
     if (!ck_dry_run() && !ck_is_file(report))
         return ck_fail(error, CK_ERROR_FAILED, "ncu profiled no kernel of %s",
@@ -150,10 +167,11 @@ static bool collect_nvidia(const CkProfiler *profiler, const CkCollection *colle
 }
 
 bool ck_collect(const CkProfiler *profiler, const CkCollection *collection, const char *dir,
-                GError **error)
+                CkGpuSharing *sharing, GError **error)
 {
-    return profiler->vendor == CK_VENDOR_AMD ? collect_amd(profiler, collection, dir, error)
-                                             : collect_nvidia(profiler, collection, dir, error);
+    return profiler->vendor == CK_VENDOR_AMD
+               ? collect_amd(profiler, collection, dir, sharing, error)
+               : collect_nvidia(profiler, collection, dir, sharing, error);
 }
 
 char *ck_collect_find_program(const char *name, GError **error)

@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A profile is collected in a hidden folder beside its place, which holds these. */
 typedef struct {
@@ -52,6 +53,11 @@ static bool restore_earlier(const Stage *stage)
 /* Also clears up after a ck that was killed. */
 static bool open_stage(Stage *stage, const char *name, GError **error)
 {
+    if (g_file_test(stage->dir, G_FILE_TEST_IS_SYMLINK))
+        return ck_fail(
+            error, CK_ERROR_FAILED,
+            "%s is a link, where ck needs a folder of its own\nRemove it, or choose another name.",
+            stage->dir);
     g_autofree char *lock = g_build_filename(stage->dir, ".lock", NULL);
     g_autofree char *busy = g_strdup_printf("another ck is recording the run '%s'", name);
     if (!ck_dir_make(stage->dir, error) || !ck_lock_try(lock, busy, &stage->lock, error))
@@ -61,6 +67,16 @@ static bool open_stage(Stage *stage, const char *name, GError **error)
     if (!ck_remove_tree(stage->retired, error) || !ck_remove_tree(stage->fresh, error))
         return false;
     return ck_dir_make(stage->fresh, error);
+}
+
+/* The lock goes last: from then on, another ck may fill the folder. */
+static void remove_stage(const Stage *stage)
+{
+    g_autofree char *lock = g_build_filename(stage->dir, ".lock", NULL);
+    ck_remove_tree(stage->fresh, NULL);
+    ck_remove_tree(stage->retired, NULL);
+    unlink(lock);
+    rmdir(stage->dir);
 }
 
 static bool publish(const Stage *stage, GError **error)
@@ -133,13 +149,13 @@ static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *pro
     return record;
 }
 
-static bool finish_record(CkJson *record, const CkWorkload *workload, GError **error)
+static bool finish_record(CkJson *record, CkWorkload *workload, GError **error)
 {
     g_autofree char *gpu = ck_workload_gpu(workload);
     g_autofree char *path = g_build_filename(workload->path, CK_PROFILE_RECORD, NULL);
     ck_json_add_string(record, "gpu", gpu);
     ck_json_add_string(record, "target", ck_workload_arch(workload));
-    return ck_json_save(record, path, error);
+    return ck_json_save(record, path, error) && ck_workload_read_record(workload, error);
 }
 
 static bool read_back(const char *dir, CkWorkload **workload, GError **error)
@@ -152,13 +168,14 @@ static bool read_back(const char *dir, CkWorkload **workload, GError **error)
 }
 
 static bool collect(const CkProfiler *profiler, const CkCollection *collection, const char *dir,
-                    GError **error)
+                    CkJson *record, GError **error)
 {
-    if (ck_collect(profiler, collection, dir, error))
-        return true;
-    if (!ck_signals_caught() && !profiler->python && ck_profiler_needs_packages(profiler))
-        ck_error_hint(error, "If it lacks Python packages, run 'ck rocprof setup'.");
-    return false;
+    CkGpuSharing sharing = CK_GPU_SHARING_UNKNOWN;
+    if (!ck_collect(profiler, collection, dir, &sharing, error))
+        return false;
+    if (sharing != CK_GPU_SHARING_UNKNOWN)
+        ck_json_add_bool(record, CK_PROFILE_SHARED_GPU, sharing == CK_GPU_SHARED);
+    return true;
 }
 
 static bool keep(const Stage *stage, const CkProfiler *profiler, CkJson *record,
@@ -166,7 +183,8 @@ static bool keep(const Stage *stage, const CkProfiler *profiler, CkJson *record,
 {
     if (!read_back(stage->fresh, recorded, error))
         return false;
-    if (!copy_definitions(profiler, *recorded, error) || !finish_record(record, *recorded, error))
+    /* First, so that counters which stay behind after a failure still say how they were taken. */
+    if (!finish_record(record, *recorded, error) || !copy_definitions(profiler, *recorded, error))
         return false;
     return publish(stage, error);
 }
@@ -179,17 +197,17 @@ bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
         !ck_profiler_read_version(profiler, error))
         return false;
     if (ck_dry_run())
-        return ck_collect(profiler, collection, stage.fresh, error);
+        return ck_collect(profiler, collection, stage.fresh, &(CkGpuSharing){0}, error);
 
     g_autoptr(CkJson) record = start_record(places, profiler, collection);
     ck_signals_hold();
     const bool collected = open_stage(&stage, collection->name, error) &&
-                           collect(profiler, collection, stage.fresh, error);
+                           collect(profiler, collection, stage.fresh, record, error);
     const bool done = collected && keep(&stage, profiler, record, recorded, error);
     /* Counters can take hours to collect, and a full disk afterwards is no reason to lose them. */
     g_autofree char *counters = collected && !done ? ck_workload_find_counters(stage.fresh) : NULL;
     if (stage.lock >= 0 && restore_earlier(&stage) && !counters)
-        ck_remove_tree(stage.dir, NULL);
+        remove_stage(&stage);
     if (counters)
         ck_error_hint(error, "What the profiler wrote stays in %s until '%s' is recorded again.",
                       stage.fresh, collection->name);

@@ -95,11 +95,37 @@ static bool read_system(CkWorkload *workload, GError **error)
     return true;
 }
 
-static bool read_record(CkWorkload *workload, GError **error)
+static bool is_part_of(const CkWorkload *workload, const char *dir)
 {
-    g_autofree char *path = g_build_filename(workload->path, CK_PROFILE_RECORD, NULL);
-    return !ck_is_file(path) ||
-           (workload->record = ck_json_load_stored(path, CK_PROFILE_RECORD_FORMAT, error));
+    g_autofree char *counters =
+        ck_dir_has(dir, CK_PROFILE_RECORD) ? ck_workload_find_counters(dir) : NULL;
+    return counters && ck_same_file(counters, workload->counters);
+}
+
+bool ck_workload_read_record(CkWorkload *workload, GError **error)
+{
+    /* The path may name the counters' file, or the folder that the profiler made below ours. */
+    g_autofree char *parent = g_path_get_dirname(workload->path);
+    const bool is_part =
+        !ck_dir_has(workload->path, CK_PROFILE_RECORD) && is_part_of(workload, parent);
+    g_autofree char *path =
+        g_build_filename(is_part ? parent : workload->path, CK_PROFILE_RECORD, NULL);
+    if (!ck_is_file(path))
+        return true;
+    g_clear_pointer(&workload->record, ck_json_free);
+    workload->record = ck_json_load_stored(path, CK_PROFILE_RECORD_FORMAT, error);
+    const char *name = ck_json_string(workload->record, "name");
+    if (ck_workload_shared_gpu(workload))
+        g_ptr_array_add(workload->warnings,
+                        g_strdup_printf("another program used the GPU while '%s' was recorded, so "
+                                        "its times cannot be judged",
+                                        name ? name : workload->path));
+    return workload->record != NULL;
+}
+
+bool ck_workload_shared_gpu(const CkWorkload *workload)
+{
+    return ck_json_bool(workload->record, CK_PROFILE_SHARED_GPU);
 }
 
 CkWorkload *ck_workload_open(const char *path, GError **error)
@@ -115,7 +141,7 @@ CkWorkload *ck_workload_open(const char *path, GError **error)
         return NULL;
     }
     workload->vendor = ck_is_dir(workload->counters) ? CK_VENDOR_AMD : CK_VENDOR_NVIDIA;
-    if (!read_record(workload, error) ||
+    if (!ck_workload_read_record(workload, error) ||
         (workload->vendor == CK_VENDOR_AMD && !read_system(workload, error)))
         return NULL;
     return g_steal_pointer(&workload);

@@ -10,6 +10,8 @@
 #define CK_PROFILE_RECORD_FORMAT 1
 #define CK_PROFILE_DEFINITIONS "definitions"
 #define CK_PROFILE_NCU_CSV "ncu.csv"
+/* In the record: whether another program used the GPU. Absent when that is not known. */
+#define CK_PROFILE_SHARED_GPU "shared_gpu"
 
 typedef struct {
     char *path;
@@ -27,11 +29,15 @@ char *ck_workload_find_counters(const char *path);
 
 /* Reads all but the counters. */
 CkWorkload *ck_workload_open(const char *path, GError **error);
+/* A part of that, for when the record was written since. */
+bool ck_workload_read_record(CkWorkload *workload, GError **error);
 /* Reads the dispatches, with the counters in the set `wanted`. Fails when there are none. */
 bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error);
 void ck_workload_free(CkWorkload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkWorkload, ck_workload_free)
 
+/* Whether another program is known to have used the GPU meanwhile. */
+bool ck_workload_shared_gpu(const CkWorkload *workload);
 /* "gfx942", "sm_90" or NULL. On NVIDIA it is known once the dispatches are read. */
 const char *ck_workload_arch(const CkWorkload *workload);
 /* "MI300X (gfx942)", or as much of that as is known. */

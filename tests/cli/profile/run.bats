@@ -224,6 +224,57 @@ need_no_profiler() {
     assert_equal "$(cd "$CK_WORKLOAD_DIR" && echo *)" 'notes.txt thesis'
 }
 
+@test "a collection of runs, a checkout or a build tree never passes for one run" {
+    install_profiler 3.3.0
+    CK_WORKLOAD_DIR=$RUNS/archive ck rocprof run march true
+    CK_WORKLOAD_DIR=$RUNS/archive ck rocprof run april true
+    local name
+    for name in clone tree; do
+        cp -r "$STAND_IN_COUNTERS" "$RUNS/$name"
+    done
+    git init -q "$RUNS/clone"
+    touch "$RUNS/tree/CMakeCache.txt"
+    cp -r "$RUNS" kept
+    for name in archive clone tree; do
+        run -1 ck rocprof run "$name" true
+        assert_contains 'leaves it alone'
+        run -1 ck rocprof clean "$name"
+        assert_contains 'leaves it alone'
+    done
+    ck rocprof clean --all --force
+    diff -r kept "$RUNS"
+}
+
+@test "a link in place of the hidden folder does not lead a recording's removals elsewhere" {
+    install_profiler 3.3.0
+    mkdir -p "$RUNS" "$SCRATCH/elsewhere/base"
+    touch "$SCRATCH/elsewhere/base/mine"
+    ln -s "$SCRATCH/elsewhere" "$RUNS/.base.partial"
+    run -1 ck rocprof run base true
+    assert_contains 'is a link'
+    test -e "$SCRATCH/elsewhere/base/mine"
+}
+
+@test "setup does not write its launcher over a profiler that the environment has" {
+    install_profiler 3.6.0
+    make_profiler "$SCRATCH/other" 3.7.0
+    mkdir -p .ck-rocprof-venv/bin
+    touch .ck-rocprof-venv/pyvenv.cfg
+    ln -s "$SCRATCH/other/rocprof-compute" .ck-rocprof-venv/bin
+    run -1 ck rocprof setup
+    assert_contains 'not a launcher that ck wrote'
+    cmp "$SCRATCH/other/rocprof-compute" "$FIXTURES/rocprof/rocprof-compute"
+}
+
+@test "several setups at once leave one source, which works" {
+    make_profiler upstream/src 3.6.0
+    git init -q upstream && git -C upstream add . && git -C upstream commit -qm first
+    ck rocprof setup --source "file://$PWD/upstream"
+    seq 4 | xargs -P 4 -I {} ck rocprof setup --source "file://$PWD/upstream"
+    assert_equal "$(find .ck-rocprof-venv -maxdepth 1 -name 'source-*' | wc -l)" 1
+    ck rocprof run base true
+}
+
 @test "a run that the profiler named by itself is read and removed by that name" {
     mkdir -p "$RUNS"
     cp -r "$STAND_IN_COUNTERS" "$RUNS/gemm.v2"

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "host/gpu_use.h"
 #include "host/kfd.h"
 #include "host/rocminfo.h"
 #include "sysroot_support.h"
@@ -164,6 +165,10 @@ static void test_masks(void)
         {NULL, "0,0,1,", NULL, "0:gfx908 1:gfx90a", NULL},
         {"GPU-ABCD000000000002", NULL, NULL, "1:gfx90a", NULL},
         {"GPU-abcd", NULL, NULL, "", "ends at 'GPU-abcd'"},
+        {NULL, "0, 1", NULL, "0:gfx908", "ends at ' 1'"},
+        {NULL, "01", NULL, "", "ends at '01'"},
+        {NULL, "GPU-abcd000000000003,0", NULL, "2:gfx942 0:gfx908", NULL},
+        {NULL, "GPU-ABCD000000000003", NULL, "", "ends at"},
         {"", NULL, NULL, "", "hides every GPU"},
         {NULL, "-1", NULL, "", "hides every GPU"},
     };
@@ -238,7 +243,7 @@ static void test_nvidia(void)
     assert_visible(CK_GPUS_FROM_FILES, "0:? 1:?", NULL);
     assert_visible(CK_GPUS_THOROUGH, "0:sm_90 1:sm_120", NULL);
 
-    g_setenv("CUDA_VISIBLE_DEVICES", "GPU-bb,0,MIG-cccc", true);
+    g_setenv("CUDA_VISIBLE_DEVICES", "GPU-bb,GPU-aa,MIG-cccc", true);
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_THOROUGH);
     assert_pins(at(gpus->visible, 0), "CUDA_VISIBLE_DEVICES=GPU-bbbb-2222", "ROCR_VISIBLE_DEVICES");
     assert_pins(at(gpus->visible, 2), "CUDA_VISIBLE_DEVICES=MIG-cccc", "ROCR_VISIBLE_DEVICES");
@@ -249,6 +254,91 @@ static void test_nvidia(void)
     assert_visible(CK_GPUS_THOROUGH, "0:? 1:?", "version mismatch");
     put("/proc/driver/nvidia/gpus/0000:43:00.0/information", "Model: Card\nGPU U");
     assert_visible(CK_GPUS_FROM_FILES, "0:?", "truncated");
+}
+
+#define UUID_A "GPU-aa7269a0-5e7b-2ca0-83c5-f106222202ba"
+#define UUID_B "GPU-ab000000-0000-0000-0000-000000000000"
+
+/* The rules are those that driver 580 showed with one GPU. */
+static void test_cuda_masks(void)
+{
+    static const char *const cases[][3] = {
+        {"1,0", "1:? 0:?", NULL},
+        {" 1,+0 ", "1:? 0:?", NULL},
+        {"01abc,", "1:?", NULL},
+        {"4294967297", "1:?", NULL},
+        {"1,-1,0", "1:?", "ends at '-1'"},
+        {"1,,0", "1:?", "ends at ''"},
+        {"2,0", "", "ends at '2'"},
+        {"0,1,0", "", "'0' is repeated"},
+        {"0,2,0", "0:?", "ends at '2'"},
+        {"", "", "hides every GPU"},
+        {"all", "", "ends at 'all'"},
+        {UUID_B "," UUID_A "x", "1:? 0:?", NULL},
+        {"GPU-AA7269A05E7B", "0:?", NULL},
+        {"GPU-a", "", "ends at"},
+        {"GPU-", "", "ends at"},
+        {"gpu-aa", "", "ends at"},
+        {" " UUID_A, "", "ends at"},
+        {UUID_A ",GPU-aa", "", "is repeated"},
+        {UUID_A ",0", "0:?", "ends at '0'"},
+        {"0," UUID_A, "0:?", "ends at"},
+    };
+    put_nvidia("0000:1b:00.0", 0, UUID_A);
+    put_nvidia("0000:43:00.0", 1, UUID_B);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s", cases[i][0]);
+        g_setenv("CUDA_VISIBLE_DEVICES", cases[i][0], true);
+        assert_visible(CK_GPUS_FROM_FILES, cases[i][1], cases[i][2]);
+    }
+    g_unsetenv("CUDA_VISIBLE_DEVICES");
+    g_setenv("CUDA_DEVICE_ORDER", "pci_bus_id", true);
+    assert_visible(CK_GPUS_FROM_FILES, "", "stops CUDA programs");
+}
+
+static void test_cuda_order(void)
+{
+    put_tool("/bin/nvidia-smi", UUID_A ", 8.6, Small\n" UUID_B ", 8.0, Large\n", 0);
+    assert_visible(CK_GPUS_THOROUGH, "0:sm_86 1:sm_80", NULL);
+    g_setenv("CUDA_VISIBLE_DEVICES", "0,1", true);
+    assert_visible(CK_GPUS_THOROUGH, "0:sm_86 1:sm_80", NULL);
+    g_setenv("CUDA_VISIBLE_DEVICES", "GPU-ab", true);
+    assert_visible(CK_GPUS_THOROUGH, "1:sm_80", NULL);
+
+    g_setenv("CUDA_VISIBLE_DEVICES", "1", true);
+    assert_visible(CK_GPUS_THOROUGH, "", "may mean any of 2 GPUs");
+    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_THOROUGH);
+    g_autoptr(GPtrArray) targets = ck_gpus_targets(gpus, CK_VENDOR_NVIDIA, NULL);
+    g_autofree char *list = ck_strings_join(targets, ";");
+    g_assert_cmpstr(list, ==, "sm_86;sm_80");
+    g_setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", true);
+    assert_visible(CK_GPUS_THOROUGH, "1:sm_80", NULL);
+}
+
+/* Whatever is cut off the table, no process is made up, and none that draws a desktop counts. */
+static void test_pmon(void)
+{
+    static const char table[] = "# gpu   pid   type   sm    fb   command\n"
+                                "# Idx     #    C/G    %    MB   name\n"
+                                "    0   875     C    22   518   spin\n"
+                                "    0    31     G     9     1   Xorg\n"
+                                "    0    47   C+G     3     1   browser\n"
+                                "    0   922   M+C     -     -   two words\n"
+                                "    1     -     -     -     -   -\n";
+    for (size_t length = 0; length < sizeof table; length++) {
+        g_autofree char *part = g_strndup(table, length);
+        g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(CkGpuProcess));
+        ck_nvidia_pmon_parse(part, found);
+        g_assert_cmpuint(found->len, <=, 2);
+        for (guint i = 0; i < found->len; i++)
+            g_assert_cmpint(g_array_index(found, CkGpuProcess, i).pid, ==, i ? 922 : 875);
+        if (length < sizeof table - 1)
+            continue;
+        g_assert_cmpuint(found->len, ==, 2);
+        g_assert_cmpint(g_array_index(found, CkGpuProcess, 0).sm_percent, ==, 22);
+        g_assert_cmpint(g_array_index(found, CkGpuProcess, 0).mib, ==, 518);
+        g_assert_cmpint(g_array_index(found, CkGpuProcess, 1).sm_percent, ==, -1);
+    }
 }
 
 static void test_nvidia_without_proc(void)
@@ -380,6 +470,9 @@ int main(int argc, char **argv)
     add_machine_test("/gpu/select-and-pin", test_select_and_pin);
     add_machine_test("/gpu/rocminfo-fallback", test_rocminfo_fallback);
     add_machine_test("/gpu/nvidia", test_nvidia);
+    add_machine_test("/gpu/cuda-masks", test_cuda_masks);
+    add_machine_test("/gpu/cuda-order", test_cuda_order);
+    add_machine_test("/gpu/pmon", test_pmon);
     add_machine_test("/gpu/nvidia-without-proc", test_nvidia_without_proc);
     add_machine_test("/gpu/every-truncation", test_every_truncation);
     add_machine_test("/gpu/size-limit", test_size_limit);

@@ -22,7 +22,8 @@ static inline void reset_machine(void)
     g_assert_true(ck_remove_tree(root, NULL));
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_str_has_suffix(*name, "_VISIBLE_DEVICES") || g_str_has_prefix(*name, "HSA_"))
+        if (g_str_has_suffix(*name, "_VISIBLE_DEVICES") || g_str_has_prefix(*name, "HSA_") ||
+            g_str_equal(*name, "CUDA_DEVICE_ORDER"))
             g_unsetenv(*name);
 }
 

@@ -1,0 +1,119 @@
+#include "host/gpu_keeper.h"
+
+#include "base/descendants.h"
+#include "base/dry_run.h"
+#include "base/message.h"
+#include "base/signals.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LOOK_EVERY_MS = 400,
+};
+
+/* Returns the child's status, or gives up on it once ck is gone. */
+static int follow(const CkProc *proc, pid_t ck, const sigset_t *signals)
+{
+    int last = 0;
+    while (getppid() == ck) {
+        siginfo_t info = {0};
+        const int number = sigwaitinfo(signals, &info);
+        /* A signal from the terminal has reached the child already, and comes again from ck. */
+        if (number > 0 && number != SIGCHLD && number != last) {
+            if (info.si_code != SI_KERNEL)
+                ck_proc_signal(proc, number);
+            last = number;
+        }
+        int wait_status = 0;
+        for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
+            if (pid == proc->pid)
+                return ck_exit_status(wait_status);
+    }
+    return CK_STATUS_FAILED;
+}
+
+/* A forked copy of ck, so that it shares the locks, which no program that it starts does. */
+G_GNUC_NORETURN static void keep(CkProc *proc, pid_t ck, const sigset_t *signals)
+{
+    prctl(PR_SET_NAME, "gpu-keeper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    g_autoptr(GError) error = NULL;
+    if (!ck_proc_start(proc, &error)) {
+        ck_print_error(error);
+        _exit(ck_error_status(error));
+    }
+    const int status = follow(proc, ck, signals);
+    ck_descendants_end();
+    _exit(status);
+}
+
+static pid_t start_keeper(CkProc *proc)
+{
+    static const int followed[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(followed); i++)
+        sigaddset(&signals, followed[i]);
+    fflush(stdout);
+    const pid_t ck = getpid();
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    const pid_t keeper = fork();
+    if (keeper == 0)
+        keep(proc, ck, &signals);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return keeper;
+}
+
+/* Returns the keeper's status. */
+static int watch_until_end(const GPtrArray *leases, pid_t keeper)
+{
+    bool forwarded = false;
+    gint64 next_look = 0;
+    for (;;) {
+        int wait_status = 0;
+        const pid_t ended = waitpid(keeper, &wait_status, WNOHANG);
+        if (ended != 0)
+            return ended < 0 ? CK_STATUS_FAILED : ck_exit_status(wait_status);
+        if (ck_signals_caught() && !forwarded) {
+            kill(keeper, ck_signals_caught());
+            forwarded = true;
+        }
+        /* The end of any child cuts the sleep short, that of nvidia-smi too. */
+        ck_signals_sleep(LOOK_EVERY_MS);
+        if (g_get_monotonic_time() < next_look)
+            continue;
+        for (guint i = 0; i < leases->len && !ck_signals_caught(); i++)
+            ck_gpu_watch_look(((CkGpuLease *)leases->pdata[i])->watch);
+        next_look = g_get_monotonic_time() + LOOK_EVERY_MS * G_TIME_SPAN_MILLISECOND;
+    }
+}
+
+bool ck_gpu_keeper_run(const GPtrArray *leases, CkProc *proc, GError **error)
+{
+    if (ck_dry_run())
+        return ck_proc_run(proc, error);
+    ck_signals_hold();
+    const pid_t keeper = start_keeper(proc);
+    if (keeper < 0)
+        ck_error_set_errno(error, "cannot run %s", (const char *)proc->argv->pdata[0]);
+    else
+        proc->status = watch_until_end(leases, keeper);
+    ck_signals_release();
+    /* With no child left to wait for, this only turns the status into an error. */
+    return keeper > 0 && ck_proc_wait(proc, error);
+}
+
+CkGpuSharing ck_gpu_keeper_sharing(const GPtrArray *leases)
+{
+    CkGpuSharing worst = leases->len > 0 ? CK_GPU_ALONE : CK_GPU_SHARING_UNKNOWN;
+    for (guint i = 0; i < leases->len; i++) {
+        const CkGpuSharing sharing = ck_gpu_watch_finish(((CkGpuLease *)leases->pdata[i])->watch);
+        worst = MAX(worst, sharing);
+    }
+    return worst;
+}
