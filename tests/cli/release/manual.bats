@@ -59,6 +59,7 @@ run_examples() {
     ln -sf /bin/true build/bin/transpose_bench
     export CK_ROCPROF_BIN=$SCRATCH/profiler/rocprof-compute STAND_IN_COUNTERS=$FIXTURES/rocprof/wide
     run_examples docs/reference/profiling.md
+    run_examples docs/guides/sharing-gpus.md
     rm build/bin/transpose_bench
 }
 
