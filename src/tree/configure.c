@@ -158,7 +158,7 @@ static bool run_cmake(CkTree *tree, const CkConfigureRequest *request, const CkC
 static void warn_of_guess(const CkTree *tree, const CkValues *values, bool configured)
 {
     if (values->vendor == CK_VENDOR_NVIDIA) {
-        ck_warn("no NVIDIA GPU was found, so the project's default architecture is used\n"
+        ck_warn("no NVIDIA GPU was found, so the architecture is left to the project\n"
                 "Name the one you need, as in: ck configure --gpu sm_90");
         return;
     }

@@ -396,11 +396,26 @@ static void add_kept_values(const Planner *planner)
     }
 }
 
+/* A project may have copied the guess into a cache variable of its own, which it then prefers. */
+static void unset_copies_of_guess(const Planner *planner)
+{
+    const CkConfigurePlan *plan = planner->plan;
+    if (!plan->keeps_cache || !plan->choices->gpu_guessed || plan->values.gpu_guessed)
+        return;
+    for (guint i = 0; i < planner->cached->len; i++) {
+        g_autofree char *name = ck_define_name(planner->cached->pdata[i]);
+        if (g_str_equal(ck_define_value(planner->cached->pdata[i]), CK_FALLBACK_GPU) &&
+            !ck_choices_has_own_value(plan->choices, name))
+            ck_proc_addf(plan->cmake, "-U%s", name);
+    }
+}
+
 static void finish_command(const Planner *planner)
 {
     CkConfigurePlan *plan = planner->plan;
     plan->kept = ck_strings_new();
     plan->optional = ck_strings_new();
+    unset_copies_of_guess(planner);
     add_kept_values(planner);
     g_autoptr(GPtrArray) own = ck_strings_new();
     if (plan->values.rocm_compiler)

@@ -108,7 +108,8 @@ END
 @test "a guessed GPU gives way at the next build, and nothing is tested for it meanwhile" {
     new_project project <<'END'
 enable_testing()
-add_test(NAME check COMMAND touch ran-for-${GPU_TARGETS})
+set(OWN_COPY ${GPU_TARGETS} CACHE STRING "")
+add_test(NAME check COMMAND touch ran-for-${OWN_COPY})
 END
     ck build
     run -0 ck build
