@@ -132,8 +132,7 @@ static bool needs_configuring(const CkTree *tree, const CkConfigureRequest *requ
 /* The project may have been put right since it failed to heed --gpu or --build-type. */
 static bool regenerate_if_unverified(CkTree *tree, GError **error)
 {
-    g_autoptr(CkChoices) choices = ck_choices_load(tree->dir, NULL);
-    if (!choices || (!choices->unverified_gpu && !choices->unverified_build_type))
+    if (!ck_tree_is_unverified(tree))
         return true;
     g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
     ck_proc_add(ninja, "build.ninja", NULL);

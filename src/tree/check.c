@@ -94,7 +94,7 @@ char *ck_tree_configure_command(const CkTree *tree)
     if (tree->root_is_named)
         append_folder(command, "-S", tree->root);
     g_autofree char *usual = tree->root ? ck_path_resolve("build", tree->root) : NULL;
-    if (g_strcmp0(usual, tree->dir) != 0)
+    if (tree->any_source || g_strcmp0(usual, tree->dir) != 0)
         append_folder(command, "--build-dir", tree->dir);
     return g_string_free(command, FALSE);
 }

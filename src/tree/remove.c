@@ -147,6 +147,12 @@ static bool refuse(const char *dir, const char *reason, GError **error)
                    "will not remove %s: %s\nCheck --build-dir and CK_BUILD_DIR.", dir, reason);
 }
 
+bool ck_tree_holds_build(const CkTree *tree)
+{
+    return ck_dir_has(tree->dir, "CMakeCache.txt") || ck_dir_has(tree->dir, CK_TREE_CHOICES) ||
+           ck_dir_has(tree->dir, "CMakeFiles/cmake.check_cache");
+}
+
 static bool plan(const CkTree *tree, const char *workload_dir, GPtrArray *removed, GPtrArray **kept,
                  GError **error)
 {
@@ -158,7 +164,7 @@ static bool plan(const CkTree *tree, const char *workload_dir, GPtrArray *remove
     if (!*kept || !g_file_test(dir, G_FILE_TEST_EXISTS))
         return *kept != NULL;
 
-    const bool is_tree = ck_dir_has(dir, "CMakeCache.txt") || ck_dir_has(dir, CK_TREE_CHOICES);
+    const bool is_tree = ck_tree_holds_build(tree);
     g_autoptr(GPtrArray) all_kept = ck_strings_new();
     for (guint i = 0; i < (*kept)->len; i++)
         keep(all_kept, (*kept)->pdata[i], NULL);

@@ -4,6 +4,9 @@
 
 #include "tree/tree.h"
 
+/* Whether CMake or ck has begun a build in the folder, even if its cache has since been deleted. */
+bool ck_tree_holds_build(const CkTree *tree);
+
 /* Fails unless the folder is a build tree of its project, or holds nothing to remove.
  * `workload_dir` has saved profiles besides BUILD/workloads, and may be NULL. */
 bool ck_tree_check_removal(const CkTree *tree, const char *workload_dir, GError **error);

@@ -257,3 +257,9 @@ bool ck_tree_verify(const CkTree *tree, CkChoices *choices, GError **error)
     g_clear_pointer(&choices->unverified_build_type, g_free);
     return ck_choices_save(choices, tree->dir, error);
 }
+
+bool ck_tree_is_unverified(const CkTree *tree)
+{
+    g_autoptr(CkChoices) choices = ck_choices_load(tree->dir, NULL);
+    return choices && (choices->unverified_gpu || choices->unverified_build_type);
+}

@@ -7,6 +7,8 @@
  * failed goes on failing until it is cured, or configured without that request. */
 bool ck_tree_verify(const CkTree *tree, CkChoices *choices, GError **error);
 
+bool ck_tree_is_unverified(const CkTree *tree);
+
 /* Whether CMake itself has flags for this build type, or means it to have none. */
 bool ck_build_type_is_standard(const char *type);
 

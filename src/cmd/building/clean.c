@@ -1,11 +1,9 @@
 #include "base/dry_run.h"
 #include "base/message.h"
-#include "base/path.h"
 #include "builder/builder.h"
 #include "cli/prompt.h"
 #include "cmd/building/options.h"
 #include "tree/check.h"
-#include "tree/choices.h"
 #include "tree/remove.h"
 
 static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
@@ -13,7 +11,7 @@ static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
     const char *profiles = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
     if (!ck_context_root(context, error) || !ck_tree_check_removal(tree, profiles, error))
         return false;
-    if (g_hash_table_size(tree->cache) == 0 && !ck_dir_has(tree->dir, CK_TREE_CHOICES)) {
+    if (!ck_tree_holds_build(tree)) {
         ck_note("Nothing to clean: %s holds no build", tree->dir);
         return true;
     }

@@ -6,6 +6,7 @@
 #include "cli/json/building.h"
 #include "cmd/building/options.h"
 #include "tree/presets.h"
+#include "tree/verify.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -99,7 +100,13 @@ static bool run(CkContext *context, GError **error)
     request.cache = ck_args_has(context->args, "cache");
     request.mode = choose_mode(context->args);
     const CkTreeOptions located_by = ck_context_tree_options(context);
-    if (!ck_tree_configure(tree, &request, error) || !ck_tree_remember(tree, &located_by, error))
+    if (!ck_tree_configure(tree, &request, error)) {
+        /* Else a bare `ck build` would go on in another tree, also once this one is cured. */
+        if (ck_tree_is_configured(tree) && ck_tree_is_unverified(tree))
+            ck_tree_remember(tree, &located_by, NULL);
+        return false;
+    }
+    if (!ck_tree_remember(tree, &located_by, error))
         return false;
     if (!ck_dry_run())
         (ck_context_json(context) ? ck_json_print_configured : ck_builder_report)(tree);

@@ -35,6 +35,15 @@ END
     ck build -B 'my tree' -n
 }
 
+@test "a preset's tree that failed --gpu is still the one that a build goes on in" {
+    kernel_project --offload-arch=gfx908 </dev/null
+    write_presets
+    run -1 ck configure --preset own --gpu gfx90a
+    follow_hint 'To take the tree as it is'
+    run -0 ck build --dry-run
+    assert_matches "^ninja -C $PWD/build/own "
+}
+
 @test "the hint writes an NVIDIA GPU as the project's variable does" {
     kernel_project -arch=sm_80 </dev/null
     for pair in '80;86=90' sm_80=sm_90 8.0=9.0; do

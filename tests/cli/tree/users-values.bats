@@ -96,6 +96,8 @@ END
     assert_cached CMAKE_GENERATOR Ninja build/own
     assert_cached BUILD_DEV TRUE build/own
     assert_cached FAST OFF build/own
+    cmake -GNinja -B plain && rm plain/CMakeCache.txt
+    ck configure -B plain --fresh
 }
 
 @test "the tree's own ninja builds it, and ninja-build serves as ninja" {
