@@ -106,3 +106,22 @@ END
     on_both_toolchains same_as_plain
     was_given 'own /[^ ]*cc .*with rule'
 }
+
+same_as_plain_in_hip() {
+    same_as_plain "-DCMAKE_CXX_COMPILER=$HIP_CXX" "-DCMAKE_CXX_COMPILER_LAUNCHER=$SPY;option"
+    was_given "option $HIP_CXX .*kernel.cpp"
+}
+
+@test "a launcher gets the real HIP compiler" {
+    echo 'extern "C" __attribute__((global)) void kernel(int *out) { *out = 1; }' >kernel.cpp
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.21)
+set(CMAKE_CXX_COMPILER_ID_RUN TRUE)
+set(CMAKE_CXX_COMPILER_FORCED TRUE)
+project(kernel CXX)
+add_library(kernel OBJECT kernel.cpp)
+target_compile_options(kernel PRIVATE -xhip --offload-arch=gfx90a --cuda-device-only -nogpuinc -nogpulib)
+add_custom_target(table ALL touch table)
+END
+    on_both_toolchains same_as_plain_in_hip
+}

@@ -3,6 +3,7 @@
 # bats file_tags=slow
 load ../../support/common
 load ../../support/hungry
+load ../../support/hip
 
 OBJECTS=build/CMakeFiles/objects.dir
 
@@ -175,11 +176,21 @@ assert_generated_whole() {
     assert_generated_whole ninja -C build
 }
 
-@test "SIGKILL to ck and ninja ends the custom commands, and the next build makes their output" {
+ck_and_ninja_are_killed() {
     start_stuck_generators
     kill -KILL -- "-$CK_PID"
     wait_for_family
     assert_generated_whole ck build
+}
+
+@test "SIGKILL to ck and ninja ends the custom commands, and the next build makes their output" {
+    ck_and_ninja_are_killed
+}
+
+# bats test_tags=once
+@test "SIGKILL to ck and ninja 1.13 leaves no output that is trusted" {
+    need_new_ninja
+    PATH=$NEW_NINJA_BIN:$PATH ck_and_ninja_are_killed
 }
 
 @test "a paused job does not outlive a killed ck" {
