@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "sched/link.h"
+#include "tree/launcher.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -22,11 +23,13 @@ static bool has_argument(const CkNinjaRequest *request, const char *argument)
 CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
 {
     CkNinjaOutput *output = g_new(CkNinjaOutput, 1);
+    const bool verbose =
+        request->verbose || has_argument(request, "-v") || has_argument(request, "--verbose");
+    const bool is_live = request->view && request->view->progress;
     *output = (CkNinjaOutput){
         .request = request,
-        .shows_status = !request->view || !request->view->progress || request->verbose ||
-                        has_argument(request, "-v") || has_argument(request, "--verbose") ||
-                        has_argument(request, "-n"),
+        .shows_commands = verbose,
+        .shows_status = !is_live || verbose || has_argument(request, "-n"),
         .log = log,
         .unfinished = g_string_new(NULL),
         .held = ck_strings_new(),
@@ -123,8 +126,19 @@ static void append_line(GString *text, const char *line)
     g_string_append_c(g_string_append(text, line), '\n');
 }
 
+/* A custom command with no COMMENT has its command for a status. */
+static bool shows_launcher(const CkNinjaOutput *output, const char *line)
+{
+    unsigned ignored = 0;
+    return !output->shows_commands && parse_status(line, &ignored, &ignored) &&
+           strstr(line, "/" CK_LAUNCHER_SCRIPT);
+}
+
 static void pass_on(CkNinjaOutput *output, const char *line)
 {
+    g_autofree char *stripped = shows_launcher(output, line) ? ck_launcher_strip(line) : NULL;
+    if (stripped)
+        line = stripped;
     g_autofree char *plain = ck_strip_escapes(g_strdup(line));
     append_line(output->for_log, plain);
     output->failed += output->after_status && g_str_has_prefix(plain, "FAILED: ");

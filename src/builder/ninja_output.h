@@ -20,6 +20,7 @@ typedef struct {
     bool strips_colour;
 
     const CkNinjaRequest *request; /* private from here on */
+    bool shows_commands;
     bool shows_status;
     bool after_status;
     unsigned inner_done; /* the last status of a ninja within a job */

@@ -33,21 +33,12 @@ bool ck_job_lacks_launcher(pid_t ninja, pid_t ninja_child)
     return !g_str_has_prefix(command, inherited);
 }
 
-/* As the project wrote it: without ninja's shell and our launcher. */
-static char *own_command(pid_t ninja_child)
-{
-    g_autofree char *line = ck_process_command(ninja_child);
-    g_autoptr(GRegex) ours =
-        g_regex_new("^/bin/sh -c |(?<![^ ])(\\{ )?(\"/[^\"]*|/[^ ]*)/" CK_LAUNCHER_SCRIPT
-                    "\"? (\\|\\| exit; \\} && )?",
-                    G_REGEX_RAW, 0, NULL);
-    char *command = g_regex_replace_literal(ours, line, -1, 0, "", 0, NULL);
-    return command ? command : g_steal_pointer(&line);
-}
-
 CkJob *ck_job_new_bare(pid_t ninja_child, const char *source_dir)
 {
-    g_autofree char *command = own_command(ninja_child);
+    static const char shell[] = "/bin/sh -c ";
+    g_autofree char *line = ck_process_command(ninja_child);
+    g_autofree char *command =
+        ck_launcher_strip(line + (g_str_has_prefix(line, shell) ? strlen(shell) : 0));
     g_auto(GStrv) arguments = NULL;
     const bool parsed = g_shell_parse_argv(command, NULL, &arguments, NULL);
     /* In a custom command -o may mean anything. */

@@ -39,11 +39,11 @@ static const char script[] =
  * command to the shell: custom commands need that, and so does whatever starts with a builtin. */
 static const char hook_start[] =
     "# Written by ck, format 1.\n"
-    "if(COMMAND _ck_launch_finish)\n"
+    "if(COMMAND _ck_launch_finish OR CMAKE_VERSION VERSION_LESS 3.19)\n"
     "  return()\n"
     "endif()\n"
     "cmake_policy(PUSH)\n"
-    "cmake_policy(VERSION 3.10)\n"
+    "cmake_policy(VERSION 3.19)\n"
     "function(_ck_launch_wrap kind)\n"
     "  get_property(own ${ARGN} PROPERTY RULE_LAUNCH_${kind})\n"
     "  string(FIND \"${own}\" \"${script}\" wrapped)\n"
@@ -63,13 +63,12 @@ static const char hook_start[] =
     "  set_property(${ARGN} PROPERTY RULE_LAUNCH_${kind} \"${ours}\")\n"
     "endfunction()\n"
     "function(_ck_launch_finish tries)\n"
-    "  if(tries GREATER 0)\n"
-    "    cmake_language(DEFER GET_CALL_IDS later)\n"
-    "    if(NOT \"${later}\" STREQUAL \"\")\n"
-    "      math(EXPR tries \"${tries} - 1\")\n"
-    "      cmake_language(EVAL CODE \"cmake_language(DEFER CALL _ck_launch_finish ${tries})\")\n"
-    "      return()\n"
-    "    endif()\n"
+    "  # Go last, but do not wait for ever for a call that wants the same.\n"
+    "  cmake_language(DEFER GET_CALL_IDS later)\n"
+    "  if(tries GREATER 0 AND NOT \"${later}\" STREQUAL \"\")\n"
+    "    math(EXPR tries \"${tries} - 1\")\n"
+    "    cmake_language(EVAL CODE \"cmake_language(DEFER CALL _ck_launch_finish ${tries})\")\n"
+    "    return()\n"
     "  endif()\n";
 
 static const char hook_end[] =
@@ -108,11 +107,7 @@ static const char hook_end[] =
     "    set(level \"${below}\")\n"
     "  endwhile()\n"
     "endfunction()\n"
-    "if(CMAKE_VERSION VERSION_LESS 3.19)\n"
-    "  _ck_launch_finish(0)\n"
-    "else()\n"
-    "  cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL _ck_launch_finish 100)\n"
-    "endif()\n"
+    "cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\" CALL _ck_launch_finish 100)\n"
     "cmake_policy(POP)\n";
 
 /* A tree that exists has its CMakeSystem.cmake already. */
@@ -165,6 +160,15 @@ static bool has_script_in_variables(const CkTree *tree)
 bool ck_launcher_is_installed(const CkTree *tree)
 {
     return has_hook(tree) || has_script_in_variables(tree);
+}
+
+char *ck_launcher_strip(const char *command)
+{
+    g_autoptr(GRegex) ours = g_regex_new("(?<![^ ])(\\{ )?(\"/[^\"]*|/[^ ]*)/" CK_LAUNCHER_SCRIPT
+                                         "\"? (\\|\\| exit; \\} && )?",
+                                         G_REGEX_RAW, 0, NULL);
+    char *stripped = g_regex_replace_literal(ours, command, -1, 0, "", 0, NULL);
+    return stripped ? stripped : g_strdup(command);
 }
 
 /* Quoted exactly as CMake quotes a CMAKE_<LANG>_COMPILER_LAUNCHER for ninja, so that the commands

@@ -33,5 +33,8 @@ bool ck_launcher_configure(const CkLauncherSetup *setup, CkProc *cmake, GError *
 /* Whether the tree's commands run through the script. */
 bool ck_launcher_is_installed(const CkTree *tree);
 
+/* A command of such a tree as the project wrote it. */
+char *ck_launcher_strip(const char *command);
+
 /* Puts back the files that such a tree needs, if they have gone. */
 bool ck_launcher_restore(const CkTree *tree, GError **error);

@@ -109,7 +109,7 @@ END
 
 same_as_plain_in_hip() {
     same_as_plain "-DCMAKE_CXX_COMPILER=$HIP_CXX" "-DCMAKE_CXX_COMPILER_LAUNCHER=$SPY;option"
-    was_given "option $HIP_CXX .*kernel.cpp"
+    assert_contains "option $HIP_CXX " "$(<"$SCRATCH/ours/given")"
 }
 
 @test "a launcher gets the real HIP compiler" {

@@ -122,6 +122,16 @@ generators() {
     [[ -e build/made ]]
 }
 
+@test "a custom command is shown as the project wrote it, also on the console" {
+    sources one 1 take 1
+    hungry_project 'add_custom_target(plain echo one)' 'add_custom_target(console echo two USES_TERMINAL)'
+    run ck build --build-dir 'a build' plain console
+    assert_success
+    assert_contains "cd \"$PWD/a build\" && echo one"
+    assert_lacks '|| exit'
+    assert_equal "$(grep -c ' command:' 'a build/.ck/history')" 2
+}
+
 @test "ninja's -n says what would run, and claims nothing" {
     sources one 2 take 1
     hungry_project
