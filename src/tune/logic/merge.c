@@ -54,7 +54,7 @@ static void find_bases(const GPtrArray *inputs, guint in_first_of_several, const
     for (guint i = 0; i < inputs->len; i++) {
         CkMergeInput *input = inputs->pdata[i];
         g_autofree char *place = ck_merge_output_path(output, input->name);
-        input->is_output = !input->text && ck_is_file(place) && ck_same_file(input->path, place);
+        input->is_output = ck_is_file(place) && ck_same_file(input->path, place);
         input->is_base = input->is_output || (i < in_first_of_several && !input->is_partial);
         if (input->is_output && ck_merge_is_one_file(output)) {
             g_free(input->name);

@@ -40,6 +40,7 @@ static void free_input(gpointer data)
     g_free(input->path);
     g_free(input->name);
     g_clear_pointer(&input->text, g_bytes_unref);
+    g_clear_pointer(&input->logic, ck_logic_free);
     g_clear_pointer(&input->library, g_hash_table_unref);
     g_free(input);
 }
@@ -55,6 +56,15 @@ CkMergeInput *ck_merge_inputs_add_file(GPtrArray *inputs, const char *path)
     *input = (CkMergeInput){.path = g_strdup(path), .name = g_path_get_basename(path), .files = 1};
     g_ptr_array_add(inputs, input);
     return input;
+}
+
+CkLogic *ck_merge_input_parse(CkMergeInput *input, GError **error)
+{
+    if (input->logic)
+        return g_steal_pointer(&input->logic);
+    if (!input->text)
+        input->text = ck_merge_read(input->path, error);
+    return input->text ? ck_logic_parse(input->text, input->path, error) : NULL;
 }
 
 static bool is_tensile_output(const char *dir)
@@ -147,14 +157,18 @@ static bool are_partial_results(CkMergeInput *const *files, guint count)
     for (guint i = 0; i < count; i++) {
         if (files[i]->is_partial)
             continue;
-        g_autoptr(CkLogic) logic = ck_logic_load(files[i]->path, NULL);
+        g_autoptr(CkLogic) logic = ck_merge_input_parse(files[i], NULL);
         g_autofree char *name = g_path_get_basename(files[i]->name);
         const CkLogicHeader *first = g_hash_table_lookup(headers, name);
         if (!logic || (first && !ck_logic_header_fits(first, logic)))
             return false;
-        repeats |= first != NULL;
-        if (!first)
-            g_hash_table_insert(headers, g_steal_pointer(&name), ck_logic_header_new(logic));
+        if (first) {
+            repeats = true;
+            g_clear_pointer(&files[i]->text, g_bytes_unref);
+            continue;
+        }
+        g_hash_table_insert(headers, g_steal_pointer(&name), ck_logic_header_new(logic));
+        files[i]->logic = g_steal_pointer(&logic); /* a base, which the merge holds anyway */
     }
     return repeats;
 }

@@ -1,7 +1,7 @@
 /* Finds the logic files that the inputs of a merge stand for. */
 #pragma once
 
-#include "base/error.h"
+#include "tune/logic/logic.h"
 
 /* Where, in its output folder, Tensile leaves logic files. */
 #define CK_TUNE_LOGIC_DIR "3_LibraryLogic"
@@ -10,6 +10,7 @@ typedef struct {
     char *path;
     char *name;          /* its place in the output, such as "Equality/x.yaml" */
     GBytes *text;        /* NULL until it is read */
+    CkLogic *logic;      /* parsed from `text` ahead of its turn, or NULL */
     GHashTable *library; /* the names of all files in its library folder; NULL when it has none */
     guint files;         /* that it was made from */
     bool is_partial;     /* one of several results of a tuning */
@@ -28,5 +29,7 @@ GBytes *ck_merge_read(const char *path, GError **error);
 /* An array that owns its CkMergeInput. */
 GPtrArray *ck_merge_inputs_new(void);
 CkMergeInput *ck_merge_inputs_add_file(GPtrArray *inputs, const char *path);
+/* Reads `text` if need be. The caller frees the result. */
+CkLogic *ck_merge_input_parse(CkMergeInput *input, GError **error);
 /* Adds a file, or the files of a folder in sorted order. That search leaves out `output`. */
 bool ck_merge_inputs_add(GPtrArray *inputs, const char *path, const char *output, GError **error);

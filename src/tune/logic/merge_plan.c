@@ -50,9 +50,7 @@ void ck_merge_plan_free(CkMergePlan *plan)
 
 static CkLogic *read_input(const CkMergePlan *plan, CkMergeInput *input, GError **error)
 {
-    if (!input->text)
-        input->text = ck_merge_read(input->path, error);
-    CkLogic *logic = input->text ? ck_logic_parse(input->text, input->path, error) : NULL;
+    CkLogic *logic = ck_merge_input_parse(input, error);
     for (guint i = 0; logic && !input->is_base && i < HARDWARE_KEYS; i++) {
         const HardwareKey wanted = hardware_key(&plan->options, i);
         if (!wanted.is_given || ck_yaml_text(logic->hardware, wanted.key))
