@@ -6,8 +6,12 @@ list(TRANSFORM CK_COMMAND_NAMES PREPEND "${PROJECT_BINARY_DIR}/ck-" OUTPUT_VARIA
 install(TARGETS ck)
 install(FILES ${ck_links} TYPE BIN)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+# The manual, with all that its pages link to, laid out as in the checkout.
+file(GLOB ck_top_pages *.md)
+install(FILES ${ck_top_pages} LICENSE TYPE DOC)
+install(FILES packaging/THIRD-PARTY.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
+install(DIRECTORY docs skills TYPE DOC)
+install(DIRECTORY examples TYPE DOC PATTERN "build*" EXCLUDE)
 install(DIRECTORY skills DESTINATION ${ck_data_dir})
 
 # The scripts run when installing, so that an ordinary build pays nothing for them.
@@ -43,4 +47,5 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "docker.io | podman")
 if(NOT CK_STATIC)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()
+set(CPACK_POST_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/InstalledSize.cmake)
 include(CPack)

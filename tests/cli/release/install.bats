@@ -32,6 +32,17 @@ assert_installed() {
     assert_equal "$output" 'Package: ck-tools'
 }
 
+@test "the .deb says how large it is, and none of its links is dead" {
+    local said measured page link
+    said=$(dpkg-deb --field "$FILE_SCRATCH"/packages/*.deb Installed-Size)
+    measured=$(du -sk --apparent-size "$DEB" | cut -f 1)
+    ((said * 10 > measured * 9 && said * 10 < measured * 11)) || fail "it says $said KiB, and takes $measured"
+    assert_equal "$(find "$DEB" -xtype l)" ''
+    while IFS=: read -r page link; do
+        [[ -e ${page%/*}/${link#](} ]] || fail "$page: $link"
+    done < <(grep -roE --include '*.md' '\]\([^):#]+[)#]' "$DEB" | sed 's/.$//')
+}
+
 @test "the tarball works wherever it is unpacked" {
     cp -a "$TARBALL" 'some where'
     assert_installed "$PWD/some where"
