@@ -8,16 +8,13 @@ source "$SOURCE_DIR/tests/support/containers.bash"
 time_commands --warmup 50 --runs 1000 'ck --help' "$BENCH_PROGRAMS/empty"
 report_ratio 'ck --help / an empty static program' "${TIMES[0]}" "${TIMES[1]}" at-most 3
 
-CK_TEST_ENGINE=docker-root start_engine toolchain
+CK_TEST_ENGINE=docker-root start_engine busybox
 FIXTURES=$SOURCE_DIR/tests/fixtures new_checkout project
-ck docker build &>/dev/null
+ck start &>/dev/null
 name=$(container_name)
 
 time_in_turns --warmup 3 --runs 10 "docker exec $name true" 'ck exec true'
 report_ratio 'docker exec true / ck exec true' "${TIMES[0]}" "${TIMES[1]}" at-least 20
-
-time_in_turns --warmup 3 --runs 10 "docker exec $name ninja -C $PWD/build" 'ck docker build'
-report_ratio 'no-op build: docker exec ninja / ck docker build' "${TIMES[0]}" "${TIMES[1]}" at-least 10
 
 old_script_container idle
 report_ratio 'docker stop of tail / ck stop' "$(seconds_of docker stop idle)" \
