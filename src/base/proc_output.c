@@ -64,6 +64,7 @@ static bool abandon(CkProc *proc, GError **error)
 {
     ck_proc_signal(proc, SIGKILL);
     proc->pid = 0;
+    proc->timed_out = true;
     ck_signals_release();
     return ck_fail(error, CK_ERROR_FAILED, "%s gave no answer in %g s",
                    (const char *)proc->argv->pdata[0], proc->most_silence_ms / 1000.0);

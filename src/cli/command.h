@@ -48,6 +48,9 @@ typedef enum {
     /* Takes no notice of the preset that was configured last. */
     CK_CHOOSES_TREE = 1 << 9,
     CK_USES_SAVED_PROFILES = 1 << 10,
+    /* It judges or measures the user's programs. In a container, that must be of the configured
+     * image, and what they write must reach the host. */
+    CK_RUNS_PROGRAMS = 1 << 16,
 } CkCommandFlags;
 
 typedef struct CkCommand CkCommand;

@@ -8,6 +8,8 @@
 #include "container/inside.h"
 #include "container/inventory.h"
 #include "container/layout.h"
+#include "container/results.h"
+#include "container/root_only.h"
 #include "tree/access.h"
 #include "tree/origin.h"
 #include "tree/toolchain.h"
@@ -61,12 +63,29 @@ static bool check_paths(const CkContext *context, const CkInside *inside, GError
             ck_warn("--%s %s is not mounted, so it means the container's own, not the host's",
                     option->name, value);
     }
-    const char *profiles = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
-    if (profiles && (context->command->flags & CK_USES_SAVED_PROFILES) &&
-        !is_mounted(inside, profiles))
-        ck_warn("%s (%s) is not mounted, so it means the container's own, not the host's", profiles,
-                ck_settings_origin(context->settings, CK_SETTING_WORKLOAD_DIR));
     return true;
+}
+
+static bool check_profiles(const CkContext *context, const CkInside *inside, GError **error)
+{
+    const char *named = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR);
+    const char *dir = named ? named : inside->spec->build_dir;
+    if (!(context->command->flags & CK_USES_SAVED_PROFILES) || !dir || is_mounted(inside, dir))
+        return true;
+    const char *origin = named ? ck_settings_origin(context->settings, CK_SETTING_WORKLOAD_DIR)
+                               : "the build directory";
+    if (!(context->command->flags & CK_RUNS_PROGRAMS)) {
+        ck_warn("%s (%s) is not mounted, so it means the container's own, not the host's", dir,
+                origin);
+        return true;
+    }
+    g_autofree char *mount = g_strconcat("--mount=", dir, NULL);
+    g_autofree char *cure =
+        ck_spec_recreate_command(inside->spec, inside->connection->container, mount);
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "%s (%s) is not mounted, so the profile would stay in container %s\n"
+                   "To add it: %s",
+                   dir, origin, inside->connection->name, cure);
 }
 
 static bool check_build_dir(const CkInside *inside, const char *dir, GError **error)
@@ -86,11 +105,8 @@ static bool check_build_dir(const CkInside *inside, const char *dir, GError **er
 static bool check_mounts(const CkContext *context, const CkInside *inside, const CkTree *tree,
                          GError **error)
 {
-    const CkContainer *container = inside->connection->container;
-    if (inside->spec->root && !inside->root)
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s is for the checkout %s, not %s\nChoose another name.",
-                       container->name, container->checkout, inside->spec->root);
+    if (!ck_inside_check_checkout(inside, error))
+        return false;
     if (!tree)
         return true;
     g_autofree char *second = g_strconcat(tree->dir, context->command->second_tree_suffix, NULL);
@@ -101,13 +117,18 @@ static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GEr
 {
     g_autoptr(CkInside) inside = ck_inside_open(spec, needs_workspace(tree), error);
     if (!inside || !check_mounts(context, inside, tree, error) ||
-        !check_paths(context, inside, error))
+        !check_paths(context, inside, error) || !check_profiles(context, inside, error))
         return false;
+    inside->host_paths = true;
     if (inside->root)
         g_ptr_array_add(inside->request->env, g_strconcat(ROOT_VARIABLE "=", inside->root, NULL));
     ck_inside_add_argument(inside, "ck");
     for (guint i = 0; context->words->pdata[i]; i++)
         ck_inside_add_argument(inside, context->words->pdata[i]);
+    const bool runs_programs = context->command->flags & CK_RUNS_PROGRAMS;
+    if (runs_programs &&
+        (!ck_results_check(inside, error) || !ck_inside_check_image(inside, error)))
+        return false;
 
     CkClientOptions options = {0};
     if (inside->root && !g_str_equal(inside->root, spec->root))
@@ -133,10 +154,8 @@ static bool run_where_tree_lives(CkContext *context, const CkTree *tree, bool as
     g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, NULL, false, error);
     if (!spec)
         return false;
-    if (tree) {
-        g_free(spec->build_dir);
-        spec->build_dir = g_strdup(tree->dir);
-    }
+    if (tree)
+        ck_cmd_container_use_tree(spec, tree);
     spec->preferred = asked ? NULL : container;
     const bool only_running = (command->flags & CK_STARTS_NO_CONTAINER) && !context->through_docker;
     if ((host_cannot || only_running) && !has_container(spec, only_running))
@@ -175,6 +194,19 @@ static bool place_and_run(CkContext *context, GError **error)
     return false;
 }
 
+static void explain_root_only_tools(GError **error)
+{
+    static const char *const tools[] = {"cmake", "ninja", "ctest", "hipcc", "nvcc"};
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+        g_autofree char *cause =
+            strstr((*error)->message, tools[i]) ? ck_root_only_explain(tools[i]) : NULL;
+        if (cause) {
+            ck_error_hint(error, "%s", cause);
+            return;
+        }
+    }
+}
+
 bool ck_place_and_run(CkContext *context, GError **error)
 {
     const CkCommand *command = context->command;
@@ -182,6 +214,8 @@ bool ck_place_and_run(CkContext *context, GError **error)
         return false;
     if (place_and_run(context, error))
         return true;
+    if (ck_getenv(CK_INSIDE_VARIABLE))
+        explain_root_only_tools(error);
     if (command->after_failure)
         command->after_failure(context, *error);
     return false;

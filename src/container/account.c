@@ -11,11 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What the kernel shows for a group that has no number in this user namespace. */
-enum {
-    UNMAPPED_GROUP = 65534
-};
-
 /* passwd and group both hold "name:x:id:...". */
 static bool has_field(const char *line, guint index, const char *value)
 {
@@ -59,8 +54,9 @@ static void add_group(GArray *groups, gid_t gid)
  * made by the scripts lacks. */
 static GArray *wanted_groups(gid_t primary)
 {
-    gid_t present[256];
-    const int count = getgroups(G_N_ELEMENTS(present), present);
+    const int room = getgroups(0, NULL);
+    g_autofree gid_t *present = g_new0(gid_t, room + 1);
+    const int count = getgroups(room, present);
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(gid_t));
     add_group(groups, primary);
     for (int i = 0; i < count; i++)
@@ -87,7 +83,7 @@ static void join_groups(gid_t primary, const char *name)
         const gid_t gid = g_array_index(groups, gid_t, i);
         g_autofree char *numbered = g_strdup_printf("group%u", gid);
         add_entry("/etc/group", gid == primary ? name : numbered, gid, "", false);
-        unmapped = unmapped || gid == UNMAPPED_GROUP;
+        unmapped = unmapped || gid == CK_UNMAPPED_GROUP;
     }
     /* Groups that rootless Podman kept from the host have no number here: setgroups would lose
      * them for good. */
@@ -95,13 +91,18 @@ static void join_groups(gid_t primary, const char *name)
         setgroups(groups->len, (const gid_t *)(gconstpointer)groups->data);
 }
 
-static void set_environment(const char *name)
+void ck_account_put_tools_first(void)
 {
     g_autofree char *self = ck_self_path();
     g_autofree char *tools = g_path_get_dirname(self);
     g_autofree char *path =
         g_strconcat(tools, ":", ck_getenv("PATH") ? ck_getenv("PATH") : "/usr/bin:/bin", NULL);
     g_setenv("PATH", path, TRUE);
+}
+
+static void set_environment(const char *name)
+{
+    ck_account_put_tools_first();
     g_setenv("HOME", CK_INSIDE_HOME, TRUE);
     g_setenv("USER", name, TRUE);
     g_setenv("LOGNAME", name, TRUE);

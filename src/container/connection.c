@@ -9,6 +9,7 @@
 #include "container/replaced.h"
 #include "container/state.h"
 #include "container/tools.h"
+#include "container/variables.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -60,7 +61,7 @@ CkConnection *ck_connection_open(CkSpec *spec, GError **error)
         return g_steal_pointer(&connection);
     if (quick)
         connection->name = g_strdup(container->name);
-    else if (container->running && call_supervisor(connection, -1))
+    else if (container->running && call_supervisor(connection, CK_ENGINE_ACTION * 1000))
         ck_state_remember(spec, container);
     if (connection->socket >= 0 && !ck_tools_refresh(spec, container->state_dir, error))
         return NULL;
@@ -131,8 +132,14 @@ static bool dig_tunnel(Tunnel *tunnel, CkProc *exec, GError **error)
     const bool started = piped && ck_proc_start(exec, error);
     ck_fd_close(&input[0]);
     ck_fd_close(&output[1]);
-    if (started && hears_hello(&tunnel->channel, -1))
+    const gint64 deadline = g_get_monotonic_time() + CK_ENGINE_ACTION * G_TIME_SPAN_SECOND;
+    if (started && hears_hello(&tunnel->channel, CK_ENGINE_ACTION * 1000))
         return true;
+    if (g_get_monotonic_time() >= deadline) {
+        close_tunnel(tunnel);
+        return ck_fail(error, CK_ERROR_LIMIT, "the engine gave no answer in %d s",
+                       CK_ENGINE_ACTION);
+    }
 
     /* Docker reports some failures on the command's output. */
     g_autofree char *printed = g_strdup(tunnel->channel.buffer->str);
@@ -163,10 +170,12 @@ static bool open_tunnel(const CkConnection *connection, bool as_root, Tunnel *tu
             ck_proc_add(exec, "--detach-keys=", NULL);
         ck_proc_add(exec, connection->container->id, program, "serve", "--", NULL);
         ck_create_add_account(exec, uid, gid);
-        if (dig_tunnel(tunnel, exec, attempt == 2 ? error : NULL))
+        g_autoptr(GError) failure = NULL;
+        if (dig_tunnel(tunnel, exec, &failure))
             return true;
-        if (attempt == 2) {
-            g_prefix_error(error, "cannot run commands in container %s: ", connection->name);
+        if (attempt == 2 || g_error_matches(failure, CK_ERROR, CK_ERROR_LIMIT)) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                       "cannot run commands in container %s: ", connection->name);
             return false;
         }
         if (!ck_signals_check(error) ||
@@ -221,8 +230,14 @@ bool ck_connection_print(const CkConnection *connection, const CkRequest *reques
     ck_proc_addf(exec, "--user=%u:%u", uid, gid);
     if (request->dir)
         ck_proc_addf(exec, "--workdir=%s", request->dir);
-    for (guint i = 0; i < request->env->len; i++)
-        ck_proc_addf(exec, "--env=%s", (const char *)request->env->pdata[i]);
+    for (guint i = 0; i < request->env->len; i++) {
+        g_auto(GStrv) pair = g_strsplit(request->env->pdata[i], "=", 2);
+        /* A value from the caller's environment may be a secret. The engine finds it by name. */
+        const bool callers =
+            !g_strcmp0(g_getenv(pair[0]), pair[1]) ||
+            (g_getenv(pair[0]) && ck_variables_is_forwarded(request->env->pdata[i]));
+        ck_proc_addf(exec, "--env=%s", callers ? pair[0] : (const char *)request->env->pdata[i]);
+    }
     ck_proc_add(exec, connection->name, NULL);
     ck_proc_add_all(exec, request->argv);
     return ck_proc_run(exec, error);

@@ -31,7 +31,7 @@ static GArray *read_mounts(const CkJson *list)
     return mounts;
 }
 
-static const char *mounted_at(const CkContainer *container, const char *inside)
+const char *ck_container_mounted_at(const CkContainer *container, const char *inside)
 {
     for (guint i = 0; i < container->mounts->len; i++)
         if (g_str_equal(g_array_index(container->mounts, CkMount, i).inside, inside))
@@ -62,7 +62,7 @@ static int64_t label_number(const CkJson *labels, const char *name)
 static void read_labels(CkContainer *container, const CkJson *labels)
 {
     const char *branch = ck_json_string(labels, CK_LABEL_BRANCH);
-    const char *run_dir = mounted_at(container, CK_INSIDE_RUN);
+    const char *run_dir = ck_container_mounted_at(container, CK_INSIDE_RUN);
     container->maker = CK_MADE_BY_CK;
     container->format = (int)label_number(labels, CK_LABEL_FORMAT);
     container->owner = copy_text(labels, CK_LABEL_OWNER);
@@ -87,11 +87,11 @@ static bool idles_as_the_scripts_do(const CkJson *command)
 static void recognise(CkContainer *container, const CkJson *config)
 {
     const CkJson *labels = ck_json_get(config, "Labels");
-    const char *workspace = mounted_at(container, CK_WORKSPACE);
+    const char *workspace = ck_container_mounted_at(container, CK_WORKSPACE);
     container->maker = CK_MADE_BY_OTHERS;
     /* An image committed from one of ours hands its labels on to containers that are not. */
     if (ck_json_string(labels, CK_LABEL_FORMAT) &&
-        (mounted_at(container, CK_INSIDE_RUN) ||
+        (ck_container_mounted_at(container, CK_INSIDE_RUN) ||
          g_strcmp0(ck_json_string(labels, CK_LABEL_NAME), container->name) == 0)) {
         read_labels(container, labels);
     } else if (workspace && idles_as_the_scripts_do(ck_json_get(config, "Cmd")) &&
@@ -198,4 +198,26 @@ const char *ck_container_state_name(const CkContainer *container)
     if (container->running)
         return "running";
     return g_str_equal(container->state, "paused") ? "paused" : "stopped";
+}
+
+char *ck_container_host_path(const CkContainer *container, const char *inside_path)
+{
+    const CkMount *deepest = NULL;
+    for (guint i = 0; i < container->mounts->len; i++) {
+        const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
+        if (ck_path_below(inside_path, mount->inside) &&
+            (!deepest || strlen(mount->inside) > strlen(deepest->inside)))
+            deepest = mount;
+    }
+    if (!deepest)
+        return NULL;
+    return g_build_filename(deepest->host, ck_path_below(inside_path, deepest->inside), NULL);
+}
+
+bool ck_container_check_owner(const CkContainer *container, GError **error)
+{
+    if (container->maker != CK_MADE_BY_CK || ck_container_is_mine(container))
+        return true;
+    return ck_fail(error, CK_ERROR_FAILED, "container %s belongs to %s, not to you",
+                   container->name, container->owner);
 }

@@ -61,9 +61,16 @@ void ck_container_to_json(const CkContainer *container, CkJson *object);
 
 /* Whether ck made it for the caller. */
 bool ck_container_is_mine(const CkContainer *container);
+/* Fails if ck made it for somebody else. */
+bool ck_container_check_owner(const CkContainer *container, GError **error);
 
 /* Where a host path is inside: the same path where that works. NULL when it is not mounted. */
 char *ck_container_inside_path(const CkContainer *container, const char *host_path);
 
 /* "running", "paused" or "stopped"; "absent" for NULL. */
 const char *ck_container_state_name(const CkContainer *container);
+
+/* The reverse. NULL for a path of the container's own. */
+char *ck_container_host_path(const CkContainer *container, const char *inside_path);
+/* The host's folder that is mounted just there, or NULL. */
+const char *ck_container_mounted_at(const CkContainer *container, const char *inside);

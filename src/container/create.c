@@ -1,23 +1,22 @@
 #include "container/create.h"
 
 #include "base/dry_run.h"
-#include "base/file.h"
 #include "base/message.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
 #include "container/bind.h"
 #include "container/devices.h"
+#include "container/home.h"
 #include "container/inventory.h"
 #include "container/layout.h"
 #include "container/mounts.h"
 #include "container/naming.h"
+#include "container/removal.h"
 #include "container/state.h"
 #include "container/tools.h"
+#include "host/gpu_lock.h"
 #include "host/sysroot.h"
-#include "project/git.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* `*chosen` stays NULL for all. */
@@ -33,11 +32,15 @@ static bool choose_gpus(const CkSpec *spec, const CkGpus *gpus, GPtrArray **chos
 static bool pull_if_absent(const CkSpec *spec, GError **error)
 {
     const char *image = ck_options_image(spec->options);
-    g_autofree char *id = ck_engine_image_id(spec->engine, image);
-    if (id)
+    g_autoptr(CkJson) present = NULL;
+    if (!ck_engine_inspect_image(spec->engine, image, &present, error))
+        return false;
+    if (present)
         return true;
     ck_note("The image %s is not on this machine; pulling it", image);
-    g_autoptr(CkProc) pull = ck_proc_new(spec->engine->program, "pull", image, NULL);
+    g_autofree char *name =
+        ck_engine_pull_name(spec->engine, image, g_str_equal(image, CK_DEFAULT_IMAGE));
+    g_autoptr(CkProc) pull = ck_proc_new(spec->engine->program, "pull", name, NULL);
     pull->fds[1] = STDERR_FILENO;
     if (ck_proc_run(pull, error))
         return true;
@@ -46,7 +49,7 @@ static bool pull_if_absent(const CkSpec *spec, GError **error)
     return false;
 }
 
-bool ck_create_check(CkSpec *spec, GError **error)
+static bool check_options(const CkSpec *spec, GError **error)
 {
     if (*ck_options_image(spec->options) == '-')
         return ck_fail(error, CK_ERROR_FAILED, "'%s' is no image's name",
@@ -60,10 +63,25 @@ bool ck_create_check(CkSpec *spec, GError **error)
     g_autoptr(CkGpus) gpus =
         ck_options_value(spec->options, "gpus") ? ck_gpus_discover(CK_GPUS_THOROUGH) : NULL;
     g_autoptr(GPtrArray) chosen = NULL;
+    return choose_gpus(spec, gpus, &chosen, error);
+}
+
+bool ck_create_prepare(CkSpec *spec, const char *name, GError **error)
+{
+    if (!spec->root)
+        return ck_fail(error, CK_ERROR_NOT_FOUND,
+                       "there is no container %s, and no project here to make one for", name);
+    if (!ck_naming_is_valid(name))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "'%s' cannot be a container's name\nUse 2 to 128 letters, digits, '_', '.' "
+                       "and '-', the first a letter or digit.",
+                       name);
     g_autofree char *program = ck_tools_copied_program(spec, error);
-    if (!program || !choose_gpus(spec, gpus, &chosen, error))
+    if (!program || !check_options(spec, error))
         return false;
-    return ck_engine_probe(spec->engine, error) && pull_if_absent(spec, error);
+    if (!ck_engine_probe(spec->engine, error) || !pull_if_absent(spec, error))
+        return false;
+    return spec->engine->remote || ck_home_prepare(spec, error);
 }
 
 static void add_label(CkProc *run, const char *name, const char *value)
@@ -92,7 +110,11 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
 
 static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
 {
-    ck_devices_add_basics(run);
+    /* Podman refuses a size for a /dev/shm that is the host's, or another container's. */
+    const char *ipc = ck_options_engine_value(spec->options, "--ipc");
+    if (!ipc || g_str_equal(ipc, "private") || g_str_equal(ipc, "shareable"))
+        ck_devices_add_shared_memory(run);
+    ck_devices_add_security(run);
     if (spec->engine->remote) {
         ck_warn("the engine runs on another machine, whose GPUs ck cannot see\n"
                 "Pass them with, for example: --engine-arg=--device=/dev/kfd "
@@ -114,50 +136,48 @@ static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
     return true;
 }
 
-static void add_git_settings(const CkSpec *spec, CkProc *run)
+static void add_git_settings(CkProc *run)
 {
     /* The host's other work trees are invisible inside, and `git gc` would take them for gone. */
     ck_proc_add(run, "--env=GIT_CONFIG_COUNT=2", "--env=GIT_CONFIG_KEY_0=gc.worktreePruneExpire",
                 "--env=GIT_CONFIG_VALUE_0=never", "--env=GIT_CONFIG_KEY_1=safe.directory",
                 "--env=GIT_CONFIG_VALUE_1=*", NULL);
-    /* A checkout shared by a team is often writable through its group alone. */
-    struct stat info;
-    if (!spec->engine->rootless && stat(spec->root, &info) == 0 && info.st_gid != getgid() &&
-        group_member(info.st_gid))
-        ck_proc_addf(run, "--group-add=%u", info.st_gid);
 }
 
-/* So that commits made inside carry the user's name. Nothing else is copied: the rest of a git
- * configuration may hold credentials, or name programs that the image lacks. */
-static void copy_git_identity(const char *home)
+/* The image's own first process never runs as such, so the supervisor runs it for its variables. */
+static bool add_entrypoint(const CkSpec *spec, CkProc *run, GError **error)
 {
-    static const char *const keys[] = {"user.name", "user.email"};
-    g_autofree char *config = g_build_filename(home, ".gitconfig", NULL);
-    const bool wanted = !ck_dry_run() && !ck_is_file(config);
-    for (size_t i = 0; wanted && i < G_N_ELEMENTS(keys); i++) {
-        g_autoptr(CkProc) get =
-            ck_git_command(".", "config", "--global", "--includes", keys[i], NULL);
-        g_autofree char *value = ck_proc_capture(get, NULL);
-        if (!value)
-            return;
-        g_autoptr(CkProc) set =
-            ck_git_command(".", "config", "--file", config, keys[i], g_strchomp(value), NULL);
-        ck_proc_run_quietly(set, NULL);
-    }
+    g_autoptr(CkJson) image = NULL;
+    if (!ck_engine_inspect_image(spec->engine, ck_options_image(spec->options), &image, error))
+        return false;
+    const CkJson *config = ck_json_get(image, "Config");
+    g_autoptr(GPtrArray) argv = ck_json_strings(config, "Entrypoint");
+    const char *chosen = ck_options_engine_value(spec->options, "--entrypoint");
+    /* An image that was committed from one of our containers has the variable already. */
+    if (!chosen && (argv->len == 0 || g_str_has_prefix(argv->pdata[0], CK_INSIDE_DIR "/")))
+        return true;
+    if (chosen)
+        g_ptr_array_set_size(argv, 0);
+    if (chosen && *chosen)
+        g_ptr_array_add(argv, g_strdup(chosen));
+    const char *dir = ck_json_string(config, "WorkingDir");
+    g_ptr_array_insert(argv, 0, g_strdup(dir && *dir ? dir : "/"));
+    g_autofree char *line = ck_shell_join(argv);
+    ck_proc_addf(run, "--env=" CK_ENTRYPOINT_VARIABLE "=%s", line);
+    return true;
 }
 
 static bool add_state(const CkSpec *spec, const char *state_dir, CkProc *run, GError **error)
 {
-    g_autofree char *home = ck_state_home_dir();
+    g_autofree char *home = ck_home_dir(spec->root);
     g_autofree char *tools = g_build_filename(state_dir, "bin", NULL);
     g_autofree char *sockets = g_build_filename(state_dir, "run", NULL);
     ck_engine_add_bind(run, tools, CK_INSIDE_TOOLS, true);
     ck_engine_add_bind(run, sockets, CK_INSIDE_RUN, false);
     ck_engine_add_bind(run, home, CK_INSIDE_HOME, false);
-    if (!ck_state_prepare(state_dir, home, error) || !ck_tools_refresh(spec, state_dir, error))
-        return false;
-    copy_git_identity(home);
-    return true;
+    g_autofree char *locks = ck_state_gpu_locks();
+    ck_engine_add_bind(run, locks, CK_GPU_LOCKS_INSIDE, false);
+    return ck_state_prepare(state_dir, home, error) && ck_tools_refresh(spec, state_dir, error);
 }
 
 static void add_user_options(const CkSpec *spec, CkProc *run)
@@ -192,7 +212,12 @@ static bool run_engine(const CkSpec *spec, const char *name, const char *state_d
     if (!program || !add_gpus(spec, run, error) || !ck_mounts_add(spec, run, error) ||
         (state_dir && !add_state(spec, state_dir, run, error)))
         return false;
-    add_git_settings(spec, run);
+    if (!add_entrypoint(spec, run, error))
+        return false;
+    add_git_settings(run);
+    /* Podman takes no other group beside the kept ones. */
+    if (!engine->rootless || !ck_options_engine_value(spec->options, "--group-add"))
+        ck_devices_add_caller_groups(engine, run);
     ck_engine_add_id_mapping(engine, run);
     ck_proc_add(run, "--user=0:0", "--stop-signal=SIGTERM", "--workdir", spec->root, NULL);
     add_user_options(spec, run);
@@ -205,7 +230,7 @@ static bool run_engine(const CkSpec *spec, const char *name, const char *state_d
     ck_create_add_account(run, uid, gid);
     if (!ck_proc_run_quietly(run, error))
         return false;
-    g_autoptr(CkProc) start = ck_proc_new(engine->program, "start", name, NULL);
+    g_autoptr(CkProc) start = ck_engine_command(engine, CK_ENGINE_ACTION, "start", name, NULL);
     return state_dir ||
            (ck_tools_copy_into(spec, name, error) && ck_proc_run_quietly(start, error));
 }
@@ -216,35 +241,29 @@ static void remove_remains(const CkSpec *spec, const char *name, const char *sta
     g_autoptr(CkContainer) made = NULL;
     if (!ck_inventory_find(spec->engine, name, &made, NULL))
         return;
-    if (made && !made->running && ck_container_is_mine(made) &&
-        g_strcmp0(made->state_dir, state_dir) == 0) {
-        g_autoptr(CkProc) remove = ck_proc_new(spec->engine->program, "rm", made->id, NULL);
-        ck_proc_run_quietly(remove, NULL);
-    }
+    if (made && (state_dir || !made->running) && ck_container_is_mine(made) &&
+        g_strcmp0(made->state_dir, state_dir) == 0)
+        ck_removal_remove(spec->engine, made, NULL);
     if (state_dir)
         ck_state_remove(state_dir);
 }
 
 bool ck_create_container(CkSpec *spec, const char *name, GError **error)
 {
-    if (!spec->root)
-        return ck_fail(error, CK_ERROR_NOT_FOUND,
-                       "there is no container %s, and no project here to make one for", name);
-    if (!ck_naming_is_valid(name))
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "'%s' cannot be a container's name\nUse 2 to 128 letters, digits, '_', '.' "
-                       "and '-', the first a letter or digit.",
-                       name);
-    if (!ck_create_check(spec, error))
-        return false;
     g_autofree char *state_dir = spec->engine->remote ? NULL : ck_state_new_dir(spec, name, error);
     if (!state_dir && !spec->engine->remote)
         return false;
     ck_note("Creating container %s from %s", name, ck_options_image(spec->options));
     ck_state_forget_routes();
-    if (run_engine(spec, name, state_dir, error))
+    /* What --dry-run prints must hold no secret. */
+    g_autoptr(GPtrArray) shown = ck_options_for_display(spec->options);
+    CkSpec printed = *spec;
+    printed.options = shown;
+    if (run_engine(ck_dry_run() ? &printed : spec, name, state_dir, error))
         return true;
+    spec->engine->cleaning_up = true;
     remove_remains(spec, name, state_dir);
+    spec->engine->cleaning_up = false;
     g_prefix_error(error, "cannot create container %s: ", name);
     return false;
 }

@@ -3,11 +3,11 @@
 
 #include "container/spec.h"
 
-/* Fails if the spec's options are wrong or its image cannot be had, which it pulls if need be.
- * Changes no container. */
-bool ck_create_check(CkSpec *spec, GError **error);
+/* The slow part, which needs no lock and changes no container: checks the name and the options,
+ * pulls the image if need be, and makes the home. */
+bool ck_create_prepare(CkSpec *spec, const char *name, GError **error);
 
-/* Makes and starts it. One that was made but does not start is removed again. */
+/* Makes and starts a prepared one. One that was made but does not start is removed again. */
 bool ck_create_container(CkSpec *spec, const char *name, GError **error);
 
 /* Adds "UID GID NAME", the account that `ck supervise` and `ck serve` take. */

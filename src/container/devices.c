@@ -4,9 +4,11 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "container/account.h"
 #include "host/resources.h"
 #include "host/sysroot.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
@@ -27,17 +29,27 @@ static GPtrArray *find(const char *pattern)
     return paths;
 }
 
-void ck_devices_add_basics(CkProc *run)
+void ck_devices_add_shared_memory(CkProc *run)
 {
     /* Only a ceiling: it costs nothing until it is used. */
     const uint64_t shared_mib = MAX(ck_host_memory().total / 2 / CK_MIB, 8192);
     ck_proc_addf(run, "--shm-size=%" G_GUINT64_FORMAT "m", shared_mib);
+}
+
+void ck_devices_add_security(CkProc *run)
+{
     ck_proc_add(run, "--security-opt=seccomp=unconfined", NULL);
 
     /* The other cure for SELinux would be to relabel the user's checkout. */
     g_autofree char *enforcing = ck_sysroot_read("/sys/fs/selinux", "enforce", NULL);
     if (enforcing && *enforcing == '1')
         ck_proc_add(run, "--security-opt=label=disable", NULL);
+}
+
+void ck_devices_add_basics(CkProc *run)
+{
+    ck_devices_add_shared_memory(run);
+    ck_devices_add_security(run);
 }
 
 static GPtrArray *of_vendor(const GPtrArray *gpus, CkVendor vendor)
@@ -189,6 +201,12 @@ const char *ck_devices_amd_obstacle(const CkEngine *engine)
                  "\"u:$USER:rw\" /dev/kfd /dev/dri/renderD*";
 }
 
+static void add_group(CkProc *run, const char *group)
+{
+    g_autofree char *option = g_strconcat("--group-add=", group, NULL);
+    ck_strings_add_once(run->argv, option);
+}
+
 static void add_groups(const CkEngine *engine, const GPtrArray *devices, CkProc *run)
 {
     g_autoptr(GPtrArray) groups = owning_groups(devices);
@@ -196,25 +214,49 @@ static void add_groups(const CkEngine *engine, const GPtrArray *devices, CkProc 
     if (obstacle)
         ck_warn("%s", obstacle);
     for (guint i = 0; !engine->rootless && i < groups->len; i++)
-        ck_proc_addf(run, "--group-add=%s", (const char *)groups->pdata[i]);
+        add_group(run, groups->pdata[i]);
     if (engine->rootless && groups->len > 0 && keeps_groups(engine))
-        ck_proc_add(run, "--group-add=keep-groups", NULL);
+        add_group(run, "keep-groups");
 }
 
+void ck_devices_add_caller_groups(const CkEngine *engine, CkProc *run)
+{
+    const int room = getgroups(0, NULL);
+    g_autofree gid_t *groups = g_new0(gid_t, room + 1);
+    const int count = getgroups(room, groups);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *group = g_strdup_printf("%u", groups[i]);
+        /* Root's group would open the image's own files. */
+        if (groups[i] == 0 || groups[i] == getgid() || groups[i] == CK_UNMAPPED_GROUP)
+            continue;
+        if (!engine->rootless)
+            add_group(run, group);
+        else if (keeps_groups(engine) && !engine->remote)
+            add_group(run, "keep-groups");
+    }
+}
+
+/* By a device cgroup, as Slurm's. The engine runs outside it, and would pass the device on. */
+static bool is_withheld(const char *device)
+{
+    g_autofree char *real = ck_sysroot_path(device);
+    return access(real, R_OK | W_OK) != 0 && errno == EPERM;
+}
+
+/* One by one: the engine's own /dev/dri may hold more than the caller is shown. */
 static void add_kfd(const CkEngine *engine, const GPtrArray *numbering, CkProc *run)
 {
     g_autoptr(GPtrArray) devices = find("/dev/dri/renderD*");
-    bool some = !must_pass_all(engine) && numbering->len > 0 && numbering->len < devices->len;
+    bool known = !must_pass_all(engine) && numbering->len > 0;
     for (guint i = 0; i < numbering->len; i++)
-        some = some && ck_strings_contain(devices, numbering->pdata[i]);
+        known = known && g_str_has_prefix(numbering->pdata[i], "/dev/");
+    for (guint i = devices->len; i-- > 0;)
+        if (is_withheld(devices->pdata[i]) ||
+            (known && !ck_strings_contain(numbering, devices->pdata[i])))
+            g_ptr_array_remove_index(devices, i);
 
     add_device(run, "/dev/kfd");
-    if (!some && devices->len > 0)
-        add_device(run, "/dev/dri");
-    for (guint i = devices->len; some && i-- > 0;)
-        if (!ck_strings_contain(numbering, devices->pdata[i]))
-            g_ptr_array_remove_index(devices, i);
-    for (guint i = 0; some && i < devices->len; i++)
+    for (guint i = 0; i < devices->len; i++)
         add_device(run, devices->pdata[i]);
     g_ptr_array_add(devices, g_strdup("/dev/kfd"));
     add_groups(engine, devices, run);
@@ -288,8 +330,18 @@ static void add_nvidia(const CkEngine *engine, const CkGpus *gpus, const GPtrArr
         ck_warn("the container gets no NVIDIA GPU, and can only compile: %s", obstacle);
         return;
     }
-    g_autoptr(GPtrArray) names = chosen ? nvidia_names(wanted) : ck_strings_new();
-    if (!chosen)
+    bool some = chosen != NULL;
+    for (guint i = wanted->len; i-- > 0;) {
+        const char *device = ((const CkGpu *)wanted->pdata[i])->device;
+        if (device && is_withheld(device)) {
+            g_ptr_array_remove_index(wanted, i);
+            some = true;
+        }
+    }
+    if (wanted->len == 0)
+        return;
+    g_autoptr(GPtrArray) names = some ? nvidia_names(wanted) : ck_strings_new();
+    if (!some)
         g_ptr_array_add(names, g_strdup("all"));
     if (engine->podman || (has_cdi_spec() && !ck_is_installed("nvidia-container-runtime-hook"))) {
         for (guint i = 0; i < names->len; i++)
@@ -298,7 +350,7 @@ static void add_nvidia(const CkEngine *engine, const CkGpus *gpus, const GPtrArr
     }
     g_autofree char *list = ck_strings_join(names, ",");
     ck_proc_add(run, "--gpus", NULL);
-    ck_proc_addf(run, chosen ? "\"device=%s\"" : "%s", list);
+    ck_proc_addf(run, some ? "\"device=%s\"" : "%s", list);
 }
 
 void ck_devices_add(const CkEngine *engine, const CkGpus *gpus, const GPtrArray *chosen,

@@ -7,6 +7,12 @@
 /* Adds to a `run` of a probed engine what every GPU container needs: a large private /dev/shm, and
  * no seccomp filter or SELinux label in the way. */
 void ck_devices_add_basics(CkProc *run);
+/* Its two halves. */
+void ck_devices_add_shared_memory(CkProc *run);
+void ck_devices_add_security(CkProc *run);
+
+/* Keeps the caller's secondary groups, as far as the engine can. */
+void ck_devices_add_caller_groups(const CkEngine *engine, CkProc *run);
 
 /* Adds the devices of `chosen` (of CkGpu from `gpus`; NULL for all that exist) and the groups that
  * own them. Inside, the chosen ones are numbered from 0. Warns of what will not work. */

@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "format/json.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 CkEngine *ck_engine_find(const char *wanted, GError **error)
@@ -55,10 +55,24 @@ static void fail_as_unreachable(const CkEngine *engine, const char *reason, GErr
                       ck_getenv("DOCKER_HOST"));
 }
 
+CkProc *ck_engine_command(const CkEngine *engine, CkEngineWait wait, ...)
+{
+    CkProc *proc = ck_proc_new(engine->program, NULL);
+    va_list arguments;
+    va_start(arguments, wait);
+    for (const char *argument; (argument = va_arg(arguments, const char *));)
+        ck_proc_add(proc, argument, NULL);
+    va_end(arguments);
+    proc->most_silence_ms = (int)wait * 1000;
+    /* For one that keeps printing, or has closed its output. */
+    proc->deadline = g_get_monotonic_time() + (wait + 1) * G_TIME_SPAN_SECOND;
+    proc->cleans_up = engine->cleaning_up;
+    return proc;
+}
+
 char *ck_engine_ask(const CkEngine *engine, CkProc *question, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    question->most_silence_ms = engine->patience_ms;
     char *answer = ck_proc_capture(question, &failure);
     if (!answer && ck_signals_check(error)) {
         const char *said = strchr(failure->message, '\n');
@@ -70,7 +84,7 @@ char *ck_engine_ask(const CkEngine *engine, CkProc *question, GError **error)
 static CkJson *ask_for_json(const CkEngine *engine, const char *subject, GError **error)
 {
     g_autoptr(CkProc) question =
-        ck_proc_new(engine->program, subject, "--format", "{{json .}}", NULL);
+        ck_engine_command(engine, CK_ENGINE_QUERY, subject, "--format", "{{json .}}", NULL);
     g_autofree char *answer = ck_engine_ask(engine, question, error);
     g_autofree char *name = g_strdup_printf("the output of '%s %s'", engine->program, subject);
     return answer ? ck_json_parse(answer, name, error) : NULL;
@@ -85,6 +99,8 @@ static void read_podman_info(CkEngine *engine, const CkJson *info)
     engine->version = g_strdup(ck_json_string(ck_json_get(info, "version"), "Version"));
     engine->runtime = g_strdup(ck_json_string(ck_json_get(host, "ociRuntime"), "name"));
     engine->storage_dir = g_strdup(ck_json_string(ck_json_get(info, "store"), "graphRoot"));
+    engine->searches_registries =
+        ck_json_length(ck_json_get(ck_json_get(info, "registries"), "search")) > 0;
 }
 
 static bool read_docker_info(CkEngine *engine, const CkJson *info, GError **error)
@@ -128,12 +144,48 @@ bool ck_engine_probe(CkEngine *engine, GError **error)
     return true;
 }
 
+bool ck_engine_inspect_image(const CkEngine *engine, const char *image, CkJson **found,
+                             GError **error)
+{
+    *found = NULL;
+    g_autoptr(CkProc) inspect =
+        ck_engine_command(engine, CK_ENGINE_QUERY, "image", "inspect", "--", image, NULL);
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *answer = ck_engine_ask(engine, inspect, &failure);
+    if (answer) {
+        g_autoptr(CkJson) list = ck_json_parse(answer, "the engine's answer", NULL);
+        *found =
+            ck_json_length(list) ? g_ptr_array_steal_index(list->items, 0) : ck_json_new_object();
+        return true;
+    }
+    /* Only the message tells a missing image from a failed query. */
+    static const char *const missing[] = {"no such image",     "image not known",
+                                          "find image",        "invalid reference",
+                                          "parsing reference", "must be lower"};
+    g_autofree char *said = g_ascii_strdown(failure->message, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
+        if (strstr(said, missing[i]))
+            return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
 char *ck_engine_image_id(const CkEngine *engine, const char *image)
 {
-    g_autoptr(CkProc) inspect =
-        ck_proc_new(engine->program, "image", "inspect", "--format", "{{.Id}}", "--", image, NULL);
+    g_autoptr(CkProc) inspect = ck_engine_command(engine, CK_ENGINE_QUERY, "image", "inspect",
+                                                  "--format", "{{.Id}}", "--", image, NULL);
     char *id = ck_proc_capture(inspect, NULL);
     return id ? g_strchomp(id) : NULL;
+}
+
+char *ck_engine_pull_name(const CkEngine *engine, const char *image, bool on_docker_hub)
+{
+    const size_t first = strcspn(image, "/");
+    const bool has_registry =
+        image[first] && (strcspn(image, ".:") < first || g_str_has_prefix(image, "localhost/"));
+    if (!engine->podman_command || has_registry || (engine->searches_registries && !on_docker_hub))
+        return g_strdup(image);
+    return g_strconcat("docker.io/", image[first] ? "" : "library/", image, NULL);
 }
 
 /* A rootless engine shows the caller as root, unless Podman is told to keep the ids. */
@@ -180,13 +232,22 @@ void ck_engine_add_bind(CkProc *run, const char *source, const char *target, boo
     ck_proc_add(run, "--mount", mount->str, NULL);
 }
 
+static void print_line(const char *line, void *unused G_GNUC_UNUSED)
+{
+    puts(line);
+}
+
 bool ck_engine_show_log(const CkEngine *engine, const char *container, int64_t lines, bool follow,
                         GError **error)
 {
-    g_autoptr(CkProc) logs = ck_proc_new(engine->program, "logs", NULL);
-    ck_proc_addf(logs, "--tail=%" G_GINT64_FORMAT, lines);
-    if (follow)
-        ck_proc_add(logs, "--follow", NULL);
-    ck_proc_add(logs, container, NULL);
-    return ck_proc_run(logs, error);
+    g_autofree char *tail = g_strdup_printf("--tail=%" G_GINT64_FORMAT, lines);
+    if (follow) {
+        g_autoptr(CkProc) logs =
+            ck_proc_new(engine->program, "logs", tail, "--follow", container, NULL);
+        return ck_proc_run(logs, error);
+    }
+    g_autoptr(CkProc) logs =
+        ck_engine_command(engine, CK_ENGINE_QUERY, "logs", tail, container, NULL);
+    logs->deadline = 0; /* A pager may hold up our own output. */
+    return ck_proc_run_lines(logs, print_line, NULL, error);
 }

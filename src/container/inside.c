@@ -5,27 +5,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "container/devices.h"
+#include "container/inventory.h"
 #include "container/layout.h"
+#include "container/variables.h"
 
 #include <unistd.h>
-
-/* Variables that say how to behave, rather than where things are on the host. */
-static bool is_forwarded(const char *variable)
-{
-    static const char *const kept_out[] = {"CK_SYSROOT=", "CK_CONTAINER_BINARY="};
-    static const char *const prefixes[] = {
-        "CK_",           "GTEST_",     "CTEST_",    "HSA_OVERRIDE_GFX_VERSION",
-        "TERM=",         "COLORTERM=", "NO_COLOR=", "CLICOLOR_FORCE=",
-        "NINJA_STATUS=",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(kept_out); i++)
-        if (g_str_has_prefix(variable, kept_out[i]))
-            return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(variable, prefixes[i]))
-            return true;
-    return false;
-}
 
 char *ck_inside_path(const CkInside *inside, const char *host_path)
 {
@@ -36,24 +20,36 @@ char *ck_inside_path(const CkInside *inside, const char *host_path)
     return container ? ck_container_inside_path(container, host_path) : g_strdup(host_path);
 }
 
-/* Another name for a path that would not work inside as it is, or NULL. */
-static char *rename_path(const CkInside *inside, const char *path)
+/* Another name for a path that would not work inside as it is, or NULL. Unless it is known to be
+ * the host's, one that is mounted under another name may be the container's own. */
+static char *rename_path(const CkInside *inside, const char *path, bool is_hosts)
 {
     if (inside->root && ck_path_below(path, inside->spec->root))
         return g_str_equal(inside->root, inside->spec->root) ? NULL : ck_inside_path(inside, path);
     g_autofree char *mounted = ck_inside_path(inside, path);
-    if (mounted || ck_path_below(path, "/dev") || ck_path_below(path, "/proc"))
+    if (mounted)
+        return is_hosts ? g_steal_pointer(&mounted) : NULL;
+    if (ck_path_below(path, "/dev") || ck_path_below(path, "/proc"))
         return NULL;
     /* It may lead to a mount through a link that the container lacks, as "$PWD" often does. */
     g_autofree char *real = ck_path_resolve(path, NULL);
     return ck_inside_path(inside, real);
 }
 
-static char *translate(const CkInside *inside, const char *argument)
+const char *ck_inside_find_path(const char *argument)
 {
     const char *equals = *argument == '/' ? NULL : strchr(argument, '=');
     const char *path = equals ? equals + 1 : argument;
-    g_autofree char *renamed = *path == '/' ? rename_path(inside, path) : NULL;
+    /* GoogleTest puts the format first. */
+    if (equals && (g_str_has_prefix(path, "xml:") || g_str_has_prefix(path, "json:")))
+        return strchr(path, ':') + 1;
+    return path;
+}
+
+static char *translate(const CkInside *inside, const char *argument, bool is_hosts)
+{
+    const char *path = ck_inside_find_path(argument);
+    g_autofree char *renamed = *path == '/' ? rename_path(inside, path, is_hosts) : NULL;
     return g_strdup_printf("%.*s%s", (int)(path - argument), argument, renamed ? renamed : path);
 }
 
@@ -72,8 +68,8 @@ static void fill_environment(const CkInside *inside)
     }
     GPtrArray *env = inside->request->env;
     for (guint i = 0; i < variables->len; i++)
-        if (is_forwarded(variables->pdata[i]))
-            g_ptr_array_add(env, translate(inside, variables->pdata[i]));
+        if (ck_variables_is_forwarded(variables->pdata[i]))
+            g_ptr_array_add(env, translate(inside, variables->pdata[i], true));
     g_ptr_array_add(env, g_strconcat(CK_INSIDE_VARIABLE "=", inside->connection->name, NULL));
     if (inside->connection->container)
         ck_devices_translate_masks(inside->connection->container->gpus, env);
@@ -125,7 +121,72 @@ void ck_inside_free(CkInside *inside)
 
 void ck_inside_add_argument(const CkInside *inside, const char *argument)
 {
-    g_ptr_array_add(inside->request->argv, translate(inside, argument));
+    g_ptr_array_add(inside->request->argv, translate(inside, argument, inside->host_paths));
+}
+
+bool ck_inside_check_checkout(const CkInside *inside, GError **error)
+{
+    const CkContainer *container = inside->connection->container;
+    if (!container)
+        return true;
+    if (inside->spec->root && (!inside->root || inside->spec->name_from_project))
+        return ck_spec_check_checkout(inside->spec, container, error);
+    return true;
+}
+
+bool ck_inside_check_directory(const CkInside *inside, GError **error)
+{
+    const CkContainer *container = inside->connection->container;
+    g_autofree char *here = ck_path_resolve(".", NULL);
+    g_autofree char *mounted = ck_inside_path(inside, here);
+    if (mounted || !container->checkout)
+        return true;
+    g_autofree char *top = ck_path_find_upward(here, ".git");
+    g_autofree char *home = ck_path_resolve(g_get_home_dir(), NULL);
+    if (!top || ck_path_below(home, top) || ck_path_below(container->checkout, top))
+        return true;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "container %s is for the checkout %s, not %s\n"
+                   "Run this there, or give the container's directory with -w.",
+                   container->name, container->checkout, top);
+}
+
+static bool has_image(const CkEngine *engine, const CkContainer *container, const char *image,
+                      bool *same, GError **error)
+{
+    g_autoptr(CkJson) found = NULL;
+    if (!ck_engine_inspect_image(engine, image, &found, error))
+        return false;
+    const char *made_from = ck_options_value(container->options, "image");
+    /* With the name gone from the engine, only the names can be compared. */
+    *same = found ? g_strcmp0(ck_json_string(found, "Id"), container->image_id) == 0
+                  : g_str_equal(image, container->image) || g_strcmp0(image, made_from) == 0;
+    return true;
+}
+
+bool ck_inside_check_image(const CkInside *inside, GError **error)
+{
+    const CkContainer *known = inside->connection->container;
+    if (!known || known->maker == CK_MADE_BY_OTHERS)
+        return true;
+    const CkEngine *engine = ck_spec_engine(inside->spec, error);
+    g_autoptr(CkContainer) container = NULL;
+    if (!engine || !ck_inventory_find_id(engine, known->id, &container, error))
+        return false;
+    if (!container)
+        return ck_fail(error, CK_ERROR_FAILED, "container %s has just been removed", known->name);
+    const char *image = ck_options_value(inside->spec->configured, "image");
+    if (!image)
+        image = container->image;
+    bool same = false;
+    if (!has_image(engine, container, image, &same, error))
+        return false;
+    if (same)
+        return true;
+    g_autofree char *cure = ck_spec_recreate_command(inside->spec, container, NULL);
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "container %s was made from another image than today's %s\nTo make it anew: %s",
+                   container->name, image, cure);
 }
 
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error)
@@ -163,6 +224,7 @@ CkJson *ck_inside_ask(CkSpec *spec, const char *name, const char *command, GErro
     g_autoptr(GPtrArray) no_options = ck_strings_new();
     CkSpec named = *spec;
     named.name = name;
+    named.name_from_project = false;
     named.options = no_options; /* The caller reports differences in its own way. */
     g_autoptr(CkInside) inside = ck_inside_open(&named, false, error);
     if (!inside)

@@ -8,6 +8,7 @@ typedef struct {
     CkConnection *connection;
     CkRequest *request; /* ready but for its argv */
     char *root;         /* the checkout's path inside; NULL when it is not there */
+    bool host_paths;    /* arguments are ck's own, so a path in one is always the host's */
 } CkInside;
 
 /* Starts the spec's container if need be. With `at_workspace` the checkout goes by the
@@ -25,6 +26,18 @@ void ck_inside_add_argument(const CkInside *inside, const char *argument);
 void ck_inside_add_variable(const CkInside *inside, const char *variable);
 /* `dir` is a host path where that is mounted; otherwise one of the container's. */
 void ck_inside_change_directory(const CkInside *inside, const char *dir);
+
+/* The part of an argument or a variable that may be a path: all of it, or what follows '='. */
+const char *ck_inside_find_path(const char *argument);
+
+/* Fails if the command would act on another checkout than the spec's. */
+bool ck_inside_check_checkout(const CkInside *inside, GError **error);
+/* Fails if the caller is in a git checkout that the container lacks, so that the command would
+ * start in another. */
+bool ck_inside_check_directory(const CkInside *inside, GError **error);
+/* Fails unless the container is of the image that the settings name, or else of what its image's
+ * name stands for now. Asks the engine. */
+bool ck_inside_check_image(const CkInside *inside, GError **error);
 
 /* Runs it, or under --dry-run prints it. */
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error);

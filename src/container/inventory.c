@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "container/branches.h"
 #include "container/naming.h"
 #include "project/git.h"
 
@@ -28,8 +29,8 @@ static bool may_be_ours(const char *name G_GNUC_UNUSED, const char *command,
 static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArray *names,
                            GError **error)
 {
-    g_autoptr(CkProc) ps = ck_proc_new(engine->program, "ps", "--all", "--no-trunc", "--format",
-                                       "{{.ID}} {{.Names}} {{.Command}}", NULL);
+    g_autoptr(CkProc) ps = ck_engine_command(engine, CK_ENGINE_QUERY, "ps", "--all", "--no-trunc",
+                                             "--format", "{{.ID}} {{.Names}} {{.Command}}", NULL);
     g_autofree char *listing = ck_engine_ask(engine, ps, error);
     if (!listing)
         return NULL;
@@ -37,37 +38,58 @@ static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArra
     GPtrArray *ids = ck_strings_new();
     for (size_t i = 0; lines[i]; i++) {
         g_auto(GStrv) fields = g_strsplit(lines[i], " ", 3);
-        if (fields[1] && filter(fields[1], fields[2] ? fields[2] : "", names))
+        if (!fields[1])
+            continue;
+        if (filter(fields[1], fields[2] ? fields[2] : "", names) ||
+            (names && ck_strings_contain(names, fields[0])))
             g_ptr_array_add(ids, g_strdup(fields[0]));
     }
     return ids;
 }
 
-static GPtrArray *inspect(const CkEngine *engine, const GPtrArray *ids, GError **error)
+static bool have_same_ids(const GPtrArray *a, const GPtrArray *b)
 {
-    g_autoptr(GPtrArray) containers =
-        g_ptr_array_new_with_free_func((GDestroyNotify)ck_container_free);
-    if (ids->len == 0)
-        return g_steal_pointer(&containers);
-    g_autoptr(CkProc) question = ck_proc_new(engine->program, "container", "inspect", NULL);
-    ck_proc_add_all(question, ids);
-    g_autofree char *answer = ck_engine_ask(engine, question, error);
-    g_autoptr(CkJson) items = answer ? ck_json_parse(answer, "the engine's answer", error) : NULL;
+    for (guint i = 0; i < a->len; i++)
+        if (!ck_strings_contain(b, a->pdata[i]))
+            return false;
+    return a->len == b->len;
+}
+
+static GPtrArray *read_containers(const char *answer, GError **error)
+{
+    g_autoptr(CkJson) items = ck_json_parse(answer, "the engine's answer", error);
+    if (!items)
+        return NULL;
+    GPtrArray *containers = g_ptr_array_new_with_free_func((GDestroyNotify)ck_container_free);
     for (size_t i = 0; i < ck_json_length(items); i++)
         g_ptr_array_add(containers, ck_container_from_json(ck_json_at(items, i)));
-    return items ? g_steal_pointer(&containers) : NULL;
+    return containers;
 }
 
 /* A container can vanish between the listing and the inspection; then both are done again. */
 static GPtrArray *gather(const CkEngine *engine, Filter filter, const GPtrArray *names,
                          GError **error)
 {
-    for (int tries_left = 3;; tries_left--) {
-        g_autoptr(GPtrArray) ids = list_ids(engine, filter, names, error);
-        GPtrArray *containers = ids ? inspect(engine, ids, tries_left ? NULL : error) : NULL;
-        if (containers || !ids || !tries_left)
-            return containers;
+    g_autoptr(GPtrArray) ids = list_ids(engine, filter, names, error);
+    for (int repeats = 0; ids;) {
+        if (ids->len == 0)
+            return read_containers("[]", error);
+        g_autoptr(CkProc) inspect =
+            ck_engine_command(engine, CK_ENGINE_QUERY, "container", "inspect", NULL);
+        ck_proc_add_all(inspect, ids);
+        g_autoptr(GError) failure = NULL;
+        g_autofree char *answer = ck_engine_ask(engine, inspect, &failure);
+        if (answer)
+            return read_containers(answer, error);
+        if (inspect->timed_out || repeats == 3) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        g_autoptr(GPtrArray) before = g_steal_pointer(&ids);
+        ids = list_ids(engine, filter, names, error);
+        repeats += ids && have_same_ids(before, ids);
     }
+    return NULL;
 }
 
 /* Removes it from `containers`. */
@@ -89,6 +111,16 @@ bool ck_inventory_find(const CkEngine *engine, const char *name, CkContainer **f
     return containers != NULL;
 }
 
+bool ck_inventory_find_id(const CkEngine *engine, const char *id, CkContainer **found,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) ids = ck_strings_new();
+    g_ptr_array_add(ids, g_strdup(id));
+    g_autoptr(GPtrArray) containers = gather(engine, has_wanted_name, ids, error);
+    *found = containers && containers->len ? g_ptr_array_steal_index(containers, 0) : NULL;
+    return containers != NULL;
+}
+
 static bool serves_checkout(const CkContainer *container, const char *root)
 {
     return container && g_strcmp0(container->checkout, root) == 0 &&
@@ -100,6 +132,27 @@ static bool serves_branch(const CkContainer *container, const CkSpec *spec)
     return serves_checkout(container, spec->root) &&
            (container->maker == CK_MADE_BY_SCRIPTS ||
             g_strcmp0(container->branch, spec->git->branch) == 0);
+}
+
+/* A branch keeps its container when it is renamed, unless a new branch takes the old name. */
+static bool look_up_renamed(const CkSpec *spec, CkContainer **found, GError **error)
+{
+    const char *branch = spec->git->branch;
+    g_autoptr(GPtrArray) former = branch ? ck_branches_former_names(spec->root, branch) : NULL;
+    if (!former || former->len == 0)
+        return true;
+    g_autoptr(GPtrArray) branches = ck_branches_list(spec->root);
+    g_autoptr(GPtrArray) all = gather(spec->engine, may_be_ours, NULL, error);
+    for (guint i = 0; all && branches && i < all->len && !*found; i++) {
+        const CkContainer *other = all->pdata[i];
+        if (!serves_checkout(other, spec->root) || other->named || !other->branch ||
+            g_str_has_prefix(other->name, CK_ASIDE_PREFIX))
+            continue;
+        if (g_str_equal(other->branch, branch) || (ck_strings_contain(former, other->branch) &&
+                                                   !ck_strings_contain(branches, other->branch)))
+            *found = g_ptr_array_steal_index(all, i);
+    }
+    return all != NULL;
 }
 
 static char *look_up_default(const CkSpec *spec, CkContainer **found, GError **error)
@@ -125,6 +178,8 @@ static char *look_up_default(const CkSpec *spec, CkContainer **found, GError **e
         *found = g_steal_pointer(&hashed);
     else if (serves_branch(plain, spec))
         *found = g_steal_pointer(&plain);
+    else if (!look_up_renamed(spec, found, error))
+        return NULL;
     return g_strdup(*found                                           ? (*found)->name
                     : plain_taken || !ck_naming_is_valid(plain_name) ? hashed_name
                                                                      : plain_name);
@@ -154,24 +209,6 @@ CkContainer *ck_inventory_require(CkSpec *spec, GError **error)
     return container;
 }
 
-/* The checkout's branches, the current one included. NULL when git cannot say. */
-static GPtrArray *list_branches(const char *checkout)
-{
-    g_autoptr(CkProc) git = ck_git_command(checkout, "for-each-ref", "--format=%(refname:lstrip=2)",
-                                           "refs/heads", NULL);
-    g_autofree char *listing = ck_proc_capture(git, NULL);
-    if (!listing)
-        return NULL;
-    g_autoptr(CkGit) current = ck_git_open(checkout);
-    g_auto(GStrv) lines = ck_split_list(listing, "\n");
-    GPtrArray *branches = ck_strings_new();
-    for (size_t i = 0; lines[i]; i++)
-        g_ptr_array_add(branches, g_strdup(lines[i]));
-    if (current->branch)
-        g_ptr_array_add(branches, g_strdup(current->branch));
-    return branches;
-}
-
 /* What follows "ck_USER_" in the name, or NULL. */
 static const char *branch_part(const CkContainer *container)
 {
@@ -196,7 +233,7 @@ static bool is_my_script_container(const CkContainer *container)
     const char *part = branch_part(container);
     if (!part || !strchr(part, '_'))
         return part != NULL;
-    g_autoptr(GPtrArray) branches = list_branches(container->checkout);
+    g_autoptr(GPtrArray) branches = ck_branches_list(container->checkout);
     return branches && names_a_branch(branches, part);
 }
 
@@ -236,10 +273,16 @@ const char *ck_inventory_staleness(const CkContainer *container)
     const bool follows_branch =
         part ? !g_str_equal(part, "detached") && !g_str_equal(part, "unknown")
              : container->branch && !container->named;
-    g_autoptr(GPtrArray) branches = follows_branch ? list_branches(container->checkout) : NULL;
-    const bool gone = branches && !(part ? names_a_branch(branches, part)
-                                         : ck_strings_contain(branches, container->branch));
-    return gone ? "branch gone" : NULL;
+    if (!follows_branch)
+        return NULL;
+    g_autoptr(GPtrArray) branches = ck_branches_list(container->checkout);
+    g_autoptr(GPtrArray) former = ck_branches_former_names(container->checkout, NULL);
+    if (!branches || !former)
+        return NULL;
+    g_ptr_array_extend_and_steal(branches, g_steal_pointer(&former));
+    const bool exists =
+        part ? names_a_branch(branches, part) : ck_strings_contain(branches, container->branch);
+    return exists ? NULL : "branch gone";
 }
 
 void ck_inventory_note_siblings(const CkSpec *spec, const char *name)

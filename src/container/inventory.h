@@ -6,6 +6,8 @@
 /* Sets `*found` to the container of exactly this name, or to NULL. */
 bool ck_inventory_find(const CkEngine *engine, const char *name, CkContainer **found,
                        GError **error);
+bool ck_inventory_find_id(const CkEngine *engine, const char *id, CkContainer **found,
+                          GError **error);
 
 /* Sets `*found` to the container that the spec means, or to NULL; and `*name` (may be NULL) to the
  * name that it has, or would get. */

@@ -7,3 +7,9 @@
 #define CK_INSIDE_RUN CK_INSIDE_DIR "/run"
 #define CK_INSIDE_HOME CK_INSIDE_DIR "/home"
 #define CK_SOCKET_NAME "socket"
+
+/* In a container's environment: its image's working directory and ENTRYPOINT, as shell text. */
+#define CK_ENTRYPOINT_VARIABLE "CK_IMAGE_ENTRYPOINT"
+/* A script beside ck that writes its environment to the file which the variable names. */
+#define CK_ENVIRONMENT_REPORTER "ck_report_environment"
+#define CK_REPORT_VARIABLE "CK_ENVIRONMENT_FILE"

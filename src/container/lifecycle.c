@@ -4,10 +4,13 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "container/create.h"
 #include "container/inventory.h"
 #include "container/layout.h"
+#include "container/protocol.h"
+#include "container/removal.h"
 #include "container/replaced.h"
 #include "container/state.h"
 #include "container/tools.h"
@@ -23,19 +26,15 @@ enum {
     MOST_ENGINE_CHECKS = 20,
 };
 
-static bool fail_as_anothers(const CkContainer *container, GError **error)
-{
-    return ck_fail(error, CK_ERROR_FAILED, "container %s belongs to %s, not to you",
-                   container->name, container->owner);
-}
-
 bool ck_lifecycle_check_usable(const CkSpec *spec, const CkContainer *container, GError **error)
 {
-    if (container->maker == CK_MADE_BY_CK && !ck_container_is_mine(container))
-        return fail_as_anothers(container, error);
+    if (!ck_container_check_owner(container, error))
+        return false;
     if (container->format > CK_CONTAINER_FORMAT)
         return ck_fail(error, CK_ERROR_FORMAT, "a newer ck made container %s\nUpgrade ck.",
                        container->name);
+    if (spec->name_from_project && !ck_spec_check_checkout(spec, container, error))
+        return false;
     g_autofree char *inside = spec->root ? ck_container_inside_path(container, spec->root) : NULL;
     if (container->maker == CK_MADE_BY_OTHERS && !inside)
         return ck_fail(error, CK_ERROR_FAILED,
@@ -91,7 +90,8 @@ static bool start_again(const CkSpec *spec, const CkContainer *container, GError
                        : container->running                    ? "restart"
                                                                : "start";
     ck_note("Starting container %s", container->name);
-    g_autoptr(CkProc) start = ck_proc_new(spec->engine->program, verb, container->name, NULL);
+    g_autoptr(CkProc) start =
+        ck_engine_command(spec->engine, CK_ENGINE_ACTION, verb, container->name, NULL);
     if (ck_proc_run_quietly(start, error))
         return true;
     g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
@@ -108,15 +108,33 @@ static void keep_line(const char *line, void *lines)
 static bool fail_as_exited(const CkEngine *engine, const char *name, GError **error)
 {
     g_autoptr(GString) said = g_string_new(NULL);
-    g_autoptr(CkProc) logs = ck_proc_new(engine->program, "logs", "--tail=10", name, NULL);
+    g_autoptr(CkProc) logs =
+        ck_engine_command(engine, CK_ENGINE_QUERY, "logs", "--tail=10", name, NULL);
     ck_proc_run_lines(logs, keep_line, said, NULL);
     return ck_fail(error, CK_ERROR_FAILED, "container %s ended as soon as it started%s", name,
                    said->str);
 }
 
-/* Replaces `*container` with what the engine now says, until it takes commands. */
-static bool wait_until_ready(const CkSpec *spec, const char *name, CkContainer **container,
-                             GError **error)
+/* The supervisor says hello once the image's ENTRYPOINT has run, with what went wrong. */
+static bool await_hello(const CkContainer *container, GError **error)
+{
+    g_auto(CkFd) supervisor = container->state_dir ? ck_state_connect(container->state_dir) : -1;
+    if (supervisor < 0)
+        return true;
+    g_auto(CkChannel) channel = ck_channel_new(supervisor, supervisor);
+    CkFrame hello;
+    if (!ck_channel_wait(&channel, CK_ENGINE_ACTION * 1000, &hello))
+        return ck_signals_check(error) &&
+               ck_fail(error, CK_ERROR_FAILED, "container %s does not answer", container->name);
+    g_autofree char *text = g_strndup(hello.payload, hello.length);
+    g_auto(GStrv) warnings = ck_split_list(text, CK_HELLO_SEPARATOR);
+    for (size_t i = 0; warnings[i]; i++)
+        ck_warn("%s", warnings[i]);
+    return true;
+}
+
+bool ck_lifecycle_await(const CkSpec *spec, const char *name, CkContainer **container,
+                        GError **error)
 {
     for (int check = 0; check < MOST_ENGINE_CHECKS; check++) {
         g_clear_pointer(container, ck_container_free);
@@ -126,7 +144,7 @@ static bool wait_until_ready(const CkSpec *spec, const char *name, CkContainer *
             return fail_as_exited(spec->engine, name, error);
         for (int poll = 0; poll < POLLS_PER_ENGINE_CHECK; poll++, g_usleep(SOCKET_POLL_US))
             if (is_ready(*container))
-                return true;
+                return await_hello(*container, error);
     }
     ck_warn("container %s does not answer on its socket; using the engine's slower exec", name);
     g_autofree char *mark = g_build_filename((*container)->state_dir, NO_SOCKET_MARK, NULL);
@@ -141,10 +159,18 @@ static bool look_up_usable(CkSpec *spec, CkContainer **container, char **name, G
            (!*container || ck_lifecycle_check_usable(spec, *container, error));
 }
 
-/* A switch of branch must not cost the image, mounts and GPUs that the user chose. */
-static void follow_siblings(CkSpec *spec)
+static bool lock_and_look_up(CkSpec *spec, CkFd *lock, CkContainer **container, char **name,
+                             GError **error)
 {
-    g_autoptr(GPtrArray) all = ck_inventory_list(spec->engine, NULL, NULL);
+    if (!ck_removal_lock_and_look_up(spec, lock, container, name, error))
+        return false;
+    return !*container || ck_lifecycle_check_usable(spec, *container, error);
+}
+
+/* A switch of branch must not cost the image, mounts and GPUs that the user chose. */
+static bool follow_siblings(CkSpec *spec, GError **error)
+{
+    g_autoptr(GPtrArray) all = ck_inventory_list(spec->engine, NULL, error);
     const CkContainer *newest = NULL;
     for (guint i = 0; all && i < all->len; i++) {
         const CkContainer *other = all->pdata[i];
@@ -157,13 +183,12 @@ static void follow_siblings(CkSpec *spec)
         ck_note("Taking the options of %s, this checkout's newest container", newest->name);
         ck_spec_inherit(spec, newest);
     }
+    return all != NULL;
 }
 
 /* A ck that shares no lock with us may make the same container at the same moment. */
 static bool create_or_join(CkSpec *spec, CkContainer **container, char **name, GError **error)
 {
-    if (spec->on_demand && !spec->name)
-        follow_siblings(spec);
     g_autoptr(GError) failure = NULL;
     if (ck_create_container(spec, *name, &failure))
         return true;
@@ -181,15 +206,25 @@ static bool create_or_join(CkSpec *spec, CkContainer **container, char **name, G
 static bool bring_up(CkSpec *spec, CkContainer **container, char **name, GError **error)
 {
     g_auto(CkFd) lock = -1;
-    if (!ck_state_lock(spec, &lock, error) || !look_up_usable(spec, container, name, error))
+    if (!lock_and_look_up(spec, &lock, container, name, error))
         return false;
+    if (!*container) {
+        if (spec->on_demand && !spec->name && !follow_siblings(spec, error))
+            return false;
+        /* A pull takes minutes, in which other containers must be able to start. */
+        ck_fd_close(&lock);
+        if (!ck_create_prepare(spec, *name, error) ||
+            !lock_and_look_up(spec, &lock, container, name, error))
+            return false;
+    }
     const char *replaced = replaced_folder(spec, *container);
     if (is_ready(*container) && !replaced)
         return true;
     if (*container && !restore_state(spec, *container, error))
         return false;
     /* A restart would end what runs in it. If it only lost its socket, the engine's exec does. */
-    if (*container && (*container)->running && ck_lifecycle_is_busy(spec->engine, *container))
+    if (*container && (*container)->running &&
+        !ck_removal_check_idle(spec->engine, *container, NULL))
         return !replaced || fail_as_outdated(spec, *container, replaced, error);
     if (replaced)
         ck_note("%s was replaced since container %s started", replaced, (*container)->name);
@@ -197,7 +232,7 @@ static bool bring_up(CkSpec *spec, CkContainer **container, char **name, GError 
         return false;
     if (!*container && !create_or_join(spec, container, name, error))
         return false;
-    return ck_dry_run() || wait_until_ready(spec, *name, container, error);
+    return ck_dry_run() || ck_lifecycle_await(spec, *name, container, error);
 }
 
 bool ck_lifecycle_ensure(CkSpec *spec, CkContainer **container, char **name, GError **error)
@@ -209,99 +244,4 @@ bool ck_lifecycle_ensure(CkSpec *spec, CkContainer **container, char **name, GEr
     if (name)
         *name = g_steal_pointer(&found_name);
     return ready;
-}
-
-/* A fork of the supervisor serves each connection, and can outlive the client. While it ends, it is
- * listed by its name alone. */
-static bool is_at_work(const char *process)
-{
-    return !strstr(process, "<defunct>") && !strstr(process, "/ck supervise -- ") &&
-           !strstr(process, " [ck]");
-}
-
-bool ck_lifecycle_is_busy(const CkEngine *engine, const CkContainer *container)
-{
-    g_autoptr(CkProc) top = ck_proc_new(engine->program, "top", container->id, NULL);
-    g_autofree char *listing = container->running ? ck_proc_capture(top, NULL) : NULL;
-    g_auto(GStrv) lines = ck_split_list(listing ? listing : "", "\n");
-    guint processes = 0;
-    for (size_t i = 0; lines[i]; i++)
-        processes += i > 0 && is_at_work(lines[i]);
-    /* In any other container, one process only keeps it alive. */
-    return processes > (container->maker == CK_MADE_BY_CK ? 0 : 1);
-}
-
-bool ck_lifecycle_check_removable(const CkContainer *container, GError **error)
-{
-    if (container->maker == CK_MADE_BY_OTHERS)
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s was made neither by ck nor by its scripts, so it stays\n"
-                       "The engine's own 'rm --force' removes it.",
-                       container->name);
-    return container->maker == CK_MADE_BY_SCRIPTS || ck_container_is_mine(container) ||
-           fail_as_anothers(container, error);
-}
-
-static const char *handle(const CkContainer *container)
-{
-    return ck_dry_run() ? container->name : container->id;
-}
-
-static void kill_container(const CkEngine *engine, const CkContainer *container)
-{
-    g_autoptr(CkProc) kill = ck_proc_new(engine->program, "kill", handle(container), NULL);
-    if (container->running)
-        ck_proc_run_quietly(kill, NULL);
-}
-
-bool ck_lifecycle_remove(const CkEngine *engine, const CkContainer *container, GError **error)
-{
-    if (!ck_lifecycle_check_removable(container, error))
-        return false;
-    /* The scripts' `tail` ignores SIGTERM, and Podman would wait ten seconds for it. */
-    if (container->maker == CK_MADE_BY_SCRIPTS)
-        kill_container(engine, container);
-    g_autoptr(CkProc) remove =
-        ck_proc_new(engine->program, "rm", "--force", handle(container), NULL);
-    if (!ck_proc_run_quietly(remove, error)) {
-        g_prefix_error(error, "cannot remove container %s: ", container->name);
-        return false;
-    }
-    if (container->state_dir)
-        ck_state_remove(container->state_dir);
-    return true;
-}
-
-static bool rename_container(const CkEngine *engine, const CkContainer *container, const char *name,
-                             GError **error)
-{
-    g_autoptr(CkProc) rename =
-        ck_proc_new(engine->program, "rename", handle(container), name, NULL);
-    rename->cleans_up = true;
-    return ck_proc_run_quietly(rename, error);
-}
-
-bool ck_lifecycle_replace(CkSpec *spec, const CkContainer *old, GError **error)
-{
-    g_auto(CkFd) lock = -1;
-    if (!ck_state_lock(spec, &lock, error))
-        return false;
-    g_autofree char *spare_name = g_strdup_printf("ck_replaced_%.12s", old->id);
-    CkContainer aside = *old;
-    aside.name = spare_name;
-    aside.running = false;
-    /* It may hold ports that the new one needs. */
-    kill_container(spec->engine, old);
-    if (!rename_container(spec->engine, old, aside.name, error))
-        return false;
-
-    g_autoptr(CkContainer) made = NULL;
-    if (ck_create_container(spec, old->name, error) &&
-        (ck_dry_run() || wait_until_ready(spec, old->name, &made, error)))
-        return ck_lifecycle_remove(spec->engine, &aside, error);
-    if (made)
-        ck_lifecycle_remove(spec->engine, made, NULL);
-    const bool back = rename_container(spec->engine, &aside, old->name, NULL);
-    ck_error_hint(error, "The old container is kept, as %s.", back ? old->name : aside.name);
-    return false;
 }

@@ -1,6 +1,7 @@
 #include "container/mounts.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "container/bind.h"
@@ -8,35 +9,70 @@
 
 #include <unistd.h>
 
+enum {
+    GIT_MOST_LENDER_DEPTH = 5
+};
+
 typedef struct {
     CkProc *run;
     GPtrArray *taken; /* the places mounted so far */
     guint users;      /* how many of them, at the start, the user asked for */
 } Sharing;
 
-/* Mounts `path` at its own place, unless the user took that, or ck shows it already. */
-static void share(const Sharing *sharing, const char *path, bool read_only)
+/* Whether the user took this very place, or ck shows it already. */
+static bool is_shared(const Sharing *sharing, const char *path)
 {
     for (guint i = 0; i < sharing->taken->len; i++) {
         const char *below = ck_path_below(path, sharing->taken->pdata[i]);
         if (below && (!*below || i >= sharing->users))
-            return;
+            return true;
     }
-    g_ptr_array_add(sharing->taken, g_strdup(path));
-    ck_engine_add_bind(sharing->run, path, path, read_only);
+    return false;
 }
 
-/* A clone made with --reference or --shared borrows objects from another. */
-static void share_borrowed_objects(const Sharing *sharing, const char *common_dir)
+static void share_at(const Sharing *sharing, const char *source, const char *path, bool read_only)
 {
-    g_autofree char *objects = g_build_filename(common_dir, "objects", NULL);
+    if (is_shared(sharing, path))
+        return;
+    g_ptr_array_add(sharing->taken, g_strdup(path));
+    ck_engine_add_bind(sharing->run, source, path, read_only);
+}
+
+static void share(const Sharing *sharing, const char *path, bool read_only)
+{
+    share_at(sharing, path, path, read_only);
+}
+
+/* A line of objects/info/alternates, which git quotes when it holds odd characters. */
+static char *read_lender(const char *line)
+{
+    if (*line != '"' || !g_str_has_suffix(line + 1, "\""))
+        return g_strdup(line);
+    g_autofree char *quoted = g_strndup(line + 1, strlen(line) - 2);
+    return g_strcompress(quoted);
+}
+
+/* A clone made with --reference or --shared borrows objects from another, which may borrow too. */
+static void share_lenders(const Sharing *sharing, const CkGit *git, const char *objects, int depth)
+{
     g_autofree char *list = g_build_filename(objects, "info", "alternates", NULL);
     g_autofree char *text = ck_file_read_text(list, CK_MIB, NULL);
     g_auto(GStrv) lines = ck_split_list(text ? text : "", "\n");
-    for (size_t i = 0; lines[i]; i++) {
-        g_autofree char *lender = ck_path_resolve(lines[i], objects);
-        if (ck_is_dir(lender))
-            share(sharing, lender, true);
+    for (size_t i = 0; lines[i] && depth <= GIT_MOST_LENDER_DEPTH; i++) {
+        g_autofree char *written = read_lender(lines[i]);
+        g_autofree char *lender = ck_path_resolve(written, objects);
+        if (*lines[i] == '#' || !ck_is_dir(lender) || ck_strings_contain(sharing->taken, lender))
+            continue;
+        /* A list outside the checkout cannot have come with it. */
+        if (ck_path_below(objects, git->top) && !ck_path_below(lender, git->top) &&
+            !ck_trust_lender(git, lender))
+            continue;
+        share(sharing, lender, true);
+        /* Git takes the path as written, through links that the container lacks. */
+        g_autofree char *named = g_canonicalize_filename(written, objects);
+        share_at(sharing, lender, named, true);
+        if (!g_str_equal(lender, objects))
+            share_lenders(sharing, git, lender, depth + 1);
     }
 }
 
@@ -47,9 +83,15 @@ static void share_git(const Sharing *sharing, const CkGit *git)
     if (!git->top || ck_path_below(home, git->top) || !ck_is_dir(git->git_dir))
         return;
     share(sharing, git->top, false);
+    if (!ck_trust_git_dirs(git)) {
+        ck_warn("git will not work in the container: %s is not this checkout's own\n"
+                "If the checkout was moved: git worktree repair && ck start --recreate",
+                git->common_dir);
+        return;
+    }
     share(sharing, git->common_dir, false);
-    share(sharing, git->git_dir, false);
-    share_borrowed_objects(sharing, git->common_dir);
+    g_autofree char *objects = g_build_filename(git->common_dir, "objects", NULL);
+    share_lenders(sharing, git, objects, 0);
 }
 
 /* Even below another mount, since it may differ in being read-only. Adds its place to `taken`,
@@ -93,8 +135,8 @@ static void make_mount_point(const char *root, bool at_workspace, const char *va
     const char *below = ck_path_below(target, root);
     if (!below && at_workspace)
         below = ck_path_below(target, CK_WORKSPACE);
-    g_autofree char *point = below ? g_build_filename(root, below, NULL) : NULL;
-    if (!point || access(point, F_OK) == 0)
+    g_autofree char *point = below ? ck_path_resolve(below, root) : NULL;
+    if (!point || !ck_path_below(point, root) || access(point, F_OK) == 0)
         return;
     g_autofree char *parent = g_path_get_dirname(point);
     if (ck_is_dir(bind.source))
@@ -115,7 +157,8 @@ bool ck_mounts_add(const CkSpec *spec, CkProc *run, GError **error)
     Sharing sharing = {run, taken, taken->len};
     share_git(&sharing, spec->git);
     share(&sharing, spec->root, false);
-    if (spec->build_dir && !ck_path_below(spec->build_dir, spec->root)) {
+    if (spec->build_dir && !is_shared(&sharing, spec->build_dir) &&
+        ck_trust_build_dir(spec->root, spec->build_dir, &spec->build_dir_choice)) {
         if (!ck_dir_make(spec->build_dir, error))
             return false;
         share(&sharing, spec->build_dir, false);

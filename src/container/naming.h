@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* Before the name of a container while `ck start --recreate` makes its successor. */
+#define CK_ASIDE_PREFIX "ck_replaced_"
+
 /* A branch as it appears in a name: '/' as '_', and little else than letters and digits. */
 char *ck_naming_branch_part(const char *branch);
 

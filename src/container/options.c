@@ -1,5 +1,6 @@
 #include "container/options.h"
 
+#include "base/text.h"
 #include "container/bind.h"
 
 GPtrArray *ck_options_values(const GPtrArray *options, const char *key)
@@ -79,4 +80,41 @@ bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool
             g_ptr_array_remove_index(options, i);
     g_ptr_array_add(options, g_strconcat(prefix, normal ? normal : value, NULL));
     return true;
+}
+
+const char *ck_options_engine_value(const GPtrArray *options, const char *flag)
+{
+    g_autoptr(GPtrArray) arguments = ck_options_values(options, "engine-arg");
+    for (guint i = arguments->len; i-- > 0;) {
+        if (!g_str_has_prefix(arguments->pdata[i], flag))
+            continue;
+        const char *rest = (const char *)arguments->pdata[i] + strlen(flag);
+        if (*rest == '=')
+            return rest + 1;
+        if (!*rest || flag[1] != '-')
+            return rest;
+    }
+    return NULL;
+}
+
+static char *hide_value(const char *option)
+{
+    static const char *const setters[] = {
+        "--env=", "--engine-arg=--env=", "--engine-arg=-e=", "--engine-arg=-e"};
+    for (size_t i = 0; i < G_N_ELEMENTS(setters); i++) {
+        if (!g_str_has_prefix(option, setters[i]))
+            continue;
+        const char *equals = strchr(option + strlen(setters[i]), '=');
+        return equals ? g_strdup_printf("%.*s=...", (int)(equals - option), option)
+                      : g_strdup(option);
+    }
+    return g_strdup(option);
+}
+
+GPtrArray *ck_options_for_display(const GPtrArray *options)
+{
+    GPtrArray *shown = ck_strings_new();
+    for (guint i = 0; i < options->len; i++)
+        g_ptr_array_add(shown, hide_value(options->pdata[i]));
+    return shown;
 }

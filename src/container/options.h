@@ -19,3 +19,10 @@ bool ck_options_set_same(const GPtrArray *options, const char *option);
  * be missing, unless `must_exist`. */
 bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool must_exist,
                     GError **error);
+
+/* What the engine arguments give to an option of `run` such as "--ipc": "" when it has no value,
+ * NULL when it is not among them. */
+const char *ck_options_engine_value(const GPtrArray *options, const char *flag);
+
+/* A copy with "..." for the value of each variable, which may be a secret. */
+GPtrArray *ck_options_for_display(const GPtrArray *options);

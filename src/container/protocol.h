@@ -17,9 +17,11 @@
  * reads no input never keeps a signal, or the end of the connection, from arriving. */
 #define CK_INPUT_WINDOW 32768u
 
+#define CK_HELLO_SEPARATOR "\f"
+
 typedef enum {
     /* To the client. */
-    CK_FRAME_HELLO = 1,
+    CK_FRAME_HELLO = 1, /* warnings from the container's start, as text */
     CK_FRAME_STDOUT = 2,
     CK_FRAME_STDERR = 3,
     CK_FRAME_INPUT_TAKEN = 4,

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "container/layout.h"
+#include "host/gpu_lock.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -27,8 +28,9 @@ const char *ck_replaced_folder(const CkSpec *spec, const CkContainer *container,
         return NULL;
     for (guint i = 0; i < container->mounts->len; i++) {
         const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
-        const bool made_by_ck =
-            g_str_equal(mount->inside, CK_INSIDE_HOME) || !g_strcmp0(mount->host, spec->build_dir);
+        const bool made_by_ck = g_str_equal(mount->inside, CK_INSIDE_HOME) ||
+                                g_str_equal(mount->inside, CK_GPU_LOCKS_INSIDE) ||
+                                !g_strcmp0(mount->host, spec->build_dir);
         /* The user's other mounts are not touched: a share that hangs would hang every command. */
         const bool needed = made_by_ck || ck_path_below(container->checkout, mount->host) ||
                             (spec->build_dir && ck_path_below(spec->build_dir, mount->host));

@@ -3,6 +3,7 @@
 #include "base/descendants.h"
 #include "base/fd.h"
 #include "base/signals.h"
+#include "container/root_only.h"
 #include "container/shell_fallback.h"
 
 #include <errno.h>
@@ -200,6 +201,16 @@ static void follow(Session *session, const CkRequest *request)
                 break;
 }
 
+static void explain_failure(const CkChannel *channel, const char *program)
+{
+    g_autofree char *cause = ck_root_only_explain(program);
+    if (!cause) /* It may be a shell or a script that did not find another program. */
+        cause = ck_root_only_explain_path();
+    g_autofree char *text = cause ? g_strconcat("ck: ", cause, "\n", NULL) : NULL;
+    if (text)
+        ck_channel_send(channel, CK_FRAME_STDERR, text, strlen(text));
+}
+
 void ck_session_serve(CkChannel *channel, int fds[3])
 {
     signal(SIGPIPE, SIG_IGN);
@@ -217,8 +228,12 @@ void ck_session_serve(CkChannel *channel, int fds[3])
     g_autoptr(CkProc) proc = session.proc;
     for (int fd = 0; fd < 3; fd++)
         ck_fd_close(&fds[fd]);
-    if (started) {
+    if (started)
         follow(&session, request);
+    /* A shell's statuses for "cannot run" and "not found". */
+    if (request && (!started || proc->status == 126 || proc->status == 127))
+        explain_failure(channel, request->argv->pdata[0]);
+    if (started) {
         ck_channel_send_number(channel, CK_FRAME_EXIT, (uint32_t)proc->status);
     } else {
         ck_channel_send(channel, CK_FRAME_REFUSAL, error->message, strlen(error->message));

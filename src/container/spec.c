@@ -1,6 +1,7 @@
 #include "container/spec.h"
 
 #include "base/text.h"
+#include "container/trust.h"
 
 static bool add_setting(CkSpec *spec, const char *key, CkSetting setting, GError **error)
 {
@@ -17,9 +18,12 @@ static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, G
         return false;
     }
     /* A mount that has gone since matters only when a container is made. */
-    for (size_t i = 0; values && values[i]; i++)
+    for (size_t i = 0; values && values[i]; i++) {
+        if (setting == CK_SETTING_MOUNTS && !ck_trust_mount(spec->root, values[i]))
+            continue;
         if (!ck_options_add(spec->options, key, values[i], false, error))
             return false;
+    }
     return true;
 }
 
@@ -32,6 +36,7 @@ CkSpec *ck_spec_new(const CkSettings *settings, const char *root, const char *na
         .root = root,
         .git = root ? ck_git_open(root) : NULL,
         .options = ck_strings_new(),
+        .configured = ck_strings_new(),
         .binary = ck_settings_get(settings, CK_SETTING_CONTAINER_BINARY),
         .commands = g_ptr_array_new(),
         .engine_command = ck_settings_get(settings, CK_SETTING_ENGINE),
@@ -44,6 +49,8 @@ CkSpec *ck_spec_new(const CkSettings *settings, const char *root, const char *na
         !add_list_setting(spec, "env", CK_SETTING_CONTAINER_ENV, error) ||
         !add_list_setting(spec, "engine-arg", CK_SETTING_ENGINE_ARGS, error))
         return NULL;
+    for (guint i = 0; i < spec->options->len; i++)
+        g_ptr_array_add(spec->configured, g_strdup(spec->options->pdata[i]));
     return g_steal_pointer(&spec);
 }
 
@@ -52,6 +59,7 @@ void ck_spec_free(CkSpec *spec)
     g_clear_pointer(&spec->git, ck_git_free);
     g_clear_pointer(&spec->engine, ck_engine_free);
     g_ptr_array_unref(spec->options);
+    g_ptr_array_unref(spec->configured);
     g_ptr_array_unref(spec->commands);
     g_free(spec->build_dir);
     g_free(spec);
@@ -105,7 +113,12 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
 {
     g_autoptr(CkProc) start = ck_proc_new("ck", "start", "--recreate", extra, NULL);
     g_autoptr(GPtrArray) missing = missing_options(spec, container);
-    ck_proc_add_all(start, missing);
+    g_autoptr(GPtrArray) shown = ck_options_for_display(missing);
+    /* A variable from the settings is found there again, so its value need not be printed. */
+    for (guint i = 0; i < missing->len; i++)
+        if (g_str_equal(shown->pdata[i], missing->pdata[i]) ||
+            !ck_strings_contain(spec->configured, missing->pdata[i]))
+            ck_proc_add(start, missing->pdata[i], NULL);
     if (spec->name || spec->preferred)
         ck_proc_add(start, container->name, NULL);
     return ck_proc_to_shell(start);
@@ -117,8 +130,22 @@ char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
     if (missing->len == 0 || container->maker == CK_MADE_BY_OTHERS)
         return NULL;
     const char *image = ck_options_value(container->options, "image");
-    g_autofree char *wanted = ck_shell_join(missing);
+    g_autoptr(GPtrArray) shown = ck_options_for_display(missing);
+    g_autofree char *wanted = ck_shell_join(shown);
     g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
     return g_strdup_printf("container %s was made from %s, without %s\nTo make it anew: %s",
                            container->name, image ? image : container->image, wanted, cure);
+}
+
+bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error)
+{
+    if (!spec->root || !container->checkout || g_str_equal(container->checkout, spec->root))
+        return true;
+    ck_error_set(error, CK_ERROR_FAILED, "container %s is for the checkout %s, not %s",
+                 container->name, container->checkout, spec->root);
+    if (spec->name_from_settings)
+        ck_error_hint(error, "Its name comes from %s.",
+                      ck_settings_origin(spec->settings, CK_SETTING_CONTAINER_NAME));
+    ck_error_hint(error, "Choose another name.");
+    return false;
 }

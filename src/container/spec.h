@@ -4,22 +4,27 @@
 #include "container/container.h"
 #include "container/engine.h"
 #include "container/options.h"
+#include "container/trust.h"
 #include "project/git.h"
 #include "project/settings.h"
 
 typedef struct {
     const CkSettings *settings;
-    const char *name;      /* the user's choice; NULL for this checkout's and branch's */
-    const char *preferred; /* without a name: this one if it exists and is this checkout's */
-    const char *root;      /* NULL outside a project, where only an existing name can be used */
-    CkGit *git;            /* NULL when `root` is */
-    char *build_dir;       /* to be mounted when it lies outside the checkout; may be NULL */
-    GPtrArray *options;    /* what the user set, as "--image=X"; see `ck start --help` */
-    const char *binary;    /* the static ck to run inside; NULL for this one */
-    GPtrArray *commands;   /* names, each of which gets a ck-NAME link inside */
-    bool on_demand;        /* so a new one is made like this checkout's others */
-    const char *engine_command; /* NULL to look for one */
-    CkEngine *engine;           /* private */
+    const char *name;        /* the user's choice; NULL for this checkout's and branch's */
+    bool name_from_settings; /* not from the command line */
+    bool name_from_project;  /* from its .ck.ini */
+    const char *preferred;   /* without a name: this one if it exists and is this checkout's */
+    const char *root;        /* NULL outside a project, where only an existing name can be used */
+    CkGit *git;              /* NULL when `root` is */
+    char *build_dir;         /* may be NULL */
+    CkDirChoice build_dir_choice; /* outside the checkout, it is mounted if the user chose it */
+    GPtrArray *options;           /* what the user set */
+    GPtrArray *configured;        /* those that the settings give */
+    const char *binary;           /* the static ck to run inside; NULL for this one */
+    GPtrArray *commands;          /* names, each of which gets a ck-NAME link inside */
+    bool on_demand;               /* so a new one is made like this checkout's others */
+    const char *engine_command;   /* NULL to look for one */
+    CkEngine *engine;             /* private */
 } CkSpec;
 
 /* With the options that the settings give. It borrows its arguments. NULL on error. */
@@ -39,3 +44,6 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
 
 /* How `container` differs from what the user set, and the cure. NULL when it does not. */
 char *ck_spec_difference(const CkSpec *spec, const CkContainer *container);
+
+/* Fails if `container` was made for another checkout than the spec's. */
+bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error);

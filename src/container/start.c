@@ -3,40 +3,20 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
-#include "container/create.h"
 #include "container/inside.h"
 #include "container/inventory.h"
 #include "container/lifecycle.h"
+#include "container/recreate.h"
+#include "container/removal.h"
 #include "host/gpu.h"
-
-static bool make_anew(CkSpec *spec, const CkContainer *old, GError **error)
-{
-    if (!ck_lifecycle_check_removable(old, error))
-        return false;
-    if (g_strcmp0(old->checkout, spec->root) != 0)
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s is for the checkout %s\nRun this there.", old->name,
-                       old->checkout);
-    /* A branch's container stays the branch's, though it was asked for by name. */
-    if (old->maker == CK_MADE_BY_CK && !old->named && !g_strcmp0(old->branch, spec->git->branch))
-        spec->name = NULL;
-    ck_spec_inherit(spec, old);
-    if (!ck_create_check(spec, error))
-        return false;
-    if (ck_lifecycle_is_busy(spec->engine, old))
-        ck_warn("commands still run in %s, and end with it", old->name);
-    return ck_lifecycle_replace(spec, old, error);
-}
 
 static bool check_unchanged(const CkSpec *spec, const CkContainer *container, GError **error)
 {
     g_autofree char *difference = ck_spec_difference(spec, container);
     if (difference)
         return ck_fail(error, CK_ERROR_FAILED, "%s", difference);
-    if (spec->root && container->checkout && !g_str_equal(container->checkout, spec->root))
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "container %s is for the checkout %s, not %s\nChoose another name.",
-                       container->name, container->checkout, spec->root);
+    if (!ck_spec_check_checkout(spec, container, error))
+        return false;
     g_autofree char *newest = ck_engine_image_id(spec->engine, container->image);
     if (newest && !g_str_equal(newest, container->image_id)) {
         g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
@@ -64,11 +44,15 @@ static void note_gpus(CkSpec *spec, const CkContainer *container)
 bool ck_container_start(CkSpec *spec, bool recreate, CkContainer **container, GError **error)
 {
     g_autoptr(CkContainer) old = NULL;
-    if (!ck_inventory_look_up(spec, &old, NULL, error))
+    g_autofree char *name = NULL;
+    g_auto(CkFd) lock = -1;
+    if (!ck_spec_engine(spec, error) ||
+        !ck_removal_lock_and_look_up(spec, &lock, &old, &name, error))
         return false;
+    ck_fd_close(&lock);
     if (old && !recreate && !check_unchanged(spec, old, error))
         return false;
-    if (old && recreate && !make_anew(spec, old, error))
+    if (old && recreate && !ck_recreate(spec, old, error))
         return false;
     if (old && recreate && ck_dry_run())
         return true;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "container/layout.h"
-#include "container/naming.h"
+#include "host/gpu_lock.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -46,16 +46,15 @@ static bool make_private_dir(const char *path, GError **error)
            ck_fail_errno(error, "cannot make the folder %s", path);
 }
 
-char *ck_state_home_dir(void)
+char *ck_state_path(const char *folder)
 {
-    g_autofree char *home = state_path("home", NULL);
-    return ck_path_resolve(home, NULL);
+    g_autofree char *path = state_path(folder, NULL);
+    return ck_path_resolve(path, NULL);
 }
 
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error)
 {
-    g_autofree char *unresolved = state_path("containers", NULL);
-    g_autofree char *parent = ck_path_resolve(unresolved, NULL);
+    g_autofree char *parent = ck_state_path("containers");
     if (!make_private_dir(parent, error))
         return NULL;
     g_autofree char *hash = hash_for_engine(spec, name);
@@ -68,17 +67,34 @@ char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error)
     return g_strdup_printf("%s/%s-%08x", parent, hash, g_random_int());
 }
 
+char *ck_state_gpu_locks(void)
+{
+    g_autofree char *dir = ck_gpu_lock_dir();
+    return ck_path_resolve(dir, NULL);
+}
+
 bool ck_state_prepare(const char *state_dir, const char *home_dir, GError **error)
 {
     g_autofree char *run_dir = g_build_filename(state_dir, "run", NULL);
-    return make_private_dir(state_dir, error) && make_private_dir(run_dir, error) &&
-           make_private_dir(home_dir, error);
+    g_autofree char *locks = ck_state_gpu_locks();
+    const char *const dirs[] = {state_dir, run_dir, home_dir, locks};
+    for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++)
+        if (!make_private_dir(dirs[i], error))
+            return false;
+    /* Left to the engine, the place to mount the locks on would be root's. */
+    g_autofree char *point =
+        g_build_filename(home_dir, ck_path_below(CK_GPU_LOCKS_INSIDE, CK_INSIDE_HOME), NULL);
+    if (!ck_dry_run())
+        mkdir(point, 0700);
+    return true;
 }
 
 void ck_state_remove(const char *state_dir)
 {
-    g_autofree char *parent = g_path_get_dirname(state_dir);
-    if (ck_dry_run() || !g_str_has_suffix(parent, "/containers"))
+    /* The path may be the engine's, of a container that only looks like ours. */
+    if (ck_dry_run() || !g_pattern_match_simple("*/containers/????????????????"
+                                                "-????????",
+                                                state_dir))
         return;
     ck_remove_tree(state_dir, NULL);
     ck_state_forget_routes();
@@ -86,15 +102,12 @@ void ck_state_remove(const char *state_dir)
 
 bool ck_state_lock(const CkSpec *spec, CkFd *lock, GError **error)
 {
-    /* By the plain name, for which two checkouts may compete. */
-    g_autofree char *name =
-        spec->name ? g_strdup(spec->name) : ck_naming_plain(ck_user_name(), spec->git);
-    g_autofree char *hash = hash_for_engine(spec, name);
+    g_autofree char *hash = hash_for_engine(spec, NULL);
     g_autofree char *dir = state_path("locks", NULL);
     g_autofree char *path = g_build_filename(dir, hash, NULL);
     return make_private_dir(dir, error) &&
-           ck_lock_take(path, "Waiting for another ck, which is starting the container", lock,
-                        error);
+           ck_lock_take(path, "Waiting for another ck, which is starting or removing a container",
+                        lock, error);
 }
 
 static char *route_path(const CkSpec *spec)

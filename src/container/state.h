@@ -1,23 +1,26 @@
 /* What ck keeps on the host for containers, in a folder that only the user can enter:
  *
- *   home/                       the home inside every container
+ *   homes/NAME-HASH             the home inside the containers of one repository
+ *   home/                       the home that all containers of ck 0.1.0 share
  *   containers/HASH-RANDOM/bin  the ck that runs inside one, and its links
  *   containers/HASH-RANDOM/run  its supervisor's socket
  *   routes/HASH                 which container a command last led to
- *   locks/HASH                  held while one is made or started
+ *   locks/HASH                  held while one of an engine's is made, started or removed
  *
- * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR survives a logout. All but the home can
+ * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR survives a logout. All but the homes can
  * be made again. */
 #pragma once
 
 #include "base/fd.h"
 #include "container/spec.h"
 
-/* The caller frees the paths. */
-char *ck_state_home_dir(void);
+/* The real path of one of the above. The caller frees it, and the next. */
+char *ck_state_path(const char *folder);
 /* A fresh folder for a container of this name; those of its namesakes, now gone, are removed. */
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error);
-/* Makes what is missing of a container's folder, and of the home. */
+/* The real path of ck_gpu_lock_dir. */
+char *ck_state_gpu_locks(void);
+/* Makes what is missing of a container's folder, of its home, and of that one. */
 bool ck_state_prepare(const char *state_dir, const char *home_dir, GError **error);
 /* Removes a container's folder and the routes to it. */
 void ck_state_remove(const char *state_dir);

@@ -1,9 +1,13 @@
 #include "container/supervisor.h"
 
 #include "base/fd.h"
+#include "base/text.h"
+#include "container/entrypoint.h"
 #include "container/layout.h"
+#include "container/root_only.h"
 #include "container/session.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -19,19 +23,25 @@ static void refuse(int client, const char *reason)
     ck_channel_send(&channel, CK_FRAME_REFUSAL, reason, strlen(reason));
 }
 
-static void serve_client(int client)
+static void unblock_signals(void)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void serve_client(int client, const GString *warnings)
+{
+    unblock_signals();
     setsid();
     g_auto(CkChannel) channel = ck_channel_new(client, client);
     int fds[3];
-    if (ck_channel_send(&channel, CK_FRAME_HELLO, "", 0) && ck_socket_receive_fds(client, fds))
+    if (ck_channel_send(&channel, CK_FRAME_HELLO, warnings->str, warnings->len) &&
+        ck_socket_receive_fds(client, fds))
         ck_session_serve(&channel, fds);
 }
 
-static void accept_client(int listener, int signals)
+static void accept_client(int listener, int signals, const GString *warnings)
 {
     g_auto(CkFd) client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (client < 0)
@@ -46,7 +56,7 @@ static void accept_client(int listener, int signals)
     if (session == 0) {
         close(listener);
         close(signals);
-        serve_client(client);
+        serve_client(client, warnings);
         _exit(0);
     }
 }
@@ -68,6 +78,38 @@ static int listen_in(const char *run_dir, GError **error)
     return ck_fd_steal(&listener);
 }
 
+/* In a process of its own, so that sessions inherit nothing of its children and signal handlers.
+ * Returns the end of a pipe, which closes after what went wrong; or -1. */
+static int start_entrypoint(void)
+{
+    int ends[2];
+    if (!ck_getenv(CK_ENTRYPOINT_VARIABLE) || pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    if (fork() == 0) {
+        unblock_signals();
+        umask(022);
+        GError *error = NULL;
+        if (!ck_entrypoint_run(&error))
+            ck_fd_write(ends[1], error->message, strlen(error->message));
+        _exit(0);
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
+static void become_ready(GString *warnings, const GError *deaf)
+{
+    ck_entrypoint_apply();
+    g_autofree char *closed = ck_root_only_explain_path();
+    if (closed)
+        g_string_append_printf(warnings, CK_HELLO_SEPARATOR "%s", closed);
+    g_auto(GStrv) lines = ck_split_list(warnings->str, CK_HELLO_SEPARATOR);
+    for (size_t i = 0; lines[i]; i++)
+        printf("ck: %s\n", lines[i]);
+    printf("ck " CK_VERSION ": %s\n", deaf ? deaf->message : "ready");
+    fflush(stdout);
+}
+
 bool ck_supervise(const char *run_dir, GError **error)
 {
     sigset_t watched;
@@ -84,12 +126,15 @@ bool ck_supervise(const char *run_dir, GError **error)
     /* A container with no socket still serves through the engine's exec. */
     g_autoptr(GError) deaf = NULL;
     g_auto(CkFd) listener = listen_in(run_dir, &deaf);
-    printf("ck " CK_VERSION ": %s\n", deaf ? deaf->message : "ready");
-    fflush(stdout);
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    g_auto(CkFd) entrypoint = start_entrypoint();
+    if (entrypoint < 0)
+        become_ready(warnings, deaf);
 
     for (;;) {
         struct pollfd fds[] = {{.fd = signals, .events = POLLIN},
-                               {.fd = listener, .events = POLLIN}};
+                               {.fd = entrypoint < 0 ? listener : -1, .events = POLLIN},
+                               {.fd = entrypoint, .events = POLLIN}};
         struct signalfd_siginfo received;
         if (poll(fds, G_N_ELEMENTS(fds), -1) <= 0)
             continue;
@@ -98,13 +143,18 @@ bool ck_supervise(const char *run_dir, GError **error)
             return true;
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;
+        if (fds[2].revents && ck_fd_read_some(entrypoint, warnings) <= 0) {
+            ck_fd_close(&entrypoint);
+            become_ready(warnings, deaf);
+        }
         if (fds[1].revents)
-            accept_client(listener, signals);
+            accept_client(listener, signals, warnings);
     }
 }
 
 void ck_serve_standard_streams(void)
 {
+    ck_entrypoint_apply();
     g_auto(CkChannel) channel = ck_channel_new(STDIN_FILENO, STDOUT_FILENO);
     int none[3] = {-1, -1, -1};
     if (ck_channel_send(&channel, CK_FRAME_HELLO, "", 0))

@@ -12,11 +12,13 @@
 
 #define STAMP_PREFIX ".version-"
 
-/* The functions of the scripts' common.sh that their manual runs in the container. */
+/* The command that an image's ENTRYPOINT is given; then the functions of the scripts' common.sh
+ * that their manual runs in the container. */
 static const struct {
     const char *name;
     const char *command;
-} script_functions[] = {
+} scripts[] = {
+    {CK_ENVIRONMENT_REPORTER, "command -p cat /proc/self/environ >\"$" CK_REPORT_VARIABLE "\""},
     {"ck_smi_count_gpus", "ck gpus --count"},
     {"ck_smi_list_gpu_ids", "ck gpus --ids"},
     {"ck_smi_show_gpu_info", "ck gpus"},
@@ -65,9 +67,9 @@ static bool install(const CkSpec *spec, const char *dir, GError **error)
         if (symlink("ck", link) != 0 && errno != EEXIST)
             return ck_fail_errno(error, "cannot make the link %s", link);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(script_functions); i++) {
-        g_autofree char *path = g_build_filename(dir, script_functions[i].name, NULL);
-        g_autofree char *text = g_strdup_printf("#!/bin/sh\n%s\n", script_functions[i].command);
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_autofree char *path = g_build_filename(dir, scripts[i].name, NULL);
+        g_autofree char *text = g_strdup_printf("#!/bin/sh\n%s\n", scripts[i].command);
         if (!ck_file_write(path, text, -1, error) || !open_to_all(path, error))
             return false;
     }
@@ -107,7 +109,7 @@ static bool stage_and_copy(const CkSpec *spec, const char *container, const char
         return false;
     g_autofree char *top = g_build_filename(stage, CK_INSIDE_DIR, NULL);
     g_autofree char *dir = g_build_filename(top, stamp, NULL);
-    g_autoptr(CkProc) copy = ck_proc_new(spec->engine->program, "cp", top, NULL);
+    g_autoptr(CkProc) copy = ck_engine_command(spec->engine, CK_ENGINE_ACTION, "cp", top, NULL);
     ck_proc_addf(copy, "%s:/", container);
     return install(spec, dir, error) && open_to_all(top, error) && ck_proc_run_quietly(copy, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "container/root_only.h"
 #include "host/resources.h"
 #include "tree/access.h"
 #include "tree/architectures.h"
@@ -14,7 +15,10 @@
 static void report_missing(const CkDoctor *doctor, const char *name, const char *problem,
                            const char *package)
 {
-    if (doctor->inside)
+    g_autofree char *closed = doctor->inside ? ck_root_only_explain(name) : NULL;
+    if (closed)
+        ck_doctor_add(doctor, name, CK_HEALTH_BROKEN, "%s", closed);
+    else if (doctor->inside)
         ck_doctor_add(doctor, name, CK_HEALTH_BROKEN,
                       "%s\nUse an image that has it: ck start --recreate --image IMAGE", problem);
     else if (doctor->must_build)
@@ -40,10 +44,53 @@ static void check_tool(const CkDoctor *doctor, const char *program, const char *
         report_missing(doctor, program, problem, package);
 }
 
-static void check_toolchain(const CkDoctor *doctor)
+static bool is_used_elsewhere(const CkDoctor *doctor, const CkTree *tree)
+{
+    return ck_tree_is_from_other_side(tree) || (ck_tree_is_at_workspace(tree) && !doctor->inside);
+}
+
+static void check_compiler(const CkDoctor *doctor, const char *compiler)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CkProc) ask = ck_proc_new(compiler, "--version", NULL);
+    ask->most_silence_ms = 60000;
+    g_autofree char *answer = ck_proc_capture(ask, &error);
+    if (answer) {
+        ck_doctor_add(doctor, "compiler", CK_HEALTH_OK, "%s", compiler);
+        return;
+    }
+    g_autofree char *closed = doctor->inside ? ck_root_only_explain(compiler) : NULL;
+    if (closed)
+        ck_doctor_add(doctor, "compiler", CK_HEALTH_BROKEN, "%s", closed);
+    else
+        ck_doctor_add(doctor, "compiler", CK_HEALTH_BROKEN,
+                      "the tree's compiler does not work: %.*s\n"
+                      "Install it again, or choose another: ck build --reconfigure",
+                      (int)strcspn(error->message, "\n"), error->message);
+}
+
+/* False when the tree names none. */
+static bool check_compilers_of_tree(const CkDoctor *doctor, const CkTree *tree)
+{
+    static const char *const variables[] = {"CMAKE_HIP_COMPILER", "CMAKE_CUDA_COMPILER",
+                                            "CMAKE_CXX_COMPILER", "CMAKE_C_COMPILER"};
+    g_autoptr(GPtrArray) compilers = ck_strings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *compiler = ck_tree_value(tree, variables[i]);
+        if (compiler && *compiler && !g_str_has_suffix(compiler, "NOTFOUND"))
+            ck_strings_add_once(compilers, compiler);
+    }
+    for (guint i = 0; i < compilers->len; i++)
+        check_compiler(doctor, compilers->pdata[i]);
+    return compilers->len > 0;
+}
+
+static void check_toolchain(const CkDoctor *doctor, const CkTree *tree)
 {
     check_tool(doctor, "cmake", "3.21", "cmake");
     check_tool(doctor, "ninja", "1.10", "ninja-build");
+    if (tree && !is_used_elsewhere(doctor, tree) && check_compilers_of_tree(doctor, tree))
+        return;
     g_autofree char *compiler = ck_toolchain_find_gpu_compiler();
     if (compiler)
         ck_doctor_add(doctor, "compiler", CK_HEALTH_OK, "%s", compiler);
@@ -91,8 +138,7 @@ static void check_tree(const CkDoctor *doctor, const CkTree *tree)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *closed = ck_tree_access_problem(tree->dir);
-    const bool used_elsewhere =
-        ck_tree_is_from_other_side(tree) || (ck_tree_is_at_workspace(tree) && !doctor->inside);
+    const bool used_elsewhere = is_used_elsewhere(doctor, tree);
     if (closed)
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", closed);
     else if (!used_elsewhere && !ck_tree_check_cache(tree, &error))
@@ -107,7 +153,7 @@ static void check_tree(const CkDoctor *doctor, const CkTree *tree)
 
 void ck_doctor_check_building(const CkDoctor *doctor, const CkTree *tree)
 {
-    check_toolchain(doctor);
+    check_toolchain(doctor, tree);
     check_memory(doctor);
     if (!tree)
         return;

@@ -5,8 +5,8 @@
 #include "doctor/findings.h"
 #include "tree/tree.h"
 
-/* Engine, image and container. Sets `must_build` and `container`. */
-void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec);
+/* Engine, image and container. Sets `uses_container`, `must_build` and `container`. */
+void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec, const CkTree *tree);
 /* Driver, devices and visibility. */
 void ck_doctor_check_gpus(const CkDoctor *doctor);
 /* Toolchain, memory, disk and build tree. `tree` may be NULL. */

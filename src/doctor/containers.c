@@ -7,22 +7,34 @@
 #include "container/inventory.h"
 #include "container/lifecycle.h"
 #include "container/tools.h"
+#include "tree/origin.h"
 #include "tree/toolchain.h"
 
 /* ROCm's images take about 30 GiB. */
 #define IMAGE_SPACE (CK_MIB * 1024 * 40)
-#define ENGINE_PATIENCE_MS 20000
+
+/* What would stop a container breaks only a project that uses one. */
+static CkHealth severity(const CkDoctor *doctor)
+{
+    return doctor->uses_container ? CK_HEALTH_BROKEN : CK_HEALTH_WARNING;
+}
+
+static bool uses_container(const CkDoctor *doctor, const CkSpec *spec, const CkTree *tree)
+{
+    if (doctor->name_given)
+        return true;
+    if (tree && ck_tree_is_configured(tree))
+        return ck_tree_is_from_other_side(tree) || ck_tree_is_at_workspace(tree);
+    return spec->engine_command || spec->name || ck_options_value(spec->options, "image") ||
+           !ck_toolchain_has_gpu_compiler();
+}
 
 static bool check_engine(const CkDoctor *doctor, CkSpec *spec)
 {
     g_autoptr(GError) error = NULL;
     CkEngine *engine = ck_spec_engine(spec, &error);
-    if (engine)
-        engine->patience_ms = ENGINE_PATIENCE_MS;
     if (!engine || !ck_engine_probe(engine, &error)) {
-        const bool missed = engine || spec->engine_command || !ck_toolchain_has_gpu_compiler();
-        ck_doctor_add(doctor, "engine", missed ? CK_HEALTH_BROKEN : CK_HEALTH_WARNING, "%s",
-                      error->message);
+        ck_doctor_add(doctor, "engine", severity(doctor), "%s", error->message);
         return false;
     }
     ck_doctor_add(doctor, "engine", CK_HEALTH_OK, "%s %s%s%s", engine->podman ? "Podman" : "Docker",
@@ -30,14 +42,14 @@ static bool check_engine(const CkDoctor *doctor, CkSpec *spec)
                   engine->remote ? ", on another machine" : "");
     g_autofree char *program = ck_tools_copied_program(spec, &error);
     if (!program)
-        ck_doctor_add(doctor, "ck", CK_HEALTH_BROKEN, "%s", error->message);
+        ck_doctor_add(doctor, "ck", severity(doctor), "%s", error->message);
 
     const char *obstacle = ck_devices_amd_obstacle(engine);
     for (guint i = 0; !obstacle && i < doctor->gpus->all->len; i++)
         if (((const CkGpu *)doctor->gpus->all->pdata[i])->vendor == CK_VENDOR_NVIDIA)
             obstacle = ck_devices_nvidia_obstacle(engine);
     if (obstacle && !engine->remote)
-        ck_doctor_add(doctor, "GPU passing", CK_HEALTH_BROKEN, "%s", obstacle);
+        ck_doctor_add(doctor, "GPU passing", severity(doctor), "%s", obstacle);
     return true;
 }
 
@@ -46,7 +58,9 @@ static void check_image(const CkDoctor *doctor, const CkSpec *spec)
     const CkEngine *engine = spec->engine;
     const char *image = ck_options_image(spec->options);
     g_autofree char *id = ck_engine_image_id(engine, image);
-    g_autofree char *quoted = ck_shell_quote(image);
+    g_autofree char *name =
+        ck_engine_pull_name(engine, image, g_str_equal(image, CK_DEFAULT_IMAGE));
+    g_autofree char *quoted = ck_shell_quote(name);
     /* Not `system prune`, which removes every stopped container, anyone's. */
     g_autofree char *prune = g_strconcat(engine->program, " image prune", NULL);
     if (id) {
@@ -66,13 +80,13 @@ static void check_container(CkDoctor *doctor, CkSpec *spec)
     g_autofree char *name = NULL;
     if (!ck_inventory_look_up(spec, &container, &name, &error) ||
         (container && !ck_lifecycle_check_usable(spec, container, &error))) {
-        ck_doctor_add(doctor, "container", CK_HEALTH_BROKEN, "%s", error->message);
+        ck_doctor_add(doctor, "container", severity(doctor), "%s", error->message);
         return;
     }
     g_autofree char *mounted =
         container && spec->root ? ck_container_inside_path(container, spec->root) : NULL;
     if (container && spec->root && !mounted) {
-        ck_doctor_add(doctor, "container", CK_HEALTH_BROKEN,
+        ck_doctor_add(doctor, "container", severity(doctor),
                       "%s is for the checkout %s, not this one\nChoose another name.", name,
                       container->checkout);
         return;
@@ -93,14 +107,16 @@ static void check_container(CkDoctor *doctor, CkSpec *spec)
     if (!container || !container->running)
         return;
     doctor->container = g_steal_pointer(&name);
+    doctor->uses_container = doctor->uses_container || !doctor->must_build;
     doctor->gpus_declined = g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
 }
 
-void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec)
+void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec, const CkTree *tree)
 {
+    doctor->uses_container = uses_container(doctor, spec, tree);
     if (!check_engine(doctor, spec))
         return;
-    doctor->must_build = false;
+    doctor->must_build = tree && ck_tree_is_configured(tree) && !doctor->uses_container;
     if (spec->root || spec->name)
         check_container(doctor, spec);
     else
@@ -121,15 +137,16 @@ void ck_doctor_check_inside(CkDoctor *doctor, CkSpec *spec)
     g_autoptr(CkJson) json = ck_inside_ask(spec, doctor->container, "doctor", &error);
     doctor->inside = true;
     if (!json)
-        ck_doctor_add(doctor, "commands", CK_HEALTH_BROKEN, "%s\nck start --recreate",
+        ck_doctor_add(doctor, "commands", severity(doctor), "%s\nck start --recreate",
                       error->message);
     const CkJson *checks = ck_json_get(json, "checks");
     for (size_t i = 0; i < ck_json_length(checks); i++) {
         const CkJson *check = ck_json_at(checks, i);
         const char *fix = ck_json_string(check, "fix");
         const bool intended = doctor->gpus_declined && g_strcmp0(fix, CK_DOCTOR_ADD_GPUS) == 0;
-        ck_doctor_add(doctor, ck_json_string(check, "name"),
-                      intended ? CK_HEALTH_WARNING : health_named(ck_json_string(check, "status")),
-                      "%s%s%s", ck_json_string(check, "message"), fix ? "\n" : "", fix ? fix : "");
+        const CkHealth health = health_named(ck_json_string(check, "status"));
+        const CkHealth worst = intended ? CK_HEALTH_WARNING : severity(doctor);
+        ck_doctor_add(doctor, ck_json_string(check, "name"), MIN(health, worst), "%s%s%s",
+                      ck_json_string(check, "message"), fix ? "\n" : "", fix ? fix : "");
     }
 }

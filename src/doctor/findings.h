@@ -26,6 +26,7 @@ typedef struct {
     CkGpus *gpus;
     const char *name_given; /* the container's, when the user named one */
     bool inside;            /* a container */
+    bool uses_container;    /* this project does */
     bool must_build;        /* here, since no container can */
     char *container;        /* the name of this checkout's, when it runs */
     bool gpus_declined;     /* that container was made with --gpus none */

@@ -297,6 +297,11 @@ bool ck_settings_is_from_file(const CkSettings *settings, CkSetting setting)
     return settings->values[setting] && settings->sources[setting] != FROM_ENVIRONMENT;
 }
 
+bool ck_settings_is_from_project(const CkSettings *settings, CkSetting setting)
+{
+    return settings->values[setting] && settings->sources[setting] == FROM_PROJECT_FILE;
+}
+
 void ck_settings_export(const CkSettings *settings, GPtrArray *env)
 {
     for (CkSetting setting = 0; setting < CK_SETTING_COUNT; setting++) {

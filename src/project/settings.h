@@ -50,6 +50,8 @@ const char *ck_settings_get(const CkSettings *settings, CkSetting setting);
 /* Where the value came from, for messages: "CK_JOBS", "build.jobs in /src/.ck.ini". */
 const char *ck_settings_origin(const CkSettings *settings, CkSetting setting);
 bool ck_settings_is_from_file(const CkSettings *settings, CkSetting setting);
+/* From the .ck.ini, which may have come with a clone. */
+bool ck_settings_is_from_project(const CkSettings *settings, CkSetting setting);
 
 /* Adds "CK_NAME=value" for each setting that a ck inside a container could not find by itself. */
 void ck_settings_export(const CkSettings *settings, GPtrArray *env);

@@ -65,7 +65,7 @@ setup() {
 
     rm -rf "$STATE"
     assert_equal "$(ck exec sh -c 'touch "$HOME/new" && cat /tmp/mark')" same
-    [[ -e $STATE/home/new ]]
+    ls "$STATE"/homes/project-*/new
 
     # While a command runs, the container is not restarted for it.
     in_background ck exec sleep 9007
@@ -201,9 +201,9 @@ signal.pause()'
     rm -rf "$CK_BUILD_DIR"
     ck exec touch "$CK_BUILD_DIR/running"
     [[ -e $CK_BUILD_DIR/running ]]
-    rm -rf "${STATE:?}/home"
+    rm -rf "${STATE:?}/homes"
     ck exec sh -c 'touch "$HOME/again"'
-    [[ -e $STATE/home/again ]]
+    ls "$STATE"/homes/project-*/again
     engine stop "ck_${CALLER}_main"
     rm -rf "$CK_BUILD_DIR"
     ck exec touch "$CK_BUILD_DIR/stopped"

@@ -109,6 +109,17 @@ is_build_gone() {
     assert_equal "$(ck exec git rev-parse HEAD)" "$(git rev-parse HEAD)"
 }
 
+@test "git works in a clone that borrows objects at second hand, through a link" {
+    caller_owns "$SCRATCH"
+    git clone -q --shared "$PROJECT" "$SCRATCH/team"
+    git clone -q --shared "$SCRATCH/team" "$SCRATCH/mine"
+    ln -s team "$SCRATCH/alias"
+    cd "$SCRATCH/mine"
+    echo "$SCRATCH/alias/.git/objects" >.git/objects/info/alternates
+    run -0 --separate-stderr ck exec sh -c "git log --format=%s 2>&1 && ! touch '$PROJECT/.git/objects/new'"
+    assert_equal "$output" 'First commit'
+}
+
 @test "a container and a build tree from the scripts are found, used and stopped" {
     new_checkout "$SCRATCH/old" legacy
     old_script_container "ck_${CALLER}_legacy"

@@ -1,9 +1,9 @@
 #include "cmd/container/exec.h"
 
-#include "base/message.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
 #include "container/inside.h"
+#include "container/results.h"
 
 static bool mentions_python(const GPtrArray *argv)
 {
@@ -23,9 +23,11 @@ bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *
     g_autoptr(CkInside) inside = spec ? ck_inside_open(spec, false, error) : NULL;
     if (!inside)
         return false;
-    if (spec->root && !inside->root)
-        ck_warn("container %s is for another checkout: %s", inside->connection->name,
-                inside->connection->container->checkout);
+    const char *dir = ck_args_value(context->args, "workdir");
+    if (!ck_inside_check_checkout(inside, error))
+        return false;
+    if (!(dir && g_path_is_absolute(dir)) && !ck_inside_check_directory(inside, error))
+        return false;
 
     for (guint i = 0; i < wanted->argv->len; i++)
         ck_inside_add_argument(inside, wanted->argv->pdata[i]);
@@ -34,8 +36,10 @@ bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *
     g_autoptr(GPtrArray) variables = ck_args_values(context->args, "env");
     for (guint i = 0; i < variables->len; i++)
         ck_inside_add_variable(inside, variables->pdata[i]);
-    if (ck_args_has(context->args, "workdir"))
-        ck_inside_change_directory(inside, ck_args_value(context->args, "workdir"));
+    if (dir)
+        ck_inside_change_directory(inside, dir);
+    if (!wanted->shell && !ck_results_check(inside, error))
+        return false;
     inside->request->pipelines = wanted->pipelines;
     inside->request->shell = wanted->shell;
     return ck_inside_run(inside, (CkClientOptions){.interactive = true},

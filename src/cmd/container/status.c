@@ -41,7 +41,8 @@ static void add_build(CkContext *context, const CkContainer *container, CkTable 
 
 static void add_details(CkContext *context, const CkContainer *container, CkTable *facts)
 {
-    g_autofree char *options = ck_shell_join(container->options);
+    g_autoptr(GPtrArray) shown = ck_options_for_display(container->options);
+    g_autofree char *options = ck_shell_join(shown);
     ck_table_fact(facts, "Created", "%s", container->created);
     if (container->platform)
         ck_table_fact(facts, "Platform", "%s", container->platform);

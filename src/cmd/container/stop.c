@@ -6,33 +6,37 @@
 #include "cli/prompt.h"
 #include "cmd/container/spec_options.h"
 #include "cmd/table.h"
-#include "container/lifecycle.h"
+#include "container/removal.h"
+#include "container/state.h"
 
 #include <stdio.h>
 
-static GPtrArray *choose(const CkArgs *args, CkSpec *spec, GError **error)
+static GPtrArray *choose(const CkArgs *args, CkSpec *spec, CkFd *lock, GError **error)
 {
     if (ck_args_has(args, "all"))
         return ck_stop_choose_all(spec->engine, error);
     if (ck_args_has(args, "stale"))
         return ck_stop_choose_stale(spec->engine, ck_args_has(args, "force"), error);
-    return ck_stop_choose_named(spec, args->operands, error);
+    return ck_stop_choose_named(spec, lock, args->operands, error);
 }
 
-static bool confirm(const CkEngine *engine, const GPtrArray *containers, bool ask, bool *yes,
-                    GError **error)
+/* Gives up the lock while it waits for the answer. */
+static bool confirm(const CkSpec *spec, CkFd *lock, GPtrArray *containers, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < containers->len; i++) {
-        const CkContainer *container = containers->pdata[i];
-        g_ptr_array_add(names, container->name);
-        if (ck_lifecycle_is_busy(engine, container))
-            ck_warn("commands still run in %s, and end with it", container->name);
-    }
+    for (guint i = 0; i < containers->len; i++)
+        g_ptr_array_add(names, ((const CkContainer *)containers->pdata[i])->name);
     g_autofree char *list = ck_strings_join(names, ", ");
     g_autofree char *question = g_strdup_printf("Stop and remove %s?", list);
-    *yes = true;
-    return !ask || names->len == 0 || ck_confirm(question, yes, error);
+    bool yes = false;
+    ck_fd_close(lock);
+    if (!ck_confirm(question, &yes, error))
+        return false;
+    if (!yes) {
+        ck_note("Nothing was removed");
+        g_ptr_array_set_size(containers, 0);
+    }
+    return ck_state_lock(spec, lock, error);
 }
 
 /* One that will not go does not spare the others. */
@@ -44,7 +48,7 @@ static bool remove_all(const CkContext *context, const CkEngine *engine,
     for (guint i = 0; i < containers->len; i++) {
         const CkContainer *container = containers->pdata[i];
         g_autoptr(GError) failure = NULL;
-        if (!ck_lifecycle_remove(engine, container, &failure)) {
+        if (!ck_removal_remove(engine, container, &failure)) {
             ck_print_error(failure);
             status = ck_error_status(failure);
         } else if (ck_context_json(context)) {
@@ -69,17 +73,19 @@ static bool run(CkContext *context, GError **error)
     g_autoptr(CkSpec) spec = ck_cmd_container_spec(context, ck_args_operand(args, 0), many, error);
     if (!spec || !ck_spec_engine(spec, error))
         return false;
-    g_autoptr(GPtrArray) containers = choose(args, spec, error);
+    g_auto(CkFd) lock = -1;
+    if (!ck_state_lock(spec, &lock, error))
+        return false;
+    g_autoptr(GPtrArray) containers = choose(args, spec, &lock, error);
+    if (!containers)
+        return false;
+    for (guint i = 0; i < containers->len; i++)
+        ck_removal_warn_if_busy(spec->engine, containers->pdata[i]);
     /* As in the scripts, ck-stop asks and `ck-docker stop` does not. Stale ones serve nobody. */
     const bool ask = !ck_args_has(args, "force") && !ck_args_has(args, "stale") &&
                      (many || !context->through_docker);
-    bool yes = false;
-    if (!containers || !confirm(spec->engine, containers, ask, &yes, error))
+    if (ask && containers->len > 0 && !confirm(spec, &lock, containers, error))
         return false;
-    if (!yes) {
-        ck_note("Nothing was removed");
-        g_ptr_array_set_size(containers, 0);
-    }
     return remove_all(context, spec->engine, containers, error);
 }
 

@@ -54,7 +54,7 @@ static void examine(CkContext *context, CkDoctor *doctor)
     const CkTree *tree = ck_context_root(context, NULL) ? ck_context_tree(context, &error) : NULL;
 
     if (spec)
-        ck_doctor_check_containers(doctor, spec);
+        ck_doctor_check_containers(doctor, spec, tree);
     ck_doctor_check_gpus(doctor);
     ck_doctor_check_building(doctor, tree);
     if (error)

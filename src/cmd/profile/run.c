@@ -193,7 +193,7 @@ const CkCommand ck_rocprof_run = {
         "  ck rocprof run before build/bin/transpose_bench --pad 0\n"
         "  ck rocprof run quick --block lds build/bin/transpose_bench",
     .options = run_options,
-    .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .flags = CK_RUNS_PROGRAMS | CK_USES_SAVED_PROFILES | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FILES,
     .options_end_after = 2,
     .run = run_run,

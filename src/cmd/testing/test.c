@@ -179,7 +179,8 @@ const CkCommand ck_cmd_test = {
                "  ck test --smoke --timeout 5m --junit results.xml\n"
                "  ck test --changed origin/develop --list",
     .options = options,
-    .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_KEEPS_UNKNOWN_OPTIONS,
+    .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_TAKES_JSON | CK_TAKES_DRY_RUN |
+             CK_KEEPS_UNKNOWN_OPTIONS,
     .completes = CK_COMPLETE_TESTS,
     .run = run,
     .before_placing = ck_test_junit_discard,

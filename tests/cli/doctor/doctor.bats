@@ -104,7 +104,7 @@ assert_finding() {
     assert_finding container devices warning "--gpus all"
 }
 
-@test "an engine that never answers is broken, and an interrupt is no finding" {
+@test "ck gives up on a mute engine and on an ENTRYPOINT that is a server; an interrupt is no finding" {
     printf '#!/bin/sh\ntouch asked\nexec sleep 9011\n' >../mute
     chmod +x ../mute
     CK_ENGINE=$SCRATCH/mute in_background ck doctor
@@ -114,8 +114,37 @@ assert_finding() {
     assert_status 143
     assert_lacks "not installed"
 
+    # Each of these takes 20 seconds, so they share them.
+    local command waiting=()
+    for command in status 'stop --stale' 'exec true'; do
+        # shellcheck disable=SC2086
+        XDG_STATE_HOME=$SCRATCH/$command CK_ENGINE=$SCRATCH/mute ck $command &>"../$command.log" 3>&- &
+        waiting+=($!)
+    done
+    docker create --name maker "$CK_DOCKER_IMAGE"
+    docker commit -c 'ENTRYPOINT ["sh", "-c", "sleep 9012"]' maker localhost/server:test
+    CK_DOCKER_IMAGE=localhost/server:test in_background ck exec --name served echo 'it works'
     CK_ENGINE=$SCRATCH/mute run -1 ck doctor --json
     assert_finding host engine broken "systemctl restart docker"
+    for command in "${waiting[@]}"; do
+        refute wait "$command"
+    done
+    assert_equal "$(grep -l 'gave no answer in 20 s' ../*.log | wc -l)" 3
+    await_background
+    assert_success
+    assert_contains "it ran no command in 20 s"
+    assert_contains "it works"
+}
+
+@test "a tree on the host needs its own compiler, and no engine" {
+    printf '#!/bin/sh\nexec g++ "$@"\n' >../own-c++ && chmod +x ../own-c++
+    ck configure --native --gpu gfx90a "-DCMAKE_CXX_COMPILER=$SCRATCH/own-c++"
+    export DOCKER_HOST=unix://$SCRATCH/none.sock
+    run -0 ck doctor --json
+    assert_finding host engine warning "systemctl start docker"
+    rm ../own-c++
+    run -1 ck doctor --json
+    assert_finding host compiler broken "ck build --reconfigure"
 }
 
 @test "fixes name the container that was checked, and another checkout's is broken" {

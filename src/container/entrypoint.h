@@ -1,0 +1,13 @@
+/* Inside a container: the environment that the image's ENTRYPOINT prepares for its command.
+ * It runs once for each start of the container, as the caller, and what it changes is saved. */
+#pragma once
+
+#include "base/error.h"
+
+#define CK_ENTRYPOINT_SECONDS 20
+
+/* Runs it, and kills what it leaves running. Call it in a process that has no other job. */
+bool ck_entrypoint_run(GError **error);
+
+/* Makes the saved changes to this process's environment. */
+void ck_entrypoint_apply(void);
