@@ -67,7 +67,7 @@ run_examples() {
 @test "the examples of containers and tuning run, with stand-ins for ROCm's image and Tensile" {
     docker_start busybox toolchain
     git clone -q "$EXAMPLE" . && docker tag localhost/toolchain:test rocm/dev-ubuntu-24.04
-    run_examples docs/reference/containers.md
+    run_examples docs/guides/containers.md
 
     slurm_start
     docker tag localhost/busybox:test rocm/dev-ubuntu-24.04
