@@ -50,7 +50,7 @@ typedef enum {
     CK_USES_SAVED_PROFILES = 1 << 10,
     /* It judges or measures the user's programs. In a container, that must be of the configured
      * image, and what they write must reach the host. */
-    CK_RUNS_PROGRAMS = 1 << 16,
+    CK_RUNS_PROGRAMS = 1 << 11,
 } CkCommandFlags;
 
 typedef struct CkCommand CkCommand;

@@ -143,7 +143,7 @@ planned_mounts() {
     assert_contains "would stay in container"
 }
 
-@test "tests refuse a container of another image than today's the configured name stands for" {
+@test "tests refuse a container of another image than the configured name stands for" {
     export CK_DOCKER_IMAGE=localhost/moving:test
     engine tag localhost/busybox:test "$CK_DOCKER_IMAGE"
     run ! ck docker test --all
