@@ -214,6 +214,11 @@ static int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED,
     return remove(path) == 0 || errno == ENOENT ? 0 : -1;
 }
 
+void ck_remove_temporary(const char *path)
+{
+    nftw(path, remove_entry, 64, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
 bool ck_remove_tree(const char *path, GError **error)
 {
     struct stat info;

@@ -48,3 +48,5 @@ GPtrArray *ck_dir_list(const char *path, GError **error);
 /* Removes a file or a tree; follows no symlink and enters no other file system. A missing path
  * is fine. --dry-run prints the equivalent `rm`. */
 bool ck_remove_tree(const char *path, GError **error);
+/* The same for a temporary folder of ck's own, under --dry-run too. */
+void ck_remove_temporary(const char *path);

@@ -9,7 +9,8 @@ extern const CkCommand ck_cmd_docker, ck_cmd_configure, ck_cmd_build, ck_cmd_tes
 
 /* Run by ck itself, by an engine, by the shell's completion or by the installer. */
 extern const CkCommand ck_internal_launch, ck_internal_trace_compile, ck_internal_tune_task,
-    ck_internal_supervise, ck_internal_serve, ck_internal_complete, ck_internal_generate;
+    ck_internal_supervise, ck_internal_serve, ck_internal_complete, ck_internal_generate,
+    ck_internal_wrap_test, ck_internal_guard_tests;
 
 /* `ck` itself: the group of all commands. */
 const CkCommand *ck_command_table(void);

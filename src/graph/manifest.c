@@ -279,8 +279,12 @@ static void read_bindings(const CkManifest *manifest, Text text, CkStepInputs *i
 void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInputs *inputs)
 {
     Text text = step->text;
+    const char *rule = read_word(manifest, &text, true);
     *inputs = (CkStepInputs){
-        .compiles = strstr(read_word(manifest, &text, true), "_COMPILER_") != NULL,
+        .is_phony = g_str_equal(rule, "phony"),
+        .compiles = strstr(rule, "_COMPILER_") != NULL,
+        .links_program = strstr(rule, "_EXECUTABLE_LINKER_") != NULL ||
+                         g_str_equal(rule, "CMAKE_SYMLINK_EXECUTABLE"),
         .inputs = g_ptr_array_new(),
         .order_only = g_ptr_array_new(),
         .forced_includes = ck_strings_new(),

@@ -37,7 +37,9 @@ CkNode *ck_manifest_node(CkManifest *manifest, const char *path);
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 
 typedef struct {
+    bool is_phony;
     bool compiles;
+    bool links_program;
     bool has_depfile;           /* it learns of further inputs as it runs */
     GPtrArray *inputs;          /* of CkNode: explicit, then implicit */
     GPtrArray *order_only;      /* of CkNode */

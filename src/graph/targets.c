@@ -4,11 +4,8 @@
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/text.h"
-#include "tree/multi_config.h"
+#include "graph/manifest.h"
 #include "tree/tools.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* CMake's targets as name -> the folder of its objects. Each line is ".../CMakeFiles/TARGET.dir".
  */
@@ -60,11 +57,94 @@ void ck_graph_suggest_targets(const CkTree *tree, const char *unknown, GError **
                          "GPUs or data types.");
 }
 
-/* CMake may have run in a container, where the tree has another path. */
-static char *find_object_dir(const CkTree *tree, const char *listed)
+struct CkTargets {
+    const CkTree *tree;
+    GHashTable *dirs;
+    bool has_read_manifest;
+    CkManifest *manifest; /* NULL when there is none to read */
+};
+
+CkTargets *ck_targets_new(const CkTree *tree)
 {
-    const char *below = listed ? ck_path_below(listed, ck_tree_cmake_dir(tree)) : NULL;
-    return below ? g_build_filename(tree->dir, below, NULL) : NULL;
+    CkTargets *targets = g_new(CkTargets, 1);
+    *targets = (CkTargets){.tree = tree, .dirs = read_target_dirs(tree->dir)};
+    return targets;
+}
+
+void ck_targets_free(CkTargets *targets)
+{
+    g_hash_table_unref(targets->dirs);
+    g_clear_pointer(&targets->manifest, ck_manifest_free);
+    g_free(targets);
+}
+
+/* `path` is as for ck_manifest_node. False when no step makes it. */
+static bool read_step(CkTargets *targets, const char *path, CkStepInputs *step)
+{
+    const CkTree *tree = targets->tree;
+    if (!targets->has_read_manifest) {
+        /* CMake may have run in a container, where the tree has another path. */
+        const char *cmake_dir = ck_tree_cmake_dir(tree);
+        targets->manifest =
+            ck_manifest_load(ck_same_file(cmake_dir, tree->dir) ? cmake_dir : tree->dir, NULL);
+        targets->has_read_manifest = true;
+    }
+    const CkNode *node = targets->manifest ? ck_manifest_node(targets->manifest, path) : NULL;
+    if (!node || !node->step)
+        return false;
+    ck_manifest_read_step(targets->manifest, node->step, step);
+    return true;
+}
+
+bool ck_targets_contain(CkTargets *targets, const char *name)
+{
+    if (g_hash_table_size(targets->dirs) > 0)
+        return g_hash_table_contains(targets->dirs, name);
+    g_auto(CkStepInputs) step = {0};
+    return !strchr(name, '/') && read_step(targets, name, &step);
+}
+
+CkFileKind ck_targets_file_kind(CkTargets *targets, const char *path)
+{
+    g_auto(CkStepInputs) step = {0};
+    if (!read_step(targets, path, &step) || step.is_phony)
+        return CK_FILE_NOT_BUILT_HERE;
+    return step.links_program ? CK_FILE_PROGRAM : CK_FILE_OTHER_OUTPUT;
+}
+
+char *ck_targets_output(CkTargets *targets, const char *name)
+{
+    g_auto(CkStepInputs) step = {0};
+    if (!ck_targets_contain(targets, name) || !read_step(targets, name, &step))
+        return NULL;
+    if (!step.is_phony)
+        return g_strdup(name);
+    const CkNode *file = step.inputs->len == 1 ? step.inputs->pdata[0] : NULL;
+    /* There lie a custom target's stamp, and an object library's objects. */
+    if (!file || strstr(file->path, "CMakeFiles/"))
+        return NULL;
+    return ck_targets_file_kind(targets, file->path) ? g_strdup(file->path) : NULL;
+}
+
+/* The folder of its objects, or NULL. */
+static char *find_object_dir(const CkTargets *targets, const char *name)
+{
+    const char *listed = g_hash_table_lookup(targets->dirs, name);
+    const char *below = listed ? ck_path_below(listed, ck_tree_cmake_dir(targets->tree)) : NULL;
+    return below ? g_build_filename(targets->tree->dir, below, NULL) : NULL;
+}
+
+GPtrArray *ck_targets_folders(const CkTargets *targets)
+{
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, targets->dirs);
+    for (gpointer name; g_hash_table_iter_next(&iter, &name, NULL);) {
+        g_autofree char *object_dir = find_object_dir(targets, name);
+        if (object_dir)
+            g_hash_table_add(folders, g_canonicalize_filename("../..", object_dir));
+    }
+    return ck_strings_of_keys(folders);
 }
 
 static char *find_product_in(const char *dir, const char *configuration, const char *target)
@@ -79,15 +159,22 @@ static char *find_product_in(const char *dir, const char *configuration, const c
     return NULL;
 }
 
-static char *find_product(const char *build_dir, const char *object_dir, const char *configuration,
-                          const char *target)
+char *ck_targets_product(CkTargets *targets, const char *name)
 {
     static const char *const shared_dirs[] = {"bin", "lib", "lib64", NULL};
+    const CkTree *tree = targets->tree;
+    g_autofree char *output = ck_targets_output(targets, name);
+    if (output) {
+        g_autofree char *path = g_canonicalize_filename(output, tree->dir);
+        return ck_is_file(path) ? g_steal_pointer(&path) : NULL;
+    }
+    const char *configuration = tree->configuration ? tree->configuration : "";
+    g_autofree char *object_dir = find_object_dir(targets, name);
     g_autofree char *own_dir = object_dir ? g_canonicalize_filename("../..", object_dir) : NULL;
-    char *product = own_dir ? find_product_in(own_dir, configuration, target) : NULL;
+    char *product = own_dir ? find_product_in(own_dir, configuration, name) : NULL;
     for (size_t i = 0; !product && i < G_N_ELEMENTS(shared_dirs); i++) {
-        g_autofree char *dir = g_build_filename(build_dir, shared_dirs[i], NULL);
-        product = find_product_in(dir, configuration, target);
+        g_autofree char *dir = g_build_filename(tree->dir, shared_dirs[i], NULL);
+        product = find_product_in(dir, configuration, name);
     }
     return product;
 }
@@ -106,12 +193,11 @@ static void add_objects(const char *dir, GPtrArray *paths)
 
 bool ck_graph_target_files(const CkTree *tree, const char *target, GPtrArray *paths, GError **error)
 {
-    g_autoptr(GHashTable) targets = read_target_dirs(tree->dir);
-    g_autofree char *object_dir = find_object_dir(tree, g_hash_table_lookup(targets, target));
-    const char *configuration = tree->configuration;
-    char *product = find_product(tree->dir, object_dir, configuration ? configuration : "", target);
+    g_autoptr(CkTargets) targets = ck_targets_new(tree);
+    g_autofree char *object_dir = find_object_dir(targets, target);
+    char *product = ck_targets_product(targets, target);
     g_autofree char *objects =
-        object_dir ? g_build_filename(object_dir, configuration, NULL) : NULL;
+        object_dir ? g_build_filename(object_dir, tree->configuration, NULL) : NULL;
     const guint count_before = paths->len;
     if (product)
         g_ptr_array_add(paths, product);
@@ -128,56 +214,8 @@ bool ck_graph_target_files(const CkTree *tree, const char *target, GPtrArray *pa
             target, shown, target);
     ck_error_set(error, CK_ERROR_NOT_FOUND, "'%s' is neither a file nor a target in %s", target,
                  shown);
-    g_autoptr(GPtrArray) names = ck_strings_of_keys(targets);
+    g_autoptr(GPtrArray) names = ck_strings_of_keys(targets->dirs);
     ck_error_suggest(error, target, names);
     ck_error_hint(error, "'ck build --list' shows the targets.");
     return false;
-}
-
-static bool is_program(const char *path)
-{
-    return path && ck_is_file(path) && access(path, X_OK) == 0;
-}
-
-/* "NAME:\n  input: phony\n    dir/program\n", or any other rule when NAME is the file itself. */
-static char *ask_for_output(const CkTree *tree, const char *name)
-{
-    static const char marker[] = "input: phony\n    ";
-    g_autoptr(CkProc) ninja = ck_tree_ninja(tree);
-    ck_proc_add(ninja, "-t", "query", name, NULL);
-    g_autofree char *answer = ck_proc_capture(ninja, NULL);
-    char *rest = answer ? strstr(answer, marker) : NULL;
-    if (!rest)
-        return NULL;
-    rest += strlen(marker);
-    const char *file = strsep(&rest, "\n");
-    const bool is_group = rest && g_str_has_prefix(rest, "    ");
-    return is_group ? NULL : g_canonicalize_filename(file, tree->dir);
-}
-
-static bool is_newer(const char *path, const char *other)
-{
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 &&
-           (a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                 : a.st_mtim.tv_nsec > b.st_mtim.tv_nsec);
-}
-
-/* BUILD/NAME may be left from before the target's output moved, so ninja's word comes first. */
-static char *find_own_program(const CkTree *tree, const char *name)
-{
-    g_autofree char *output = ask_for_output(tree, name);
-    return is_program(output) ? g_steal_pointer(&output) : g_build_filename(tree->dir, name, NULL);
-}
-
-char *ck_graph_target_program(const CkTree *tree, const char *target, CkProgramSearch search)
-{
-    g_autofree char *usual = ck_tree_usual_program(tree, target);
-    const bool asks =
-        search == CK_LOOK_FOR_NEWEST || (search == CK_LOOK_ANYWHERE && !is_program(usual));
-    g_autofree char *own = asks ? find_own_program(tree, target) : NULL;
-    if (is_program(own) && (!is_program(usual) || is_newer(own, usual)))
-        return g_steal_pointer(&own);
-    return is_program(usual) ? g_steal_pointer(&usual) : NULL;
 }

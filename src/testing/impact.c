@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 
 struct CkImpact {
-    const char *root;
+    const CkTree *tree;
     const CkChanges *changes;
     bool has_globs;
     bool regenerated;
@@ -45,7 +45,7 @@ static bool is_header(const char *path)
 /* Documentation, and the files of editors, CI and other tools. */
 static bool is_bystander(const CkImpact *impact, const char *path)
 {
-    const char *inside = ck_path_below(path, impact->root);
+    const char *inside = ck_path_below(path, impact->tree->root);
     if (is_source(path) || is_header(path) || is_cmake_file(path))
         return false;
     return matches_any(path, "*.md *.rst *.adoc *.pdf *.svg README* LICEN[CS]E* COPYING* NOTICE* "
@@ -58,7 +58,7 @@ static bool is_bystander(const CkImpact *impact, const char *path)
 
 static void affect_all(CkImpact *impact, const char *path, const char *what)
 {
-    const char *inside = ck_path_below(path, impact->root);
+    const char *inside = ck_path_below(path, impact->tree->root);
     if (!impact->reason_for_all)
         impact->reason_for_all = g_strconcat(inside ? inside : path, " ", what, NULL);
 }
@@ -87,7 +87,7 @@ static void read_tree(CkImpact *impact, const CkTree *tree)
 CkImpact *ck_impact_new(const CkTree *tree, const CkChanges *changes, bool regenerated)
 {
     CkImpact *impact = g_new0(CkImpact, 1);
-    impact->root = tree->root;
+    impact->tree = tree;
     impact->regenerated = regenerated;
     impact->changes = changes;
     impact->has_globs = ck_tree_has_globs(tree->dir);
@@ -120,29 +120,31 @@ const char *ck_impact_reason_for_all(const CkImpact *impact)
     return impact->reason_for_all;
 }
 
-static const char *follow_word(const CkImpact *impact, const CkTest *test, const char *word,
+static const char *follow_path(const CkImpact *impact, const CkTest *test, const char *text,
                                bool *is_built)
 {
-    const char *working_dir = ck_test_property(test, "WORKING_DIRECTORY");
-    g_autofree char *path = g_canonicalize_filename(word, working_dir ? working_dir : test->dir);
+    g_autofree char *path = g_canonicalize_filename(text, test->dir);
     /* A bare program is a target's name in a placeholder, and in add_test's old form. */
-    const bool names_target = !strchr(word, '/') && g_str_equal(word, test->command->pdata[0]) &&
-                              ck_reach_is_built(impact->reach, word);
+    const bool names_target = !strchr(text, '/') && g_str_equal(text, test->command->pdata[0]) &&
+                              ck_reach_is_built(impact->reach, text);
     /* CMake has a phony name for some folders. */
     if (!names_target && ck_is_dir(path))
         return NULL;
-    /* A plain word, such as "test" or "install", may be one of ninja's names by chance. */
-    *is_built |= names_target || (strchr(word, '/') && ck_reach_is_built(impact->reach, path));
-    return ck_reach_reason(impact->reach, names_target ? word : path);
+    /* A plain argument, such as "test" or "install", may be one of ninja's names by chance. */
+    *is_built |= names_target || (strchr(text, '/') && ck_reach_is_built(impact->reach, path));
+    return ck_reach_reason(impact->reach, names_target ? text : path);
 }
 
 static const char *follow_test(const CkImpact *impact, const CkTest *test)
 {
-    g_autoptr(GPtrArray) words = ck_test_words(test);
+    g_autoptr(GPtrArray) paths = ck_test_paths(test);
+    g_autofree char *in_configuration = ck_test_program_of_configuration(test, impact->tree);
+    if (in_configuration)
+        g_ptr_array_add(paths, g_steal_pointer(&in_configuration));
     const char *reason = NULL;
     bool is_built = false;
-    for (guint i = 0; i < words->len; i++) {
-        const char *found = follow_word(impact, test, words->pdata[i], &is_built);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *found = follow_path(impact, test, paths->pdata[i], &is_built);
         reason = reason ? reason : found;
     }
     if (!reason && !is_built && impact->matters)
@@ -160,7 +162,7 @@ void ck_impact_survey(CkImpact *impact, const GPtrArray *tests)
         const char *path = impact->changes->paths->pdata[i];
         if (ck_is_dir(path))
             affect_all(impact, path, "changed, which is a whole folder");
-        if (ck_reach_has_met(impact->reach, path) || !ck_path_below(path, impact->root) ||
+        if (ck_reach_has_met(impact->reach, path) || !ck_path_below(path, impact->tree->root) ||
             is_bystander(impact, path) || is_header(path))
             continue;
         if (!is_source(path))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/changes.h"
-#include "testing/list.h"
+#include "testing/test.h"
 #include "tree/tree.h"
 
 typedef struct CkImpact CkImpact;

@@ -1,319 +1,196 @@
 #include "testing/list.h"
 
-#include "base/fd.h"
 #include "base/path.h"
-#include "base/proc.h"
 #include "base/text.h"
-#include "tree/multi_config.h"
-#include "tree/tools.h"
+#include "format/json.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#define RECORD "\x1e"
-#define FIELD "\x1f"
 #define NOT_BUILT "_NOT_BUILT"
 
-/* A record is a kind, a count and at least so many fields. A loop is slow in CMake, so the usual
- * few arguments are spelled out. */
-#define PRINT_ARGUMENTS(kind)                                                            \
-    "  set(more \"\")\n"                                                                 \
-    "  if(ARGC GREATER 10)\n"                                                            \
-    "    foreach(i RANGE 10 ${ARGC})\n"                                                  \
-    "      string(APPEND more \"${ARGV${i}}" FIELD "\")\n"                               \
-    "    endforeach()\n"                                                                 \
-    "  endif()\n"                                                                        \
-    "  message(STATUS \"" RECORD kind "${ARGC}" FIELD "${ARGV0}" FIELD "${ARGV1}" FIELD  \
-    "${ARGV2}" FIELD "${ARGV3}" FIELD "${ARGV4}" FIELD "${ARGV5}" FIELD "${ARGV6}" FIELD \
-    "${ARGV7}" FIELD "${ARGV8}" FIELD "${ARGV9}" FIELD "${more}\")\n"
-
-/* CTestTestfile.cmake is a CMake script, so CMake runs it, with ctest's commands replaced.
- * GoogleTest's discovery at test time must not find that it is in a script. A program in which it
- * found no case shows only in its files, TARGET[N]_include.cmake and TARGET[N]_tests.cmake. */
-// clang-format off
-static const char script[] =
-    "unset(CMAKE_SCRIPT_MODE_FILE)\n"
-    "function(add_test)\n" PRINT_ARGUMENTS("T") "endfunction()\n"
-    "function(set_tests_properties)\n" PRINT_ARGUMENTS("P") "endfunction()\n"
-    "function(set_directory_properties)\n" PRINT_ARGUMENTS("L") "endfunction()\n"
-    "function(print_caseless dir)\n"
-    "  file(READ \"${dir}/CTestTestfile.cmake\" text)\n"
-    "  string(FIND \"${text}\" \"]_include.\" at)\n"
-    "  if(at LESS 0)\n"
-    "    return()\n"
-    "  endif()\n"
-    "  string(REGEX MATCHALL \"/[^/\\n]+[[][0-9]+]_include[.]\" stems \"${text}\")\n"
-    "  foreach(stem IN LISTS stems)\n"
-    "    string(REGEX MATCH \"^/((.+)[[][0-9]+])\" stem \"${stem}\")\n"
-    "    set(target \"${CMAKE_MATCH_2}\")\n"
-    "    set(cases \"${dir}${stem}_tests-${CTEST_CONFIGURATION_TYPE}.cmake\")\n"
-    "    if(NOT EXISTS \"${cases}\")\n"
-    "      set(cases \"${dir}${stem}_tests.cmake\")\n"
-    "    endif()\n"
-    "    if(EXISTS \"${cases}\")\n"
-    "      file(STRINGS \"${cases}\" first REGEX \"^add_test\" LIMIT_COUNT 1)\n"
-    "      if(first STREQUAL \"\")\n"
-    "        message(STATUS \"" RECORD "C1" FIELD "${target}" FIELD "\")\n"
-    "      endif()\n"
-    "    endif()\n"
-    "  endforeach()\n"
-    "endfunction()\n"
-    "function(subdirs)\n"
-    "  set(parent \"${CMAKE_CURRENT_BINARY_DIR}\")\n"
-    "  foreach(dir IN LISTS ARGV)\n"
-    "    get_filename_component(dir \"${dir}\" ABSOLUTE BASE_DIR \"${parent}\")\n"
-    "    set(CMAKE_CURRENT_BINARY_DIR \"${dir}\")\n"
-    "    set(CMAKE_CURRENT_SOURCE_DIR \"${dir}\")\n"
-    "    message(STATUS \"" RECORD "D1" FIELD "${dir}" FIELD "\")\n"
-    "    if(EXISTS \"${dir}/CTestTestfile.cmake\")\n"
-    "      include(\"${dir}/CTestTestfile.cmake\")\n"
-    "      print_caseless(\"${dir}\")\n"
-    "    endif()\n"
-    "  endforeach()\n"
-    "  message(STATUS \"" RECORD "D1" FIELD "${parent}" FIELD "\")\n"
-    "endfunction()\n"
-    "subdirs(.)\n";
-// clang-format on
-
-CkTest *ck_test_new(const char *name, const char *dir)
+static void add_strings(GPtrArray *strings, const CkJson *array, size_t first)
 {
-    CkTest *test = g_new0(CkTest, 1);
-    test->name = g_strdup(name);
-    test->dir = g_strdup(dir);
-    test->command = ck_strings_new();
-    test->properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return test;
-}
-
-void ck_test_free(CkTest *test)
-{
-    g_free(test->name);
-    g_free(test->dir);
-    g_ptr_array_unref(test->command);
-    g_hash_table_unref(test->properties);
-    g_free(test);
-}
-
-const char *ck_test_property(const CkTest *test, const char *name)
-{
-    const char *value = g_hash_table_lookup(test->properties, name);
-    return value && *value ? value : NULL;
-}
-
-bool ck_test_property_is_on(const CkTest *test, const char *name)
-{
-    static const char *const spellings[] = {"1", "on", "yes", "true", "y", NULL};
-    const char *value = ck_test_property(test, name);
-    g_autofree char *lower = value ? g_ascii_strdown(value, -1) : NULL;
-    return lower && g_strv_contains(spellings, lower);
-}
-
-GStrv ck_test_property_list(const CkTest *test, const char *name)
-{
-    const char *value = ck_test_property(test, name);
-    g_autoptr(GString) text = g_string_new(value);
-    /* The listing has no FIELD inside a value. An escaped semicolon is part of its item. */
-    g_string_replace(text, ";", FIELD, 0);
-    g_string_replace(text, "\\" FIELD, ";", 0);
-    return g_strsplit(text->str, FIELD, -1);
-}
-
-const char *ck_test_gtest_case(const CkTest *test)
-{
-    for (guint i = 1; i < test->command->len; i++) {
-        const char *word = test->command->pdata[i];
-        if (g_str_has_prefix(word, CK_GTEST_FILTER) &&
-            !strpbrk(word + strlen(CK_GTEST_FILTER), "*?:-"))
-            return word + strlen(CK_GTEST_FILTER);
+    for (size_t i = first; i < ck_json_length(array); i++) {
+        const char *text = ck_json_string(ck_json_at(array, i), NULL);
+        g_ptr_array_add(strings, g_strdup(text ? text : ""));
     }
+}
+
+static GPtrArray *list_called(const CkTest *test, const char *property)
+{
+    const struct {
+        const char *property;
+        GPtrArray *list;
+    } lists[] = {
+        {"LABELS", test->labels},
+        {"ENVIRONMENT", test->environment},
+        {"ENVIRONMENT_MODIFICATION", test->environment_changes},
+        {"REQUIRED_FILES", test->required_files},
+        {"FIXTURES_SETUP", test->fixtures_set_up},
+        {"FIXTURES_REQUIRED", test->fixtures_required},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (g_str_equal(property, lists[i].property))
+            return lists[i].list;
     return NULL;
 }
 
-/* A blank may part two words, or be part of a path. */
-static void add_pieces(GPtrArray *words, const char *text)
+/* ctest lists only the properties that differ from their defaults. */
+static void read_property(CkTest *test, const CkJson *property, const char *build_dir)
 {
-    static const char *const separators[] = {"=;:, \t\"'", "=;:,\"'"};
-    const size_t ways = !text ? 0 : strchr(text, ' ') ? 2 : 1;
-    for (size_t i = 0; i < ways; i++) {
-        g_auto(GStrv) pieces = ck_split_list(text, separators[i]);
-        for (size_t j = 0; pieces[j]; j++)
-            ck_strings_add_once(words, pieces[j]);
-    }
-}
-
-GPtrArray *ck_test_words(const CkTest *test)
-{
-    GPtrArray *words = ck_strings_new();
-    for (guint i = 0; i < test->command->len; i++) {
-        const char *word = test->command->pdata[i];
-        g_ptr_array_add(words, g_strdup(word));
-        if (i > 0 && strchr(word, '='))
-            g_ptr_array_add(words, g_strdup(strchr(word, '=') + 1));
-        if (i > 0)
-            add_pieces(words, word);
-    }
-    add_pieces(words, ck_test_property(test, "ENVIRONMENT"));
-    add_pieces(words, ck_test_property(test, "ENVIRONMENT_MODIFICATION"));
-    add_pieces(words, ck_test_property(test, "REQUIRED_FILES"));
-    return words;
-}
-
-typedef struct {
-    GPtrArray *tests;
-    GHashTable *by_name; /* the latest test of each name */
-    const char *dir;
-} Listing;
-
-static void add_test(Listing *listing, char **fields, guint count)
-{
-    if (count < 2)
+    static const char *const fixtures[] = {"FIXTURES_SETUP", "FIXTURES_CLEANUP", NULL};
+    static const char *const resources[] = {"RUN_SERIAL", "RESOURCE_GROUPS", "PROCESSORS", NULL};
+    static const char *const judges[] = {"PASS_REGULAR_EXPRESSION",
+                                         "FAIL_REGULAR_EXPRESSION",
+                                         "SKIP_REGULAR_EXPRESSION",
+                                         "TIMEOUT_AFTER_MATCH",
+                                         "WILL_FAIL",
+                                         NULL};
+    const char *name = ck_json_string(property, "name");
+    if (!name)
         return;
-    /* Two folders may each have a test of one name. */
-    g_autofree char *name = g_hash_table_contains(listing->by_name, fields[0])
-                                ? g_strdup_printf("%s#%u", fields[0], listing->tests->len + 1)
-                                : g_strdup(fields[0]);
-    CkTest *test = ck_test_new(name, listing->dir);
-    for (guint i = 1; i < count; i++)
-        g_ptr_array_add(test->command, g_strdup(fields[i]));
-    char *suffix = strstr(test->command->pdata[0], NOT_BUILT);
-    test->placeholder = suffix && count == 2 && g_str_equal(fields[0], fields[1]);
-    if (test->placeholder)
+    GPtrArray *list = list_called(test, name);
+    if (list)
+        add_strings(list, ck_json_get(property, "value"), 0);
+    test->is_fixture |= g_strv_contains(fixtures, name);
+    test->claims_resources |= g_strv_contains(resources, name);
+    test->judged_by_status &= !g_strv_contains(judges, name);
+    test->is_disabled |= g_str_equal(name, "DISABLED");
+    test->has_skip_status |= g_str_equal(name, "SKIP_RETURN_CODE");
+    const char *value = ck_json_string(property, "value");
+    if (value && g_str_equal(name, "WORKING_DIRECTORY")) {
+        g_free(test->dir);
+        test->dir = g_canonicalize_filename(value, build_dir);
+    }
+}
+
+/* The modules of gtest, Catch2 and doctest all add TARGET_NOT_BUILT, some with a hash after it. */
+static void recognise_discovery(CkTest *test, const char *name_in_command)
+{
+    char *program = test->command->pdata[0];
+    char *suffix = strstr(program, NOT_BUILT);
+    test->is_placeholder = strstr(test->name, NOT_BUILT) && test->command->len == 1;
+    if (suffix && g_str_equal(program, test->name))
         *suffix = '\0';
-    g_ptr_array_add(listing->tests, test);
-    g_hash_table_replace(listing->by_name, fields[0], test);
+    if (ck_strings_contain(test->command, "--gtest_also_run_disabled_tests"))
+        test->discovery = CK_DISCOVERY_GTEST;
+    else if (!g_str_equal(name_in_command, test->name))
+        test->discovery = CK_DISCOVERY_OTHER;
 }
 
-static void add_caseless(const Listing *listing, const char *target)
+static CkTest *read_test(const CkJson *item, const char *build_dir)
 {
-    g_autofree char *name = g_strconcat(target, NOT_BUILT, NULL);
-    CkTest *test = ck_test_new(name, listing->dir);
-    g_ptr_array_add(test->command, g_strdup(target));
-    test->placeholder = test->caseless = true;
-    g_ptr_array_add(listing->tests, test);
-}
-
-/* Whether ctest adds to the property each time it is set. That is the one way to give a discovered
- * case several values. */
-static bool accumulates(const char *name)
-{
-    static const char *const lists[] = {"LABELS", "DEPENDS", "REQUIRED_FILES", "RESOURCE_LOCK",
-                                        NULL};
-    return g_strv_contains(lists, name) || g_str_has_prefix(name, "ENVIRONMENT") ||
-           g_str_has_prefix(name, "FIXTURES_") || g_str_has_suffix(name, "_REGULAR_EXPRESSION");
-}
-
-static void set_property(CkTest *test, const char *name, const char *value)
-{
-    const char *before = accumulates(name) ? ck_test_property(test, name) : NULL;
-    if (!g_str_equal(name, "_BACKTRACE_TRIPLES"))
-        g_hash_table_replace(test->properties, g_strdup(name),
-                             before ? g_strconcat(before, ";", value, NULL) : g_strdup(value));
-}
-
-/* NAME... PROPERTIES KEY VALUE ... */
-static void set_test_properties(const Listing *listing, char **fields, guint count)
-{
-    guint names = 0;
-    while (names < count && !g_str_equal(fields[names], "PROPERTIES"))
-        names++;
-    for (guint i = 0; i < names; i++) {
-        CkTest *test = g_hash_table_lookup(listing->by_name, fields[i]);
-        for (guint key = names + 1; test && key + 1 < count; key += 2)
-            set_property(test, fields[key], fields[key + 1]);
-    }
-}
-
-/* PROPERTIES LABELS VALUE */
-static void label_directory(const Listing *listing, char **fields, guint count)
-{
-    for (guint i = 0; count >= 3 && i < listing->tests->len; i++) {
-        CkTest *test = listing->tests->pdata[i];
-        if (g_str_equal(fields[1], "LABELS") && g_str_equal(test->dir, listing->dir))
-            set_property(test, fields[1], fields[2]);
-    }
-}
-
-GPtrArray *ck_tests_parse_listing(char *text)
-{
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) fields = g_ptr_array_new();
-    Listing listing = {g_ptr_array_new_with_free_func((GDestroyNotify)ck_test_free), by_name, "."};
-    strsep(&text, RECORD);
-    for (char *record; (record = strsep(&text, RECORD));) {
-        const char *head = strsep(&record, FIELD);
-        const unsigned long count = *head ? strtoul(head + 1, NULL, 10) : 0;
-        g_ptr_array_set_size(fields, 0);
-        while (record && fields->len < count)
-            g_ptr_array_add(fields, strsep(&record, FIELD));
-        char **words = (char **)fields->pdata;
-        if (*head == 'D' && fields->len > 0)
-            listing.dir = words[0];
-        else if (*head == 'T')
-            add_test(&listing, words, fields->len);
-        else if (*head == 'C' && fields->len > 0)
-            add_caseless(&listing, words[0]);
-        else if (*head == 'P')
-            set_test_properties(&listing, words, fields->len);
-        else if (*head == 'L')
-            label_directory(&listing, words, fields->len);
-    }
-    return listing.tests;
-}
-
-static void point_at_configuration(const GPtrArray *tests, const char *build_dir,
-                                   const char *configuration)
-{
-    for (guint i = 0; i < tests->len; i++) {
-        const CkTest *test = tests->pdata[i];
-        char *program = test->placeholder
-                            ? NULL
-                            : ck_program_of_configuration(build_dir, configuration, test->dir,
-                                                          test->command->pdata[0]);
-        if (!program)
-            continue;
-        g_free(test->command->pdata[0]);
-        test->command->pdata[0] = program;
-    }
-}
-
-GPtrArray *ck_tests_list(const CkTree *tree, GError **error)
-{
-    const char *build_dir = tree->dir;
-    if (!ck_dir_has(build_dir, "CTestTestfile.cmake"))
-        return g_ptr_array_new();
-    g_autofree char *path = NULL;
-    g_auto(CkFd) file = g_file_open_tmp("ck-tests-XXXXXX.cmake", &path, error);
-    if (file < 0)
+    const CkJson *command = ck_json_get(item, "command");
+    const char *name = ck_json_string(item, "name");
+    const char *name_in_command = ck_json_string(ck_json_at(command, CK_WRAPPER_NAME_INDEX), NULL);
+    if (!name || !name_in_command || ck_json_length(command) <= CK_WRAPPER_NAME_INDEX + 1 ||
+        g_strcmp0(ck_json_string(ck_json_at(command, 1), NULL), CK_WRAPPER_COMMAND) != 0)
         return NULL;
-    const char *configuration = tree->configuration;
-    g_autoptr(CkProc) cmake = ck_tree_cmake(tree);
-    if (configuration)
-        ck_proc_addf(cmake, "-DCTEST_CONFIGURATION_TYPE=%s", configuration);
-    ck_proc_add(cmake, "-P", path, NULL);
-    ck_proc_set_dir(cmake, build_dir);
-    g_autofree char *text = NULL;
-    if (ck_fd_write(file, script, strlen(script)))
-        text = ck_proc_capture(cmake, error);
-    else
-        ck_error_set_errno(error, "cannot write %s", path);
-    unlink(path);
-    if (!text)
-        g_prefix_error(error, "cannot list the tests of %s: ", build_dir);
-    GPtrArray *tests = text ? ck_tests_parse_listing(text) : NULL;
-    if (tests && configuration)
-        point_at_configuration(tests, build_dir, configuration);
+    CkTest *test = ck_test_new(name, build_dir);
+    add_strings(test->command, command, CK_WRAPPER_NAME_INDEX + 1);
+    test->key = ck_test_key(name_in_command, test->command);
+    const CkJson *properties = ck_json_get(item, "properties");
+    for (size_t i = 0; i < ck_json_length(properties); i++)
+        read_property(test, ck_json_at(properties, i), build_dir);
+    recognise_discovery(test, name_in_command);
+    return test;
+}
+
+GPtrArray *ck_tests_parse_listing(const char *text, const char *build_dir, GError **error)
+{
+    /* The project's test files, or a verbose preset, may print lines around it. */
+    const char *start = strstr(text, "{\n  \"backtraceGraph\"");
+    const char *end = start ? strstr(start, "\n}") : NULL;
+    g_autofree char *document = end ? g_strndup(start, (size_t)(end - start) + 2) : g_strdup(text);
+    g_autoptr(CkJson) json = ck_json_parse(document, "ctest's list", error);
+    if (!json)
+        return NULL;
+    const CkJson *items = ck_json_get(json, "tests");
+    g_autoptr(GPtrArray) tests = ck_tests_new();
+    for (size_t i = 0; i < ck_json_length(items); i++) {
+        CkTest *test = read_test(ck_json_at(items, i), build_dir);
+        if (!test) {
+            ck_error_set(error, CK_ERROR_FORMAT, "ctest lists no usable command for test %zu",
+                         i + 1);
+            return NULL;
+        }
+        g_ptr_array_add(tests, test);
+        test->number = tests->len;
+    }
+    return g_steal_pointer(&tests);
+}
+
+/* `arguments` select; without them `numbers` do, as for ck_ctest_select. */
+static GPtrArray *ask_ctest(const CkTree *tree, const CkCtestOptions *options,
+                            const GPtrArray *arguments, const GArray *numbers, GError **error)
+{
+    if (!ck_dir_has(tree->dir, "CTestTestfile.cmake"))
+        return ck_tests_new();
+    g_autoptr(CkScratch) scratch = ck_scratch_new(error);
+    g_autoptr(CkProc) ctest = scratch ? ck_ctest_for_listing(tree, options, scratch, error) : NULL;
+    if (!ctest || (!arguments && !ck_ctest_select(ctest, numbers, scratch, error)))
+        return NULL;
+    ck_proc_add_all(ctest, arguments ? arguments : options->fixtures);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = ck_proc_capture(ctest, &cause);
+    GPtrArray *tests = text ? ck_tests_parse_listing(text, tree->dir, &cause) : NULL;
+    /* Not with ctest's status, which would say that a test has failed. */
+    if (!tests)
+        ck_error_set(error, CK_ERROR_FAILED, "cannot list the tests of %s: %s", tree->dir,
+                     cause->message);
     return tests;
 }
 
-CkTest *ck_tests_find_unlistable(const char *build_dir, const GError *failure)
+GPtrArray *ck_tests_list(const CkTree *tree, const CkCtestOptions *options, GError **error)
 {
-    static const char marker[] = " Path: '";
-    const char *line = strstr(failure->message, marker);
-    const char *path = line ? line + strlen(marker) : NULL;
-    const char *end = path ? strstr(path, "'\n") : NULL;
-    if (!end)
+    return ask_ctest(tree, options, NULL, NULL, error);
+}
+
+static bool is_same_test(const CkTest *a, const CkTest *b)
+{
+    return g_str_equal(a->key, b->key) && g_str_equal(a->dir, b->dir);
+}
+
+/* ctest's lists have no numbers, but they all keep one order. */
+static GHashTable *find_among(const GPtrArray *all, const GPtrArray *some)
+{
+    GHashTable *found = g_hash_table_new(NULL, NULL);
+    for (guint i = 0, next = 0; i < all->len && next < some->len; i++) {
+        if (!is_same_test(all->pdata[i], some->pdata[next]))
+            continue;
+        g_hash_table_add(found, all->pdata[i]);
+        next++;
+    }
+    return found;
+}
+
+GHashTable *ck_tests_filter(const CkTree *tree, const CkCtestOptions *options, const GPtrArray *all,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    if (options->selecting)
+        g_ptr_array_extend(arguments, options->selecting, NULL, NULL);
+    g_ptr_array_add(arguments, (gpointer) "-FA");
+    g_ptr_array_add(arguments, (gpointer) ".*");
+    g_autoptr(GPtrArray) some = ask_ctest(tree, options, arguments, NULL, error);
+    return some ? find_among(all, some) : NULL;
+}
+
+GHashTable *ck_tests_with_fixtures(const CkTree *tree, const CkCtestOptions *options,
+                                   const GPtrArray *all, const GPtrArray *chosen, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    bool needs_fixtures = false;
+    for (guint i = 0; i < chosen->len; i++) {
+        const CkTest *test = chosen->pdata[i];
+        needs_fixtures |= test->fixtures_required->len > 0;
+        if (test->number)
+            g_array_append_val(numbers, test->number);
+    }
+    g_autoptr(GPtrArray) some =
+        needs_fixtures ? ask_ctest(tree, options, NULL, numbers, error) : ck_tests_new();
+    if (!some)
         return NULL;
-    CkTest *test = ck_test_new("", build_dir);
-    g_ptr_array_add(test->command, g_strndup(path, (size_t)(end - path)));
-    return test;
+    GHashTable *found = find_among(all, some);
+    for (guint i = 0; i < chosen->len; i++)
+        g_hash_table_add(found, chosen->pdata[i]);
+    return found;
 }

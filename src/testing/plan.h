@@ -10,13 +10,10 @@ typedef struct {
     CkNinjaRequest ninja;
     bool builds;
     CkTestQuery query;
-    bool by_name; /* the query is one name and no more, which may also be any program's target */
 
-    GPtrArray *tests;    /* found out: of CkTest, all that the tree has */
-    GPtrArray *selected; /* found out: of CkTest, borrowed */
+    CkTestSelection *selection; /* found out; its `tests` include programs that are no test */
 
-    GPtrArray *programs; /* private from here on: of CkTest, for targets that ctest does not know */
-    GPtrArray *unknown;  /* the words that ninja has refused */
+    GPtrArray *programs; /* private from here on: those programs, of CkTest */
     CkChanges *changes;
     bool announced;
 } CkTestPlan;
@@ -24,16 +21,14 @@ typedef struct {
 void ck_test_plan_clear(CkTestPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkTestPlan, ck_test_plan_clear)
 
-/* Sets the query's `impact`, from the changes since `ref`. With `may_regenerate`, a tree that is
- * out of date is locked and regenerated first. */
-bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, bool may_regenerate,
-                                    GError **error);
+/* Sets the query's `impact`, from the changes since `ref`. If the plan builds, a tree that is out
+ * of date is regenerated first, as ninja would. */
+bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, GError **error);
 
 /* Why a test was selected under an `impact`. */
 const char *ck_test_plan_reason(const CkTestPlan *plan, const CkTest *test);
 
-/* Fills `selected`, which may come out empty. With `builds`, the caller holds the tree's lock. */
-bool ck_test_plan_prepare(CkTestPlan *plan, GError **error);
+bool ck_test_plan_is_built(const CkTestPlan *plan, const CkTest *test);
 
-/* Fails with why nothing was selected, and the nearest names. */
-bool ck_test_plan_fail_on_nothing(const CkTestPlan *plan, GError **error);
+/* Fills `selection`, which may come out empty. With `builds`, the caller holds the tree's lock. */
+bool ck_test_plan_prepare(CkTestPlan *plan, GError **error);

@@ -40,7 +40,7 @@ CkTestResult *ck_test_results_add(GPtrArray *results, const char *name, CkTestSt
                                   double seconds)
 {
     CkTestResult *result = g_new(CkTestResult, 1);
-    *result = (CkTestResult){g_strdup(name), status, seconds, NULL, g_string_new(NULL)};
+    *result = (CkTestResult){g_strdup(name), status, seconds, .output = g_string_new(NULL)};
     g_ptr_array_add(results, result);
     return result;
 }
@@ -83,13 +83,33 @@ GPtrArray *ck_test_results_load(const char *build_dir, GError **error)
     return results;
 }
 
-static void add_unseen(const GPtrArray *results, bool only_failures, GHashTable *seen,
-                       CkJson *tests)
+static bool is_any(const CkTestResult *result G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static bool is_failure(const CkTestResult *result)
+{
+    return ck_test_status_is_failure(result->status);
+}
+
+/* A typo in the user's filter says nothing about the test. */
+static bool ran_cases(const CkTestResult *result)
+{
+    return !result->ran_no_case;
+}
+
+static bool is_failure_of_cases(const CkTestResult *result)
+{
+    return is_failure(result) && ran_cases(result);
+}
+
+static void add_unseen(const GPtrArray *results, bool (*counts)(const CkTestResult *),
+                       GHashTable *seen, CkJson *tests)
 {
     for (guint i = 0; i < results->len; i++) {
         const CkTestResult *result = results->pdata[i];
-        if ((only_failures && !ck_test_status_is_failure(result->status)) ||
-            !g_hash_table_add(seen, result->name))
+        if (!counts(result) || !g_hash_table_add(seen, result->name))
             continue;
         CkJson *test = ck_json_add_object(tests, NULL);
         ck_json_add_string(test, "name", result->name);
@@ -114,9 +134,10 @@ bool ck_test_results_remember(const GPtrArray *results, bool partial, const char
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(CkJson) json = ck_json_new_stored(FORMAT);
     CkJson *tests = ck_json_add_array(json, "tests");
-    add_unseen(results, partial, seen, tests);
-    add_unseen(earlier, false, seen, tests);
-    add_unseen(results, false, seen, tests);
+    /* Failures go first, since tests may share a name. */
+    add_unseen(results, partial ? is_failure_of_cases : is_failure, seen, tests);
+    add_unseen(partial ? earlier : results, is_any, seen, tests);
+    add_unseen(partial ? results : earlier, ran_cases, seen, tests);
     return ck_json_save(json, path, error);
 }
 

@@ -1,7 +1,7 @@
 /* How tests ended, and the files that keep it. */
 #pragma once
 
-#include "base/error.h"
+#include "testing/test.h"
 
 #define CK_TEST_SKIP_STATUS 77
 
@@ -16,8 +16,10 @@ typedef struct {
     char *name;
     CkTestStatus status;
     double seconds;
-    char *detail;    /* "status 3", "Exception: SegFault"; may be NULL */
-    GString *output; /* of a failure under ctest, the last MiB or two; else empty */
+    char *detail;       /* "status 3", "Exception: SegFault"; may be NULL */
+    GString *output;    /* of a failure, the last MiB or two; else empty */
+    bool ran_no_case;   /* ctest passed it, but a gtest filter had left it nothing to do */
+    const CkTest *test; /* borrowed; NULL in a result from an earlier run */
 } CkTestResult;
 
 /* "passed", "failed", "skipped" or "timeout". */

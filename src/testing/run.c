@@ -1,99 +1,177 @@
 #include "testing/run.h"
 
 #include "base/dry_run.h"
+#include "base/escapes.h"
 #include "base/file.h"
-#include "base/path.h"
+#include "base/message.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "format/json.h"
-#include "testing/ctest.h"
-#include "testing/select.h"
-#include "tree/architectures.h"
-#include "tree/multi_config.h"
-#include "tree/tools.h"
-#include "tree/tree.h"
+#include "testing/ctest_output.h"
+#include "testing/gpus.h"
+#include "testing/guard.h"
+#include "testing/wrapper.h"
+#include "testing/wrapper_files.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-double ck_test_timeout(const CkTestRun *run, const CkTest *test)
+#define TEST_LOG CK_TREE_STATE_DIR "/test.log"
+enum {
+    CTEST_FAILED_STATUS = 8,
+    MOST_CHATTER_BYTES = 4096,
+};
+
+static bool gets_arguments(const CkTestRun *run, const CkTest *test)
 {
-    const char *own = ck_test_property(test, "TIMEOUT");
-    return own && (run->timeout_is_default || run->timeout == 0) ? g_ascii_strtod(own, NULL)
-                                                                 : run->timeout;
+    return !test->is_fixture || test == run->shown || run->tests->len == 1;
 }
 
-GPtrArray *ck_test_arguments(const CkTestRun *run, const CkTest *test)
+static void print_command(const CkTestRun *run, const CkTest *test)
 {
-    GPtrArray *arguments = g_ptr_array_new();
-    const bool is_fixture = run->tests->len > 1 && (ck_test_property(test, "FIXTURES_SETUP") ||
-                                                    ck_test_property(test, "FIXTURES_CLEANUP"));
-    for (guint i = 0; !is_fixture && i < run->arguments->len; i++)
-        if (!g_str_has_prefix(run->arguments->pdata[i], CK_GTEST_FILTER) ||
-            !ck_test_gtest_case(test))
-            g_ptr_array_add(arguments, run->arguments->pdata[i]);
-    return arguments;
-}
-
-/* Those that the tree's kernels can run on, or all of them when that leaves none. */
-static GPtrArray *choose_gpus(const CkGpus *gpus, GHashTable *cache)
-{
-    g_autoptr(GPtrArray) amd = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
-    const bool uses_nvidia = amd->len == 0 || !ck_architectures_of_cache(cache, CK_VENDOR_AMD);
-    g_autoptr(GPtrArray) nvidia = ck_gpus_for_work(gpus, CK_VENDOR_NVIDIA);
-    const CkVendor vendor = uses_nvidia && nvidia->len ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
-    GPtrArray *usable = vendor == CK_VENDOR_AMD ? amd : nvidia;
-    const char *list = ck_architectures_of_cache(cache, vendor);
-    g_autoptr(GPtrArray) matching = g_ptr_array_new();
-    for (guint i = 0; list && i < usable->len; i++) {
-        const CkGpu *gpu = usable->pdata[i];
-        if (!gpu->target || ck_architectures_cover(list, gpu->target))
-            g_ptr_array_add(matching, usable->pdata[i]);
-    }
-    return g_ptr_array_ref(matching->len ? matching : usable);
-}
-
-static bool has_argument(const CkTestRun *run, const char *prefix, bool wanted)
-{
-    for (guint i = 0; i < run->arguments->len; i++)
-        if (g_str_has_prefix(run->arguments->pdata[i], prefix) == wanted)
-            return true;
-    return false;
-}
-
-/* Whether its exit status alone tells how it went. */
-static bool can_run_alone(const CkTest *test)
-{
-    static const char *const for_ctest[] = {
-        "PASS_REGULAR_EXPRESSION",  "FAIL_REGULAR_EXPRESSION", "SKIP_REGULAR_EXPRESSION",
-        "ENVIRONMENT_MODIFICATION", "TIMEOUT_AFTER_MATCH",     "REQUIRED_FILES",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(for_ctest); i++)
-        if (ck_test_property(test, for_ctest[i]))
-            return false;
-    return !ck_test_property_is_on(test, "WILL_FAIL");
-}
-
-static CkProc *command_of(const CkTestRun *run, const CkTest *test, bool alone)
-{
-    g_autofree char *program = ck_test_find_program(test);
-    CkProc *proc = ck_proc_new(program ? program : test->command->pdata[0], NULL);
-    g_autofree char *usual = ck_tree_usual_program(run->tree, test->name);
-    g_autofree char *real = ck_path_resolve(proc->argv->pdata[0], test->dir);
-    /* BUILD/bin/NAME runs in BUILD, and the user's own arguments take the place of ctest's. */
-    const bool is_usual = alone && g_str_equal(real, usual) && !ck_test_gtest_case(test);
-    for (guint i = 1; i < test->command->len && !(is_usual && has_argument(run, "--gtest_", false));
-         i++)
+    g_autoptr(CkProc) proc = ck_proc_new(test->command->pdata[0], NULL);
+    for (guint i = 1; i < test->command->len; i++)
         ck_proc_add(proc, test->command->pdata[i], NULL);
-    g_autoptr(GPtrArray) arguments = ck_test_arguments(run, test);
-    ck_proc_add_all(proc, arguments);
-    const char *dir = ck_test_property(test, "WORKING_DIRECTORY");
-    ck_proc_set_dir(proc, dir ? dir : is_usual ? run->tree->dir : test->dir);
-    g_auto(GStrv) environment = ck_test_property_list(test, "ENVIRONMENT");
-    for (size_t i = 0; environment[i]; i++)
-        if (strchr(environment[i], '='))
-            g_ptr_array_add(proc->env, g_strdup(environment[i]));
-    return proc;
+    g_autoptr(GPtrArray) arguments = ck_test_arguments(test->command, run->arguments);
+    ck_proc_add_all(proc, gets_arguments(run, test) ? arguments : NULL);
+    ck_proc_set_dir(proc, test->dir);
+    for (guint i = 0; i < test->environment->len; i++)
+        g_ptr_array_add(proc->env, g_strdup(test->environment->pdata[i]));
+    ck_proc_run(proc, NULL);
+}
+
+/* Whether it is ck that has tests run at once, one on each GPU. */
+static bool spreads_over_gpus(const CkTestRun *run, const CkWrapperRequest *request)
+{
+    return request->gpu_masks->len > 1 && !run->parallel && !run->tree->test_preset &&
+           !ck_getenv("CTEST_PARALLEL_LEVEL");
+}
+
+static CkWrapperRequest *new_request(const CkTestRun *run)
+{
+    CkWrapperRequest *request = ck_wrapper_request_new();
+    request->build_dir = g_strdup(run->tree->dir);
+    request->configuration = g_strdup(ck_ctest_configuration(run->tree, run->ctest));
+    request->own_masks = ck_gpu_masks_text();
+    for (guint i = 0; i < run->arguments->len; i++)
+        g_ptr_array_add(request->arguments, g_strdup(run->arguments->pdata[i]));
+    GPtrArray *masks = ck_test_gpu_masks(run->tree);
+    /* A test that runs alone has no GPU to share. */
+    if (run->shown && masks->len > 1)
+        g_ptr_array_set_size(masks, 0);
+    g_ptr_array_extend_and_steal(request->gpu_masks, masks);
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        if (!gets_arguments(run, test))
+            g_ptr_array_add(request->fixtures, g_strdup(test->key));
+        if (request->gpu_masks->len > 0 && ck_test_needs_all_gpus(test, run->tree))
+            g_ptr_array_add(request->unpinned, g_strdup(test->key));
+    }
+    request->shown = run->shown ? g_strdup(run->shown->key) : NULL;
+    request->judged_by_status = run->shown && run->shown->judged_by_status;
+    return request;
+}
+
+static void append_property(GString *code, const CkTest *test, const char *name, const char *value)
+{
+    g_string_append(code, "set_tests_properties(");
+    ck_cmake_append_argument(code, test->name);
+    g_string_append_printf(code, " PROPERTIES %s", name);
+    ck_cmake_append_argument(code, value);
+    g_string_append(code, ")\n");
+}
+
+static void append_program(GString *code, const CkTest *program)
+{
+    g_string_append(code, "add_test(");
+    ck_cmake_append_argument(code, program->name);
+    ck_cmake_append_argument(code, program->command->pdata[0]);
+    g_string_append(code, ")\n");
+    append_property(code, program, "WORKING_DIRECTORY", program->dir);
+}
+
+/* All that ck changes in ctest's tests. A property is set for every test of that name. */
+static char *write_additions(const CkTestRun *run, const CkWrapperRequest *request)
+{
+    g_autoptr(GHashTable) with_skip_status = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        if (test->has_skip_status)
+            g_hash_table_add(with_skip_status, test->name);
+    }
+    g_autofree char *timeout = g_strdup_printf("%.3f", run->timeout);
+    GString *code = g_string_new(NULL);
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        if (!test->number)
+            append_program(code, test);
+        if (!g_hash_table_contains(with_skip_status, test->name))
+            append_property(code, test, "SKIP_RETURN_CODE", G_STRINGIFY(CK_TEST_SKIP_STATUS));
+        if (run->timeout > 0 && !run->timeout_is_default)
+            append_property(code, test, "TIMEOUT", timeout);
+        if (spreads_over_gpus(run, request) && ck_strings_contain(request->unpinned, test->key))
+            append_property(code, test, "RUN_SERIAL", "ON");
+    }
+    return g_string_free(code, FALSE);
+}
+
+static void add_options(const CkTestRun *run, const CkWrapperRequest *request, CkProc *ctest)
+{
+    ck_proc_add(ctest, "--output-on-failure", NULL);
+    if (run->parallel || spreads_over_gpus(run, request))
+        ck_proc_addf(ctest, "-j%u", run->parallel ? run->parallel : request->gpu_masks->len);
+    if (run->timeout > 0 && run->timeout_is_default) {
+        ck_proc_add(ctest, "--timeout", NULL);
+        ck_proc_addf(ctest, "%.3f", run->timeout);
+    }
+    ck_proc_add_all(ctest, run->ctest->fixtures);
+    ck_proc_add_all(ctest, run->ctest->running);
+}
+
+/* Programs that are no test of the project are numbered after those that are. */
+static bool select_tests(const CkTestRun *run, const CkScratch *scratch, CkProc *ctest,
+                         CkCtestReader *reader, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    unsigned last = run->known->len;
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        const unsigned number = test->number ? test->number : ++last;
+        g_array_append_val(numbers, number);
+        ck_ctest_reader_expect(reader, test, number);
+    }
+    return ck_ctest_select(ctest, numbers, scratch, error);
+}
+
+typedef struct {
+    const CkTestRun *run;
+    CkCtestReader *reader;
+    GString *chatter; /* its last lines, which tell why ctest failed when no test did */
+} Display;
+
+static void display_line(const char *coloured, void *data)
+{
+    const Display *display = data;
+    const CkTestRun *run = display->run;
+    g_autofree char *line = ck_strip_escapes(g_strdup(coloured));
+    const CkCtestLine kind = ck_ctest_read_line(display->reader, line);
+    if (kind == CK_CTEST_CHATTER) {
+        if (display->chatter->len > MOST_CHATTER_BYTES)
+            g_string_truncate(display->chatter, 0);
+        if (*line && display->reader->in_summary)
+            g_string_append_printf(display->chatter, "\n%s", line);
+        return;
+    }
+    if (run->shown && kind == CK_CTEST_PROGRESS)
+        return;
+    if (run->shown && kind == CK_CTEST_OUTPUT && display->reader->failed->test == run->shown)
+        return;
+    run->show(run->to_stderr ? STDERR_FILENO : STDOUT_FILENO, coloured);
+}
+
+static void set_detail(CkTestResult *result, char *detail)
+{
+    g_free(result->detail);
+    result->detail = detail;
 }
 
 static char *describe_status(int status)
@@ -104,96 +182,168 @@ static char *describe_status(int status)
                : g_strdup_printf("status %d", status);
 }
 
-static bool run_alone(const CkTestRun *run, CkProc *proc, GPtrArray *results, GError **error)
+static void add_details(const CkTestRun *run, const CkScratch *scratch, const GPtrArray *results)
 {
-    const CkTest *test = run->tests->pdata[0];
-    const double timeout = ck_test_timeout(run, test);
-    if (run->to_stderr)
-        proc->fds[1] = STDERR_FILENO;
-    /* A group of its own can be killed whole, but would be stopped for reading the terminal. */
-    proc->own_group = timeout > 0;
-    if (proc->own_group && isatty(STDIN_FILENO))
-        proc->fds[0] = CK_PROC_DEV_NULL;
-    const gint64 start = g_get_monotonic_time();
-    if (timeout > 0)
-        proc->deadline = start + (gint64)(MIN(timeout, 1e9) * G_USEC_PER_SEC);
-    if (!ck_proc_start(proc, error))
-        return false;
-    ck_proc_wait(proc, NULL);
+    for (guint i = 0; i < results->len; i++) {
+        CkTestResult *result = results->pdata[i];
+        g_auto(CkWrapperReport) report = ck_wrapper_report_load(scratch->dir, result->test->key);
+        /* ctest prints hundredths. */
+        if (result->status != CK_TEST_TIMEOUT && report.seconds > 0)
+            result->seconds = report.seconds;
+        if (result->status != CK_TEST_FAILED)
+            continue;
+        /* The wrapper's reason has not gone the way of the test's own output. */
+        if (report.not_started && result->test == run->shown)
+            run->show(STDERR_FILENO, g_strchomp(result->output->str));
+        if (report.not_started)
+            set_detail(result, g_strdup("Not Run"));
+        else if (report.status != 0 && result->test->judged_by_status)
+            set_detail(result, describe_status(report.status));
+    }
+}
+
+/* The filters that let some test run a case. The user's does where it selected a test that is one.
+ */
+static GHashTable *find_useful_filters(const CkTestRun *run, const CkScratch *scratch)
+{
+    GHashTable *useful = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        g_auto(CkWrapperReport) report = ck_wrapper_report_load(scratch->dir, test->key);
+        if (report.effect == CK_FILTER_RAN_CASES || report.effect == CK_FILTER_IN_OTHER_SHARDS)
+            g_hash_table_add(useful, g_steal_pointer(&report.filter));
+        if (run->gtest_filter && ck_command_gtest_case(test->command) && !test->is_fixture)
+            g_hash_table_add(useful, g_strdup(run->gtest_filter));
+    }
+    return useful;
+}
+
+static CkTestResult *find_result(const GPtrArray *results, const CkTest *test)
+{
+    for (guint i = 0; i < results->len; i++)
+        if (((const CkTestResult *)results->pdata[i])->test == test)
+            return results->pdata[i];
+    return NULL;
+}
+
+/* A test that ran no case is skipped if its filter matched elsewhere, and else has failed. Returns
+ * a filter that matched nowhere, or NULL. */
+static char *revoke_empty_passes(const CkTestRun *run, const CkScratch *scratch,
+                                 const GPtrArray *results)
+{
+    g_autoptr(GHashTable) useful = find_useful_filters(run, scratch);
+    char *useless = NULL;
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        g_auto(CkWrapperReport) report = ck_wrapper_report_load(scratch->dir, test->key);
+        if (report.effect != CK_FILTER_MATCHED_NOTHING)
+            continue;
+        CkTestResult *result = find_result(results, test);
+        if (result && result->status != CK_TEST_PASSED)
+            continue;
+        const bool is_useful = g_hash_table_contains(useful, report.filter);
+        if (result) {
+            result->status = is_useful ? CK_TEST_SKIPPED : CK_TEST_FAILED;
+            result->ran_no_case = true;
+            set_detail(result, g_strdup("no case passes the filter"));
+        }
+        if (!is_useful && !useless)
+            useless = g_steal_pointer(&report.filter);
+    }
+    return useless;
+}
+
+/* A test that was named and ran alone passes its own status on. */
+static int status_of_failure(const CkTestRun *run, const CkScratch *scratch,
+                             const CkTestResult *first)
+{
+    if (!run->shown || run->tests->len > 1 || !run->shown->judged_by_status)
+        return CTEST_FAILED_STATUS;
+    if (first->status == CK_TEST_TIMEOUT)
+        return CK_STATUS_FAILED;
+    g_auto(CkWrapperReport) report = ck_wrapper_report_load(scratch->dir, run->shown->key);
+    return report.status ? report.status : CTEST_FAILED_STATUS;
+}
+
+static bool conclude(const Display *display, const CkScratch *scratch, int ctest_status,
+                     GError **error)
+{
+    const CkTestRun *run = display->run;
+    const GPtrArray *results = display->reader->results;
+    const bool any_failed = ck_test_results_count(results, CK_TEST_FAILED) > 0 ||
+                            ck_test_results_count(results, CK_TEST_TIMEOUT) > 0;
+    add_details(run, scratch, results);
+    g_autofree char *useless_filter = revoke_empty_passes(run, scratch, results);
     if (!ck_signals_check(error))
         return false;
-
-    const char *own_skip = ck_test_property(test, "SKIP_RETURN_CODE");
-    const bool skipped =
-        proc->status == (own_skip ? g_ascii_strtoll(own_skip, NULL, 10) : CK_TEST_SKIP_STATUS);
-    const CkTestStatus status = proc->timed_out ? CK_TEST_TIMEOUT
-                                : skipped       ? CK_TEST_SKIPPED
-                                : proc->status  ? CK_TEST_FAILED
-                                                : CK_TEST_PASSED;
-    CkTestResult *result = ck_test_results_add(
-        results, test->name, status, (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
-    if (status == CK_TEST_FAILED)
-        result->detail = describe_status(proc->status);
-    return skipped || ck_pass_status(proc->timed_out ? CK_STATUS_FAILED : proc->status, error);
+    if (any_failed && ctest_status == CTEST_FAILED_STATUS)
+        return ck_pass_status(status_of_failure(run, scratch, results->pdata[0]), error);
+    if (ctest_status != 0)
+        return ck_fail_status(error, ctest_status, "ctest failed with status %d%s", ctest_status,
+                              display->chatter->str);
+    if (useless_filter)
+        return ck_fail(error, CK_ERROR_NOT_FOUND,
+                       "the filter '%s' matches no test case\n"
+                       "--gtest_list_tests shows a program's cases.",
+                       useless_filter);
+    if (!display->reader->has_heading && run->tree->test_preset)
+        ck_warn("the preset makes ctest quiet, so ck knows only that no test failed");
+    else if (results->len < run->tests->len)
+        return ck_fail(error, CK_ERROR_FAILED, "ctest ran only %u of the %u selected tests",
+                       results->len, run->tests->len);
+    return !any_failed || ck_pass_status(CTEST_FAILED_STATUS, error);
 }
 
-/* gtest passes when its filter leaves no test, but the reports that it wrote give it away. */
-static bool filter_left_nothing(const char *reports)
+/* The one place with the output of the tests that passed. Any later ctest replaces its own. */
+static void keep_log(const CkTree *tree)
 {
-    g_autoptr(GPtrArray) names = ck_dir_list(reports, NULL);
-    for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(reports, names->pdata[i], NULL);
-        g_autoptr(CkJson) report = ck_json_load(path, NULL);
-        if (ck_json_int(report, "tests", 1) > ck_json_int(report, "disabled", 0) ||
-            ck_json_length(ck_json_get(report, "testsuites")) > 0)
-            return false;
-    }
-    return names && names->len > 0;
+    g_autofree char *log = g_build_filename(tree->dir, "Testing/Temporary/LastTest.log", NULL);
+    g_autofree char *kept = g_build_filename(tree->dir, TEST_LOG, NULL);
+    ck_file_copy(log, kept, NULL);
 }
 
-static bool run_in(const CkTestRun *run, bool alone, const char *scratch, GPtrArray *results,
-                   GError **error)
+static bool run_ctest(const CkTestRun *run, const CkWrapperRequest *request,
+                      const CkScratch *scratch, GPtrArray *results, GError **error)
 {
-    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, run->tree->cache);
-    const bool pins = gpus->visible->len > 1 && chosen->len > 0;
-    g_autofree char *reports = g_strconcat(scratch, "/gtest/", NULL);
-    g_autofree char *output = g_strconcat("json:", reports, NULL);
-    const bool checks_filter =
-        has_argument(run, CK_GTEST_FILTER, true) && !ck_getenv("GTEST_OUTPUT");
-
-    g_autoptr(CkProc) proc =
-        alone ? command_of(run, run->tests->pdata[0], true) : ck_tree_ctest(run->tree);
-    if (checks_filter)
-        ck_proc_setenv(proc, "GTEST_OUTPUT", output);
-    if (alone && pins && chosen->len == 1)
-        ck_gpu_pin(chosen->pdata[0], proc);
-    if (!(alone ? run_alone(run, proc, results, error)
-                : ck_ctest_run(&(CkCtestRun){run, scratch, chosen, pins}, proc, results, error)))
+    g_autofree char *additions = write_additions(run, request);
+    g_autoptr(CkProc) ctest =
+        ck_ctest_for_running(run->tree, run->ctest, scratch, additions, error);
+    g_autoptr(CkCtestReader) reader = ck_ctest_reader_new(results);
+    if (!ctest || !select_tests(run, scratch, ctest, reader, error))
         return false;
-    if (!checks_filter || !filter_left_nothing(reports))
-        return true;
-    g_ptr_array_set_size(results, 0);
-    return ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "the filter matches no test case\n--gtest_list_tests shows a program's cases.");
+    add_options(run, request, ctest);
+    ck_guard_put_in_front(ctest, scratch->dir);
+    if (!run->shown)
+        ctest->fds[0] = CK_PROC_DEV_NULL;
+
+    g_autoptr(GString) chatter = g_string_new(NULL);
+    Display display = {run, reader, chatter};
+    g_autoptr(GError) cause = NULL;
+    if (!ck_proc_run_lines(ctest, display_line, &display, &cause) && ctest->status == 0) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (!ck_signals_caught())
+        keep_log(run->tree);
+    return conclude(&display, scratch, ctest->status, error);
 }
 
 bool ck_tests_run(const CkTestRun *run, GPtrArray *results, GError **error)
 {
-    const bool alone = run->by_name && run->tests->len == 1 && can_run_alone(run->tests->pdata[0]);
     if (ck_dry_run()) {
-        for (guint i = 0; i < run->tests->len; i++) {
-            g_autoptr(CkProc) proc = command_of(run, run->tests->pdata[i], alone);
-            ck_proc_run(proc, NULL);
-        }
+        for (guint i = 0; i < run->tests->len; i++)
+            if (!((const CkTest *)run->tests->pdata[i])->is_disabled)
+                print_command(run, run->tests->pdata[i]);
         return true;
     }
-    g_autofree char *scratch = g_dir_make_tmp("ck-test-XXXXXX", error);
-    if (!scratch)
+    g_autoptr(CkWrapperRequest) request = new_request(run);
+    /* Copies that ctest leaves alone, and hands down to the wrapper. */
+    g_auto(CkFd) out = run->shown ? dup(run->to_stderr ? STDERR_FILENO : STDOUT_FILENO) : -1;
+    g_auto(CkFd) err = run->shown ? dup(STDERR_FILENO) : -1;
+    request->shown_fds[0] = out;
+    request->shown_fds[1] = err;
+    g_autoptr(CkScratch) scratch = ck_scratch_new(error);
+    if (!scratch || !ck_wrapper_request_save(request, scratch->dir, error))
         return false;
-    ck_signals_hold();
-    const bool passed = run_in(run, alone, scratch, results, error);
-    ck_remove_tree(scratch, NULL);
-    ck_signals_release();
-    return passed;
+    return run_ctest(run, request, scratch, results, error);
 }

@@ -1,268 +1,353 @@
 #include "testing/select.h"
 
-#include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "graph/manifest.h"
+#include "testing/discovery.h"
+#include "testing/list.h"
 #include "testing/name_pattern.h"
-#include "tree/multi_config.h"
-
-#include <fcntl.h>
-#include <unistd.h>
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static bool passes_filter(const CkTest *test, const char *filter)
-{
-    const char *name = filter ? ck_test_gtest_case(test) : NULL;
-    return !name || ck_name_passes_gtest_filter(name, filter);
-}
-
-static bool has_name(const CkTest *test, const char *name, bool by_program)
-{
-    return ck_name_matches(test->name, name) ||
-           (by_program && ck_name_matches(base_name(test->command->pdata[0]), name));
-}
-
-static bool is_in_suite(const CkTest *test, const CkTestQuery *query)
-{
-    const char *labels = ck_test_property(test, "LABELS");
-    return (!query->label || (labels && strstr(labels, query->label))) &&
-           (!query->among || ck_strings_contain(query->among, test->name));
-}
-
-/* By gtest_discover_tests, from the program as it was last built. */
-static bool was_discovered(const CkTest *test)
-{
-    return ck_strings_contain(test->command, "--gtest_also_run_disabled_tests");
-}
-
-/* Whether any program may have gained a case that `name` means. A case's name has a dot. */
-static bool may_mean_new_case(const GPtrArray *tests, const char *name)
-{
-    const bool is_pattern = ck_name_is_pattern(name);
-    for (guint i = 0; i < tests->len; i++) {
-        const CkTest *test = tests->pdata[i];
-        if (ck_name_matches(base_name(test->command->pdata[0]), name) ||
-            (ck_name_matches(test->name, name) && !(is_pattern && was_discovered(test))))
-            return false;
-    }
-    return is_pattern || strchr(name, '.');
-}
-
-static bool shares_fixture(const CkTest *test, const char *property, GHashTable *fixtures)
-{
-    g_auto(GStrv) names = ck_test_property_list(test, property);
-    for (size_t i = 0; names[i]; i++)
-        if (g_hash_table_contains(fixtures, names[i]))
-            return true;
-    return false;
-}
-
-static void add_fixtures(const CkTest *test, const char *property, GHashTable *fixtures)
-{
-    g_auto(GStrv) names = ck_test_property_list(test, property);
-    for (size_t i = 0; names[i]; i++)
-        g_hash_table_add(fixtures, g_strdup(names[i]));
-}
-
-/* Grows `set` by the tests whose property `to` or `or_to` shares a fixture with a member's `from`.
- */
-static void follow_fixtures(const GPtrArray *tests, GHashTable *set, const char *from,
-                            const char *to, const char *or_to)
-{
-    g_autoptr(GHashTable) fixtures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (guint i = 0; i < tests->len; i++)
-            if (g_hash_table_contains(set, tests->pdata[i]))
-                add_fixtures(tests->pdata[i], from, fixtures);
-        for (guint i = 0; g_hash_table_size(fixtures) && i < tests->len; i++)
-            if (shares_fixture(tests->pdata[i], to, fixtures) ||
-                shares_fixture(tests->pdata[i], or_to, fixtures))
-                grew |= g_hash_table_add(set, tests->pdata[i]);
-    }
-}
-
-static GHashTable *find_affected(const GPtrArray *tests, CkImpact *impact)
-{
-    GHashTable *affected = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < tests->len; i++)
-        if (!impact || ck_impact_reason(impact, tests->pdata[i]))
-            g_hash_table_add(affected, tests->pdata[i]);
-    if (impact)
-        follow_fixtures(tests, affected, "FIXTURES_SETUP", "FIXTURES_REQUIRED", "");
-    return affected;
-}
-
-static bool any_has_name(const GPtrArray *tests, const char *name, bool by_program)
-{
-    for (guint i = 0; i < tests->len; i++)
-        if (has_name(tests->pdata[i], name, by_program))
-            return true;
-    return false;
-}
-
-GPtrArray *ck_tests_select(const GPtrArray *tests, const CkTestQuery *query, bool will_build)
-{
-    const char *name = query->name;
-    const bool by_program = name && (ck_name_is_pattern(name) || !any_has_name(tests, name, false));
-    const bool name_is_known = name && any_has_name(tests, name, true);
-    const bool names_new_case = name && will_build && may_mean_new_case(tests, name);
-    g_autoptr(GHashTable) affected = find_affected(tests, query->impact);
-    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < tests->len; i++) {
-        const CkTest *test = tests->pdata[i];
-        const bool named = !name || has_name(test, name, by_program);
-        const bool in_suite = is_in_suite(test, query);
-        const bool matches =
-            named && in_suite && !test->caseless && passes_filter(test, query->gtest_filter);
-        const bool might_match =
-            test->placeholder ? named || !name_is_known || names_new_case
-                              : (named || names_new_case) && in_suite && was_discovered(test);
-        if (g_hash_table_contains(affected, test) && (matches || (will_build && might_match)))
-            g_hash_table_add(chosen, tests->pdata[i]);
-    }
-    follow_fixtures(tests, chosen, "FIXTURES_REQUIRED", "FIXTURES_SETUP", "FIXTURES_CLEANUP");
-    GPtrArray *selected = g_ptr_array_new();
-    for (guint i = 0; i < tests->len; i++)
-        if (g_hash_table_contains(chosen, tests->pdata[i]))
-            g_ptr_array_add(selected, tests->pdata[i]);
-    return selected;
-}
+#include "testing/needs.h"
 
 typedef struct {
-    const char *build_dir; /* as the tree's own files spell it */
-    GHashTable *targets;
-    const GPtrArray *unknown;
-    GHashTable *seen;
-    GPtrArray *words;
-    CkManifest *manifest; /* NULL until it is needed, which is seldom */
-    bool is_multi_config;
-} Needs;
+    const CkTree *tree;
+    const CkTestQuery *query;
+    CkTestSelection *selection;
+    /* Sets of CkTest. */
+    GHashTable *named;        /* with the discovering programs that are named */
+    GHashTable *passes_ctest; /* NULL when ctest has no filter */
+    GHashTable *affected;
+    /* Whether a name could be that of a case which is new since the last build. */
+    bool may_name_gtest_case;
+    bool may_name_other_case;
+} Search;
 
-static bool need(const Needs *needs, const char *word)
+bool ck_test_query_has_conditions(const CkTestQuery *query)
 {
-    if (g_hash_table_add(needs->seen, g_strdup(word)))
-        g_ptr_array_add(needs->words, g_strdup(word));
-    return true;
+    const GPtrArray *selecting = query->ctest.selecting;
+    return query->label || query->among || query->impact || (selecting && selecting->len > 0);
 }
 
-/* Targets that CMake adds by itself build no program; `test` would even run ctest. */
-static bool need_if_target(const Needs *needs, const char *name)
+void ck_test_selection_free(CkTestSelection *selection)
 {
-    static const char *const built_in[] = {"test", "install", "clean", "package", "all", NULL};
-    return g_hash_table_contains(needs->targets, name) && !g_strv_contains(built_in, name) &&
-           need(needs, name);
+    ck_targets_free(selection->targets);
+    g_ptr_array_unref(selection->known);
+    g_ptr_array_unref(selection->names);
+    g_ptr_array_unref(selection->arguments);
+    g_ptr_array_unref(selection->program_names);
+    g_ptr_array_unref(selection->chosen);
+    g_ptr_array_unref(selection->tests);
+    g_ptr_array_unref(selection->may_gain);
+    g_ptr_array_unref(selection->discovering);
+    g_free(selection);
 }
 
-static bool is_elf(const char *path)
+static const char *program_name(const Search *search, const CkTest *test)
 {
-    char magic[4] = "";
-    g_auto(CkFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    return fd >= 0 && read(fd, magic, sizeof magic) == 4 && memcmp(magic, "\177ELF", 4) == 0;
+    const char *program = ck_test_program(test, search->tree);
+    const char *slash = strrchr(program, '/');
+    return slash ? slash + 1 : program;
 }
 
-/* A file in the tree may be ninja's, CMake's, or one that the test writes. */
-static void need_if_generated(Needs *needs, const char *relative)
+static bool fits(const Search *search, const char *text, const char *name)
 {
-    if (!needs->manifest)
-        needs->manifest = ck_manifest_load(needs->build_dir, NULL);
-    if (needs->manifest && ck_manifest_node(needs->manifest, relative)->step)
-        need(needs, relative);
+    return search->query->names_may_be_parts ? ck_name_resembles(text, name)
+                                             : ck_name_matches(text, name);
 }
 
-static bool need_word(Needs *needs, const CkTest *test, const char *word, bool is_program)
+static bool runs_file(const Search *search, const CkTest *test, const char *output)
 {
-    const char *name = base_name(word);
-    if (name == word)
-        return is_program && need_if_target(needs, name);
-    g_autofree char *path = g_canonicalize_filename(word, test->dir);
-    const char *relative = ck_path_below(path, needs->build_dir);
-    if (ck_is_dir(path))
-        return false;
-    /* A copy, or another project's product: a target of its name may be only a part of its making.
-     */
-    if (relative && ck_strings_contain(needs->unknown, relative)) {
-        need_if_target(needs, name);
-        return false;
+    for (guint i = 0; output && i < test->command->len; i++) {
+        const char *argument = test->command->pdata[i];
+        const char *relative = ck_path_in_tree(argument, search->tree);
+        if (g_str_equal(relative ? relative : argument, output))
+            return true;
     }
-    const bool missing = !ck_is_file(path);
-    /* There a path may lack the configuration's folder. */
-    if (needs->is_multi_config && relative && missing && is_program && need_if_target(needs, name))
-        return true;
-    /* The target of a program's name may be another thing, such as its library. */
-    const bool is_binary = relative && !missing && is_elf(path);
-    const bool has_target =
-        is_program && !is_binary && g_str_equal(name, test->name) && need_if_target(needs, name);
-    if (is_binary || (relative && missing && is_program))
-        return need(needs, relative);
-    if (has_target)
-        return true;
-    if (relative && !g_hash_table_contains(needs->targets, name))
-        need_if_generated(needs, relative);
-    g_autofree char *library =
-        g_str_has_prefix(name, "lib") ? g_strndup(name + 3, strcspn(name + 3, ".")) : NULL;
-    return (relative || missing || is_elf(path)) &&
-           (need_if_target(needs, name) || (library && need_if_target(needs, library)));
+    return false;
 }
 
-static bool need_test(Needs *needs, const CkTest *test)
+static bool is_discovered(const Search *search, const CkTest *test)
 {
-    g_autoptr(GPtrArray) words = ck_test_words(test);
+    const GPtrArray *programs = search->selection->discovering;
+    for (guint i = 0; i < programs->len; i++)
+        if (ck_strings_contain(test->command,
+                               ((const CkTest *)programs->pdata[i])->command->pdata[0]))
+            return true;
+    return false;
+}
+
+/* How a name fits the tests. A later kind says more. */
+typedef enum {
+    FITS_NOTHING,
+    FITS_CASES,   /* only cases that programs have named */
+    FITS_TESTS,   /* a test that the project's own code adds */
+    FITS_PROGRAM, /* the program of some tests */
+} Fit;
+
+static Fit add_by_own_name(const Search *search, const char *name, bool exactly)
+{
+    const GPtrArray *known = search->selection->known;
+    Fit fit = FITS_NOTHING;
+    for (guint i = 0; i < known->len; i++) {
+        CkTest *test = known->pdata[i];
+        if (exactly ? !g_str_equal(test->name, name) : !fits(search, test->name, name))
+            continue;
+        g_hash_table_add(search->named, test);
+        if (fit != FITS_TESTS)
+            fit = is_discovered(search, test) ? FITS_CASES : FITS_TESTS;
+    }
+    return fit;
+}
+
+/* `output` is the file of the target `name`, or NULL. */
+static bool add_by_program(const Search *search, const GPtrArray *tests, const char *name,
+                           const char *output, bool takes_any_program)
+{
     bool found = false;
-    for (guint i = 0; i < words->len; i++)
-        found |= need_word(needs, test, words->pdata[i], i == 0);
-    /* A test that builds a target by itself may well expect that to fail. */
-    return found ||
-           (!ck_strings_contain(test->command, "--build") && need_if_target(needs, test->name));
+    for (guint i = 0; i < tests->len; i++) {
+        CkTest *test = tests->pdata[i];
+        const char *program = ck_test_program(test, search->tree);
+        const bool counts =
+            takes_any_program || test->is_placeholder || ck_path_in_tree(program, search->tree);
+        const bool has_name = fits(search, program_name(search, test), name) ||
+                              (test->is_placeholder && fits(search, test->name, name));
+        if (!(counts && has_name) && !runs_file(search, test, output))
+            continue;
+        g_hash_table_add(search->named, test);
+        found = true;
+    }
+    return found;
 }
 
-GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const CkTree *tree,
-                            const GPtrArray *targets, const GPtrArray *unknown,
-                            const CkTest **unsure)
+/* A test's own name comes before its reading as a pattern or a program. Past the first name, only
+ * the tree's own programs count: `python` or `true` is more likely meant for the test. */
+static Fit add_named(const Search *search, const char *name, bool is_first)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < targets->len; i++)
-        g_hash_table_add(known, targets->pdata[i]);
-    Needs needs = {ck_tree_cmake_dir(tree),    known, unknown, seen, ck_strings_new(), NULL,
-                   tree->configuration != NULL};
-    *unsure = NULL;
-    for (guint i = 0; i < tests->len; i++) {
-        const CkTest *test = tests->pdata[i];
-        const bool runs =
-            by_name || was_discovered(test) || !ck_test_property_is_on(test, "DISABLED");
-        if (runs && !need_test(&needs, test) && !*unsure) {
-            *unsure = test;
-            need(&needs, "all");
+    const CkTestSelection *selection = search->selection;
+    const Fit exact =
+        search->query->names_may_be_parts ? FITS_NOTHING : add_by_own_name(search, name, true);
+    if (exact != FITS_NOTHING)
+        return exact;
+    const Fit fit = add_by_own_name(search, name, false);
+    g_autofree char *output = ck_targets_output(selection->targets, name);
+    if (output && ck_targets_file_kind(selection->targets, output) != CK_FILE_PROGRAM)
+        g_clear_pointer(&output, g_free);
+    const bool in_tests = add_by_program(search, selection->known, name, output, is_first);
+    const bool discovers = add_by_program(search, selection->discovering, name, output, false);
+    return in_tests || discovers ? FITS_PROGRAM : fit;
+}
+
+/* Of any kind for the first name, which may be a custom target that has yet to make its program. */
+static bool may_be_program(const Search *search, const char *name, bool is_first)
+{
+    CkTargets *targets = search->selection->targets;
+    g_autofree char *need = ck_program_need(name, search->tree, targets);
+    g_autofree char *program = ck_program_find(name, search->tree, targets, is_first);
+    if (is_first)
+        return need || program;
+    return program || (need && ck_targets_file_kind(targets, need) == CK_FILE_PROGRAM);
+}
+
+static void suspect_new_case(Search *search, const char *name)
+{
+    search->may_name_other_case = true;
+    search->may_name_gtest_case |= ck_name_is_pattern(name) || strchr(name, '.');
+}
+
+static void sort_out_operands(Search *search)
+{
+    CkTestSelection *selection = search->selection;
+    const GPtrArray *operands = search->query->operands;
+    bool names_cases = false;
+    for (guint i = 0; operands && i < operands->len; i++) {
+        char *operand = operands->pdata[i];
+        if (*operand == '-' || !*operand) {
+            g_ptr_array_add(selection->arguments, operand);
+            continue;
+        }
+        const bool is_first = selection->names->len == 0;
+        const Fit fit = add_named(search, operand, is_first);
+        const bool is_program = fit == FITS_NOTHING && may_be_program(search, operand, is_first);
+        const bool is_unknown = fit == FITS_NOTHING && !is_program;
+        g_ptr_array_add(is_unknown && !is_first ? selection->arguments : selection->names, operand);
+        if (is_unknown && is_first)
+            selection->unknown_name = operand;
+        if (is_program)
+            g_ptr_array_add(selection->program_names, operand);
+        names_cases |= fit == FITS_CASES || (is_first && is_unknown);
+        if (is_unknown ? names_cases : fit == FITS_CASES && ck_name_is_pattern(operand))
+            suspect_new_case(search, operand);
+    }
+}
+
+static bool share_a_string(const GPtrArray *strings, GHashTable *set)
+{
+    for (guint i = 0; i < strings->len; i++)
+        if (g_hash_table_contains(set, strings->pdata[i]))
+            return true;
+    return false;
+}
+
+/* A change that affects the set-up of a fixture affects the tests that need the fixture. */
+static void find_affected(const Search *search)
+{
+    const GPtrArray *known = search->selection->known;
+    CkImpact *impact = search->query->impact;
+    g_autoptr(GHashTable) fixtures = g_hash_table_new(g_str_hash, g_str_equal);
+    for (bool is_first_round = true, grew = true; grew; is_first_round = false) {
+        grew = false;
+        for (guint i = 0; i < known->len; i++) {
+            CkTest *test = known->pdata[i];
+            const bool is_affected = share_a_string(test->fixtures_required, fixtures) ||
+                                     (is_first_round && ck_impact_reason(impact, test));
+            if (!is_affected || !g_hash_table_add(search->affected, test))
+                continue;
+            for (guint j = 0; j < test->fixtures_set_up->len; j++)
+                grew |= g_hash_table_add(fixtures, test->fixtures_set_up->pdata[j]);
         }
     }
-    g_clear_pointer(&needs.manifest, ck_manifest_free);
-    return needs.words;
 }
 
-char *ck_test_find_program(const CkTest *test)
+static bool has_label(const CkTest *test, const char *part)
 {
-    const char *program = test->command->pdata[0];
-    const char *working_dir = ck_test_property(test, "WORKING_DIRECTORY");
-    const char *const dirs[] = {test->dir, working_dir ? working_dir : test->dir};
-    for (size_t i = 0; !test->placeholder && i < G_N_ELEMENTS(dirs); i++) {
-        g_autofree char *path = g_path_is_absolute(program)
-                                    ? g_strdup(program)
-                                    : g_build_filename(dirs[i], program, NULL);
-        if (ck_is_file(path))
-            return g_steal_pointer(&path);
+    for (guint i = 0; i < test->labels->len; i++)
+        if (strstr(test->labels->pdata[i], part))
+            return true;
+    return false;
+}
+
+static bool is_in_suite(const Search *search, const CkTest *test)
+{
+    const char *label = search->query->label;
+    return (!label || has_label(test, label)) &&
+           (!search->passes_ctest || g_hash_table_contains(search->passes_ctest, test));
+}
+
+static bool is_named(const Search *search, const CkTest *test)
+{
+    return search->selection->names->len == 0 || g_hash_table_contains(search->named, test);
+}
+
+static void choose(const Search *search)
+{
+    CkTestSelection *selection = search->selection;
+    const CkTestQuery *query = search->query;
+    for (guint i = 0; i < selection->known->len; i++) {
+        CkTest *test = selection->known->pdata[i];
+        if (!is_named(search, test) || !is_in_suite(search, test))
+            continue;
+        const char *gtest_case = query->gtest_filter ? ck_command_gtest_case(test->command) : NULL;
+        if ((query->among && !ck_strings_contain(query->among, test->name)) ||
+            (query->impact && !g_hash_table_contains(search->affected, test)))
+            selection->had_candidates = true;
+        else if (gtest_case && !ck_name_passes_gtest_filter(gtest_case, query->gtest_filter))
+            selection->filter_ruled_out = true;
+        else
+            g_ptr_array_add(selection->chosen, test);
     }
-    return test->placeholder || strchr(program, '/') ? NULL : g_find_program_in_path(program);
 }
 
-char *ck_test_usual_binary(const CkTree *tree, const char *name)
+/* All of a gtest program's cases have the same labels, so one of them tells for a new one. */
+static bool may_gain_case_in_suite(const Search *search, const CkTest *program)
 {
-    g_autofree char *path = ck_tree_usual_program(tree, name);
-    return is_elf(path) ? g_strdup(ck_path_below(path, tree->dir)) : NULL;
+    const CkTestQuery *query = search->query;
+    const bool labels_decide = program->discovery == CK_DISCOVERY_GTEST &&
+                               !query->ctest.selects_by_name && !search->tree->test_preset;
+    const GPtrArray *known = search->selection->known;
+    bool has_cases = false;
+    for (guint i = 0; (labels_decide || query->among) && i < known->len; i++) {
+        const CkTest *test = known->pdata[i];
+        if (test->is_placeholder || !ck_strings_contain(test->command, program->command->pdata[0]))
+            continue;
+        has_cases = true;
+        if (!query->among && is_in_suite(search, test))
+            return true;
+    }
+    return !has_cases;
+}
+
+static void find_programs_that_may_gain(const Search *search)
+{
+    CkTestSelection *selection = search->selection;
+    const CkTestQuery *query = search->query;
+    for (guint i = 0; i < selection->discovering->len; i++) {
+        CkTest *program = selection->discovering->pdata[i];
+        const bool may_be_named = program->discovery == CK_DISCOVERY_GTEST
+                                      ? search->may_name_gtest_case
+                                      : search->may_name_other_case;
+        if (!(may_be_named || is_named(search, program)) ||
+            !may_gain_case_in_suite(search, program))
+            continue;
+        if (query->impact && !ck_impact_reason(query->impact, program))
+            selection->had_candidates = true;
+        else if (!query->among || query->among->len > 0)
+            g_ptr_array_add(selection->may_gain, program);
+    }
+}
+
+/* A program that failed as a whole may be no test of ctest's. */
+static void find_failed_programs(const Search *search)
+{
+    const CkTestQuery *query = search->query;
+    CkTestSelection *selection = search->selection;
+    if (!query->among || query->label || query->impact || search->passes_ctest ||
+        selection->names->len > 0)
+        return;
+    for (guint i = 0; i < query->among->len; i++)
+        if (add_by_own_name(search, query->among->pdata[i], true) == FITS_NOTHING)
+            g_ptr_array_add(selection->program_names, query->among->pdata[i]);
+}
+
+static bool add_fixtures(const Search *search, GError **error)
+{
+    const CkTestSelection *selection = search->selection;
+    g_autoptr(GHashTable) all = ck_tests_with_fixtures(search->tree, &search->query->ctest,
+                                                       selection->known, selection->chosen, error);
+    for (guint i = 0; all && i < selection->known->len; i++)
+        if (g_hash_table_contains(all, selection->known->pdata[i]))
+            g_ptr_array_add(selection->tests, selection->known->pdata[i]);
+    return all != NULL;
+}
+
+static CkTestSelection *selection_new(const CkTree *tree, GPtrArray *known)
+{
+    CkTestSelection *selection = g_new(CkTestSelection, 1);
+    *selection = (CkTestSelection){
+        .targets = ck_targets_new(tree),
+        .known = known,
+        .names = g_ptr_array_new(),
+        .arguments = g_ptr_array_new(),
+        .program_names = g_ptr_array_new(),
+        .chosen = g_ptr_array_new(),
+        .tests = g_ptr_array_new(),
+        .may_gain = g_ptr_array_new(),
+    };
+    selection->discovering = ck_discovering_programs(tree, selection->targets, known);
+    return selection;
+}
+
+CkTestSelection *ck_tests_select(const CkTree *tree, const CkTestQuery *query, GError **error)
+{
+    GPtrArray *known = ck_tests_list(tree, &query->ctest, error);
+    if (!known)
+        return NULL;
+    g_autoptr(CkTestSelection) selection = selection_new(tree, known);
+    const GPtrArray *selecting = query->ctest.selecting;
+    const bool ctest_selects = tree->test_preset || (selecting && selecting->len > 0);
+    g_autoptr(GHashTable) passes_ctest =
+        ctest_selects ? ck_tests_filter(tree, &query->ctest, known, error) : NULL;
+    if (ctest_selects && !passes_ctest)
+        return NULL;
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) affected = g_hash_table_new(NULL, NULL);
+    Search search = {tree, query, selection, named, passes_ctest, affected, false, false};
+    sort_out_operands(&search);
+    if (query->impact) {
+        ck_impact_survey(query->impact, known);
+        find_affected(&search);
+    }
+    choose(&search);
+    find_programs_that_may_gain(&search);
+    if (ck_test_query_has_conditions(query))
+        g_ptr_array_set_size(selection->program_names, 0);
+    find_failed_programs(&search);
+    return add_fixtures(&search, error) ? g_steal_pointer(&selection) : NULL;
 }

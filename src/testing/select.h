@@ -1,33 +1,47 @@
-/* Which tests a command line means, and what has to be built for them. */
+/* Which tests a command line means. */
 #pragma once
 
+#include "graph/targets.h"
+#include "testing/ctest.h"
 #include "testing/impact.h"
-#include "testing/list.h"
 
-/* Each condition that is not NULL narrows the selection. */
+/* Each condition that is not NULL or empty narrows the selection. */
 typedef struct {
-    const char *label;        /* part of one of its labels, as with ctest -L */
-    const char *name;         /* its own or its program's; may have wildcards */
+    /* Strings. The first that starts with no dash names tests; so does any later one that fits some
+     * test or program. The rest are for the tests. */
+    GPtrArray *operands;
+    bool names_may_be_parts;  /* for lists: a name may be a part of a test's */
+    const char *label;        /* part of one of its labels */
     const char *gtest_filter; /* for tests that are one gtest case each */
-    GPtrArray *among;         /* names */
-    CkImpact *impact;         /* only what these changes can affect */
+    CkCtestOptions ctest;
+    GPtrArray *among; /* names */
+    CkImpact *impact; /* only what these changes can affect */
 } CkTestQuery;
 
-/* Of borrowed CkTest, with the tests that set up and clean up their fixtures. With `will_build`,
- * also the placeholders and discovered cases whose programs might hold matches once built. */
-GPtrArray *ck_tests_select(const GPtrArray *tests, const CkTestQuery *query, bool will_build);
+/* Whether anything but names and the gtest filter narrows it. */
+bool ck_test_query_has_conditions(const CkTestQuery *query);
 
-/* The words that make ninja build what `tests` run. `*unsure` is the first test whose command
- * names nothing that is built, or NULL; the words then include "all". A disabled test counts only
- * when it is asked for `by_name`, or is a case that its source may since have enabled. `unknown`
- * holds the words that ninja has refused. */
-GPtrArray *ck_tests_targets(const GPtrArray *tests, bool by_name, const CkTree *tree,
-                            const GPtrArray *targets, const GPtrArray *unknown,
-                            const CkTest **unsure);
+/* The answer, for the tree as it is now. */
+typedef struct {
+    CkTargets *targets;
+    GPtrArray *known; /* of CkTest: all that ctest lists */
 
-/* Its program's path, or NULL when there is no such program yet. The caller frees it. */
-char *ck_test_find_program(const CkTest *test);
+    /* The operands, borrowed, sorted out. */
+    GPtrArray *names;
+    GPtrArray *arguments;
+    GPtrArray *program_names; /* names that no test has, but that a program may */
+    const char *unknown_name; /* the first name, if it fits nothing */
 
-/* The word that makes ninja build BUILD/bin/NAME, or NULL when no such binary is there. The caller
- * frees it. */
-char *ck_test_usual_binary(const CkTree *tree, const char *name);
+    /* Of borrowed CkTest. */
+    GPtrArray *chosen;
+    GPtrArray *tests;      /* those and their fixtures, in ctest's order */
+    GPtrArray *may_gain;   /* programs that could have a case to choose, were they built again */
+    bool had_candidates;   /* some test was ruled out only by `among` or `impact` */
+    bool filter_ruled_out; /* some test was ruled out only by the gtest filter */
+
+    GPtrArray *discovering; /* private */
+} CkTestSelection;
+
+CkTestSelection *ck_tests_select(const CkTree *tree, const CkTestQuery *query, GError **error);
+void ck_test_selection_free(CkTestSelection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTestSelection, ck_test_selection_free)

@@ -3,6 +3,8 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "builder/prepare.h"
+#include "testing/name_pattern.h"
+#include "testing/needs.h"
 
 static bool narrow_to_failed(CkTestPlan *plan, GError **error)
 {
@@ -20,27 +22,42 @@ static bool narrow_to_failed(CkTestPlan *plan, GError **error)
     return true;
 }
 
-static bool select_and_build(CkTestPlan *plan, const CkTestSelection *selection, GError **error)
+/* ninja builds just one of a multi-config tree's configurations. */
+static bool check_configuration(const CkTestPlan *plan, GError **error)
+{
+    const char *built = plan->tree->configuration;
+    const char *asked = ck_ctest_configuration(plan->tree, &plan->query.ctest);
+    if (!built || g_ascii_strcasecmp(asked, built) == 0)
+        return true;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "this tree builds and tests %s, not %s\n"
+                   "To change that: ck configure --build-type %s",
+                   built, asked, asked);
+}
+
+static bool select_and_build(CkTestPlan *plan, const CkTestRequest *request, GError **error)
 {
     CkTree *tree = plan->tree;
-    const bool needs_graph = selection->only_changed && !ck_tree_is_configured(tree);
-    const bool prepares = plan->builds || (needs_graph && selection->may_configure);
-    if (!(prepares ? ck_builder_prepare(tree, &selection->configure, error)
-                   : ck_builder_check(tree, &selection->configure, error)))
+    const bool needs_graph = request->only_changed && !ck_tree_is_configured(tree);
+    const bool prepares = plan->builds || (needs_graph && request->may_configure);
+    if (!(prepares ? ck_builder_prepare(tree, &request->configure, error)
+                   : ck_builder_check(tree, &request->configure, error)))
         return false;
     if (!ck_tree_is_configured(tree))
         return true;
-    if (selection->only_changed && !ck_test_plan_narrow_to_changed(plan, selection->changed_since,
-                                                                   selection->may_configure, error))
+    if (!check_configuration(plan, error))
         return false;
-    if (selection->only_failed && !narrow_to_failed(plan, error))
+    if (request->only_changed &&
+        !ck_test_plan_narrow_to_changed(plan, request->changed_since, error))
+        return false;
+    if (request->only_failed && !narrow_to_failed(plan, error))
         return false;
     return ck_test_plan_prepare(plan, error);
 }
 
-bool ck_testing_select(CkTestPlan *plan, const CkTestSelection *selection, GError **error)
+bool ck_testing_select(CkTestPlan *plan, const CkTestRequest *request, GError **error)
 {
-    const bool selected = select_and_build(plan, selection, error);
+    const bool selected = select_and_build(plan, request, error);
     ck_tree_unlock(plan->tree);
     return selected;
 }
@@ -49,43 +66,146 @@ bool ck_testing_select(CkTestPlan *plan, const CkTestSelection *selection, GErro
 static bool may_be_empty(const CkTestPlan *plan)
 {
     const CkTestQuery *query = &plan->query;
-    if (query->among && !query->label && !query->name)
+    const CkTestSelection *selection = plan->selection;
+    if (query->ctest.may_select_nothing)
         return true;
-    const CkTestQuery wider = {.label = query->label, .name = query->name};
-    g_autoptr(GPtrArray) candidates = ck_tests_select(plan->tests, &wider, true);
-    return (query->impact || query->among) && candidates->len > 0;
+    if (selection->filter_ruled_out)
+        return false;
+    return selection->had_candidates ||
+           (query->among && !query->label && selection->names->len == 0);
+}
+
+static bool has_test(const GPtrArray *tests, const char *name)
+{
+    for (guint i = 0; i < tests->len; i++)
+        if (g_str_equal(((const CkTest *)tests->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
+static bool fail_on_name(const CkTestPlan *plan, const char *name, GError **error)
+{
+    const CkTestSelection *selection = plan->selection;
+    g_autofree char *need = ck_program_need(name, plan->tree, selection->targets);
+    if (need && !plan->builds)
+        return ck_fail(error, CK_ERROR_NOT_FOUND, "%s is not built\nLeave out --no-build.", name);
+    if (need)
+        return ck_fail(error, CK_ERROR_NOT_FOUND, "the target %s makes no test or program to run",
+                       name);
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "there is no test called '%s'", name);
+    g_autoptr(GPtrArray) names = ck_graph_targets(plan->tree, NULL);
+    for (guint i = 0; names && i < selection->known->len; i++)
+        ck_strings_add_once(names, ((const CkTest *)selection->known->pdata[i])->name);
+    if (names)
+        ck_error_suggest(error, name, names);
+    ck_error_hint(error, "'ck test --list' shows the tests and their labels.");
+    return false;
+}
+
+static bool fail_on_nothing(const CkTestPlan *plan, GError **error)
+{
+    const CkTestQuery *query = &plan->query;
+    const CkTestSelection *selection = plan->selection;
+    if (selection->filter_ruled_out)
+        return ck_fail(error, CK_ERROR_NOT_FOUND,
+                       "the filter '%s' matches no test case\n'ck test --list' shows the cases.",
+                       query->gtest_filter);
+    const bool has_conditions = ck_test_query_has_conditions(query) || plan->tree->test_preset;
+    if (selection->names->len > 0 && !has_conditions)
+        return fail_on_name(plan, selection->names->pdata[0], error);
+    if (selection->known->len == 0)
+        return ck_fail(error, CK_ERROR_NOT_FOUND,
+                       "%s has no tests\nA project may leave them out without BUILD_TESTING=ON, or "
+                       "for some GPUs.",
+                       plan->tree->dir);
+    g_autoptr(GString) text = g_string_new("there is no test");
+    for (guint i = 0; i < selection->names->len; i++)
+        g_string_append_printf(text, " %s '%s'", i ? "or" : "called",
+                               (const char *)selection->names->pdata[i]);
+    if (query->label)
+        g_string_append_printf(text, " with the label %s", query->label);
+    g_autofree char *options = ck_shell_join(query->ctest.selecting);
+    if (*options)
+        g_string_append_printf(text, " for %s", options);
+    if (plan->tree->test_preset)
+        g_string_append_printf(text, " in the preset %s", plan->tree->test_preset->name);
+    return ck_fail(error, CK_ERROR_NOT_FOUND,
+                   "%s\n'ck test --list' shows the tests and their labels.", text->str);
+}
+
+/* The one test that the user asked for by name, or NULL. */
+static const CkTest *find_named_test(const CkTestPlan *plan)
+{
+    const CkTestSelection *selection = plan->selection;
+    if (ck_test_query_has_conditions(&plan->query) || selection->names->len != 1 ||
+        selection->chosen->len != 1)
+        return NULL;
+    const CkTest *test = selection->chosen->pdata[0];
+    const char *name = selection->names->pdata[0];
+    return g_str_equal(name, test->name) || !ck_name_is_pattern(name) ? test : NULL;
 }
 
 bool ck_testing_check_selection(const CkTestPlan *plan, GError **error)
 {
-    if (plan->selected->len == 0)
-        return may_be_empty(plan) || ck_test_plan_fail_on_nothing(plan, error);
-    const CkTest *first = plan->selected->pdata[0];
-    g_autofree char *program = ck_test_find_program(first);
-    if (plan->by_name && !plan->builds && !program)
+    const CkTestSelection *selection = plan->selection;
+    if (selection->tests->len == 0)
+        return may_be_empty(plan) || fail_on_nothing(plan, error);
+    if (selection->unknown_name)
+        return fail_on_name(plan, selection->unknown_name, error);
+    for (guint i = 0; selection->names->len > 0 && i < selection->program_names->len; i++)
+        if (!has_test(selection->chosen, selection->program_names->pdata[i]))
+            return fail_on_name(plan, selection->program_names->pdata[i], error);
+    const CkTest *named = find_named_test(plan);
+    /* A fixture may be what makes the program. */
+    const bool runs_alone = named && !named->is_disabled && selection->tests->len == 1;
+    if (runs_alone && !plan->builds && !ck_test_plan_is_built(plan, named))
         return ck_fail(error, CK_ERROR_NOT_FOUND, "%s is not built\nLeave out --no-build.",
-                       first->name);
+                       (const char *)selection->names->pdata[0]);
     return true;
+}
+
+/* A mistyped second name would otherwise go unnoticed. After an option it may be its value. */
+static void mention_plain_argument(const GPtrArray *arguments)
+{
+    const char *first = arguments->len > 0 ? arguments->pdata[0] : "";
+    if (g_ascii_isalpha(*first))
+        ck_note("'%s' is no test, so it goes to the tests as an argument", first);
+}
+
+/* That some of a program's cases pass does not clear an earlier failure. */
+static bool is_partial(const CkTestRun *run)
+{
+    if (ck_getenv("GTEST_FILTER") || ck_getenv("GTEST_TOTAL_SHARDS"))
+        return true;
+    return run->gtest_filter || ck_strings_contain(run->arguments, "--gtest_list_tests");
 }
 
 bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray *results,
                     GError **error)
 {
-    if (plan->selected->len == 0) {
-        ck_note(plan->query.impact ? "No test can be affected." : "No failed test is left to run.");
+    const CkTestSelection *selection = plan->selection;
+    if (selection->tests->len == 0) {
+        ck_note(plan->query.impact  ? "No test can be affected."
+                : plan->query.among ? "No failed test is left to run."
+                                    : "No test is selected.");
         return true;
     }
+    mention_plain_argument(selection->arguments);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_copy(selection->arguments, NULL, NULL);
+    g_ptr_array_extend(arguments, (GPtrArray *)options->arguments, NULL, NULL);
     CkTestRun run = *options;
     run.tree = plan->tree;
-    run.tests = plan->selected;
-    run.by_name = plan->by_name;
+    run.ctest = &plan->query.ctest;
+    run.known = selection->known;
+    run.tests = selection->tests;
+    run.shown = run.ctest->is_verbose ? NULL : find_named_test(plan);
+    run.arguments = arguments;
+    run.gtest_filter = plan->query.gtest_filter;
     const bool passed = ck_tests_run(&run, results, error);
 
-    /* That some of a program's cases pass does not clear an earlier failure. */
-    const bool partial =
-        plan->query.gtest_filter || ck_strings_contain(run.arguments, "--gtest_list_tests");
     g_autoptr(GError) cause = NULL;
-    if (results->len > 0 && !ck_test_results_remember(results, partial, plan->tree->dir, &cause))
+    if (results->len > 0 &&
+        !ck_test_results_remember(results, is_partial(&run), plan->tree->dir, &cause))
         ck_warn("%s", cause->message);
     return passed;
 }

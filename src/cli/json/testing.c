@@ -7,16 +7,12 @@ void ck_json_print_test_list(const CkTestPlan *plan)
 {
     g_autoptr(CkJson) json = ck_json_new_object();
     CkJson *list = ck_json_add_array(json, "tests");
-    for (guint i = 0; i < plan->selected->len; i++) {
-        const CkTest *test = plan->selected->pdata[i];
-        g_autofree char *program = ck_test_find_program(test);
-        g_auto(GStrv) labels = ck_test_property_list(test, "LABELS");
+    for (guint i = 0; i < plan->selection->tests->len; i++) {
+        const CkTest *test = plan->selection->tests->pdata[i];
         CkJson *item = ck_json_add_object(list, NULL);
         ck_json_add_string(item, "name", test->name);
-        CkJson *label_list = ck_json_add_array(item, "labels");
-        for (size_t j = 0; labels[j]; j++)
-            ck_json_add_string(label_list, NULL, labels[j]);
-        ck_json_add_bool(item, "built", program != NULL);
+        ck_json_add_strings(item, "labels", test->labels);
+        ck_json_add_bool(item, "built", ck_test_plan_is_built(plan, test));
         if (plan->query.impact)
             ck_json_add_string(item, "reason", ck_test_plan_reason(plan, test));
     }

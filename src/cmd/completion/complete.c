@@ -20,8 +20,9 @@ static GPtrArray *list_targets(CkContext *line)
 static GPtrArray *list_tests(CkContext *line)
 {
     const CkTree *tree = ck_context_tree(line, NULL);
-    g_autoptr(GPtrArray) tests =
-        tree && ck_tree_is_configured(tree) ? ck_tests_list(tree, NULL) : NULL;
+    g_autoptr(GPtrArray) tests = tree && ck_tree_is_configured(tree)
+                                     ? ck_tests_list(tree, &(CkCtestOptions){0}, NULL)
+                                     : NULL;
     if (!tests)
         return list_targets(line);
     GPtrArray *names = ck_strings_new();

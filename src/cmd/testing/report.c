@@ -9,7 +9,7 @@ enum {
 
 void ck_test_report_list(const CkTestPlan *plan)
 {
-    const GPtrArray *tests = plan->selected;
+    const GPtrArray *tests = plan->selection->tests;
     if (tests->len == 0)
         return;
     g_autoptr(CkReport) report = ck_report_new(NULL);
@@ -21,12 +21,12 @@ void ck_test_report_list(const CkTestPlan *plan)
         ck_table_column(table, "Reason", CK_COLUMN_TEXT);
     for (guint i = 0; i < tests->len; i++) {
         const CkTest *test = tests->pdata[i];
-        g_autofree char *program = ck_test_find_program(test);
-        const char *labels = ck_test_property(test, "LABELS");
+        const bool is_built = ck_test_plan_is_built(plan, test);
+        g_autofree char *labels = ck_strings_join(test->labels, ",");
         ck_table_text(table, test->name);
-        g_strdelimit(ck_table_text(table, labels ? labels : "-")->text, ";", ',');
-        ck_table_text(table, program ? "built" : "not built")->tone =
-            program ? CK_TONE_PLAIN : CK_TONE_FAINT;
+        ck_table_text(table, *labels ? labels : "-");
+        ck_table_text(table, is_built ? "built" : "not built")->tone =
+            is_built ? CK_TONE_PLAIN : CK_TONE_FAINT;
         if (plan->query.impact)
             ck_table_text(table, ck_test_plan_reason(plan, test));
     }

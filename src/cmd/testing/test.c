@@ -1,69 +1,38 @@
 #include "base/dry_run.h"
 #include "base/message.h"
-#include "base/text.h"
 #include "cli/json/testing.h"
 #include "cmd/building/options.h"
 #include "cmd/testing/junit.h"
+#include "cmd/testing/operands.h"
 #include "cmd/testing/report.h"
-#include "testing/name_pattern.h"
 #include "testing/session.h"
 
 #include <unistd.h>
 
-static bool fail_on_option(const CkArgs *args, const char *word, GError **error)
-{
-    ck_args_fail_on_unknown(args, word, error);
-    ck_error_hint(error, "A test's own options go after its name, or after --.");
-    return false;
-}
-
-/* The first word before `--` that is not gtest's is the name; all others are for the tests. */
-static bool read_operands(const CkArgs *args, CkTestQuery *query, GPtrArray *arguments,
-                          GError **error)
-{
-    for (guint i = 0; i < args->operands->len; i++) {
-        const char *word = args->operands->pdata[i];
-        if (query->name || i >= args->before_dashes || g_str_has_prefix(word, "--gtest_"))
-            g_ptr_array_add(arguments, g_strdup(word));
-        else if (*word == '-')
-            return fail_on_option(args, word, error);
-        else
-            query->name = word;
-    }
-    if (ck_args_has(args, "filter"))
-        g_ptr_array_add(arguments,
-                        g_strconcat(CK_GTEST_FILTER, ck_args_value(args, "filter"), NULL));
-    for (guint i = 0; i < arguments->len; i++)
-        if (g_str_has_prefix(arguments->pdata[i], CK_GTEST_FILTER))
-            query->gtest_filter = (const char *)arguments->pdata[i] + strlen(CK_GTEST_FILTER);
-    return true;
-}
-
-static bool read_selection(const CkArgs *args, CkTestPlan *plan, GPtrArray *arguments,
+static bool read_selection(const CkArgs *args, const CkTestOperands *operands, CkTestPlan *plan,
                            GError **error)
 {
     static const char *const suites[] = {"smoke", "regression", "all", NULL};
-    if (!ck_args_exclusive(args, error, "smoke", "regression", "label", "all", NULL) ||
-        !read_operands(args, &plan->query, arguments, error))
+    if (!ck_args_exclusive(args, error, "smoke", "regression", "label", "all", NULL))
         return false;
-    const char *name = plan->query.name;
-    plan->query.label = ck_args_has(args, "smoke")        ? "SMOKE_TEST"
-                        : ck_args_has(args, "regression") ? "REGRESSION_TEST"
-                                                          : ck_args_value(args, "label");
-    const bool lists = ck_args_has(args, "list");
-    const bool many = plan->query.label || ck_args_has(args, "all") ||
-                      ck_args_has(args, "changed") || ck_args_has(args, "failed") || lists;
-    if (!many && !name)
+    CkTestQuery *query = &plan->query;
+    query->operands = operands->before_dashes;
+    query->ctest = operands->ctest;
+    query->gtest_filter = operands->gtest_filter;
+    query->names_may_be_parts = operands->lists;
+    query->label = ck_args_has(args, "smoke")        ? "SMOKE_TEST"
+                   : ck_args_has(args, "regression") ? "REGRESSION_TEST"
+                                                     : ck_args_value(args, "label");
+    plan->builds = !operands->lists && !ck_args_has(args, "no-build");
+    if (operands->lists || ck_test_query_has_conditions(query) || plan->tree->test_preset ||
+        ck_args_has(args, "all") || ck_args_has(args, "changed") || ck_args_has(args, "failed"))
+        return true;
+    const char *name = operands->first_name;
+    if (!name)
         return ck_fail(error, CK_ERROR_USAGE,
                        "name a test, or pass --smoke, --regression, --all, --changed or --failed");
-    if (!many && g_strv_contains(suites, name))
+    if (g_strv_contains(suites, name))
         return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", name, name);
-    if (lists && name && !ck_name_is_pattern(name)) {
-        g_autofree char *pattern = g_strconcat("*", name, "*", NULL);
-        plan->query.name = g_intern_string(pattern);
-    }
-    plan->by_name = !many && !ck_name_is_pattern(name);
-    plan->builds = !lists && !ck_args_has(args, "no-build");
     return true;
 }
 
@@ -91,23 +60,23 @@ static bool read_run_options(const CkContext *context, CkTestRun *run, GError **
 
 static bool select_tests(CkContext *context, CkTestPlan *plan, GError **error)
 {
-    const CkTestSelection selection = {
+    const CkTestRequest request = {
         .configure = ck_cmd_configure_request(context),
         .may_configure = !ck_args_has(context->args, "no-build"),
         .only_failed = ck_args_has(context->args, "failed"),
         .only_changed = ck_args_has(context->args, "changed"),
         .changed_since = ck_args_value(context->args, "changed"),
     };
-    if (selection.only_changed && !ck_context_root(context, error))
+    if (request.only_changed && !ck_context_root(context, error))
         return false;
     if (!ck_cmd_ninja_request(context, !ck_dry_run(), &plan->ninja, error))
         return false;
-    return ck_test_junit_check(context, error) && ck_testing_select(plan, &selection, error);
+    return ck_test_junit_check(context, error) && ck_testing_select(plan, &request, error);
 }
 
 static void list_tests(const CkContext *context, const CkTestPlan *plan)
 {
-    if (plan->selected->len == 0)
+    if (plan->selection->tests->len == 0)
         ck_note("No test is selected");
     if (ck_context_json(context))
         ck_json_print_test_list(plan);
@@ -131,16 +100,18 @@ static bool run_tests(const CkContext *context, const CkTestPlan *plan, const Ck
 
 static bool run(CkContext *context, GError **error)
 {
-    g_autoptr(GPtrArray) arguments = ck_strings_new();
-    g_auto(CkTestPlan) plan = {.tree = ck_context_tree(context, error)};
-    if (!plan.tree || !read_selection(context->args, &plan, arguments, error))
+    g_auto(CkTestOperands) operands = {0};
+    if (!ck_test_operands_read(context->args, &operands, error))
         return false;
-    CkTestRun options = {.arguments = arguments};
+    g_auto(CkTestPlan) plan = {.tree = ck_context_tree(context, error)};
+    if (!plan.tree || !read_selection(context->args, &operands, &plan, error))
+        return false;
+    CkTestRun options = {.arguments = operands.arguments};
     if (!read_run_options(context, &options, error) || !select_tests(context, &plan, error))
         return false;
-    if (!plan.selected)
+    if (!plan.selection)
         ck_note("Which tests would run is known only once the tree is configured");
-    else if (ck_args_has(context->args, "list"))
+    else if (operands.lists)
         list_tests(context, &plan);
     else
         return run_tests(context, &plan, &options, error);
@@ -161,6 +132,7 @@ static const CkOption options[] = {
     {"parallel", "N", .help = "Run N tests at once (default: one on each GPU)"},
     {"junit", "FILE", .help = "Write the results as JUnit XML", .completes = CK_COMPLETE_FILES,
      .is_result = true},
+    {"output-junit", "FILE", .is_result = true},
     CK_NINJA_OPTIONS,
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
@@ -169,14 +141,17 @@ static const CkOption options[] = {
 
 const CkCommand ck_cmd_test = {
     .name = "test",
-    .operands = "[NAME] [ARGUMENT...]",
+    .operands = "[NAME...] [ARGUMENT...]",
     .summary = "Build and run tests",
-    .details = "NAME is a test, a program's target or a pattern. Further words, --gtest_* options\n"
-               "and all after -- go to the test. Status 77 is a skip.\n"
+    .details = "NAME is a test, a program's target or a pattern. A word that is none of those,\n"
+               "--gtest_* options and all after -- go to the tests. Status 77 is a skip.\n"
+               "ctest runs the tests, and its options work here: -R, -E, -L, -LE, --repeat,\n"
+               "--stop-on-failure and others. --preset takes a test preset too.\n"
                "\n"
                "Examples:\n"
                "  ck test test_gemm_fp16 --gtest_filter='*Small*'\n"
                "  ck test --smoke --timeout 5m --junit results.xml\n"
+               "  ck test -R 'gemm_(fp16|bf16)' --repeat until-fail:20\n"
                "  ck test --changed origin/develop --list",
     .options = options,
     .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_TAKES_JSON | CK_TAKES_DRY_RUN |

@@ -169,15 +169,25 @@ edit() {
     assert_selects 'a b'
 }
 
-@test "a tree that is behind CMakeLists.txt is regenerated first" {
+# assert_runs NAMES
+assert_runs() {
+    run -0 --separate-stderr ck test --json --changed
+    assert_jq '[.tests[].name | ltrimstr("test_")] | sort | join(" ")' "$1"
+}
+
+@test "a tree that is behind CMakeLists.txt is regenerated before a run, but never for a list" {
     small_project
     commit
     ck configure
     next_tick
-    echo 'target_link_libraries(test_c shared)' >>CMakeLists.txt
+    printf '%s\n' 'target_link_libraries(test_c shared)' 'file(TOUCH build/cmake-ran)' >>CMakeLists.txt
     commit
     edit shared.c
     assert_selects 'a b c' --no-build
+    assert_selects 'a b c'
+    [ ! -e build/cmake-ran ]
+    assert_runs 'b c'
+    [ -e build/cmake-ran ]
     assert_selects 'b c'
 }
 
@@ -219,9 +229,21 @@ END
     next_tick
     echo 'int two;' >more/two.c
     assert_selects 'a b c' --no-build
-    assert_selects c
+    assert_runs c
     rm more/*.c
-    assert_selects 'a b c'
+    assert_runs 'a b c'
+}
+
+@test "a relative working directory starts at the build directory" {
+    small_project
+    cat >>CMakeLists.txt <<'END'
+add_test(NAME test_data COMMAND test_c ../input.csv)
+set_tests_properties(test_data PROPERTIES WORKING_DIRECTORY .)
+END
+    touch input.csv
+    commit
+    edit input.csv
+    assert_selects data
 }
 
 @test "in a monorepo with odd paths, neighbours count only where they are used" {

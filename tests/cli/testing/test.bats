@@ -3,31 +3,10 @@
 load ../../support/common
 load ../../support/clock
 load ../../support/projects
+load ../../support/script_tests
 
-# Each test is a script NAME.sh that the build copies to bin/NAME.
 setup() {
-    new_project project <<'END'
-enable_testing()
-function(script_program name)
-  add_custom_target(${name} ALL VERBATIM
-                    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/${name}.sh bin/${name})
-endfunction()
-function(script_test name)
-  script_program(${name})
-  add_test(NAME ${name} COMMAND ${CMAKE_BINARY_DIR}/bin/${name})
-  set_tests_properties(${name} PROPERTIES COST 0 ${ARGN})
-endfunction()
-END
-}
-
-# script_test NAME SCRIPT [PROPERTY VALUE]...
-script_test() {
-    program "./$1.sh" <<<"$2"
-    echo "script_test($1 ${*:3})" >>CMakeLists.txt
-}
-
-assert_statuses() {
-    assert_jq '[.tests[] | "\(.name)=\(.status)"] | sort | join(" ")' "$1"
+    script_project
 }
 
 @test "a named test is built alone, and gets its arguments in order, in the build directory" {
@@ -97,12 +76,6 @@ assert_statuses() {
     next_tick
     script_test test_c 'exit 0'
     ck test test_c
-}
-
-# assert_refused MESSAGE ARGUMENT...: of ck test.
-assert_refused() {
-    run -1 ck test "${@:2}"
-    assert_contains "$1"
 }
 
 @test "selecting nothing, or wrongly, is a failure" {
@@ -327,8 +300,7 @@ END
     [ -e input ]
 }
 
-@test "generated data and a disabled test that is named are never stale" {
-    script_test test_off 'exit 0' DISABLED ON
+@test "generated data is never stale" {
     script_program=$PWD/build/bin/test_data
     program ./test_data.sh <<<'grep -q good "$1"'
     cat >>CMakeLists.txt <<END
@@ -339,9 +311,6 @@ add_test(NAME test_data COMMAND $script_program $PWD/build/data $PWD/build/writt
 END
     echo good >data.in
     ck build
-    program ./test_off.sh <<<'exit 3'
-    run ck test test_off
-    assert_status 3
     echo bad >data.in
     touch -d '1 hour' data.in
     run ck test test_data
@@ -452,6 +421,31 @@ END
     done
 }
 
+@test "a Catch2 case that is new since the last build is found by its name, a pattern and -R" {
+    [[ -e /usr/lib/cmake/Catch2/Catch.cmake ]] || unavailable 'Catch2 is not installed'
+    new_project ../catch C <<'END'
+enable_testing()
+include(/usr/lib/cmake/Catch2/Catch.cmake)
+add_executable(cases cases.c)
+catch_discover_tests(cases)
+END
+    local names='adds up' choice
+    for choice in 'adds up:adds up' 'scans:scans' 'sorts twice:*twice' 'merges:-Rmerg'; do
+        next_tick
+        [[ $names == "${choice%:*}" ]] || names+="\\n${choice%:*}"
+        # It stands in for a Catch2 program, which takes long to compile.
+        cat >cases.c <<END
+#include <stdio.h>
+#include <string.h>
+int main(int argc, char **argv) { return strcmp(argv[1], "--list-test-names-only") ? 0 : puts("$names"); }
+END
+        local selector=("${choice#*:}")
+        [[ $choice != *:-R* ]] || selector=(-R "${choice#*:-R}")
+        run -0 --separate-stderr ck test "${selector[@]}" --json
+        assert_statuses "${choice%:*}=passed"
+    done
+}
+
 @test "a program that failed to name its cases at test time is built again" {
     discovering_project PRE_TEST
     echo 'int main(void) { return 3; }' >more.c
@@ -545,6 +539,18 @@ END
     run -3 ck test installed
 }
 
+@test "--all builds all that ninja would, such as a plug-in that no command names" {
+    compiled_project <<'END'
+add_executable(helper a.c)
+add_executable(runner runner.c)
+add_test(NAME run COMMAND runner)
+END
+    echo 'int execv(); int main(int c, char **v) { return execv("bin/helper", v); }' >runner.c
+    ck test --all
+    returns 3
+    run -8 ck test --all
+}
+
 @test "a helper that a test's environment names is built" {
     compiled_project <<'END'
 add_executable(runner runner.c)
@@ -556,7 +562,7 @@ END
     echo 'int main(int c, char **v) { return execv(getenv("HELPER"), v); }' >>runner.c
     ck test run
     returns 3
-    run -8 ck test run
+    run -3 ck test run
 }
 
 @test "a target that a test expects not to compile is left to that test" {

@@ -40,7 +40,8 @@ static unsigned build(CkTree *tree, const char *build_type)
 
 static void assert_greets(const CkTree *tree, const char *expected)
 {
-    g_autofree char *program = ck_graph_target_program(tree, "greet", CK_LOOK_ANYWHERE);
+    g_autoptr(CkTargets) targets = ck_targets_new(tree);
+    g_autofree char *program = ck_targets_product(targets, "greet");
     g_assert_nonnull(program);
     g_autoptr(CkProc) greet = ck_proc_new(program, NULL);
     g_autofree char *output = ck_proc_capture(greet, NULL);

@@ -3,8 +3,6 @@
 #include "graph/deps_log.h"
 #include "graph/includes.h"
 #include "graph/reach.h"
-#include "testing/ctest.h"
-#include "testing/name_pattern.h"
 #include "tree/architectures.h"
 #include "tree/presets.h"
 
@@ -182,28 +180,6 @@ static void test_includes(void)
     }
 }
 
-static void test_ctest_lines(void)
-{
-    static const char *const lines[] = {
-        " 1/2 Test  #2: b .......Subprocess aborted***Exception:   1.25 sec",
-        " 2/2 Test  #2: b .......   Passed    0.01 sec",
-        " 2/2 Test  #1: a 1 .....***Failed  Required regular expression not found. Regex=[x",
-        "]  0.50 sec",
-        " 3/3 Test  #1: a 1 .....   Passed    0.01 sec",
-    };
-    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func((GDestroyNotify)ck_test_free);
-    g_ptr_array_add(tests, ck_test_new("a 1", "/b"));
-    g_ptr_array_add(tests, ck_test_new("b", "/b"));
-    g_autoptr(GPtrArray) results = ck_test_results_new();
-    CkCtestReader reader = {.tests = tests, .results = results};
-    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-        ck_ctest_read_line(&reader, lines[i]);
-    g_assert_cmpuint(results->len, ==, 2);
-    g_assert_cmpuint(ck_test_results_count(results, CK_TEST_FAILED), ==, 2);
-    g_assert_cmpfloat(((CkTestResult *)results->pdata[0])->seconds, ==, 1.25);
-    g_assert_cmpfloat(((CkTestResult *)results->pdata[1])->seconds, ==, 0.5);
-}
-
 static void test_architectures(void)
 {
     g_assert_true(ck_architectures_cover("gfx908;gfx90a:xnack+", "gfx90a"));
@@ -217,14 +193,6 @@ static void test_architectures(void)
     g_assert_false(ck_architectures_cover("80-real;90a;120", "sm_100"));
 }
 
-static void test_gtest_filters(void)
-{
-    g_assert_true(ck_name_passes_gtest_filter("A.Quick", "-*Slow*"));
-    g_assert_true(ck_name_passes_gtest_filter("B.x", "A.*:B.?-A.Slow"));
-    g_assert_false(ck_name_passes_gtest_filter("A.Slow", "A.*-B.*:*Slow"));
-    g_assert_false(ck_name_passes_gtest_filter("A.Quick", "Quick"));
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -236,9 +204,7 @@ int main(int argc, char **argv)
     g_test_add_func("/reach/limits", test_beyond_a_limit_is_a_doubt);
     g_test_add_func("/deps-log/cut", test_cut_deps_log_never_gives_a_short_list);
     g_test_add_func("/includes/forms", test_includes);
-    g_test_add_func("/ctest/lines", test_ctest_lines);
     g_test_add_func("/architectures/cover", test_architectures);
-    g_test_add_func("/names/gtest-filter", test_gtest_filters);
     const int status = g_test_run();
     ck_remove_tree(scratch, NULL);
     g_free(scratch);
