@@ -135,8 +135,8 @@ char *ck_program_need(const char *name, const CkTree *tree, CkTargets *targets)
 /* A shared library may be executable too. */
 static bool is_program_called(const char *path, const char *name)
 {
-    g_autofree char *own_name = path ? g_path_get_basename(path) : NULL;
-    return g_strcmp0(own_name, name) == 0 && ck_is_file(path) && access(path, X_OK) == 0;
+    g_autofree char *own_name = g_path_get_basename(path);
+    return g_str_equal(own_name, name) && ck_is_file(path) && access(path, X_OK) == 0;
 }
 
 char *ck_program_find(const char *name, const CkTree *tree, CkTargets *targets, bool takes_leftover)
@@ -148,7 +148,7 @@ char *ck_program_find(const char *name, const CkTree *tree, CkTargets *targets, 
     }
     g_autofree char *product =
         is_own_target(targets, name) ? ck_targets_product(targets, name) : NULL;
-    if (is_program_called(product, name))
+    if (product && is_program_called(product, name))
         return g_steal_pointer(&product);
     g_autofree char *usual = ck_tree_usual_program(tree, name);
     const bool counts = is_program_called(usual, name) && (takes_leftover || !is_elf(usual));

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Plain ctest beside ck: each test's arguments, folder, environment and result must be the same.
+# shellcheck disable=SC2016 # a name with a dollar
 # bats file_tags=slow,once
 load ../../support/common
 load ../../support/machine
