@@ -132,7 +132,8 @@ static Fit add_named(const Search *search, const char *name, bool is_first)
         g_clear_pointer(&output, g_free);
     const bool in_tests = add_by_program(search, selection->known, name, output, is_first);
     const bool discovers = add_by_program(search, selection->discovering, name, output, false);
-    return in_tests || discovers ? FITS_PROGRAM : fit;
+    /* One that names no case is left to be run by itself. */
+    return in_tests || (discovers && ck_name_is_pattern(name)) ? FITS_PROGRAM : fit;
 }
 
 /* Of any kind for the first name, which may be a custom target that has yet to make its program. */

@@ -472,6 +472,8 @@ END
             run --separate-stderr ck test --all --json
             assert_statuses A.Fp16=passed
         done
+        run --separate-stderr ck test cases more --json -- --any
+        assert_statuses 'A.Fp16=passed more=passed'
         write_cases more B Bad
         run --separate-stderr ck test --all --json
         assert_statuses 'A.Fp16=passed B.Bad=failed'
