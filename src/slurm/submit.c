@@ -2,6 +2,7 @@
 
 #include "base/dry_run.h"
 #include "base/text.h"
+#include "slurm/sbatch_options.h"
 
 static void lower_to_setting(const char *config, const char *name, unsigned *limit)
 {
@@ -13,9 +14,10 @@ static void lower_to_setting(const char *config, const char *name, unsigned *lim
     *limit = (unsigned)CLAMP(value, 1, *limit);
 }
 
-bool ck_slurm_array_limit(unsigned *limit, GError **error)
+bool ck_slurm_array_limit(const char *cluster, unsigned *limit, GError **error)
 {
-    g_autoptr(CkProc) scontrol = ck_proc_new("scontrol", "show", "config", NULL);
+    g_autoptr(CkProc) scontrol = ck_slurm_command("scontrol", cluster);
+    ck_proc_add(scontrol, "show", "config", NULL);
     g_autofree char *config = ck_proc_capture(scontrol, error);
     if (!config)
         return false;
@@ -29,15 +31,16 @@ bool ck_slurm_array_limit(unsigned *limit, GError **error)
 static bool describes_current_job(const char *name)
 {
     static const char *const kept[] = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS",
-                                       "SLURM_JWT", NULL};
+                                       "SLURM_HINT", "SLURM_JWT",         NULL};
     return g_str_has_prefix(name, "SLURM_") && !g_strv_contains(kept, name);
 }
 
-CkProc *ck_slurm_sbatch_new(void)
+CkProc *ck_slurm_sbatch_new(const char *cluster)
 {
     /* Defaults from the user's profile that would block, or add jobs that nobody follows. */
     static const char *const unfollowable[] = {"SBATCH_WAIT", "SBATCH_ARRAY_INX", NULL};
-    CkProc *sbatch = ck_proc_new("sbatch", "--parsable", NULL);
+    CkProc *sbatch = ck_slurm_command("sbatch", cluster);
+    ck_proc_add(sbatch, "--parsable", NULL);
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
         if (g_strv_contains(unfollowable, *name) ||
@@ -62,16 +65,7 @@ void ck_slurm_add_exclude(CkProc *sbatch, const GPtrArray *options, const char *
 {
     if (!*nodes)
         return;
-    const char *given = ck_getenv("SBATCH_EXCLUDE") ?: "";
-    for (guint i = 0; i < options->len; i++) {
-        const char *option = options->pdata[i];
-        if ((g_str_equal(option, "--exclude") || g_str_equal(option, "-x")) && i + 1 < options->len)
-            given = options->pdata[++i];
-        else if (g_str_has_prefix(option, "--exclude="))
-            given = option + strlen("--exclude=");
-        else if (g_str_has_prefix(option, "-x"))
-            given = option + strlen("-x");
-    }
+    const char *given = ck_sbatch_value(options, CK_SBATCH_EXCLUDE) ?: "";
     if (!strchr(given, '/')) /* which names a file of nodes, to which none can be added */
         ck_proc_addf(sbatch, "--exclude=%s%s%s", given, *given ? "," : "", nodes);
 }
@@ -82,12 +76,16 @@ char *ck_slurm_after_any(const GPtrArray *ids)
     return g_strconcat("afterany:", list, NULL);
 }
 
-/* The general line about "job submit limit, user's size and/or time limits" also comes with
- * refusals that waiting never cures, so only the name of the limit counts. */
+/* The general line about "job submit limit" also comes with refusals that waiting never cures. It
+ * counts only where no limit is named beside it, as before Slurm 17.11. */
 static bool is_queue_full(const char *said)
 {
-    return strstr(said, "MaxSubmit") || strstr(said, "GrpSubmit") ||
-           strstr(said, "Resource temporarily unavailable");
+    if (g_regex_match_simple("MaxSubmit|GrpSubmit|MaxJobCount|Resource temporarily unavailable|"
+                             "Unable to create job record|job queue full",
+                             said, G_REGEX_RAW, 0))
+        return true;
+    return strstr(said, "job submit limit") &&
+           !g_regex_match_simple("error: \\w+$", said, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
 /* The id starts the last line that begins with a digit: a site's filter may print before it. */
@@ -120,16 +118,22 @@ bool ck_slurm_could_run(CkProc *sbatch, bool *could, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
     *could = ck_proc_run_quietly(sbatch, &refusal);
-    return *could || !is_queue_full(refusal->message) ||
-           ck_fail(error, CK_ERROR_LIMIT, "%s", refusal->message);
+    if (*could)
+        return true;
+    if (is_queue_full(refusal->message))
+        return ck_fail(error, CK_ERROR_LIMIT, "%s", refusal->message);
+    return !ck_slurm_did_not_answer(refusal) ||
+           ck_fail(error, CK_ERROR_FAILED, "%s", refusal->message);
 }
 
-bool ck_slurm_release(const char *id, const GPtrArray *after, GError **error)
+bool ck_slurm_release(const char *cluster, const char *id, const GPtrArray *after, GError **error)
 {
     g_autofree char *dependency = ck_slurm_after_any(after);
-    g_autoptr(CkProc) update = ck_proc_new("scontrol", "update", NULL);
+    g_autoptr(CkProc) update = ck_slurm_command("scontrol", cluster);
+    ck_proc_add(update, "update", NULL);
     ck_proc_addf(update, "JobId=%s", id);
     ck_proc_addf(update, "Dependency=%s", dependency);
-    g_autoptr(CkProc) release = ck_proc_new("scontrol", "release", id, NULL);
+    g_autoptr(CkProc) release = ck_slurm_command("scontrol", cluster);
+    ck_proc_add(release, "release", id, NULL);
     return ck_proc_run_quietly(update, error) && ck_proc_run_quietly(release, error);
 }

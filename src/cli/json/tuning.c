@@ -33,6 +33,8 @@ void ck_json_print_tuning(const CkTuningProgress *progress, CkTuningState state,
     ck_json_add_int(json, "total", tuning->tasks->len);
     for (int each = 0; each < CK_TASK_STATES; each++)
         ck_json_add_int(json, ck_task_state_name(each), ck_tuning_progress_count(progress, each));
+    ck_json_add_string(json, "queue_reason", progress->queue_reason);
+    ck_json_add_string(json, "hold_reason", progress->hold_reason);
     ck_json_add_double(json, "seconds_left", ck_tuning_progress_seconds_left(progress));
     ck_json_add_string(json, "result",
                        state == CK_TUNING_DONE && tuning->makes_logic ? final : NULL);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cmd/tune/files.h"
 #include "cmd/tune/tune.h"
+#include "slurm/sbatch_options.h"
 #include "tune/image/contract.h"
 #include "tune/run/image.h"
 
@@ -83,13 +84,7 @@ static bool read_sbatch_args(const CkArgs *args, GPtrArray *arguments, GError **
         return ck_fail(error, CK_ERROR_USAGE, "unexpected argument '%s'", ck_args_operand(args, 2));
     for (guint i = 2; i < args->operands->len; i++)
         g_ptr_array_add(arguments, g_strdup(ck_args_operand(args, i)));
-
-    const char *unfollowable = "^(-[aMW]|--(array|clusters?|wait|wrap|test-only)(=|$))";
-    for (guint i = 0; i < arguments->len; i++)
-        if (g_regex_match_simple(unfollowable, arguments->pdata[i], 0, 0))
-            return ck_fail(error, CK_ERROR_USAGE, "ck cannot follow jobs submitted with %s",
-                           (const char *)arguments->pdata[i]);
-    return true;
+    return ck_sbatch_check(arguments, error);
 }
 
 static void read_setting(const CkContext *context, const char *name, CkSetting setting,
@@ -122,9 +117,13 @@ static bool read_slurm(const CkContext *context, CkTuningOptions *options, GErro
     if (!ck_args_double(args, "poll", 0.1, &poll, error))
         return false;
     options->poll_ms = (int64_t)(MIN(poll, 86400) * 1000);
+    if (!read_sbatch_args(args, options->sbatch_args, error))
+        return false;
+    const char *cluster = ck_sbatch_value(options->sbatch_args, CK_SBATCH_CLUSTERS);
+    if (cluster || !options->cluster)
+        ck_tuning_option_take(&options->cluster, g_strdup(cluster ?: ""));
     return ck_args_int(args, "cpus", 1, 65535, &options->cpus, error) &&
-           ck_args_int(args, "max-submit", 1, G_MAXINT, &options->max_submit, error) &&
-           read_sbatch_args(args, options->sbatch_args, error);
+           ck_args_int(args, "max-submit", 1, G_MAXINT, &options->max_submit, error);
 }
 
 CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning, GError **error)

@@ -15,8 +15,8 @@ enum {
 
 static char *describe_counts(const CkTuningProgress *progress)
 {
-    static const CkTaskState others[] = {CK_TASK_RUNNING, CK_TASK_QUEUED, CK_TASK_WAITING,
-                                         CK_TASK_FAILED};
+    static const CkTaskState others[] = {CK_TASK_RUNNING, CK_TASK_QUEUED, CK_TASK_HELD,
+                                         CK_TASK_WAITING, CK_TASK_FAILED};
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u of %u done", ck_tuning_progress_count(progress, CK_TASK_DONE),
                     progress->tuning->tasks->len);
@@ -26,6 +26,8 @@ static char *describe_counts(const CkTuningProgress *progress)
             g_string_append_printf(text, ", %u %s", count, ck_task_state_name(others[i]));
         if (count > 0 && others[i] == CK_TASK_QUEUED && progress->queue_reason)
             g_string_append_printf(text, " (%s)", progress->queue_reason);
+        if (count > 0 && others[i] == CK_TASK_HELD && progress->hold_reason)
+            g_string_append_printf(text, " (%s)", progress->hold_reason);
     }
     return g_string_free(text, FALSE);
 }

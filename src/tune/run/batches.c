@@ -167,14 +167,15 @@ static void place_job(CkBatches *batches, const CkSlurmJob *slurm_job, const cha
     if (live)
         ck_strings_add_once(batches->live, slurm_job->id);
     if (g_str_equal(ending, CONTINUATION)) {
-        if (slurm_job->phase == CK_SLURM_PENDING)
+        if (slurm_job->phase == CK_SLURM_PENDING || slurm_job->phase == CK_SLURM_HELD)
             ck_strings_add_once(batches->continuations, slurm_job->id);
-        batches->continuation_running |= slurm_job->phase == CK_SLURM_RUNNING;
+        batches->continuation_running |=
+            slurm_job->phase == CK_SLURM_RUNNING || slurm_job->phase == CK_SLURM_OTHER;
         return;
     }
     if (live)
         ck_strings_add_once(batches->arrays, slurm_job->id);
-    batches->pending |= slurm_job->phase == CK_SLURM_PENDING;
+    batches->pending |= slurm_job->phase == CK_SLURM_PENDING || slurm_job->phase == CK_SLURM_HELD;
     const unsigned batch = (unsigned)g_ascii_strtoull(ending, NULL, 10);
     const GArray *list = g_hash_table_lookup(batches->lists, GUINT_TO_POINTER(batch));
     if (!list || slurm_job->index >= list->len)
@@ -196,9 +197,9 @@ static const char *name_ending(const CkTuning *tuning, const CkSlurmJob *slurm_j
     return NULL;
 }
 
-bool ck_batches_poll(CkBatches *batches, GError **error)
+bool ck_batches_poll(CkBatches *batches, const char *cluster, GError **error)
 {
-    CkSlurmQueue *queue = ck_slurm_queue_read(JOB_PREFIX, error);
+    CkSlurmQueue *queue = ck_slurm_queue_read(cluster, JOB_PREFIX, error);
     if (!queue)
         return false;
     g_clear_pointer(&batches->queue, ck_slurm_queue_free);
@@ -218,9 +219,50 @@ bool ck_batches_poll(CkBatches *batches, GError **error)
     return true;
 }
 
+bool ck_batches_was_seen(const CkBatches *batches, unsigned batch)
+{
+    g_autofree char *name = ck_batch_job_name(batches->tuning, batch);
+    for (guint i = 0; i < batches->queue->jobs->len; i++)
+        if (g_str_equal(g_array_index(batches->queue->jobs, CkSlurmJob, i).name, name))
+            return true;
+    return false;
+}
+
+const CkSlurmJob *ck_batches_find_stuck(const CkBatches *batches, CkSlurmProspect prospect,
+                                        unsigned *batch)
+{
+    const CkSlurmJob *previous = NULL;
+    for (guint task = 0; task < batches->tuning->tasks->len; task++) {
+        const CkSlurmJob *slurm_job = batches->tasks[task].slurm_job;
+        if (!slurm_job || slurm_job->phase != CK_SLURM_PENDING)
+            continue;
+        /* The elements of an array are alike, and the queue holds equal strings once. */
+        if (previous && previous->id == slurm_job->id && previous->reason == slurm_job->reason)
+            continue;
+        previous = slurm_job;
+        if (ck_slurm_job_prospect(slurm_job) == prospect) {
+            *batch = batches->tasks[task].batch;
+            return slurm_job;
+        }
+    }
+    return NULL;
+}
+
+char *ck_batches_why_stuck(const CkSlurmJob *slurm_job)
+{
+    return g_strdup_printf("Slurm will never start job %s: %s", slurm_job->id, slurm_job->reason);
+}
+
+static void keep_first(char **field, const char *text)
+{
+    if (!*field && !g_str_equal(text, "None"))
+        *field = g_strdup(text);
+}
+
 void ck_batches_show_live(const CkBatches *batches, CkTuningProgress *progress)
 {
     g_clear_pointer(&progress->queue_reason, g_free);
+    g_clear_pointer(&progress->hold_reason, g_free);
     for (guint i = 0; i < batches->tuning->tasks->len; i++) {
         CkTaskRecord *record = &progress->tasks[i];
         if (record->state == CK_TASK_DONE || !ck_batches_task_is_live(batches, i))
@@ -228,10 +270,16 @@ void ck_batches_show_live(const CkBatches *batches, CkTuningProgress *progress)
         const CkSlurmJob *slurm_job = batches->tasks[i].slurm_job;
         if (record->batch != batches->tasks[i].batch)
             record->started = 0;
-        record->state = slurm_job->phase == CK_SLURM_PENDING ? CK_TASK_QUEUED : CK_TASK_RUNNING;
-        if (slurm_job->phase == CK_SLURM_PENDING && !progress->queue_reason &&
-            !g_str_equal(slurm_job->reason, "None"))
-            progress->queue_reason = g_strdup(slurm_job->reason);
+        if (slurm_job->phase == CK_SLURM_RUNNING) {
+            record->state = CK_TASK_RUNNING;
+        } else if (slurm_job->phase == CK_SLURM_HELD) {
+            record->state = CK_TASK_HELD;
+            keep_first(&progress->hold_reason, slurm_job->reason);
+        } else {
+            record->state = CK_TASK_QUEUED;
+            keep_first(&progress->queue_reason,
+                       slurm_job->phase == CK_SLURM_PENDING ? slurm_job->reason : slurm_job->state);
+        }
     }
 }
 
@@ -243,6 +291,8 @@ char *ck_batches_why_ended(const CkBatches *batches, guint task, const CkTaskRec
         {"PREEMPTED", "its job was preempted"},
     };
     const CkTaskSubmission *latest = &batches->tasks[task];
+    if (record->never_started && record->batch == latest->batch)
+        return NULL;
     for (size_t i = 0; latest->slurm_job && i < G_N_ELEMENTS(causes); i++)
         if (g_str_equal(latest->slurm_job->state, causes[i][0]))
             return g_strdup(causes[i][1]);

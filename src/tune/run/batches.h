@@ -35,9 +35,15 @@ void ck_batches_free(CkBatches *batches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkBatches, ck_batches_free)
 
 /* Asks Slurm, once for the whole tuning. */
-bool ck_batches_poll(CkBatches *batches, GError **error);
+bool ck_batches_poll(CkBatches *batches, const char *cluster, GError **error);
 bool ck_batches_task_is_live(const CkBatches *batches, guint task);
-/* Marks the unfinished tasks that have a live job as queued or running. */
+/* Whether the poll found a job of that batch. */
+bool ck_batches_was_seen(const CkBatches *batches, unsigned batch);
+/* A task's job that has this prospect, and its batch; or NULL. */
+const CkSlurmJob *ck_batches_find_stuck(const CkBatches *batches, CkSlurmProspect prospect,
+                                        unsigned *batch);
+char *ck_batches_why_stuck(const CkSlurmJob *slurm_job);
+/* Marks the unfinished tasks that have a live job as queued, held or running. */
 void ck_batches_show_live(const CkBatches *batches, CkTuningProgress *progress);
 /* Why a task with no live job did not finish, or NULL when its own record tells best. */
 char *ck_batches_why_ended(const CkBatches *batches, guint task, const CkTaskRecord *record);

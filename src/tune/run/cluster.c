@@ -11,7 +11,9 @@
 
 /* Polls in a row through which Slurm may be out of reach, or refuse a user who has no jobs. */
 enum {
-    PATIENCE = 20
+    PATIENCE = 20,
+    /* Polls between two questions to Slurm about a job that may never start. */
+    DOUBT_POLLS = 10
 };
 
 typedef struct {
@@ -19,10 +21,14 @@ typedef struct {
     const CkTuningOptions *options;
     CkBatches *batches;
     unsigned array_limit;
-    unsigned *settled; /* for each task: the last batch whose end was dealt with */
-    GArray *todo;      /* of guint: tasks to submit */
-    unsigned queued;   /* the user's jobs, those submitted since the poll included */
-    unsigned full_at;  /* how many of them there were when Slurm refused one more, or 0 */
+    unsigned *settled;   /* for each task: the last batch whose end was dealt with */
+    GArray *todo;        /* of guint: tasks to submit */
+    unsigned queued;     /* the user's jobs, those submitted since the poll included */
+    unsigned full_at;    /* how many of them there were when Slurm refused one more, or 0 */
+    unsigned unanswered; /* the batch for which sbatch gave no answer, or 0 */
+    unsigned doubts;     /* polls in a row that found a job which may never start */
+    GPtrArray *told;     /* the reasons for waiting that the user has heard of */
+    bool stuck;          /* Slurm will never start the jobs */
     bool has_submitted;
     bool told_of_limit;
 } Driver;
@@ -54,14 +60,126 @@ static bool settle(Driver *driver, guint task, GError **error)
     return true;
 }
 
+/* Slurm may have taken the jobs whose sbatch timed out. Any that it takes even later find no list
+ * of tasks, and do nothing. */
+static void settle_unanswered(Driver *driver)
+{
+    if (ck_batches_was_seen(driver->batches, driver->unanswered)) {
+        ck_batches_accept(driver->batches, driver->unanswered);
+        driver->has_submitted = true;
+    } else {
+        ck_batches_withdraw(driver->batches, driver->unanswered);
+    }
+    driver->unanswered = 0;
+}
+
+static bool find_stuck(Driver *driver, const CkSlurmJob **stuck, unsigned *batch, GError **error)
+{
+    *stuck = ck_batches_find_stuck(driver->batches, CK_SLURM_NEVER_STARTS, batch);
+    if (*stuck)
+        return true;
+    const CkSlurmJob *doubtful = ck_batches_find_stuck(driver->batches, CK_SLURM_IN_DOUBT, batch);
+    driver->doubts = doubtful ? driver->doubts + 1 : 0;
+    if (!doubtful || driver->doubts % DOUBT_POLLS != 0)
+        return true;
+    bool could = false;
+    if (!ck_tuning_slurm_can_avoid(driver->batches->tuning, driver->options, "", &could, error))
+        return false;
+    *stuck = could ? NULL : doubtful;
+    return true;
+}
+
+static bool fail_waiting_tasks(Driver *driver, const char *reason, GError **error)
+{
+    for (guint task = 0; task < driver->batches->tuning->tasks->len; task++) {
+        CkTaskRecord *record = &driver->progress->tasks[task];
+        if (record->state == CK_TASK_DONE || record->state == CK_TASK_RUNNING)
+            continue;
+        ck_task_record_fail(record, "%s", reason);
+        record->batch = driver->batches->tasks[task].batch;
+        record->never_started = true;
+        if (!ck_task_record_write(driver->batches->tuning, task, record, error))
+            return false;
+    }
+    return true;
+}
+
+/* Jobs that can never start leave the queue. That fails the tuning, unless they were submitted
+ * with earlier options, which the user may since have corrected. */
+static bool check_jobs_can_start(Driver *driver, GError **error)
+{
+    const CkSlurmJob *stuck = NULL;
+    unsigned batch = 0;
+    if (!find_stuck(driver, &stuck, &batch, error))
+        return false;
+    if (!stuck)
+        return true;
+    const char *cluster = driver->options->cluster;
+    if (batch < driver->options->first_batch) {
+        g_autoptr(GPtrArray) ids = ck_strings_new();
+        g_ptr_array_add(ids, g_strdup(stuck->id));
+        return ck_slurm_cancel_pending(cluster, ids, error);
+    }
+    g_autofree char *reason = ck_batches_why_stuck(stuck);
+    if (!ck_slurm_cancel_pending(cluster, driver->batches->live, error) ||
+        !fail_waiting_tasks(driver, reason, error))
+        return false;
+    driver->stuck = true;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "%s\nThe waiting jobs are cancelled. Run this again with options that the "
+                   "cluster allows.",
+                   reason);
+}
+
+static bool is_news(Driver *driver, const char *reason)
+{
+    if (ck_strings_contain(driver->told, reason))
+        return false;
+    g_ptr_array_add(driver->told, g_strdup(reason));
+    return true;
+}
+
+/* Without a terminal, nothing else would show why nothing happens. */
+static void tell_why_jobs_wait(Driver *driver)
+{
+    static const char *const usual[] = {"Priority",          "Resources",  "Dependency",
+                                        "JobArrayTaskLimit", "SchedDefer", "Prolog",
+                                        "CONFIGURING",       NULL};
+    const CkTuningProgress *progress = driver->progress;
+    const guint held = ck_tuning_progress_count(progress, CK_TASK_HELD);
+    const char *hold = progress->hold_reason ?: "no reason given";
+    if (held > 0 && is_news(driver, hold))
+        ck_warn("the job%s of %u task%s %s held: %s\nThe run waits for 'scontrol release', or 'ck "
+                "tune cancel'.",
+                ck_plural(held), held, ck_plural(held), held == 1 ? "is" : "are", hold);
+    const char *reason = progress->queue_reason;
+    if (reason && !g_strv_contains(usual, reason) && is_news(driver, reason))
+        ck_note("Jobs wait in Slurm's queue: %s", reason);
+}
+
+static bool poll_slurm(Driver *driver, GError **error)
+{
+    const char *cluster = driver->options->cluster;
+    if (!driver->array_limit && !ck_slurm_array_limit(cluster, &driver->array_limit, error))
+        return false;
+    if (!ck_batches_poll(driver->batches, cluster, error))
+        return false;
+    if (driver->unanswered)
+        settle_unanswered(driver);
+    return true;
+}
+
 /* Records are read after the poll, so a job that has ended has said all that it will. */
 static bool survey(Driver *driver, GError **error)
 {
     CkTuningProgress *progress = driver->progress;
-    if (!ck_batches_poll(driver->batches, error) || !ck_tuning_progress_read(progress, error))
+    if (!poll_slurm(driver, error) || !ck_tuning_progress_read(progress, error))
         return false;
     driver->queued = driver->batches->queue->live;
     ck_batches_show_live(driver->batches, progress);
+    if (!check_jobs_can_start(driver, error))
+        return false;
+    tell_why_jobs_wait(driver);
     g_array_set_size(driver->todo, 0);
     for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         CkTaskRecord *record = &progress->tasks[task];
@@ -141,6 +259,7 @@ static char *nodes_to_avoid(const Driver *driver, guint task, GError **error)
 static const GPtrArray *arrays_to_await(const Driver *driver, guint count)
 {
     const guint live = ck_tuning_progress_count(driver->progress, CK_TASK_QUEUED) +
+                       ck_tuning_progress_count(driver->progress, CK_TASK_HELD) +
                        ck_tuning_progress_count(driver->progress, CK_TASK_RUNNING);
     return live + count > driver->options->throttle ? driver->batches->arrays : NULL;
 }
@@ -153,12 +272,16 @@ static bool submit_batch(Driver *driver, guint count, GError **error)
     const unsigned batch = avoided ? ck_batches_offer(batches, tasks, count, avoided, error) : 0;
     if (!batch)
         return false;
+    g_autoptr(GError) refusal = NULL;
     char *id = ck_tuning_slurm_submit_array(batches->tuning, driver->options, batch, count,
-                                            arrays_to_await(driver, count), avoided, error);
+                                            arrays_to_await(driver, count), avoided, &refusal);
     if (!id) {
-        /* An sbatch that was interrupted may have been heard. */
-        if (!ck_signals_caught())
+        /* An sbatch that timed out or was interrupted may have been heard. */
+        if (ck_signals_caught() || ck_slurm_did_not_answer(refusal))
+            driver->unanswered = batch;
+        else
             ck_batches_withdraw(batches, batch);
+        g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
     ck_batches_accept(batches, batch);
@@ -220,7 +343,7 @@ static bool submit_what_fits(Driver *driver, GError **error)
 static bool submit_with_continuation(Driver *driver, bool *left, GError **error)
 {
     CkBatches *batches = driver->batches;
-    if (!ck_slurm_cancel(batches->continuations, error))
+    if (!ck_slurm_cancel(driver->options->cluster, batches->continuations, error))
         return false;
     driver->queued -= batches->continuations->len;
     g_ptr_array_set_size(batches->continuations, 0);
@@ -235,8 +358,8 @@ static bool submit_with_continuation(Driver *driver, bool *left, GError **error)
         driver->queued++;
         const bool submitted = submit_what_fits(driver, error);
         if (submitted && batches->arrays->len > 0)
-            return *left = ck_slurm_release(id, batches->arrays, error);
-        ck_slurm_cancel(batches->continuations, NULL);
+            return *left = ck_slurm_release(driver->options->cluster, id, batches->arrays, error);
+        ck_slurm_cancel(driver->options->cluster, batches->continuations, NULL);
         driver->queued--;
         if (!submitted)
             return false;
@@ -268,8 +391,10 @@ static bool pause_until(const Driver *driver, gint64 time, CkTuningProgressFunc 
 static bool may_pass(const Driver *driver, const GError *trouble, unsigned troubles)
 {
     const bool under_way = driver->has_submitted || driver->batches->arrays->len > 0 ||
-                           g_error_matches(trouble, CK_ERROR, CK_ERROR_LIMIT);
-    return under_way && troubles < PATIENCE && !ck_signals_caught() && !ck_dry_run();
+                           g_error_matches(trouble, CK_ERROR, CK_ERROR_LIMIT) ||
+                           ck_slurm_did_not_answer(trouble);
+    return under_way && !driver->stuck && troubles < PATIENCE && !ck_signals_caught() &&
+           !ck_dry_run();
 }
 
 static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GError **error)
@@ -282,7 +407,8 @@ static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GErro
             if (has_ended(driver->progress)) {
                 *detach = false;
                 show(driver->progress);
-                return ck_slurm_cancel(driver->batches->continuations, error);
+                return ck_slurm_cancel(driver->options->cluster, driver->batches->continuations,
+                                       error);
             }
             if (*detach)
                 submit_with_continuation(driver, &left, &trouble);
@@ -296,8 +422,16 @@ static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GErro
         }
         if (troubles == 1)
             ck_warn("%s\nTrying again.", trouble->message);
-        if (left || ck_dry_run())
+        if (ck_dry_run())
             return true;
+        /* Slurm often knows at once that a job will never start, and nobody would be there to see
+         * it. */
+        if (left && (survey(driver, &trouble) || !driver->stuck))
+            return true;
+        if (left) {
+            g_propagate_error(error, g_steal_pointer(&trouble));
+            return false;
+        }
         const gint64 interval = ck_cluster_poll_interval(driver->options, began);
         if (!pause_until(driver, g_get_monotonic_time() + interval, show, error))
             return false;
@@ -311,14 +445,17 @@ bool ck_cluster_drive(CkTuningProgress *progress, const CkTuningOptions *options
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, (unsigned)options->first_batch, error);
     g_autofree unsigned *settled = g_new0(unsigned, tuning->tasks->len);
     g_autoptr(GArray) todo = g_array_new(FALSE, FALSE, sizeof(guint));
-    Driver driver = {progress, options, batches, .settled = settled, .todo = todo};
-    if (!batches || !ck_slurm_array_limit(&driver.array_limit, error))
+    g_autoptr(GPtrArray) told = ck_strings_new();
+    Driver driver = {progress, options, batches, .settled = settled, .todo = todo, .told = told};
+    if (!batches)
         return false;
     driver.has_submitted = batches->last >= options->first_batch; /* true in a continuation */
     ck_signals_hold();
     const bool driven = drive(&driver, detach, show, error);
     ck_signals_release();
-    if (!driven && batches->arrays->len > 0 && !ck_tuning_marked(tuning, CK_MARK_CANCELLED))
+    const bool jobs_left = driver.stuck ? ck_tuning_progress_count(progress, CK_TASK_RUNNING) > 0
+                                        : batches->arrays->len > 0;
+    if (!driven && jobs_left && !ck_tuning_marked(tuning, CK_MARK_CANCELLED))
         ck_note("The submitted jobs go on. Run this again to take them up, or stop them with "
                 "'ck tune cancel'.");
     return driven;

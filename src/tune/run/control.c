@@ -47,14 +47,30 @@ static void show_ended_jobs(const CkBatches *batches, CkTuningProgress *progress
     }
 }
 
-static bool look_at_slurm(CkTuningProgress *progress, bool *attended, GError **error)
+/* No ck may be there to end jobs that cannot start, and what waits behind them never comes. */
+static bool show_stuck_jobs(const CkBatches *batches, CkTuningProgress *progress)
+{
+    unsigned batch = 0;
+    const CkSlurmJob *stuck = ck_batches_find_stuck(batches, CK_SLURM_NEVER_STARTS, &batch);
+    if (!stuck)
+        return false;
+    g_autofree char *reason = ck_batches_why_stuck(stuck);
+    for (guint task = 0; task < progress->tuning->tasks->len; task++)
+        if (progress->tasks[task].state == CK_TASK_QUEUED ||
+            progress->tasks[task].state == CK_TASK_WAITING)
+            ck_task_record_fail(&progress->tasks[task], "%s", reason);
+    return true;
+}
+
+static bool look_at_slurm(CkTuningProgress *progress, const char *cluster, bool *attended,
+                          GError **error)
 {
     const CkTuning *tuning = progress->tuning;
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches)
         return false;
     g_autoptr(GError) failure = NULL;
-    if (!ck_batches_poll(batches, &failure))
+    if (!ck_batches_poll(batches, cluster, &failure))
         ck_warn("cannot ask Slurm, so this is only what the tasks recorded: %s", failure->message);
     if (!ck_tuning_progress_read(progress, error))
         return false;
@@ -62,7 +78,8 @@ static bool look_at_slurm(CkTuningProgress *progress, bool *attended, GError **e
         ck_batches_show_live(batches, progress);
         show_ended_jobs(batches, progress, ck_tuning_marked(tuning, CK_MARK_CANCELLED));
     }
-    *attended |= batches->continuations->len > 0 || batches->continuation_running;
+    const bool stuck = show_stuck_jobs(batches, progress);
+    *attended |= (batches->continuations->len > 0 && !stuck) || batches->continuation_running;
     return true;
 }
 
@@ -121,7 +138,8 @@ static CkTuningState state_of(const CkTuningProgress *progress, bool attended)
                       (ck_tuning_marked(tuning, CK_MARK_MERGED) && has_merged_files(tuning))))
         return CK_TUNING_DONE;
     if (attended || ck_tuning_progress_count(progress, CK_TASK_RUNNING) > 0 ||
-        ck_tuning_progress_count(progress, CK_TASK_QUEUED) > 0)
+        ck_tuning_progress_count(progress, CK_TASK_QUEUED) > 0 ||
+        ck_tuning_progress_count(progress, CK_TASK_HELD) > 0)
         return CK_TUNING_RUNNING;
     if (ck_tuning_marked(tuning, CK_MARK_CANCELLED))
         return CK_TUNING_CANCELLED;
@@ -136,7 +154,7 @@ bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
     const CkTuning *tuning = progress->tuning;
     status->attended = ck_tuning_is_locked(tuning);
     const bool ask_slurm = options->slurm && !ck_tuning_marked(tuning, CK_MARK_MERGED);
-    if (!(ask_slurm ? look_at_slurm(progress, &status->attended, error)
+    if (!(ask_slurm ? look_at_slurm(progress, options->cluster, &status->attended, error)
                     : look_here(progress, error)))
         return false;
     status->state = state_of(progress, status->attended);
@@ -172,17 +190,18 @@ bool ck_control_watch(CkTuningProgress *progress, const CkTuningOptions *options
     return ended;
 }
 
-static bool cancel_jobs(const CkTuning *tuning, GError **error)
+static bool cancel_jobs(const CkTuning *tuning, const char *cluster, GError **error)
 {
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
-    if (!batches || !ck_batches_poll(batches, error) || !ck_slurm_cancel(batches->live, error))
+    if (!batches || !ck_batches_poll(batches, cluster, error) ||
+        !ck_slurm_cancel(cluster, batches->live, error))
         return false;
     for (int waited = 0; batches->live->len > 0 && !ck_dry_run(); waited++) {
         if (waited == STOP_WAIT_SECONDS)
             return ck_fail(error, CK_ERROR_FAILED,
                            "the jobs are cancelled, but some have not ended yet\nSee 'squeue'.");
         g_usleep(G_USEC_PER_SEC);
-        if (!ck_batches_poll(batches, error))
+        if (!ck_batches_poll(batches, cluster, error))
             return false;
     }
     return true;
@@ -200,7 +219,7 @@ bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, G
     if (lock < 0 && !ck_dry_run())
         return ck_fail(error, CK_ERROR_FAILED, "the ck that runs the tasks of %s does not stop",
                        tuning->dir);
-    if (options->slurm && !cancel_jobs(tuning, error))
+    if (options->slurm && !cancel_jobs(tuning, options->cluster, error))
         return false;
     for (guint task = 0; task < tuning->tasks->len && !options->slurm && !ck_dry_run(); task++)
         ck_attempt_await(tuning, task);
@@ -208,19 +227,29 @@ bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, G
     return true;
 }
 
-static bool check_no_jobs(const CkTuning *tuning, CkBatches *batches, GError **error)
+bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *options,
+                              GError **error)
 {
     g_autoptr(CkTuningOptions) before = ck_tuning_options_load(tuning, error);
     if (!before || !before->slurm)
         return before != NULL;
+    if (options && options->slurm &&
+        (!before->cluster || g_str_equal(before->cluster, options->cluster)))
+        return true;
+    g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
+    if (!batches)
+        return false;
     g_autoptr(GError) failure = NULL;
-    if (!ck_batches_poll(batches, &failure))
+    if (!ck_batches_poll(batches, before->cluster, &failure))
         ck_warn("cannot tell whether the run still has Slurm jobs: %s", failure->message);
-    return batches->live->len == 0 ||
-           ck_fail(error, CK_ERROR_FAILED,
-                   "the run in %s still has Slurm jobs\n"
-                   "Add --slurm to take them up, or stop them with 'ck tune cancel'.",
-                   tuning->dir);
+    if (batches->live->len == 0)
+        return true;
+    const bool elsewhere = before->cluster && *before->cluster;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "the run in %s still has Slurm jobs%s%s\n"
+                   "Resume it as it was to take them up, or stop them with 'ck tune cancel'.",
+                   tuning->dir, elsewhere ? " on the cluster " : "",
+                   elsewhere ? before->cluster : "");
 }
 
 bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GError **error)
@@ -230,9 +259,9 @@ bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GErr
         return false;
     options->first_batch = batches->last + 1;
     ck_tuner_identify(options);
-    if (options->slurm && !ck_tuning_slurm_prepare(tuning, options, error))
+    if (!ck_control_check_no_jobs(tuning, options, error))
         return false;
-    if (!options->slurm && !check_no_jobs(tuning, batches, error))
+    if (options->slurm && !ck_tuning_slurm_prepare(tuning, options, error))
         return false;
     if (!ck_tuning_options_save(options, tuning, error))
         return false;

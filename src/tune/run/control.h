@@ -31,6 +31,10 @@ bool ck_control_watch(CkTuningProgress *progress, const CkTuningOptions *options
  */
 bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, GError **error);
 
+/* Fails when the tuning has Slurm jobs that `options` would not follow; with NULL, any. */
+bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *options,
+                              GError **error);
+
 /* Readies a tuning whose lock the caller holds for new `options`, and stores them: retries count
  * afresh. Fails when tasks would run here while the tuning still has Slurm jobs. */
 bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GError **error);

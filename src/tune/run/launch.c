@@ -177,6 +177,27 @@ static char *plain_path(CkLaunch *launch, const char *path, const char *name, GE
     return NULL;
 }
 
+/* Pyxis passes on every variable that the image does not set, PYTHONPATH and LD_LIBRARY_PATH among
+ * them. So srun exports only what enroot reads, and what the user names. It adds Slurm's own. */
+static void add_exports(CkProc *srun, const GPtrArray *container_args)
+{
+    g_autoptr(GPtrArray) names = ck_strings_new();
+    g_auto(GStrv) all = g_listenv();
+    for (char **name = all; *name; name++)
+        if (g_regex_match_simple("^(PATH|HOME|USER|" GFX_OVERRIDE "|(ENROOT|PYXIS|XDG)_\\w+)$",
+                                 *name, G_REGEX_RAW, 0))
+            g_ptr_array_add(names, g_strdup(*name));
+    for (guint i = 0; i < container_args->len; i++) {
+        const char *argument = container_args->pdata[i];
+        if (g_str_has_prefix(argument, "--container-env="))
+            g_ptr_array_add(names, g_strdup(strchr(argument, '=') + 1));
+        else if (i > 0 && g_str_equal(container_args->pdata[i - 1], "--container-env"))
+            g_ptr_array_add(names, g_strdup(argument));
+    }
+    g_autofree char *list = ck_strings_join(names, ",");
+    ck_proc_addf(srun, "--export=%s", *list ? list : "NONE");
+}
+
 static bool use_pyxis(const Request *request, CkLaunch *launch, GError **error)
 {
     g_autoptr(GPtrArray) binds = ck_strings_new();
@@ -193,6 +214,7 @@ static bool use_pyxis(const Request *request, CkLaunch *launch, GError **error)
                 "--no-container-remap-root", "--container-workdir=/Tensile", NULL);
     ck_proc_addf(proc, "--container-image=%s", request->options->image_file);
     ck_proc_addf(proc, "--container-mounts=%s", list);
+    add_exports(proc, request->options->container_args);
     if (ck_getenv("SLURM_CPUS_PER_TASK")) /* which the srun of Slurm 22.05 does not inherit */
         ck_proc_addf(proc, "--cpus-per-task=%s", ck_getenv("SLURM_CPUS_PER_TASK"));
     ck_proc_add_all(proc, request->options->container_args);

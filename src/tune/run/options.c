@@ -39,6 +39,7 @@ static void each_field(CkTuningOptions *options, void (*visit)(const Field *, Ck
         {"throttle", .number = &options->throttle},
         {"gpus", .text = &options->gpus},
         {"slurm", .flag = &options->slurm},
+        {"cluster", .text = &options->cluster},
         {"partition", .text = &options->partition},
         {"account", .text = &options->account},
         {"time", .text = &options->time},

@@ -38,6 +38,7 @@ typedef struct {
     char *gpus; /* local ones, as "0,2" */
 
     bool slurm;
+    char *cluster; /* as for ck_slurm_command */
     char *partition;
     char *account;
     char *time;

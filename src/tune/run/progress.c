@@ -27,6 +27,7 @@ void ck_tuning_progress_free(CkTuningProgress *progress)
         ck_task_record_clear(&progress->tasks[i]);
     g_free(progress->tasks);
     g_free(progress->queue_reason);
+    g_free(progress->hold_reason);
     g_free(progress);
 }
 

@@ -6,7 +6,8 @@
 typedef struct {
     const CkTuning *tuning;
     CkTaskRecord *tasks; /* one for each task */
-    char *queue_reason;  /* why Slurm holds the queued ones back; may be NULL */
+    char *queue_reason;  /* why the queued ones wait; may be NULL */
+    char *hold_reason;   /* and the held ones */
     guint shown_percent; /* kept by whoever shows the progress */
 } CkTuningProgress;
 

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/signals.h"
+#include "base/text.h"
+#include "slurm/sbatch_options.h"
 #include "slurm/submit.h"
 #include "tune/run/batches.h"
 #include "tune/run/launch.h"
@@ -33,17 +35,6 @@ bool ck_tuning_slurm_prepare(const CkTuning *tuning, CkTuningOptions *options, G
            ck_file_write(path, script, -1, error);
 }
 
-static bool asks_for_gpus(const GPtrArray *args)
-{
-    for (guint i = 0; i < args->len; i++) {
-        const char *arg = args->pdata[i];
-        if (g_str_has_prefix(arg, "--gres=") || g_str_equal(arg, "--gres") ||
-            g_str_has_prefix(arg, "--gpus") || g_str_has_prefix(arg, "-G"))
-            return true;
-    }
-    return false;
-}
-
 static void add_option(CkProc *sbatch, const char *name, const char *value)
 {
     if (value)
@@ -55,20 +46,22 @@ static void add_option(CkProc *sbatch, const char *name, const char *value)
 static CkProc *new_job(const CkTuning *tuning, const CkTuningOptions *options, unsigned batch,
                        bool gpu)
 {
-    CkProc *sbatch = ck_slurm_sbatch_new();
+    CkProc *sbatch = ck_slurm_sbatch_new(options->cluster);
     ck_launch_unset_masks(sbatch);
-    ck_proc_add(sbatch, "--nodes=1", "--ntasks=1", "--no-requeue", NULL);
+    ck_proc_add(sbatch, "--nodes=1", "--ntasks=1", NULL);
+    if (!g_getenv("SBATCH_REQUEUE"))
+        ck_proc_add(sbatch, "--no-requeue", NULL);
+    add_option(sbatch, "chdir", tuning->dir);
     add_option(sbatch, "partition", options->partition);
     add_option(sbatch, "account", options->account);
     add_option(sbatch, "time", options->time);
-    if (gpu && !asks_for_gpus(options->sbatch_args))
-        add_option(sbatch, "gres", options->gres ?: "gpu:1");
     if (batch && options->cpus)
         ck_proc_addf(sbatch, "--cpus-per-task=%" G_GINT64_FORMAT, options->cpus);
     ck_proc_add_all(sbatch, options->sbatch_args);
+    g_autofree char *gres = gpu ? ck_sbatch_gres(options->sbatch_args, options->gres) : NULL;
+    add_option(sbatch, "gres", gres);
     g_autofree char *name = ck_batch_job_name(tuning, batch);
     add_option(sbatch, "job-name", name);
-    add_option(sbatch, "chdir", tuning->dir);
     return sbatch;
 }
 
@@ -104,8 +97,9 @@ char *ck_tuning_slurm_submit_array(const CkTuning *tuning, const CkTuningOptions
         g_autofree char *dependency = ck_slurm_after_any(earlier);
         add_option(sbatch, "dependency", dependency);
     }
-    ck_slurm_add_output(sbatch, tuning->dir,
-                        count > 1 ? "Logs/SLURM/slurm-%A_%a.out" : "Logs/SLURM/slurm-%j_0.out");
+    if (!ck_sbatch_value(options->sbatch_args, CK_SBATCH_OUTPUT))
+        ck_slurm_add_output(sbatch, tuning->dir,
+                            count > 1 ? "Logs/SLURM/slurm-%A_%a.out" : "Logs/SLURM/slurm-%j_0.out");
     add_command(sbatch, tuning, options);
     ck_proc_addf(sbatch, "--batch=%u", batch);
     return ck_slurm_submit(sbatch, error);
@@ -125,7 +119,14 @@ static char *submit_continuation(const CkTuning *tuning, const CkTuningOptions *
 char *ck_tuning_slurm_submit_continuation(const CkTuning *tuning, const CkTuningOptions *options,
                                           GError **error)
 {
+    g_autoptr(GError) refusal = NULL;
+    char *id = submit_continuation(tuning, options, false, &refusal);
+    if (id)
+        return id;
+    if (ck_slurm_did_not_answer(refusal)) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return NULL;
+    }
     /* It needs no GPU, but some partitions admit no job without one. */
-    return submit_continuation(tuning, options, false, NULL)
-               ?: submit_continuation(tuning, options, true, error);
+    return submit_continuation(tuning, options, true, error);
 }

@@ -12,7 +12,7 @@ enum {
 
 const char *ck_task_state_name(CkTaskState state)
 {
-    static const char *const names[] = {"waiting", "running", "failed", "done", "queued"};
+    static const char *const names[] = {"waiting", "running", "failed", "done", "queued", "held"};
     return names[state];
 }
 
@@ -44,6 +44,7 @@ void ck_task_record_fail(CkTaskRecord *record, const char *format, ...)
     record->reason = g_strdup_vprintf(format, args);
     va_end(args);
     record->state = CK_TASK_FAILED;
+    record->never_started = false;
 }
 
 static int64_t file_size(const char *path)
@@ -93,6 +94,7 @@ bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *recor
     record->tuner = g_strdup(ck_json_string(json, "tuner"));
     record->commit = g_strdup(ck_json_string(json, "commit"));
     record->reason = g_strdup(ck_json_string(json, "reason"));
+    record->never_started = ck_json_bool(json, "never_started");
     if (record->state == CK_TASK_DONE)
         read_files(tuning, task, ck_json_get(json, "files"), record);
     return true;
@@ -111,6 +113,7 @@ bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord
     ck_json_add_string(json, "tuner", record->tuner);
     ck_json_add_string(json, "commit", record->commit);
     ck_json_add_string(json, "reason", record->reason);
+    ck_json_add_bool(json, "never_started", record->never_started);
     const bool done = record->state == CK_TASK_DONE;
     CkJson *files = ck_json_add_array(json, "files");
     for (guint i = 0; done && i < record->files->len; i++) {

@@ -12,10 +12,11 @@ typedef enum {
     CK_TASK_FAILED,
     CK_TASK_DONE,
     CK_TASK_QUEUED, /* in Slurm's queue; never stored */
+    CK_TASK_HELD,   /* there, until somebody releases it; never stored */
 } CkTaskState;
 
 enum {
-    CK_TASK_STATES = CK_TASK_QUEUED + 1
+    CK_TASK_STATES = CK_TASK_HELD + 1
 };
 
 /* Of the task's successful attempt, or else of its latest. */
@@ -28,8 +29,9 @@ typedef struct {
     char *host;
     char *tuner; /* and `commit`, as in the options that it ran under */
     char *commit;
-    char *reason;     /* why it failed */
-    GPtrArray *files; /* once done: the paths of its logic files */
+    char *reason;       /* why it failed */
+    bool never_started; /* it failed without being tried */
+    GPtrArray *files;   /* once done: the paths of its logic files */
 } CkTaskRecord;
 
 void ck_task_record_clear(CkTaskRecord *record);
