@@ -186,6 +186,20 @@ bool ck_file_copy(const char *from, const char *to, GError **error)
     return ck_atomic_file_commit(copy, error);
 }
 
+static bool sync_one(const char *path, GError **error)
+{
+    g_auto(CkFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some file systems have nothing to sync for a folder, and say so with EINVAL. */
+    return (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) ||
+           ck_fail_errno(error, "cannot sync %s", path);
+}
+
+bool ck_file_sync(const char *path, GError **error)
+{
+    g_autofree char *dir = g_path_get_dirname(path);
+    return ck_dry_run() || (sync_one(path, error) && sync_one(dir, error));
+}
+
 bool ck_dir_make(const char *path, GError **error)
 {
     return ck_dry_run() || g_mkdir_with_parents(path, 0777) == 0 ||

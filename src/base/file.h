@@ -40,6 +40,9 @@ bool ck_atomic_file_commit(CkAtomicFile *file, GError **error);
 void ck_atomic_file_free(CkAtomicFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkAtomicFile, ck_atomic_file_free)
 
+/* Waits until a file or directory, and its name, would survive a power cut. */
+bool ck_file_sync(const char *path, GError **error);
+
 /* Makes a directory and its parents. */
 bool ck_dir_make(const char *path, GError **error);
 /* The names in a directory, sorted. */

@@ -17,6 +17,7 @@ typedef struct {
     char *uuid;             /* "GPU-..."; may be NULL */
     char *device;           /* "/dev/dri/renderD128", "/dev/nvidia0"; NULL when there is none */
     unsigned compute_units; /* 0 when unknown */
+    unsigned device_id;     /* AMD's: the PCI id of its model; 0 when unknown */
     bool integrated;        /* shares the CPU's memory */
     unsigned node;          /* AMD's: its number among the runtime's nodes, CPUs included */
     unsigned kfd_id;        /* AMD's: what the driver's list of processes calls it */

@@ -32,6 +32,7 @@ bool ck_kfd_parse_node(const char *text, CkKfdNode *node, GError **error)
     ck_field_number(text, "cpu_cores_count", &node->cpu_cores);
     ck_field_number(text, "simd_per_cu", &node->simds_per_cu);
     ck_field_number(text, "gfx_target_version", &node->target_version);
+    ck_field_number(text, "device_id", &node->device_id);
     ck_field_number(text, "unique_id", &node->unique_id);
     /* The kernel writes the render minor after the target, so a whole one vouches for both. */
     if (!require(text, "drm_render_minor", &node->render_minor, error))
@@ -70,6 +71,7 @@ static CkGpu *add_gpu(GPtrArray *gpus, const CkKfdNode *node)
         gpu->uuid = g_strdup_printf("GPU-%016" PRIx64, node->unique_id);
     if (node->simds_per_cu)
         gpu->compute_units = (unsigned)(node->simds / node->simds_per_cu);
+    gpu->device_id = (unsigned)node->device_id;
     gpu->kfd_id = (unsigned)node->gpu_id;
     gpu->integrated = node->cpu_cores > 0 || is_integrated_target(gpu->target);
     return gpu;

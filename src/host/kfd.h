@@ -12,6 +12,7 @@ typedef struct {
     uint64_t simds; /* 0 for a CPU */
     uint64_t simds_per_cu;
     uint64_t target_version; /* 90402 for gfx942; 0 when an old kernel does not say */
+    uint64_t device_id;
     uint64_t render_minor;
     uint64_t unique_id; /* 0 when it has none */
     uint64_t gpu_id;    /* from the file of that name, beside the properties */

@@ -77,7 +77,7 @@ char *ck_slurm_after_any(const GPtrArray *ids)
 }
 
 /* The general line about "job submit limit" also comes with refusals that waiting never cures. It
- * counts only where no limit is named beside it, as before Slurm 17.11. */
+ * counts only where no limit is named beside it, as before Slurm 18.08. */
 static bool is_queue_full(const char *said)
 {
     if (g_regex_match_simple("MaxSubmit|GrpSubmit|MaxJobCount|Resource temporarily unavailable|"

@@ -13,8 +13,9 @@ static void add_task(const CkTuningProgress *progress, guint task, size_t log_li
     ck_json_add_int(item, "attempts", record->attempt);
     ck_json_add_double(item, "seconds", ck_tuning_progress_task_seconds(progress, task));
     ck_json_add_string(item, "host", record->host);
-    ck_json_add_string(item, "tuner", record->tuner);
-    ck_json_add_string(item, "commit", record->commit);
+    ck_json_add_string(item, "tuner", record->tuner.name);
+    ck_json_add_string(item, "commit", record->tuner.commit);
+    ck_json_add_string(item, "gpu", record->gpu);
     ck_json_add_string(item, "reason", failed ? record->reason : NULL);
     ck_json_add_string(item, "log", log);
     g_auto(GStrv) lines = ck_tuning_task_log_end(progress->tuning, task, failed ? log_lines : 0);
@@ -38,6 +39,13 @@ void ck_json_print_tuning(const CkTuningProgress *progress, CkTuningState state,
     ck_json_add_double(json, "seconds_left", ck_tuning_progress_seconds_left(progress));
     ck_json_add_string(json, "result",
                        state == CK_TUNING_DONE && tuning->makes_logic ? final : NULL);
+    CkJson *sizes = ck_json_add_array(json, "missing_sizes");
+    for (guint i = 0; i < progress->missing_sizes->len; i++) {
+        const CkMissingSize *missing = &g_array_index(progress->missing_sizes, CkMissingSize, i);
+        CkJson *item = ck_json_add_object(sizes, NULL);
+        ck_json_add_string(item, "size", missing->size);
+        ck_json_add_string(item, "task", ck_tuning_task(tuning, missing->task)->name);
+    }
     CkJson *tasks = ck_json_add_array(json, "tasks");
     for (guint i = 0; i < tuning->tasks->len; i++)
         add_task(progress, i, log_lines, tasks);

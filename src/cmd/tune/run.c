@@ -8,28 +8,48 @@
 #include "cmd/tune/tune.h"
 #include "tune/image/contract.h"
 #include "tune/run/drive.h"
+#include "tune/run/results.h"
 
 static bool fail_on_missing(const CkTuningProgress *progress, bool merged, GError **error)
 {
-    const CkTuning *tuning = progress->tuning;
+    const guint total = progress->tuning->tasks->len;
     const guint done = ck_tuning_progress_count(progress, CK_TASK_DONE);
-    if (done == tuning->tasks->len)
+    const guint sizes = progress->missing_sizes->len;
+    bool repeats = false;
+    for (guint task = 0; task < total; task++)
+        repeats |= progress->tasks[task].repeats;
+    if (done < total) {
+        ck_error_set(error, CK_ERROR_FAILED, "%u of %u tasks failed", total - done, total);
+        ck_error_hint(
+            error,
+            repeats
+                ? "Correct the cause and run this again; with --amend, if you change the config."
+                : "Run this again to retry them.");
+    } else if (sizes > 0) {
+        ck_error_set(error, CK_ERROR_FAILED, "%u %s no result", sizes,
+                     sizes == 1 ? "size has" : "sizes have");
+        ck_error_hint(error,
+                      "No kernel of the config could run %s. Correct the config, and run this "
+                      "again with --amend.",
+                      sizes == 1 ? "it" : "them");
+    } else {
         return true;
-    ck_error_set(error, CK_ERROR_FAILED, "%u of %u tasks failed", tuning->tasks->len - done,
-                 tuning->tasks->len);
-    ck_error_hint(error, "Run this again to retry them%s.",
-                  merged || !done ? "" : ", or add --partial to merge the others");
+    }
+    if (!merged && done > 0)
+        ck_error_hint(error, "Add --partial to merge the results that there are.");
     return false;
 }
 
-bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *options, bool json,
+bool ck_tune_conclude(CkTuningProgress *progress, const CkTuningOptions *options, bool json,
                       GError **error)
 {
     const CkTuning *tuning = progress->tuning;
     g_autoptr(CkMergeSummary) summary = NULL;
-    if (!ck_control_merge(tuning, options, &summary, error))
+    if (!ck_results_find_missing(progress, error) ||
+        !ck_control_merge(tuning, options, &summary, error))
         return false;
-    const bool whole = ck_tuning_progress_count(progress, CK_TASK_DONE) == tuning->tasks->len;
+    const bool whole = ck_tuning_progress_count(progress, CK_TASK_DONE) == tuning->tasks->len &&
+                       progress->missing_sizes->len == 0;
     if (whole && tuning->makes_logic && !ck_tuning_marked(tuning, CK_MARK_MERGED))
         return ck_fail(error, CK_ERROR_FAILED,
                        "some results were changed or removed during the run\n"

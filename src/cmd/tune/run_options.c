@@ -1,5 +1,6 @@
 #include "base/message.h"
 #include "base/text.h"
+#include "cmd/gpu_wait.h"
 #include "cmd/tune/files.h"
 #include "cmd/tune/tune.h"
 #include "slurm/sbatch_options.h"
@@ -146,6 +147,7 @@ CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning
                        ck_args_int(args, "jobs", 1, 100000, &options->throttle, error) &&
                        ck_args_int(args, "throttle", 1, 100000, &options->throttle, error) &&
                        read_timeout(args, &options->timeout, error) &&
+                       ck_cmd_gpu_wait(context, &options->gpu_wait, error) &&
                        ck_merge_options_read(args, &options->merge, error);
     return valid ? g_steal_pointer(&options) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/live.h"
 #include "cmd/tune/tune.h"
+#include "tune/run/gpu_model.h"
 #include "tune/run/tuner.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@
 
 enum {
     LIVE_TASKS = 8,
+    SIZES_SHOWN = 20,
     BAR_WIDTH = 20
 };
 
@@ -73,12 +75,48 @@ void ck_tune_status_show(CkTuningProgress *progress)
     progress->shown_percent = percent;
 }
 
+static void report_never_started(const CkTuningProgress *progress, CkReport *report)
+{
+    guint count = 0;
+    g_autoptr(GPtrArray) reasons = ck_strings_new();
+    for (guint i = 0; i < progress->tuning->tasks->len; i++) {
+        const CkTaskRecord *record = &progress->tasks[i];
+        if (record->state != CK_TASK_FAILED || !record->never_started)
+            continue;
+        count++;
+        ck_strings_add_once(reasons, record->reason ?: "");
+    }
+    if (count > 0)
+        ck_report_heading(report, "%u %s not started", count,
+                          count == 1 ? "task was" : "tasks were");
+    for (guint i = 0; i < reasons->len; i++)
+        ck_report_text(report, CK_TONE_BAD, "%s", (const char *)reasons->pdata[i]);
+}
+
+static void report_missing_sizes(const CkTuningProgress *progress, CkReport *report)
+{
+    const GArray *sizes = progress->missing_sizes;
+    if (sizes->len == 0)
+        return;
+    CkTable *table = ck_report_table(report);
+    ck_table_column(table, "Size with no result", CK_COLUMN_TEXT);
+    ck_table_column(table, "Task", CK_COLUMN_NAME);
+    for (guint i = 0; i < MIN(sizes->len, SIZES_SHOWN); i++) {
+        const CkMissingSize *missing = &g_array_index(sizes, CkMissingSize, i);
+        ck_table_text(table, missing->size);
+        ck_table_text(table, ck_tuning_task(progress->tuning, missing->task)->name);
+    }
+    if (sizes->len > SIZES_SHOWN)
+        ck_report_text(report, CK_TONE_FAINT, "and %u more, which --json lists",
+                       sizes->len - SIZES_SHOWN);
+}
+
 void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log_lines,
                                     CkReport *report)
 {
     for (guint i = 0; i < progress->tuning->tasks->len; i++) {
         const CkTaskRecord *record = &progress->tasks[i];
-        if (record->state != CK_TASK_FAILED)
+        if (record->state != CK_TASK_FAILED || record->never_started)
             continue;
         ck_report_heading(report, "%s failed%s%s", ck_tuning_task(progress->tuning, i)->name,
                           record->host ? " on " : "", record->host ?: "");
@@ -93,6 +131,8 @@ void ck_tune_status_report_failures(const CkTuningProgress *progress, size_t log
         for (char **line = log; *line; line++)
             ck_report_text(report, CK_TONE_PLAIN, "  %s", g_strchomp(*line));
     }
+    report_never_started(progress, report);
+    report_missing_sizes(progress, report);
 }
 
 static void report_running(const CkTuningProgress *progress, CkReport *report)
@@ -127,6 +167,8 @@ void ck_tune_status_report(const CkTuningProgress *progress, const CkTuningStatu
     g_autoptr(GPtrArray) tuners = ck_tuners_describe(progress);
     for (guint i = 0; i < tuners->len; i++)
         ck_table_fact(facts, "Tensile", "%s", (const char *)tuners->pdata[i]);
+    if (ck_gpu_model_in_use(progress))
+        ck_table_fact(facts, "GPU", "%s", ck_gpu_model_in_use(progress));
     if (status->state == CK_TUNING_DONE && tuning->makes_logic)
         ck_table_fact(facts, "Result", "%s", shown);
     report_running(progress, report);

@@ -8,7 +8,6 @@
 #include "tune/run/batches.h"
 #include "tune/run/cluster.h"
 #include "tune/run/drive.h"
-#include "tune/run/tuner.h"
 
 static bool continue_tuning(const CkTuning *tuning, GError **error)
 {
@@ -45,7 +44,10 @@ static bool find_task(const CkArgs *args, const CkTuning *tuning, guint *task, u
 
 static bool run_task(CkContext *context, GError **error)
 {
-    g_autoptr(CkTuning) tuning = ck_tuning_open(ck_args_operand(context->args, 0), error);
+    const char *dir = ck_args_operand(context->args, 0);
+    const bool continues = ck_args_has(context->args, "follow");
+    g_autoptr(CkTuning) tuning =
+        continues ? ck_tuning_open(dir, error) : ck_tuning_open_briefly(dir, error);
     if (!tuning)
         return false;
     const char *id = ck_args_value(context->args, "run");
@@ -53,7 +55,7 @@ static bool run_task(CkContext *context, GError **error)
         return ck_fail(error, CK_ERROR_FAILED,
                        "this job belongs to an earlier run in %s, which was moved or removed",
                        tuning->dir);
-    if (ck_args_has(context->args, "follow"))
+    if (continues)
         return continue_tuning(tuning, error);
     g_autoptr(CkTuningOptions) options = ck_tuning_options_load(tuning, error);
     g_auto(CkTaskRecord) record = {0};
@@ -61,7 +63,7 @@ static bool run_task(CkContext *context, GError **error)
     unsigned batch = 0;
     if (!options || !find_task(context->args, tuning, &task, &batch, error))
         return false;
-    ck_tuner_look_again(options);
+    ck_tuning_name_task(tuning, task);
     if (!ck_attempt_run(tuning, options, task, batch, &record, error))
         return false;
     /* On this machine the driver does the talking; in a job this goes to Logs/SLURM. */

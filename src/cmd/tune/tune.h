@@ -13,7 +13,7 @@ CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning
 
 /* Merges what the options allow and reports how the tuning ended. Fails unless every task is done.
  */
-bool ck_tune_conclude(const CkTuningProgress *progress, const CkTuningOptions *options, bool json,
+bool ck_tune_conclude(CkTuningProgress *progress, const CkTuningOptions *options, bool json,
                       GError **error);
 
 /* Live lines on a terminal; elsewhere a message when another task has finished. */

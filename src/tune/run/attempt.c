@@ -2,15 +2,18 @@
 
 #include "base/file.h"
 #include "base/lock.h"
-#include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "host/gpu_lease.h"
+#include "tune/run/diagnosis.h"
+#include "tune/run/gpu_model.h"
 #include "tune/run/launch.h"
 #include "tune/run/outcome.h"
+#include "tune/run/reaper.h"
+#include "tune/run/task_output.h"
+#include "tune/run/tuner.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +26,11 @@ typedef struct {
     const CkTuningOptions *options;
     guint task;
     CkTaskRecord *record;
+    unsigned batch;
+    CkGpus *gpus;
+    const CkGpu *gpu;  /* NULL when it has none */
+    CkGpuWatch *watch; /* NULL under Slurm, which hands the GPUs out */
+    bool shared_gpu;
     bool timed_out;
     int status;
 } Attempt;
@@ -52,31 +60,6 @@ static CkFd lock_task(const CkTuning *tuning, guint task)
     return lock;
 }
 
-static bool move_aside(const char *from, const char *to, GError **error)
-{
-    return rename(from, to) == 0 || errno == ENOENT ||
-           ck_fail_errno(error, "cannot move %s to %s", from, to);
-}
-
-/* The outcome must rest on this attempt's files only. A container that outlived its job goes on
- * writing to the files that were moved, where it does no harm. */
-static bool clear_the_way(const Attempt *attempt, GError **error)
-{
-    const CkTuning *tuning = attempt->tuning;
-    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", attempt->task);
-    g_autofree char *logs = ck_tuning_task_dir(tuning, "Logs", attempt->task);
-    g_autofree char *log = ck_tuning_task_log(tuning, attempt->task);
-    g_autofree char *old_log = g_strdup_printf("%s/runlog.%u.log", logs, attempt->record->attempt);
-    g_autofree char *old_results =
-        ck_tuning_state_path(tuning, "tasks/%04u.previous", attempt->task);
-    if (!ck_task_record_forget_success(tuning, attempt->task, error) ||
-        !ck_remove_tree(old_results, error))
-        return false;
-    if (!move_aside(results, old_results, error) || !move_aside(log, old_log, error))
-        return false;
-    return ck_dir_make(results, error) && ck_dir_make(logs, error);
-}
-
 /* A container's mounts follow a folder that moves. Without one, Tensile writes by path. */
 static bool writes_into_another_tuning(const Attempt *attempt)
 {
@@ -92,6 +75,9 @@ static void wait_for_tuner(Attempt *attempt, CkProc *proc)
     while (!ck_proc_reap(proc) && !ck_signals_caught() && !attempt->timed_out &&
            !writes_into_another_tuning(attempt)) {
         ck_signals_sleep(250);
+        /* An engine's container does not descend from ck, and would pass for another program. */
+        if (attempt->watch && !ck_runtime_is_engine(attempt->options->runtime))
+            ck_gpu_watch_look(attempt->watch);
         attempt->timed_out = g_get_monotonic_time() > deadline;
     }
 }
@@ -107,14 +93,19 @@ static bool supervise(Attempt *attempt, CkLaunch *launch, CkFd output, GError **
     proc->own_group = true;
     proc->fds[0] = input;
     proc->fds[1] = proc->fds[2] = output;
-    if (!ck_proc_start(proc, error))
+    /* What an engine leaves behind is its own, such as the process that holds Podman's namespaces.
+     */
+    const bool started = ck_runtime_is_engine(attempt->options->runtime)
+                             ? ck_proc_start(proc, error)
+                             : ck_reaper_start(proc, lifeline, error);
+    if (!started)
         return false;
-    const pid_t group = proc->pid;
     wait_for_tuner(attempt, proc);
     ck_fd_close(&lifeline); /* which tells the tuner to stop */
     ck_proc_kill_after(proc, STOP_WAIT_SECONDS * 1000);
     attempt->status = proc->status;
-    ck_launch_clean_up(launch, group, proc->status != 0 || ck_signals_caught());
+    if (proc->status != 0 || ck_signals_caught())
+        ck_launch_clean_up(launch);
     return true;
 }
 
@@ -131,12 +122,8 @@ static void append_to_log(CkFd output, const char *log_path)
 
 static bool run_tuner(Attempt *attempt, GError **error)
 {
-    g_autoptr(CkGpus) gpus = ck_launch_find_gpus(error);
-    if (!gpus)
-        return false;
-    g_autoptr(GPtrArray) usable = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
     g_autoptr(CkLaunch) launch = ck_launch_new(attempt->tuning, attempt->options, attempt->task,
-                                               gpus, usable->len ? usable->pdata[0] : NULL, error);
+                                               attempt->gpus, attempt->gpu, error);
     if (!launch)
         return false;
 
@@ -155,6 +142,68 @@ static bool run_tuner(Attempt *attempt, GError **error)
     return ran;
 }
 
+static bool measure(Attempt *attempt, GError **error)
+{
+    if (attempt->record->gpu && !ck_gpu_model_claim(attempt->tuning, attempt->record->gpu, error))
+        return false;
+    if (!attempt->gpu || attempt->batch)
+        return run_tuner(attempt, error);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    g_ptr_array_add(own, (void *)attempt->gpu);
+    const CkGpuRequest request = {CK_TUNE_GPU_PURPOSE, attempt->options->gpu_wait};
+    g_autoptr(CkGpuLease) lease = ck_gpu_lease_take(own, &request, error);
+    if (!lease)
+        return false;
+    attempt->watch = lease->watch;
+    const bool ran = run_tuner(attempt, error);
+    attempt->shared_gpu = ck_gpu_watch_finish(g_steal_pointer(&attempt->watch)) == CK_GPU_SHARED;
+    return ran;
+}
+
+/* Those that are at work will meet the fault by themselves. */
+static void give_up_others(const Attempt *attempt, bool all)
+{
+    g_autoptr(CkTuning) tuning = ck_tuning_open(attempt->tuning->dir, NULL);
+    if (!tuning || tuning->tasks->len != attempt->tuning->tasks->len)
+        return;
+    const CkTuningTask *own = ck_tuning_task(tuning, attempt->task);
+    g_autofree char *reason = g_strdup_printf("it would fail as %s did", own->name);
+    for (guint task = 0; task < tuning->tasks->len; task++) {
+        if (task == attempt->task ||
+            (!all && (own->group < 0 || ck_tuning_task(tuning, task)->group != own->group)))
+            continue;
+        g_auto(CkTaskRecord) other = {0};
+        if (ck_task_record_read(tuning, task, &other, NULL) && !other.repeats &&
+            (other.state == CK_TASK_WAITING || other.state == CK_TASK_FAILED))
+            ck_task_record_give_up(tuning, task, reason, true, NULL);
+    }
+}
+
+/* Where that cannot be recorded, tasks are only tried in vain. */
+static void give_up(const Attempt *attempt, CkFault fault)
+{
+    if (!ck_tuning_check_in_place(attempt->tuning, NULL))
+        return;
+    ck_task_record_give_up(attempt->tuning, attempt->task, attempt->record->reason, false, NULL);
+    if (fault != CK_FAULT_OF_SIZES)
+        give_up_others(attempt, fault == CK_FAULT_OF_INSTALLATION);
+}
+
+static void explain_failure(const Attempt *attempt)
+{
+    g_autofree char *log = ck_tuning_task_log(attempt->tuning, attempt->task);
+    g_auto(CkDiagnosis) diagnosis = ck_diagnose_log(log);
+    if (!diagnosis.message)
+        return;
+    g_autofree char *outcome = g_steal_pointer(&attempt->record->reason);
+    ck_task_record_fail(attempt->record, "%s: %s", outcome, diagnosis.message);
+    /* Without a container, each node has an installation of its own. */
+    const bool of_node = diagnosis.fault == CK_FAULT_OF_INSTALLATION && attempt->batch &&
+                         attempt->options->runtime == CK_RUNTIME_NONE;
+    if (diagnosis.fault != CK_FAULT_OF_CHANCE && !of_node)
+        give_up(attempt, diagnosis.fault);
+}
+
 static void judge(const Attempt *attempt, const GError *failure)
 {
     CkTaskRecord *record = attempt->record;
@@ -167,6 +216,8 @@ static void judge(const Attempt *attempt, const GError *failure)
         ck_outcome_check(attempt->tuning, attempt->task, record);
     else
         ck_task_record_fail(record, "it exited with status %d", attempt->status);
+    if (record->state == CK_TASK_DONE && attempt->shared_gpu)
+        ck_task_record_fail(record, "another program used its GPU, so its speeds do not count");
     if (record->state == CK_TASK_DONE)
         return;
     if (stopped) {
@@ -175,10 +226,29 @@ static void judge(const Attempt *attempt, const GError *failure)
     } else if (attempt->timed_out) {
         ck_task_record_fail(record, "it timed out after %" G_GINT64_FORMAT " s",
                             attempt->options->timeout);
+    } else if (!failure) {
+        explain_failure(attempt);
     }
 }
 
-static bool record_start(const Attempt *attempt, unsigned batch, GError **error)
+/* `failure` is set when the task has no GPU that it could use. */
+static void work(Attempt *attempt, GError **failure)
+{
+    CkTaskRecord *record = attempt->record;
+    const char *change = ck_identity_difference(&record->tuner, &attempt->options->tuner);
+    if (change) {
+        ck_task_record_fail(record, "%s has changed since the run was started", change);
+        give_up(attempt, CK_FAULT_OF_INSTALLATION);
+        return;
+    }
+    const gint64 started = g_get_monotonic_time();
+    if (!*failure)
+        measure(attempt, failure);
+    record->seconds = (double)(g_get_monotonic_time() - started) / G_TIME_SPAN_SECOND;
+    judge(attempt, *failure);
+}
+
+static bool record_start(const Attempt *attempt, GError **error)
 {
     CkTaskRecord *record = attempt->record;
     const unsigned number = record->attempt + 1;
@@ -186,11 +256,11 @@ static bool record_start(const Attempt *attempt, unsigned batch, GError **error)
     *record = (CkTaskRecord){
         .state = CK_TASK_RUNNING,
         .attempt = number,
-        .batch = batch,
+        .batch = attempt->batch,
         .started = g_get_real_time(),
         .host = g_strdup(ck_getenv("SLURMD_NODENAME") ?: g_get_host_name()),
-        .tuner = g_strdup(attempt->options->tuner),
-        .commit = g_strdup(attempt->options->commit),
+        .tuner = ck_tuner_look_again(attempt->options),
+        .gpu = attempt->gpu ? ck_gpu_model(attempt->gpu) : NULL,
     };
     return ck_task_record_write(attempt->tuning, attempt->task, record, error);
 }
@@ -213,20 +283,20 @@ bool ck_attempt_run(const CkTuning *tuning, const CkTuningOptions *options, guin
     g_auto(CkFd) lock = lock_task(tuning, task);
     if (!ck_task_record_read(tuning, task, record, error))
         return false;
-    if (record->state == CK_TASK_DONE)
+    if (record->state == CK_TASK_DONE || record->repeats)
         return true;
-    Attempt attempt = {tuning, options, task, record, false, 0};
-    if (!clear_the_way(&attempt, error))
+    if (!ck_task_output_renew(tuning, task, record->attempt, error))
         return false;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(CkGpus) gpus = ck_launch_find_gpus(&failure);
+    g_autoptr(GPtrArray) usable = gpus ? ck_gpus_for_work(gpus, CK_VENDOR_AMD) : g_ptr_array_new();
+    Attempt attempt = {
+        tuning, options, task, record, batch, gpus, .gpu = usable->len ? usable->pdata[0] : NULL};
 
     ck_signals_hold();
-    bool recorded = record_start(&attempt, batch, error);
+    bool recorded = record_start(&attempt, error);
     if (recorded) {
-        g_autoptr(GError) failure = NULL;
-        const gint64 started = g_get_monotonic_time();
-        run_tuner(&attempt, &failure);
-        record->seconds = (double)(g_get_monotonic_time() - started) / G_TIME_SPAN_SECOND;
-        judge(&attempt, failure);
+        work(&attempt, &failure);
         recorded = record_end(&attempt, error);
     }
     ck_signals_release();

@@ -22,8 +22,9 @@ static char *list_path(const CkTuning *tuning, unsigned batch)
 static GArray *read_list(const CkTuning *tuning, unsigned batch, char **avoided, GError **error)
 {
     g_autofree char *path = list_path(tuning, batch);
-    g_autoptr(CkJson) json = ck_json_load_stored(path, BATCH_FORMAT, error);
-    if (!json)
+    /* One that was torn, or withdrawn since the folder was listed, is empty. */
+    g_autoptr(CkJson) json = NULL;
+    if (!ck_tuning_load_record(path, BATCH_FORMAT, &json, error))
         return NULL;
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(guint));
     const CkJson *tasks = ck_json_get(json, "tasks");
@@ -62,11 +63,6 @@ static bool load_list(CkBatches *batches, unsigned batch, GError **error)
 {
     char *avoided = NULL;
     GArray *list = read_list(batches->tuning, batch, &avoided, error);
-    g_autofree char *path = list_path(batches->tuning, batch);
-    if (!list && !ck_is_file(path)) { /* withdrawn since the folder was listed */
-        g_clear_error(error);
-        return true;
-    }
     if (!list)
         return false;
     g_hash_table_insert(batches->lists, GUINT_TO_POINTER(batch), list);
@@ -135,7 +131,7 @@ unsigned ck_batches_offer(CkBatches *batches, const guint *tasks, guint count, c
         g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), tasks, count));
     g_autofree char *path = list_path(batches->tuning, batch);
     g_autofree char *dir = g_path_get_dirname(path);
-    return ck_dir_make(dir, error) && ck_json_save(json, path, error) ? batch : 0;
+    return ck_dir_make(dir, error) && ck_tuning_store(json, path, error) ? batch : 0;
 }
 
 void ck_batches_accept(CkBatches *batches, unsigned batch)
@@ -248,6 +244,15 @@ const CkSlurmJob *ck_batches_find_stuck(const CkBatches *batches, CkSlurmProspec
     return NULL;
 }
 
+char *ck_batches_element_id(const CkBatches *batches, guint task)
+{
+    const CkTaskSubmission *latest = &batches->tasks[task];
+    const GArray *list = g_hash_table_lookup(batches->lists, GUINT_TO_POINTER(latest->batch));
+    return list->len == 1
+               ? g_strdup(latest->slurm_job->id)
+               : g_strdup_printf("%s_%u", latest->slurm_job->id, latest->slurm_job->index);
+}
+
 char *ck_batches_why_stuck(const CkSlurmJob *slurm_job)
 {
     return g_strdup_printf("Slurm will never start job %s: %s", slurm_job->id, slurm_job->reason);
@@ -291,7 +296,7 @@ char *ck_batches_why_ended(const CkBatches *batches, guint task, const CkTaskRec
         {"PREEMPTED", "its job was preempted"},
     };
     const CkTaskSubmission *latest = &batches->tasks[task];
-    if (record->never_started && record->batch == latest->batch)
+    if (record->repeats || (record->never_started && record->batch == latest->batch))
         return NULL;
     for (size_t i = 0; latest->slurm_job && i < G_N_ELEMENTS(causes); i++)
         if (g_str_equal(latest->slurm_job->state, causes[i][0]))

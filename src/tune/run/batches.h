@@ -37,6 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkBatches, ck_batches_free)
 /* Asks Slurm, once for the whole tuning. */
 bool ck_batches_poll(CkBatches *batches, const char *cluster, GError **error);
 bool ck_batches_task_is_live(const CkBatches *batches, guint task);
+/* What scancel calls the job of a task that has one. */
+char *ck_batches_element_id(const CkBatches *batches, guint task);
 /* Whether the poll found a job of that batch. */
 bool ck_batches_was_seen(const CkBatches *batches, unsigned batch);
 /* A task's job that has this prospect, and its batch; or NULL. */

@@ -95,9 +95,8 @@ static bool fail_waiting_tasks(Driver *driver, const char *reason, GError **erro
         CkTaskRecord *record = &driver->progress->tasks[task];
         if (record->state == CK_TASK_DONE || record->state == CK_TASK_RUNNING)
             continue;
-        ck_task_record_fail(record, "%s", reason);
+        ck_task_record_fail_unstarted(record, reason);
         record->batch = driver->batches->tasks[task].batch;
-        record->never_started = true;
         if (!ck_task_record_write(driver->batches->tuning, task, record, error))
             return false;
     }
@@ -129,6 +128,18 @@ static bool check_jobs_can_start(Driver *driver, GError **error)
                    "%s\nThe waiting jobs are cancelled. Run this again with options that the "
                    "cluster allows.",
                    reason);
+}
+
+/* They would do nothing, after a wait for a GPU. */
+static bool cancel_given_up(const Driver *driver, GError **error)
+{
+    g_autoptr(GPtrArray) ids = ck_strings_new();
+    for (guint task = 0; task < driver->batches->tuning->tasks->len; task++) {
+        const CkTaskRecord *record = &driver->progress->tasks[task];
+        if (record->repeats && (record->state == CK_TASK_QUEUED || record->state == CK_TASK_HELD))
+            g_ptr_array_add(ids, ck_batches_element_id(driver->batches, task));
+    }
+    return ck_slurm_cancel_pending(driver->options->cluster, ids, error);
 }
 
 static bool is_news(Driver *driver, const char *reason)
@@ -177,7 +188,7 @@ static bool survey(Driver *driver, GError **error)
         return false;
     driver->queued = driver->batches->queue->live;
     ck_batches_show_live(driver->batches, progress);
-    if (!check_jobs_can_start(driver, error))
+    if (!check_jobs_can_start(driver, error) || !cancel_given_up(driver, error))
         return false;
     tell_why_jobs_wait(driver);
     g_array_set_size(driver->todo, 0);
@@ -189,7 +200,8 @@ static bool survey(Driver *driver, GError **error)
             return false;
         if (record->state == CK_TASK_DONE)
             continue;
-        const bool retry = driver->batches->tasks[task].tries <= driver->options->retries;
+        const bool retry =
+            !record->repeats && driver->batches->tasks[task].tries <= driver->options->retries;
         record->state = retry ? CK_TASK_WAITING : CK_TASK_FAILED;
         if (retry)
             g_array_append_val(driver->todo, task);

@@ -1,6 +1,7 @@
 #include "tune/run/control.h"
 
 #include "base/dry_run.h"
+#include "base/file.h"
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/path.h"
@@ -10,9 +11,10 @@
 #include "tune/run/attempt.h"
 #include "tune/run/batches.h"
 #include "tune/run/cluster.h"
+#include "tune/run/gpu_model.h"
 #include "tune/run/launch.h"
+#include "tune/run/results.h"
 #include "tune/run/slurm_jobs.h"
-#include "tune/run/tuner.h"
 
 #define FINAL_RECORD "final.json"
 
@@ -58,7 +60,7 @@ static bool show_stuck_jobs(const CkBatches *batches, CkTuningProgress *progress
     for (guint task = 0; task < progress->tuning->tasks->len; task++)
         if (progress->tasks[task].state == CK_TASK_QUEUED ||
             progress->tasks[task].state == CK_TASK_WAITING)
-            ck_task_record_fail(&progress->tasks[task], "%s", reason);
+            ck_task_record_fail_unstarted(&progress->tasks[task], reason);
     return true;
 }
 
@@ -115,7 +117,10 @@ static bool record_merge(const CkTuning *tuning, const CkMergeSummary *summary, 
         ck_json_add_string(checksums, NULL, file->checksum);
     }
     g_autofree char *path = ck_tuning_state_path(tuning, FINAL_RECORD);
-    return ck_json_save(json, path, error);
+    for (guint i = 0; i < summary->files->len; i++)
+        if (!ck_file_sync(g_array_index(summary->files, CkMergedFile, i).path, error))
+            return false;
+    return ck_tuning_store(json, path, error);
 }
 
 static bool has_merged_files(const CkTuning *tuning)
@@ -158,6 +163,13 @@ bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
                     : look_here(progress, error)))
         return false;
     status->state = state_of(progress, status->attended);
+    if (status->state == CK_TUNING_RUNNING || status->state == CK_TUNING_DONE)
+        return true;
+    if (!ck_results_find_missing(progress, error))
+        return false;
+    const bool all_done = ck_tuning_progress_count(progress, CK_TASK_DONE) == tuning->tasks->len;
+    if (all_done && progress->missing_sizes->len > 0)
+        status->state = CK_TUNING_FAILED;
     return true;
 }
 
@@ -252,14 +264,15 @@ bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *opt
                    elsewhere ? before->cluster : "");
 }
 
-bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GError **error)
+bool ck_control_take_over(const CkTuningProgress *progress, CkTuningOptions *options,
+                          GError **error)
 {
+    const CkTuning *tuning = progress->tuning;
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches)
         return false;
     options->first_batch = batches->last + 1;
-    ck_tuner_identify(options);
-    if (!ck_control_check_no_jobs(tuning, options, error))
+    if (!ck_task_records_try_again(tuning, error) || !ck_gpu_model_reset(progress, error))
         return false;
     if (options->slurm && !ck_tuning_slurm_prepare(tuning, options, error))
         return false;
@@ -274,9 +287,11 @@ bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
 {
     g_autoptr(GPtrArray) files = ck_strings_new();
     g_autoptr(GPtrArray) missing = ck_strings_new();
-    if (!ck_tuning_results(tuning, files, missing, error))
+    g_autoptr(GPtrArray) sizes = ck_strings_new();
+    if (!ck_tuning_results(tuning, files, missing, sizes, error))
         return false;
-    if (files->len == 0 || (missing->len > 0 && !options->partial))
+    const bool whole = missing->len == 0 && sizes->len == 0;
+    if (files->len == 0 || (!whole && !options->partial))
         return true;
     g_autofree char *final = ck_tuning_path(tuning, CK_TUNE_FINAL_DIR);
     g_autofree char *record_path = ck_tuning_state_path(tuning, FINAL_RECORD);
@@ -284,5 +299,5 @@ bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
     g_autoptr(GPtrArray) checksums = ck_json_strings(record, "checksums");
     *summary = ck_merge_tasks(files, final, &options->merge, checksums, error);
     return *summary && record_merge(tuning, *summary, error) &&
-           ck_tuning_mark(tuning, CK_MARK_MERGED, missing->len == 0, error);
+           ck_tuning_mark(tuning, CK_MARK_MERGED, whole, error);
 }

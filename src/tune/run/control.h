@@ -7,7 +7,7 @@
 typedef enum {
     CK_TUNING_RUNNING,
     CK_TUNING_DONE,
-    CK_TUNING_FAILED, /* the tasks that are not done have failed */
+    CK_TUNING_FAILED, /* the tasks that are not done have failed, or sizes have no result */
     CK_TUNING_CANCELLED,
     CK_TUNING_STOPPED, /* nothing runs, and tasks or the merge are left to do */
 } CkTuningState;
@@ -36,10 +36,11 @@ bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *opt
                               GError **error);
 
 /* Readies a tuning whose lock the caller holds for new `options`, and stores them: retries count
- * afresh. Fails when tasks would run here while the tuning still has Slurm jobs. */
-bool ck_control_take_over(const CkTuning *tuning, CkTuningOptions *options, GError **error);
+ * afresh. */
+bool ck_control_take_over(const CkTuningProgress *progress, CkTuningOptions *options,
+                          GError **error);
 
 /* Merges the finished tasks into Results/Final. Leaves `*summary` NULL when there is nothing to
- * merge, or when tasks are missing and the options do not allow that. */
+ * merge, or when tasks or sizes are missing and the options do not allow that. */
 bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
                       CkMergeSummary **summary, GError **error);

@@ -6,8 +6,11 @@
 #include "base/text.h"
 #include "tune/run/cluster.h"
 #include "tune/run/control.h"
+#include "tune/run/gpu_model.h"
 #include "tune/run/image.h"
+#include "tune/run/launch.h"
 #include "tune/run/local.h"
+#include "tune/run/outcome.h"
 #include "tune/run/tuner.h"
 
 #include <fcntl.h>
@@ -58,35 +61,66 @@ static void announce(const CkTuningProgress *progress, const CkTuningOptions *op
     const guint left = total - ck_tuning_progress_count(progress, CK_TASK_DONE);
     if (resumed)
         ck_note("Resuming: %u of %u tasks are already done", total - left, total);
-    ck_tuner_warn_of_change(progress, options);
     g_autofree char *where =
-        slots ? g_strdup_printf("here, %u at a time", slots->slots->len) : g_strdup("on Slurm");
+        slots ? g_strdup_printf("here, %u at a time", slots->at_once) : g_strdup("on Slurm");
     if (left > 0)
         ck_note("%s %u task%s %s, with %s", ck_dry_run() ? "Would run" : "Running", left,
                 ck_plural(left), where, options->tensile ?: options->image);
 }
 
-static bool claim(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
-                  GError **error)
+/* Finds out what earlier starts of the tuning have really finished. */
+static bool take_stock(CkTuningSetup *setup, const CkTuningOptions *options,
+                       CkTuningProgress *progress, GError **error)
 {
-    if (!ck_tuning_setup_claim(setup, error))
+    const CkTuning *tuning = setup->tuning;
+    if (!ck_tuning_setup_claim(setup, error) || !ck_control_check_no_jobs(tuning, options, error))
         return false;
-    if (!ck_tuning_image_stage(setup->tuning, options, error))
+    if (!ck_tuning_progress_read(progress, error))
         return false;
-    if (!ck_control_take_over(setup->tuning, options, error))
+    for (guint task = 0; task < tuning->tasks->len; task++) {
+        CkTaskRecord *record = &progress->tasks[task];
+        if (record->state == CK_TASK_DONE && !ck_outcome_check_again(tuning, task, record, error))
+            return false;
+    }
+    if (!options->slurm && !ck_local_settle(progress, error))
         return false;
-    return ck_tuning_progress_read(progress, error);
+    return ck_tuner_check_same(progress, options, error);
 }
 
-static bool drive_here(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
-                       bool *detach, CkTuningProgressFunc show, GError **error)
+/* A new tuning writes nothing before every check has passed. */
+static bool prepare(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
+                    CkLocalSlots **slots, GError **error)
 {
-    g_autoptr(CkLocalSlots) slots = ck_local_slots_new(options, error);
-    if (!slots || !claim(setup, options, progress, error))
+    if (!ck_tuning_image_resolve(options, error))
         return false;
-    if (!ck_local_settle(progress, error))
+    ck_tuner_identify(options);
+    if (setup->resumed && !take_stock(setup, options, progress, error))
+        return false;
+    const bool has_work =
+        ck_tuning_progress_count(progress, CK_TASK_DONE) < setup->tuning->tasks->len;
+    if (has_work && !ck_launch_check_paths(setup->tuning, options, error))
+        return false;
+    if (!options->slurm) {
+        *slots =
+            ck_local_slots_new(options, has_work ? ck_gpu_model_in_use(progress) : NULL, error);
+        if (!*slots)
+            return false;
+    }
+    if (!setup->resumed && !ck_tuning_setup_claim(setup, error))
+        return false;
+    return ck_tuning_image_stage(setup->tuning, options, error) &&
+           ck_control_take_over(progress, options, error);
+}
+
+bool ck_tuning_drive(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
+                     bool *detach, CkTuningProgressFunc show, GError **error)
+{
+    g_autoptr(CkLocalSlots) slots = NULL;
+    if (!prepare(setup, options, progress, &slots, error))
         return false;
     announce(progress, options, setup->resumed, slots);
+    if (options->slurm)
+        return ck_cluster_drive(progress, options, detach, show, error);
     if (*detach && !ck_dry_run()) {
         bool is_child = false;
         if (!go_to_background(setup->tuning, &is_child, error))
@@ -96,19 +130,6 @@ static bool drive_here(CkTuningSetup *setup, CkTuningOptions *options, CkTuningP
         *detach = false;
     }
     return ck_local_drive(progress, options, slots, show, error);
-}
-
-bool ck_tuning_drive(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
-                     bool *detach, CkTuningProgressFunc show, GError **error)
-{
-    if (!ck_tuning_image_resolve(options, error))
-        return false;
-    if (!options->slurm)
-        return drive_here(setup, options, progress, detach, show, error);
-    if (!claim(setup, options, progress, error))
-        return false;
-    announce(progress, options, setup->resumed, NULL);
-    return ck_cluster_drive(progress, options, detach, show, error);
 }
 
 bool ck_tuning_take_up(const CkTuning *tuning, CkFd *lock, CkTuningOptions **options,

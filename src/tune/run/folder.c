@@ -6,12 +6,16 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "format/json.h"
+#include "format/yaml.h"
+#include "tune/split/split.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MANIFEST CK_TUNE_STATE_DIR "/run.json"
+/* The manifest, with a rule for the tasks' names in place of their list. */
+#define BRIEF CK_TUNE_STATE_DIR "/brief.json"
 
 enum {
     MANIFEST_FORMAT = 1,
@@ -43,7 +47,7 @@ CkTuning *ck_tuning_new(const char *dir)
     CkTuning *tuning = g_new0(CkTuning, 1);
     tuning->dir = ck_path_resolve(dir, NULL);
     tuning->ids = ck_strings_new();
-    tuning->tasks = g_array_new(FALSE, FALSE, sizeof(CkTuningTask));
+    tuning->tasks = g_array_new(FALSE, TRUE, sizeof(CkTuningTask));
     g_array_set_clear_func(tuning->tasks, clear_task);
     return tuning;
 }
@@ -55,7 +59,45 @@ void ck_tuning_free(CkTuning *tuning)
     g_free(tuning->home);
     g_ptr_array_unref(tuning->ids);
     g_free(tuning->config);
+    g_clear_pointer(&tuning->brief, ck_json_free);
     g_free(tuning);
+}
+
+bool ck_tuning_file_is_lost(const char *path)
+{
+    size_t length = 0;
+    g_autofree char *text = ck_file_read(path, CK_YAML_MAX_FILE_BYTES, &length, NULL);
+    return !text || length == 0 || strlen(text) < length;
+}
+
+bool ck_tuning_store(const CkJson *json, const char *path, GError **error)
+{
+    if (ck_dry_run())
+        return true;
+    g_autoptr(CkAtomicFile) file = ck_atomic_file_open(path, error);
+    if (!file)
+        return false;
+    g_autofree char *text = ck_json_to_text(json);
+    fputs(text, file->stream);
+    if (!ck_stream_flush(file->stream) || fdatasync(fileno(file->stream)) != 0)
+        return ck_fail_errno(error, "cannot write %s", path);
+    return ck_atomic_file_commit(file, error) && ck_file_sync(path, error);
+}
+
+bool ck_tuning_load_record(const char *path, int newest_format, CkJson **json, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(CkJson) loaded = ck_json_load(path, &failure);
+    if (!loaded && (failure->code == CK_ERROR_NOT_FOUND || failure->code == CK_ERROR_FORMAT))
+        return true;
+    if (!loaded) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    if (!ck_json_check_format(loaded, newest_format, path, error))
+        return false;
+    *json = g_steal_pointer(&loaded);
+    return true;
 }
 
 /* Names from the manifest become parts of paths, some of which are removed. */
@@ -65,7 +107,7 @@ static bool is_file_name(const char *name)
            !g_str_equal(name, "..");
 }
 
-static bool read_manifest(CkTuning *tuning, const CkJson *json)
+static bool read_facts(CkTuning *tuning, const CkJson *json)
 {
     tuning->home = g_strdup(ck_json_string(json, "dir"));
     g_ptr_array_extend_and_steal(tuning->ids, ck_json_strings(json, "ids"));
@@ -76,17 +118,57 @@ static bool read_manifest(CkTuning *tuning, const CkJson *json)
     tuning->task_count = (unsigned)ck_json_int(json, "task_count", 0);
     tuning->makes_logic = ck_json_bool(json, "makes_logic");
     tuning->allows_failures = ck_json_bool(json, "allows_failures");
+    return tuning->home && tuning->ids->len > 0 && is_file_name(tuning->config);
+}
+
+static bool read_manifest(CkTuning *tuning, const CkJson *json)
+{
     const CkJson *tasks = ck_json_get(json, "tasks");
     for (size_t i = 0; i < ck_json_length(tasks); i++) {
         const CkJson *item = ck_json_at(tasks, i);
-        CkTuningTask task = {g_strdup(ck_json_string(item, "name")),
-                             ck_json_double(item, "cost", 1)};
+        const CkTuningTask task = {
+            .name = g_strdup(ck_json_string(item, "name")),
+            .cost = ck_json_double(item, "cost", 1),
+            .group = (int)ck_json_int(item, "group", -1),
+        };
         g_array_append_val(tuning->tasks, task);
         if (!is_file_name(task.name))
             return false;
     }
-    return tuning->home && tuning->ids->len > 0 && is_file_name(tuning->config) &&
-           tuning->tasks->len > 0;
+    return read_facts(tuning, json) && tuning->tasks->len > 0;
+}
+
+/* NULL when the folder has no brief that can be used. */
+static CkTuning *open_brief(const char *dir)
+{
+    g_autoptr(CkTuning) tuning = ck_tuning_new(dir);
+    g_autofree char *path = ck_tuning_path(tuning, BRIEF);
+    tuning->saved = time_of_manifest(tuning);
+    tuning->brief = ck_json_load_stored(path, MANIFEST_FORMAT, NULL);
+    const int64_t count = ck_json_int(tuning->brief, "count", 0);
+    if (tuning->saved == GONE || count < 1 || count > CK_SPLIT_MAX_TASKS)
+        return NULL;
+    if (!is_file_name(ck_json_string(tuning->brief, "stem")) || !read_facts(tuning, tuning->brief))
+        return NULL;
+    g_array_set_size(tuning->tasks, (guint)count);
+    return g_steal_pointer(&tuning);
+}
+
+CkTuning *ck_tuning_open_briefly(const char *dir, GError **error)
+{
+    return open_brief(dir) ?: ck_tuning_open(dir, error);
+}
+
+void ck_tuning_name_task(CkTuning *tuning, guint task)
+{
+    CkTuningTask *entry = &g_array_index(tuning->tasks, CkTuningTask, task);
+    if (entry->name)
+        return;
+    *entry = (CkTuningTask){
+        .name = g_strdup_printf("%s%04u", ck_json_string(tuning->brief, "stem"), task),
+        .cost = 1,
+        .group = -1,
+    };
 }
 
 CkTuning *ck_tuning_open(const char *dir, GError **error)
@@ -99,9 +181,14 @@ CkTuning *ck_tuning_open(const char *dir, GError **error)
     g_autoptr(CkTuning) tuning = ck_tuning_new(dir);
     g_autofree char *path = ck_tuning_path(tuning, MANIFEST);
     tuning->saved = time_of_manifest(tuning);
-    g_autoptr(CkJson) json = ck_json_load_stored(path, MANIFEST_FORMAT, error);
-    if (!json)
+    g_autoptr(CkJson) json = NULL;
+    if (!ck_tuning_load_record(path, MANIFEST_FORMAT, &json, error))
         return NULL;
+    CkTuning *salvaged = json ? NULL : open_brief(dir);
+    for (guint task = 0; salvaged && task < salvaged->tasks->len; task++)
+        ck_tuning_name_task(salvaged, task);
+    if (salvaged)
+        return salvaged;
     if (!read_manifest(tuning, json)) {
         ck_error_set(error, CK_ERROR_FORMAT, "%s is damaged: it does not describe a run", path);
         return NULL;
@@ -109,9 +196,9 @@ CkTuning *ck_tuning_open(const char *dir, GError **error)
     return g_steal_pointer(&tuning);
 }
 
-bool ck_tuning_save(CkTuning *tuning, GError **error)
+static CkJson *new_manifest(const CkTuning *tuning)
 {
-    g_autoptr(CkJson) json = ck_json_new_stored(MANIFEST_FORMAT);
+    CkJson *json = ck_json_new_stored(MANIFEST_FORMAT);
     ck_json_add_string(json, "dir", tuning->dir);
     ck_json_add_strings(json, "ids", tuning->ids);
     ck_json_add_string(json, "config", tuning->config);
@@ -119,17 +206,49 @@ bool ck_tuning_save(CkTuning *tuning, GError **error)
     ck_json_add_int(json, "task_count", tuning->task_count);
     ck_json_add_bool(json, "makes_logic", tuning->makes_logic);
     ck_json_add_bool(json, "allows_failures", tuning->allows_failures);
+    return json;
+}
+
+char *ck_tuning_task_stem(const CkTuning *tuning)
+{
+    const char *name = ck_tuning_task(tuning, 0)->name;
+    size_t length = strlen(name);
+    while (length > 0 && g_ascii_isdigit(name[length - 1]))
+        length--;
+    return g_strndup(name, length);
+}
+
+static bool save_brief(const CkTuning *tuning, GError **error)
+{
+    g_autoptr(CkJson) json = new_manifest(tuning);
+    g_autofree char *stem = ck_tuning_task_stem(tuning);
+    ck_json_add_string(json, "stem", stem);
+    ck_json_add_int(json, "count", tuning->tasks->len);
+    g_autofree char *path = ck_tuning_path(tuning, BRIEF);
+    return ck_tuning_store(json, path, error);
+}
+
+bool ck_tuning_save(CkTuning *tuning, GError **error)
+{
+    g_autoptr(CkJson) json = new_manifest(tuning);
     CkJson *tasks = ck_json_add_array(json, "tasks");
     for (guint i = 0; i < tuning->tasks->len; i++) {
         CkJson *item = ck_json_add_object(tasks, NULL);
         ck_json_add_string(item, "name", ck_tuning_task(tuning, i)->name);
         ck_json_add_double(item, "cost", ck_tuning_task(tuning, i)->cost);
+        ck_json_add_int(item, "group", ck_tuning_task(tuning, i)->group);
     }
     g_autofree char *path = ck_tuning_path(tuning, MANIFEST);
-    if (!ck_json_save(json, path, error))
+    if (!ck_tuning_store(json, path, error))
         return false;
     tuning->saved = time_of_manifest(tuning);
-    return true;
+    return save_brief(tuning, error);
+}
+
+bool ck_tuning_refresh(CkTuning *tuning, GError **error)
+{
+    const bool is_stale = tuning->brief || !g_str_equal(tuning->home, tuning->dir);
+    return is_stale ? ck_tuning_save(tuning, error) : save_brief(tuning, error);
 }
 
 const char *ck_tuning_id(const CkTuning *tuning)
@@ -159,6 +278,12 @@ char *ck_tuning_state_path(const CkTuning *tuning, const char *format, ...)
 char *ck_tuning_task_dir(const CkTuning *tuning, const char *area, guint task)
 {
     return g_build_filename(tuning->dir, area, ck_tuning_task(tuning, task)->name, NULL);
+}
+
+char *ck_tuning_task_config(const CkTuning *tuning, guint task)
+{
+    const char *name = ck_tuning_task(tuning, task)->name;
+    return g_strdup_printf("%s/Tasks/%s/%s.yaml", tuning->dir, name, name);
 }
 
 char *ck_tuning_task_log(const CkTuning *tuning, guint task)

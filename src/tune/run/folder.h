@@ -4,15 +4,18 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "format/json.h"
 #include "tune/logic/merge_inputs.h"
 
 #define CK_TUNE_STATE_DIR ".ck"
 #define CK_TUNE_FINAL_DIR "Results/Final"
+#define CK_TUNE_JOB_SCRIPT "enqueueTask.sh"
 #define CK_TUNE_DRIVER_LOG "Logs/runBenchmark.log"
 
 typedef struct {
     char *name;
     double cost; /* an estimate, relative to the other tasks */
+    int group;   /* equal in tasks that differ only in their sizes; -1 when unknown */
 } CkTuningTask;
 
 /* What is settled when a tuning is created. Only a new path changes any of it: see place.h. */
@@ -27,18 +30,34 @@ typedef struct {
     bool makes_logic;     /* the config has LibraryLogic */
     bool allows_failures; /* the config turns ExitOnFails off */
     GArray *tasks;        /* of CkTuningTask */
+    CkJson *brief;        /* private */
 } CkTuning;
 
 bool ck_tuning_is_folder(const char *dir);
 CkTuning *ck_tuning_open(const char *dir, GError **error);
+/* For a process that runs one task, at a cost that does not grow with the others. Nothing is known
+ * of a task until ck_tuning_name_task. */
+CkTuning *ck_tuning_open_briefly(const char *dir, GError **error);
+void ck_tuning_name_task(CkTuning *tuning, guint task);
 void ck_tuning_free(CkTuning *tuning);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkTuning, ck_tuning_free)
 
 /* A tuning with no tasks yet. Saving it is what makes the folder a tuning's. */
 CkTuning *ck_tuning_new(const char *dir);
 bool ck_tuning_save(CkTuning *tuning, GError **error);
+/* Saves what is out of date, as after a move. */
+bool ck_tuning_refresh(CkTuning *tuning, GError **error);
+
+/* Whether a text file is missing, or as a power cut leaves it: empty, or with zeros in it. */
+bool ck_tuning_file_is_lost(const char *path);
+/* Writes a record so that it survives a power cut. */
+bool ck_tuning_store(const CkJson *json, const char *path, GError **error);
+/* Leaves `*json` NULL when there is no such record, or a power cut has torn it. */
+bool ck_tuning_load_record(const char *path, int newest_format, CkJson **json, GError **error);
 
 const char *ck_tuning_id(const CkTuning *tuning);
+/* What stands before the number in every task's name. The caller frees it. */
+char *ck_tuning_task_stem(const CkTuning *tuning);
 const CkTuningTask *ck_tuning_task(const CkTuning *tuning, guint task);
 
 /* Paths, which the caller frees: one below the tuning's folder, one below its .ck/, and a task's
@@ -46,6 +65,7 @@ const CkTuningTask *ck_tuning_task(const CkTuning *tuning, guint task);
 char *ck_tuning_path(const CkTuning *tuning, const char *name);
 char *ck_tuning_state_path(const CkTuning *tuning, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *ck_tuning_task_dir(const CkTuning *tuning, const char *area, guint task);
+char *ck_tuning_task_config(const CkTuning *tuning, guint task);
 char *ck_tuning_task_log(const CkTuning *tuning, guint task);
 /* The last `lines` of that log; empty when there is none. */
 GStrv ck_tuning_task_log_end(const CkTuning *tuning, guint task, size_t lines);

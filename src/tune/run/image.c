@@ -145,6 +145,14 @@ static const char *extension_needed(const CkTuningOptions *options)
     return options->runtime == CK_RUNTIME_PYXIS ? "sqsh" : "tar";
 }
 
+static bool export_image(const CkTuningOptions *options, GError **error)
+{
+    if (!options->image_id)
+        return ck_image_archive_to_sif(options->image, options->image_file, error);
+    g_autoptr(CkEngine) engine = ck_engine_find(options->engine, error);
+    return engine && ck_image_export(engine, options->image_id, options->image_file, error);
+}
+
 bool ck_tuning_image_stage(const CkTuning *tuning, CkTuningOptions *options, GError **error)
 {
     const char *extension = extension_needed(options);
@@ -157,10 +165,7 @@ bool ck_tuning_image_stage(const CkTuning *tuning, CkTuningOptions *options, GEr
         return true;
     if (!ck_dry_run())
         ck_note("Exporting %s to %s", options->image, options->image_file);
-    if (!options->image_id)
-        return ck_image_archive_to_sif(options->image, options->image_file, error);
-    g_autoptr(CkEngine) engine = ck_engine_find(options->engine, error);
-    return engine && ck_image_export(engine, options->image_id, options->image_file, error);
+    return export_image(options, error) && ck_file_sync(options->image_file, error);
 }
 
 /* Both engines end with "Loaded image...: NAME". */

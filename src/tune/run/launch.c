@@ -10,7 +10,6 @@
 #include "tune/image/contract.h"
 #include "tune/run/image.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #define ROCR_MASK "ROCR_VISIBLE_DEVICES"
@@ -231,7 +230,7 @@ static bool use_pyxis(const Request *request, CkLaunch *launch, GError **error)
 
 static void use_no_container(const Request *request, CkLaunch *launch)
 {
-    g_autofree char *tasks = ck_tuning_task_dir(request->tuning, "Tasks", request->task);
+    g_autofree char *config = ck_tuning_task_config(request->tuning, request->task);
     g_autofree char *results = ck_tuning_task_dir(request->tuning, "Results", request->task);
     CkProc *proc = launch->proc = new_guarded();
     ck_proc_set_dir(proc, results);
@@ -239,8 +238,7 @@ static void use_no_container(const Request *request, CkLaunch *launch)
     if (request->mask)
         ck_proc_setenv(proc, ROCR_MASK, request->mask);
     ck_proc_add(proc, request->options->tensile, NULL);
-    ck_proc_addf(proc, "%s/%s.yaml", tasks, ck_tuning_task(request->tuning, request->task)->name);
-    ck_proc_add(proc, results, NULL);
+    ck_proc_add(proc, config, results, NULL);
     if (request->options->client)
         ck_proc_addf(proc, "--prebuilt-client=%s", request->options->client);
 }
@@ -284,12 +282,28 @@ static void remove_labelled(const char *engine, const char *label)
     }
 }
 
-void ck_launch_clean_up(const CkLaunch *launch, pid_t group, bool abrupt)
+void ck_launch_clean_up(const CkLaunch *launch)
 {
-    if (!launch->engine) /* the guard's watcher keeps the group's id in use */
-        kill(-group, SIGKILL);
-    else if (abrupt)
+    if (launch->engine)
         remove_labelled(launch->engine, launch->label);
+}
+
+bool ck_launch_check_paths(const CkTuning *tuning, const CkTuningOptions *options, GError **error)
+{
+    if (options->runtime != CK_RUNTIME_NONE)
+        return true;
+    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", 0);
+    const char *const paths[] = {results, options->client};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths) && paths[i]; i++) {
+        /* Tensile puts these unquoted into a shell script, and into a file where # is a comment. */
+        const char *bad = strpbrk(paths[i], " \t\r\n'\"`$&|;<>()\\*?[{#");
+        if (bad)
+            return ck_fail(error, CK_ERROR_FAILED,
+                           "Tensile cannot take the '%c' in the path %s\n"
+                           "Use a plainer name for the %s, or run in a container, with --image.",
+                           *bad, paths[i], i == 0 ? "folder and config" : "client");
+    }
+    return true;
 }
 
 void ck_launch_remove_containers(const CkTuning *tuning, const CkTuningOptions *options)

@@ -18,10 +18,13 @@ typedef struct {
  * engine. */
 CkLaunch *ck_launch_new(const CkTuning *tuning, const CkTuningOptions *options, guint task,
                         const CkGpus *gpus, const CkGpu *gpu, GError **error);
-/* After the process that led `group` has ended. `abrupt`: its container may have outlived it. */
-void ck_launch_clean_up(const CkLaunch *launch, pid_t group, bool abrupt);
+/* After a process that ended abruptly: its container may have outlived it. */
+void ck_launch_clean_up(const CkLaunch *launch);
 void ck_launch_free(CkLaunch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLaunch, ck_launch_free)
+
+/* Fails when Tensile itself would, after hours of compiling, on a path that it is given. */
+bool ck_launch_check_paths(const CkTuning *tuning, const CkTuningOptions *options, GError **error);
 
 /* Removes the tuning's containers from this machine's engine, if it uses one. */
 void ck_launch_remove_containers(const CkTuning *tuning, const CkTuningOptions *options);

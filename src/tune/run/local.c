@@ -5,7 +5,9 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "host/gpu_lease.h"
 #include "tune/run/attempt.h"
+#include "tune/run/gpu_model.h"
 #include "tune/run/launch.h"
 #include "tune/run/outcome.h"
 
@@ -28,6 +30,9 @@ typedef struct {
     Worker *workers; /* one for each slot */
     Tries *tries;    /* for each task */
     GQueue todo;
+    guint running;
+    gint64 stalled_since; /* monotonic; 0 while a task runs */
+    GPtrArray *obstacles; /* why the GPUs that were tried last could not be had */
 } Driver;
 
 static bool choose_gpus(CkLocalSlots *slots, const char *list, GError **error)
@@ -47,38 +52,59 @@ static bool choose_gpus(CkLocalSlots *slots, const char *list, GError **error)
     return true;
 }
 
-/* Logic for one architecture is no use for another, and each kind would see only some sizes. */
-static void choose_alike_gpus(CkLocalSlots *slots)
+static char *model_of_largest(const GPtrArray *gpus)
 {
-    g_autoptr(GPtrArray) usable = ck_gpus_for_work(slots->gpus, CK_VENDOR_AMD);
-    g_autoptr(GPtrArray) targets = ck_gpus_targets(slots->gpus, CK_VENDOR_AMD, NULL);
-    for (guint i = 0; i < usable->len; i++) {
-        CkGpu *gpu = usable->pdata[i];
-        if (targets->len < 2 || g_strcmp0(gpu->target, targets->pdata[0]) == 0)
-            g_ptr_array_add(slots->slots, gpu);
+    const CkGpu *largest = gpus->pdata[0];
+    for (guint i = 1; i < gpus->len; i++) {
+        const CkGpu *gpu = gpus->pdata[i];
+        if (gpu->compute_units > largest->compute_units)
+            largest = gpu;
     }
-    if (slots->slots->len < usable->len)
-        ck_warn("the GPUs are of several kinds: using only %s (choose others with --gpus)",
-                (const char *)targets->pdata[0]);
+    return ck_gpu_model(largest);
 }
 
-CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, GError **error)
+/* GPUs that the user `named` are refused, not passed over. */
+static bool keep_one_model(GPtrArray *gpus, const char *in_use, bool named, GError **error)
+{
+    g_autofree char *wanted = in_use ? g_strdup(in_use) : model_of_largest(gpus);
+    g_autofree char *other = NULL;
+    for (guint i = gpus->len; i-- > 0;) {
+        g_autofree char *model = ck_gpu_model(gpus->pdata[i]);
+        if (g_str_equal(model, wanted))
+            continue;
+        ck_tuning_option_take(&other, g_steal_pointer(&model));
+        g_ptr_array_remove_index(gpus, i);
+    }
+    if (other && (named || gpus->len == 0))
+        return ck_fail(
+            error, CK_ERROR_FAILED,
+            "speeds from two models of GPU cannot be compared: %s a %s, and here is a %s\n"
+            "Choose one model with --gpus, and give each model a folder of its own.",
+            in_use ? "the finished tasks had" : "one is", wanted, other);
+    if (other)
+        ck_warn("the GPUs are of several kinds: using only %s (choose others with --gpus)", wanted);
+    return true;
+}
+
+CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, const char *model, GError **error)
 {
     g_autoptr(CkLocalSlots) slots = g_new0(CkLocalSlots, 1);
     slots->slots = g_ptr_array_new();
     slots->gpus = ck_launch_find_gpus(error);
     if (!slots->gpus)
         return NULL;
-    if (!options->gpus || g_str_equal(options->gpus, "all"))
-        choose_alike_gpus(slots);
+    const bool named = options->gpus && !g_str_equal(options->gpus, "all");
+    if (!named)
+        g_ptr_array_extend_and_steal(slots->slots, ck_gpus_for_work(slots->gpus, CK_VENDOR_AMD));
     else if (!choose_gpus(slots, options->gpus, error))
         return NULL;
     if (slots->slots->len == 0) {
         ck_warn("this machine has no AMD GPU, so tasks get none (for a cluster, add --slurm)");
         g_ptr_array_set_size(slots->slots, (gint)MAX(options->throttle, 1));
-    } else if (options->throttle && options->throttle < slots->slots->len) {
-        g_ptr_array_set_size(slots->slots, (gint)options->throttle);
+    } else if (!keep_one_model(slots->slots, model, named, error)) {
+        return NULL;
     }
+    slots->at_once = (guint)MIN(options->throttle ?: G_MAXINT, slots->slots->len);
     return g_steal_pointer(&slots);
 }
 
@@ -98,7 +124,7 @@ static bool print_commands(const Driver *driver, GError **error)
             continue;
         g_autoptr(CkLaunch) launch =
             ck_launch_new(tuning, driver->options, task, driver->slots->gpus,
-                          slots->pdata[turn++ % slots->len], error);
+                          slots->pdata[turn++ % driver->slots->at_once], error);
         if (!launch || !ck_proc_run(launch->proc, error))
             return false;
     }
@@ -135,23 +161,30 @@ static void queue_tasks(Driver *driver)
 }
 
 /* A broken GPU fails tasks faster than the others finish them, and would use up all their retries:
- * so a retry goes to a GPU that the task has not had. */
-static bool take_next(Driver *driver, const CkGpu *gpu, guint *task)
+ * so a retry goes to a GPU that the task has not had, unless none of those can be had. */
+static GList *find_next(const Driver *driver, const CkGpu *gpu)
 {
-    for (GList *link = driver->todo.head; link; link = link->next) {
-        *task = GPOINTER_TO_UINT(link->data);
-        if (!g_slist_find(driver->tries[*task].gpus, gpu)) {
-            g_queue_delete_link(&driver->todo, link);
-            return true;
-        }
-    }
-    return false;
+    for (GList *link = driver->todo.head; link; link = link->next)
+        if (driver->stalled_since ||
+            !g_slist_find(driver->tries[GPOINTER_TO_UINT(link->data)].gpus, gpu))
+            return link;
+    return NULL;
+}
+
+/* The task takes the GPU for itself, so that it holds the lock for just as long as it lives. */
+static bool is_free(const Driver *driver, const CkGpu *gpu)
+{
+    char *obstacle = NULL;
+    g_autoptr(CkGpuLease) lease = ck_gpu_lease_try(gpu, CK_TUNE_GPU_PURPOSE, false, &obstacle);
+    if (!lease)
+        g_ptr_array_add(driver->obstacles, obstacle);
+    return lease != NULL;
 }
 
 static void count_try(Tries *tries, const CkGpu *gpu, guint gpu_count)
 {
     tries->count++;
-    if (g_slist_length(tries->gpus) + 1 == gpu_count)
+    if (g_slist_length(tries->gpus) + 1 >= gpu_count)
         g_clear_slist(&tries->gpus, NULL);
     if (gpu && gpu_count > 1)
         tries->gpus = g_slist_prepend(tries->gpus, (void *)gpu);
@@ -161,8 +194,11 @@ static bool start_next(Driver *driver, guint slot, GError **error)
 {
     Worker *worker = &driver->workers[slot];
     const CkGpu *gpu = driver->slots->slots->pdata[slot];
-    if (!take_next(driver, gpu, &worker->task))
+    GList *next = driver->running < driver->slots->at_once ? find_next(driver, gpu) : NULL;
+    if (!next || (gpu && !is_free(driver, gpu)))
         return true;
+    worker->task = GPOINTER_TO_UINT(next->data);
+    g_queue_delete_link(&driver->todo, next);
     g_autofree char *self = ck_self_path();
     g_autoptr(CkProc) proc = ck_proc_new(self, "tune-task", driver->progress->tuning->dir, NULL);
     ck_proc_addf(proc, "--task=%u", worker->task);
@@ -173,6 +209,7 @@ static bool start_next(Driver *driver, guint slot, GError **error)
     if (!ck_proc_start(proc, error))
         return false;
     worker->proc = g_steal_pointer(&proc);
+    driver->running++;
     count_try(&driver->tries[worker->task], gpu, driver->slots->slots->len);
     CkTaskRecord *record = &driver->progress->tasks[worker->task];
     record->state = CK_TASK_RUNNING;
@@ -180,9 +217,26 @@ static bool start_next(Driver *driver, guint slot, GError **error)
     return true;
 }
 
+static bool drop_given_up(Driver *driver, GError **error)
+{
+    for (GList *link = driver->todo.head, *next = NULL; link; link = next) {
+        next = link->next;
+        const guint task = GPOINTER_TO_UINT(link->data);
+        CkTaskRecord *record = &driver->progress->tasks[task];
+        if (!ck_task_record_read(driver->progress->tuning, task, record, error))
+            return false;
+        if (record->repeats)
+            g_queue_delete_link(&driver->todo, link);
+        else
+            record->state = CK_TASK_WAITING;
+    }
+    return true;
+}
+
 static bool collect(Driver *driver, Worker *worker, GError **error)
 {
     g_autoptr(CkProc) proc = g_steal_pointer(&worker->proc);
+    driver->running--;
     const CkTuning *tuning = driver->progress->tuning;
     const guint task = worker->task;
     CkTaskRecord *record = &driver->progress->tasks[task];
@@ -197,6 +251,8 @@ static bool collect(Driver *driver, Worker *worker, GError **error)
         return true;
     const unsigned tries = driver->tries[task].count;
     ck_tuning_progress_warn(driver->progress, task, tries, driver->options->retries + 1);
+    if (record->repeats)
+        return drop_given_up(driver, error);
     if (tries <= driver->options->retries) {
         record->state = CK_TASK_WAITING;
         g_queue_push_tail(&driver->todo, GUINT_TO_POINTER(task));
@@ -204,26 +260,50 @@ static bool collect(Driver *driver, Worker *worker, GError **error)
     return true;
 }
 
+/* A speed that is measured beside another program would not count, so no busy GPU will do. */
+static bool check_stall(Driver *driver, GError **error)
+{
+    if (driver->running > 0 || driver->todo.length == 0) {
+        driver->stalled_since = 0;
+        return true;
+    }
+    const int64_t limit = driver->options->gpu_wait;
+    g_autofree char *reasons = ck_strings_join(driver->obstacles, "\n  ");
+    if (!driver->stalled_since) {
+        driver->stalled_since = g_get_monotonic_time();
+        if (driver->obstacles->len == driver->slots->slots->len)
+            ck_note("Waiting up to %" G_GINT64_FORMAT " s (CK_GPU_WAIT) for a free GPU:\n  %s",
+                    limit, reasons);
+        return true;
+    }
+    if (g_get_monotonic_time() - driver->stalled_since < limit * G_TIME_SPAN_SECOND)
+        return true;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "no GPU came free in %" G_GINT64_FORMAT " s:\n  %s\n"
+                   "Run this again to resume. CK_GPU_WAIT sets the seconds to wait.",
+                   limit, reasons);
+}
+
 static bool work(Driver *driver, CkTuningProgressFunc show, GError **error)
 {
-    for (bool busy = true; busy;) {
-        if (!ck_tuning_check_going(driver->progress->tuning, error))
-            return false;
-        busy = false;
+    while (ck_tuning_check_going(driver->progress->tuning, error)) {
+        g_ptr_array_set_size(driver->obstacles, 0);
         for (guint slot = 0; slot < driver->slots->slots->len; slot++) {
             Worker *worker = &driver->workers[slot];
             if (worker->proc && ck_proc_reap(worker->proc) && !collect(driver, worker, error))
                 return false;
-            if (!worker->proc && !start_next(driver, slot, error))
-                return false;
-            busy |= worker->proc != NULL;
         }
+        for (guint slot = 0; slot < driver->slots->slots->len; slot++)
+            if (!driver->workers[slot].proc && !start_next(driver, slot, error))
+                return false;
         show(driver->progress);
-        if (busy)
-            ck_signals_sleep(200);
-        busy |= driver->todo.length > 0;
+        if (driver->running == 0 && driver->todo.length == 0)
+            return true;
+        if (!check_stall(driver, error))
+            return false;
+        ck_signals_sleep(200);
     }
-    return true;
+    return false;
 }
 
 static void stop_workers(const Driver *driver)
@@ -243,7 +323,9 @@ bool ck_local_drive(CkTuningProgress *progress, const CkTuningOptions *options,
 {
     g_autofree Worker *workers = g_new0(Worker, slots->slots->len);
     g_autofree Tries *tries = g_new0(Tries, progress->tuning->tasks->len);
-    Driver driver = {progress, options, slots, workers, tries, G_QUEUE_INIT};
+    g_autoptr(GPtrArray) obstacles = ck_strings_new();
+    Driver driver = {
+        progress, options, slots, workers, tries, G_QUEUE_INIT, .obstacles = obstacles};
     if (!ck_tuning_progress_read(progress, error))
         return false;
     if (ck_dry_run())

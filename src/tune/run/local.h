@@ -8,9 +8,11 @@
 typedef struct {
     CkGpus *gpus;
     GPtrArray *slots; /* of borrowed CkGpu; on a machine with no GPU, of NULL */
+    guint at_once;    /* how many of them may be in use */
 } CkLocalSlots;
 
-CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, GError **error);
+/* GPUs of one model: `model`, unless that is NULL. */
+CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, const char *model, GError **error);
 void ck_local_slots_free(CkLocalSlots *slots);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLocalSlots, ck_local_slots_free)
 

@@ -4,7 +4,8 @@
 #include "tune/logic/merge.h"
 
 /* ck_merge, where an input that is a tuning's folder, or the Results in one, stands for the results
- * of its finished tasks. Other tasks fail it unless `partial`; their names join `missing`. */
+ * of its finished tasks. Other tasks, and sizes with no result, fail it unless `partial`; the
+ * tasks' names join `missing`. */
 CkMergeSummary *ck_merge_with_tunings(const GPtrArray *inputs, const char *output,
                                       const CkMergeOptions *options, bool partial,
                                       GPtrArray *missing, GError **error);

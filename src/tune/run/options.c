@@ -1,6 +1,5 @@
 #include "tune/run/options.h"
 
-#include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
 
@@ -30,14 +29,13 @@ static void each_field(CkTuningOptions *options, void (*visit)(const Field *, Ck
         {"image_file", .text = &options->image_file},
         {"tensile", .text = &options->tensile},
         {"client", .text = &options->client},
-        {"tuner", .text = &options->tuner},
-        {"commit", .text = &options->commit},
         {"container_args", .list = &options->container_args},
         {"tensile_args", .list = &options->tensile_args},
         {"retries", .number = &options->retries},
         {"timeout", .number = &options->timeout},
         {"throttle", .number = &options->throttle},
         {"gpus", .text = &options->gpus},
+        {"gpu_wait", .number = &options->gpu_wait},
         {"slurm", .flag = &options->slurm},
         {"cluster", .text = &options->cluster},
         {"partition", .text = &options->partition},
@@ -97,6 +95,7 @@ static CkTuningOptions *from_json(CkJson *json)
     CkTuningOptions *options = g_new0(CkTuningOptions, 1);
     options->retries = DEFAULT_RETRIES;
     each_field(options, read_field, json);
+    options->tuner = ck_identity_read(json);
     for (CkRuntime runtime = 0; ck_runtime_names[runtime]; runtime++)
         if (g_strcmp0(ck_json_string(json, "runtime"), ck_runtime_names[runtime]) == 0)
             options->runtime = runtime;
@@ -111,10 +110,8 @@ CkTuningOptions *ck_tuning_options_new(void)
 CkTuningOptions *ck_tuning_options_load(const CkTuning *tuning, GError **error)
 {
     g_autofree char *path = ck_tuning_state_path(tuning, "options.json");
-    if (!ck_is_file(path))
-        return ck_tuning_options_new();
-    g_autoptr(CkJson) json = ck_json_load_stored(path, OPTIONS_FORMAT, error);
-    return json ? from_json(json) : NULL;
+    g_autoptr(CkJson) json = NULL;
+    return ck_tuning_load_record(path, OPTIONS_FORMAT, &json, error) ? from_json(json) : NULL;
 }
 
 bool ck_tuning_options_save(const CkTuningOptions *options, const CkTuning *tuning, GError **error)
@@ -123,12 +120,14 @@ bool ck_tuning_options_save(const CkTuningOptions *options, const CkTuning *tuni
     ck_json_add_string(json, "runtime", ck_runtime_names[options->runtime]);
     CkTuningOptions borrowed = *options;
     each_field(&borrowed, write_field, json);
+    ck_identity_write(&options->tuner, json);
     g_autofree char *path = ck_tuning_state_path(tuning, "options.json");
-    return ck_json_save(json, path, error);
+    return ck_tuning_store(json, path, error);
 }
 
 void ck_tuning_options_free(CkTuningOptions *options)
 {
     each_field(options, free_field, NULL);
+    ck_identity_clear(&options->tuner);
     g_free(options);
 }

@@ -4,6 +4,7 @@
 
 #include "tune/logic/merge.h"
 #include "tune/run/folder.h"
+#include "tune/run/identity.h"
 
 #include <stdint.h>
 
@@ -27,15 +28,15 @@ typedef struct {
     char *image_file; /* what the runtime reads, when that is a file */
     char *tensile;    /* the program, with no container */
     char *client;
-    char *tuner;  /* what the image or program was when the tuning was last started */
-    char *commit; /* of its source, when known */
+    CkTunerIdentity tuner; /* when the tuning was last started */
     GPtrArray *container_args;
     GPtrArray *tensile_args;
 
     int64_t retries;
     int64_t timeout; /* seconds */
     int64_t throttle;
-    char *gpus; /* local ones, as "0,2" */
+    char *gpus;       /* local ones, as "0,2" */
+    int64_t gpu_wait; /* seconds for one of them to come free */
 
     bool slurm;
     char *cluster; /* as for ck_slurm_command */

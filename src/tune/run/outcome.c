@@ -1,8 +1,11 @@
 #include "tune/run/outcome.h"
 
+#include "base/dry_run.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "tune/logic/merge.h"
+#include "tune/run/sizes.h"
+#include "tune/run/task_output.h"
 
 #define CLIENT_EXIT "clientExit="
 
@@ -38,26 +41,67 @@ static bool find_logic(const CkTuning *tuning, guint task, GPtrArray *files, GEr
             continue;
         char *path = g_build_filename(dir, names->pdata[i], NULL);
         g_ptr_array_add(files, path);
-        if (!ck_merge_check_file(path, error)) {
+        if (!ck_file_sync(path, error))
+            return false;
+    }
+    if (files->len == 0)
+        return ck_fail(error, CK_ERROR_FAILED, "it wrote no logic file");
+    return ck_file_sync(results, error);
+}
+
+/* Checks the record's files, and sets its missing sizes. */
+static bool check_logic(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error)
+{
+    for (guint i = 0; i < record->files->len; i++) {
+        if (!ck_merge_check_file(record->files->pdata[i], error)) {
             g_prefix_error(error, "its logic file is incomplete: ");
             return false;
         }
     }
-    return files->len > 0 || ck_fail(error, CK_ERROR_FAILED, "it wrote no logic file");
+    g_clear_pointer(&record->missing_sizes, g_ptr_array_unref);
+    /* A task has one problem type, and Tensile writes a file for each. */
+    g_autofree char *path = ck_tuning_task_config(tuning, task);
+    g_autoptr(CkYamlDoc) config = ck_yaml_load(path, NULL);
+    g_autoptr(CkLogic) logic =
+        record->files->len == 1 ? ck_logic_load(record->files->pdata[0], NULL) : NULL;
+    record->missing_sizes =
+        config && logic ? ck_sizes_missing(config->root, logic) : ck_strings_new();
+    return true;
+}
+
+static bool check_work(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error)
+{
+    if (!check_log(tuning, task, error))
+        return false;
+    if (tuning->makes_logic && !find_logic(tuning, task, record->files, error))
+        return false;
+    return check_logic(tuning, task, record, error);
 }
 
 void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record)
 {
-    g_autoptr(GPtrArray) files = ck_strings_new();
-    g_autoptr(GError) fault = NULL;
-    if (!check_log(tuning, task, &fault) ||
-        (tuning->makes_logic && !find_logic(tuning, task, files, &fault))) {
-        ck_task_record_fail(record, "%s", fault->message);
-        return;
-    }
-    record->state = CK_TASK_DONE;
     g_clear_pointer(&record->files, g_ptr_array_unref);
-    record->files = g_steal_pointer(&files);
+    record->files = ck_strings_new();
+    g_autoptr(GError) fault = NULL;
+    if (check_work(tuning, task, record, &fault))
+        record->state = CK_TASK_DONE;
+    else
+        ck_task_record_fail(record, "%s", fault->message);
+}
+
+bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                            GError **error)
+{
+    const guint missing = record->missing_sizes->len;
+    g_autoptr(GError) fault = NULL;
+    if (check_logic(tuning, task, record, &fault))
+        return record->missing_sizes->len == missing ||
+               ck_task_record_write(tuning, task, record, error);
+    ck_task_record_fail(record, "%s", fault->message);
+    if (ck_dry_run())
+        return true;
+    return ck_task_record_write(tuning, task, record, error) &&
+           ck_task_output_set_aside(tuning, task, error);
 }
 
 bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,

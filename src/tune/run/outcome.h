@@ -6,6 +6,10 @@
 /* Makes `record` that of a success, with its files, or of a failure, with the reason. */
 void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record);
 
+/* For a task that is done, whose files a power cut may since have torn. Stores any change. */
+bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                            GError **error);
+
 /* For an attempt that is over but recorded no end: it is done if it got that far, and otherwise
  * has failed for `reason`. Stores the result. */
 bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,

@@ -8,6 +8,7 @@ CkTuningProgress *ck_tuning_progress_new(const CkTuning *tuning)
 {
     CkTuningProgress *progress = g_new0(CkTuningProgress, 1);
     progress->tuning = tuning;
+    progress->missing_sizes = g_array_new(FALSE, FALSE, sizeof(CkMissingSize));
     progress->tasks = g_new0(CkTaskRecord, tuning->tasks->len);
     return progress;
 }
@@ -28,6 +29,7 @@ void ck_tuning_progress_free(CkTuningProgress *progress)
     g_free(progress->tasks);
     g_free(progress->queue_reason);
     g_free(progress->hold_reason);
+    g_array_unref(progress->missing_sizes);
     g_free(progress);
 }
 
@@ -85,7 +87,13 @@ double ck_tuning_progress_seconds_left(const CkTuningProgress *progress)
 void ck_tuning_progress_warn(const CkTuningProgress *progress, guint task, unsigned tries,
                              int64_t limit)
 {
-    ck_warn("%s failed on try %u of %" G_GINT64_FORMAT ": %s",
-            ck_tuning_task(progress->tuning, task)->name, tries, limit,
-            progress->tasks[task].reason ?: "no reason was recorded");
+    const CkTaskRecord *record = &progress->tasks[task];
+    const char *name = ck_tuning_task(progress->tuning, task)->name;
+    const char *reason = record->reason ?: "no reason was recorded";
+    if (record->never_started)
+        return;
+    if (record->repeats)
+        ck_warn("%s failed, and would again: %s", name, reason);
+    else
+        ck_warn("%s failed on try %u of %" G_GINT64_FORMAT ": %s", name, tries, limit, reason);
 }

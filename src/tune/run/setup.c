@@ -5,9 +5,6 @@
 #include "base/path.h"
 #include "format/yaml.h"
 #include "tune/run/place.h"
-#include "tune/split/task_files.h"
-
-#include <sys/stat.h>
 
 /* Long enough to outlast a `ck tune status` that is looking at the lock. */
 enum {
@@ -78,14 +75,11 @@ static bool check_same_split(const CkTuning *tuning, const CkSplitOptions *split
                    tuning->task_count ? tuning->task_count : tuning->task_size);
 }
 
-/* A crash of the machine can leave a new file empty. */
 static bool has_all_task_files(const CkTuning *tuning)
 {
-    for (guint i = 0; i < tuning->tasks->len; i++) {
-        g_autofree char *dir = ck_tuning_task_dir(tuning, "Tasks", i);
-        g_autofree char *path = g_strdup_printf("%s/%s.yaml", dir, ck_tuning_task(tuning, i)->name);
-        struct stat info;
-        if (stat(path, &info) != 0 || info.st_size == 0)
+    for (guint task = 0; task < tuning->tasks->len; task++) {
+        g_autofree char *path = ck_tuning_task_config(tuning, task);
+        if (ck_tuning_file_is_lost(path))
             return false;
     }
     return true;
@@ -115,11 +109,11 @@ static bool resume(CkTuningSetup *setup, const CkYamlDoc *config, const char *di
 /* The config's copy is written first, so a folder that has it holds a set-up that was cut short. */
 static bool check_folder_is_free(const char *dir, GError **error)
 {
-    static const char *const areas[] = {"Tasks", "Results", "Logs"};
+    static const char *const areas[] = {"Tasks", "Results", "Logs", CK_TUNE_JOB_SCRIPT};
     for (size_t i = 0; i < G_N_ELEMENTS(areas); i++)
         if (ck_dir_has(dir, areas[i]) && !ck_dir_has(dir, CK_TUNE_STATE_DIR "/config"))
             return ck_fail(error, CK_ERROR_FAILED,
-                           "%s has a %s folder that ck did not make\n"
+                           "%s has a %s that ck did not make\n"
                            "Use a new folder. 'ck tune merge' can merge the old results.",
                            dir, areas[i]);
     return true;
@@ -139,9 +133,12 @@ static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir
         tuning->task_size =
             split->task_size ? (unsigned)split->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
     tuning->makes_logic = setup->plan->makes_logic;
+    int group = 0;
     for (guint i = 0; i < setup->plan->tasks->len; i++) {
         const CkSplitTask *planned = ck_split_task(setup->plan, i);
-        const CkTuningTask task = {g_strdup(planned->name), planned->cost};
+        const CkSplitTask *before = ck_split_task(setup->plan, i ? i - 1 : 0);
+        group += planned->problem != before->problem || planned->group != before->group;
+        const CkTuningTask task = {g_strdup(planned->name), planned->cost, group};
         g_array_append_val(tuning->tasks, task);
     }
 
@@ -173,10 +170,28 @@ CkTuningSetup *ck_tuning_setup_new(const char *config_path, const char *dir,
     return g_steal_pointer(&setup);
 }
 
-static bool write_tasks(const CkTuningSetup *setup, GError **error)
+/* One that is there stays as it is: the user may have edited it. */
+static bool write_lost_tasks(const CkTuningSetup *setup, GError **error)
 {
-    g_autofree char *tasks = ck_tuning_path(setup->tuning, "Tasks");
-    return !setup->plan || ck_split_write_nested(setup->plan, tasks, error);
+    for (guint task = 0; setup->plan && task < setup->tuning->tasks->len; task++) {
+        g_autofree char *path = ck_tuning_task_config(setup->tuning, task);
+        if (setup->resumed && !ck_tuning_file_is_lost(path))
+            continue;
+        g_autofree char *dir = g_path_get_dirname(path);
+        g_autofree char *text = ck_split_task_text(setup->plan, task);
+        if (!ck_dir_make(dir, error) || !ck_file_write(path, text, -1, error))
+            return false;
+    }
+    return true;
+}
+
+static bool store_config(const CkTuningSetup *setup, GError **error)
+{
+    g_autofree char *copy = config_copy_path(setup->tuning);
+    g_autofree char *dir = g_path_get_dirname(copy);
+    if (!ck_dir_make(dir, error) || !ck_file_copy(setup->config_path, copy, error))
+        return false;
+    return ck_file_sync(copy, error) && ck_file_sync(dir, error);
 }
 
 static bool create(const CkTuningSetup *setup, GError **error)
@@ -186,25 +201,19 @@ static bool create(const CkTuningSetup *setup, GError **error)
         return ck_fail(error, CK_ERROR_FAILED,
                        "another ck has just begun a run in %s\nRun this again to resume it.",
                        tuning->dir);
-    g_autofree char *copy = config_copy_path(tuning);
-    g_autofree char *copy_dir = g_path_get_dirname(copy);
-    return ck_dir_make(copy_dir, error) && ck_file_copy(setup->config_path, copy, error) &&
-           write_tasks(setup, error) && ck_tuning_save(tuning, error);
-}
-
-static bool refresh(const CkTuningSetup *setup, GError **error)
-{
-    CkTuning *tuning = setup->tuning;
-    return (g_str_equal(tuning->home, tuning->dir) || ck_tuning_save(tuning, error)) &&
-           write_tasks(setup, error);
+    return store_config(setup, error) && write_lost_tasks(setup, error) &&
+           ck_tuning_save(tuning, error);
 }
 
 bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
 {
     g_autofree char *records = ck_tuning_state_path(setup->tuning, "tasks");
-    return ck_dir_make(records, error) &&
-           ck_tuning_lock(setup->tuning, LOCK_WAIT_SECONDS, &setup->lock, error) &&
-           (setup->resumed ? refresh : create)(setup, error);
+    if (!ck_dir_make(records, error) ||
+        !ck_tuning_lock(setup->tuning, LOCK_WAIT_SECONDS, &setup->lock, error))
+        return false;
+    if (!setup->resumed)
+        return create(setup, error);
+    return ck_tuning_refresh(setup->tuning, error) && write_lost_tasks(setup, error);
 }
 
 void ck_tuning_setup_free(CkTuningSetup *setup)

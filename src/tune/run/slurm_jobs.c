@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/signals.h"
-#include "base/text.h"
 #include "slurm/sbatch_options.h"
 #include "slurm/submit.h"
 #include "tune/run/batches.h"
@@ -11,12 +10,18 @@
 
 #include <sys/stat.h>
 
-#define SCRIPT "enqueueTask.sh"
-
 /* Every name reaches it as an argument, so none needs quoting. */
 static const char script[] = "#!/bin/sh\n"
                              "# Each job of this tuning run starts here, with its command.\n"
                              "exec \"$@\"\n";
+
+static bool copy_self(const char *self, off_t size, const char *copy, GError **error)
+{
+    struct stat info;
+    if (stat(copy, &info) == 0 && info.st_size == size)
+        return true;
+    return ck_file_copy(self, copy, error) && ck_file_sync(copy, error);
+}
 
 bool ck_tuning_slurm_prepare(const CkTuning *tuning, CkTuningOptions *options, GError **error)
 {
@@ -29,10 +34,12 @@ bool ck_tuning_slurm_prepare(const CkTuning *tuning, CkTuningOptions *options, G
                                                 (uintmax_t)info.st_size);
     ck_tuning_option_take(&options->program, g_build_filename(dir, "ck", NULL));
     g_autofree char *logs = ck_tuning_path(tuning, "Logs/SLURM");
-    g_autofree char *path = ck_tuning_path(tuning, SCRIPT);
-    return ck_dir_make(logs, error) && ck_dir_make(dir, error) &&
-           (ck_is_file(options->program) || ck_file_copy(self, options->program, error)) &&
-           ck_file_write(path, script, -1, error);
+    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_JOB_SCRIPT);
+    if (!ck_dir_make(logs, error) || !ck_dir_make(dir, error) ||
+        !copy_self(self, info.st_size, options->program, error))
+        return false;
+    /* The user may have added to the script, as to load a module. */
+    return !ck_tuning_file_is_lost(path) || ck_file_write(path, script, -1, error);
 }
 
 static void add_option(CkProc *sbatch, const char *name, const char *value)
@@ -67,7 +74,7 @@ static CkProc *new_job(const CkTuning *tuning, const CkTuningOptions *options, u
 
 static void add_command(CkProc *sbatch, const CkTuning *tuning, const CkTuningOptions *options)
 {
-    g_autofree char *path = ck_tuning_path(tuning, SCRIPT);
+    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_JOB_SCRIPT);
     ck_proc_add(sbatch, path, options->program, "tune-task", tuning->dir, NULL);
     add_option(sbatch, "run", ck_tuning_id(tuning));
 }

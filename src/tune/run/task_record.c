@@ -1,10 +1,13 @@
 #include "tune/run/task_record.h"
 
+#include "base/dry_run.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "format/json.h"
 
 #include <sys/stat.h>
+
+#define GIVEN_UP "given-up"
 
 enum {
     RECORD_FORMAT = 1
@@ -19,21 +22,22 @@ const char *ck_task_state_name(CkTaskState state)
 void ck_task_record_clear(CkTaskRecord *record)
 {
     g_free(record->host);
-    g_free(record->tuner);
-    g_free(record->commit);
+    ck_identity_clear(&record->tuner);
+    g_free(record->gpu);
+    g_clear_pointer(&record->missing_sizes, g_ptr_array_unref);
     g_free(record->reason);
     g_clear_pointer(&record->files, g_ptr_array_unref);
     *record = (CkTaskRecord){0};
 }
 
-static char *task_file(const CkTuning *tuning, guint task, const char *ending)
+char *ck_task_state_path(const CkTuning *tuning, guint task, const char *ending)
 {
     return ck_tuning_state_path(tuning, "tasks/%04u.%s", task, ending);
 }
 
 char *ck_task_lock_path(const CkTuning *tuning, guint task)
 {
-    return task_file(tuning, task, "lock");
+    return ck_task_state_path(tuning, task, "lock");
 }
 
 void ck_task_record_fail(CkTaskRecord *record, const char *format, ...)
@@ -45,6 +49,12 @@ void ck_task_record_fail(CkTaskRecord *record, const char *format, ...)
     va_end(args);
     record->state = CK_TASK_FAILED;
     record->never_started = false;
+}
+
+void ck_task_record_fail_unstarted(CkTaskRecord *record, const char *reason)
+{
+    ck_task_record_fail(record, "%s", reason);
+    record->never_started = true;
 }
 
 static int64_t file_size(const char *path)
@@ -68,12 +78,45 @@ static void read_files(const CkTuning *tuning, guint task, const CkJson *files,
     }
 }
 
-/* Leaves `*json` NULL when there is no such record, or a crash of the machine has left it empty. */
 static bool load(const CkTuning *tuning, guint task, const char *ending, CkJson **json,
                  GError **error)
 {
-    g_autofree char *path = task_file(tuning, task, ending);
-    return file_size(path) <= 0 || (*json = ck_json_load_stored(path, RECORD_FORMAT, error));
+    g_autofree char *path = ck_task_state_path(tuning, task, ending);
+    return ck_tuning_load_record(path, RECORD_FORMAT, json, error);
+}
+
+static char *given_up_path(const CkTuning *tuning, guint task)
+{
+    return ck_tuning_state_path(tuning, GIVEN_UP "/%04u.json", task);
+}
+
+static void read_given_up(const CkTuning *tuning, guint task, CkTaskRecord *record)
+{
+    g_autofree char *path = given_up_path(tuning, task);
+    g_autoptr(CkJson) json = ck_json_load_stored(path, RECORD_FORMAT, NULL);
+    const char *reason = ck_json_string(json, "reason");
+    if (!reason)
+        return;
+    ck_task_record_fail(record, "%s", reason);
+    record->never_started = ck_json_bool(json, "never_started");
+    record->repeats = true;
+}
+
+bool ck_task_record_give_up(const CkTuning *tuning, guint task, const char *reason,
+                            bool never_started, GError **error)
+{
+    g_autoptr(CkJson) json = ck_json_new_stored(RECORD_FORMAT);
+    ck_json_add_string(json, "reason", reason);
+    ck_json_add_bool(json, "never_started", never_started);
+    g_autofree char *dir = ck_tuning_state_path(tuning, GIVEN_UP);
+    g_autofree char *path = given_up_path(tuning, task);
+    return ck_dir_make(dir, error) && ck_json_save(json, path, error);
+}
+
+bool ck_task_records_try_again(const CkTuning *tuning, GError **error)
+{
+    g_autofree char *dir = ck_tuning_state_path(tuning, GIVEN_UP);
+    return ck_dry_run() || ck_remove_tree(dir, error);
 }
 
 bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error)
@@ -91,12 +134,15 @@ bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *recor
     record->started = ck_json_int(json, "started_us", 0);
     record->seconds = ck_json_double(json, "seconds", 0);
     record->host = g_strdup(ck_json_string(json, "host"));
-    record->tuner = g_strdup(ck_json_string(json, "tuner"));
-    record->commit = g_strdup(ck_json_string(json, "commit"));
+    record->tuner = ck_identity_read(json);
+    record->gpu = g_strdup(ck_json_string(json, "gpu"));
+    record->missing_sizes = ck_json_strings(json, "missing_sizes");
     record->reason = g_strdup(ck_json_string(json, "reason"));
     record->never_started = ck_json_bool(json, "never_started");
     if (record->state == CK_TASK_DONE)
         read_files(tuning, task, ck_json_get(json, "files"), record);
+    if (record->state == CK_TASK_WAITING || record->state == CK_TASK_FAILED)
+        read_given_up(tuning, task, record);
     return true;
 }
 
@@ -110,11 +156,13 @@ bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord
     ck_json_add_int(json, "started_us", record->started);
     ck_json_add_double(json, "seconds", record->seconds);
     ck_json_add_string(json, "host", record->host);
-    ck_json_add_string(json, "tuner", record->tuner);
-    ck_json_add_string(json, "commit", record->commit);
+    ck_identity_write(&record->tuner, json);
+    ck_json_add_string(json, "gpu", record->gpu);
     ck_json_add_string(json, "reason", record->reason);
     ck_json_add_bool(json, "never_started", record->never_started);
     const bool done = record->state == CK_TASK_DONE;
+    if (done)
+        ck_json_add_strings(json, "missing_sizes", record->missing_sizes);
     CkJson *files = ck_json_add_array(json, "files");
     for (guint i = 0; done && i < record->files->len; i++) {
         g_autofree char *name = g_path_get_basename(record->files->pdata[i]);
@@ -122,26 +170,6 @@ bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord
         ck_json_add_string(file, "name", name);
         ck_json_add_int(file, "bytes", file_size(record->files->pdata[i]));
     }
-    g_autofree char *path = task_file(tuning, task, done ? "done.json" : "json");
-    return ck_json_save(json, path, error);
-}
-
-bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **error)
-{
-    g_autofree char *path = task_file(tuning, task, "done.json");
-    return ck_remove_tree(path, error);
-}
-
-bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing, GError **error)
-{
-    for (guint i = 0; i < tuning->tasks->len; i++) {
-        g_auto(CkTaskRecord) record = {0};
-        if (!ck_task_record_read(tuning, i, &record, error))
-            return false;
-        if (record.state == CK_TASK_DONE)
-            g_ptr_array_extend_and_steal(files, g_steal_pointer(&record.files));
-        else
-            g_ptr_array_add(missing, g_strdup(ck_tuning_task(tuning, i)->name));
-    }
-    return true;
+    g_autofree char *path = ck_task_state_path(tuning, task, done ? "done.json" : "json");
+    return done ? ck_tuning_store(json, path, error) : ck_json_save(json, path, error);
 }

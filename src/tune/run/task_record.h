@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tune/run/folder.h"
+#include "tune/run/identity.h"
 
 #include <stdint.h>
 
@@ -27,11 +28,13 @@ typedef struct {
     int64_t started;  /* microseconds since 1970 */
     double seconds;
     char *host;
-    char *tuner; /* and `commit`, as in the options that it ran under */
-    char *commit;
-    char *reason;       /* why it failed */
-    bool never_started; /* it failed without being tried */
-    GPtrArray *files;   /* once done: the paths of its logic files */
+    CkTunerIdentity tuner;
+    char *gpu;                /* its model; NULL when unknown */
+    char *reason;             /* why it failed */
+    bool never_started;       /* it failed without being tried */
+    bool repeats;             /* another try would fail alike */
+    GPtrArray *files;         /* once done: the paths of its logic files */
+    GPtrArray *missing_sizes; /* and those of its sizes that they lack, as "[64, 64, 1, 64]" */
 } CkTaskRecord;
 
 void ck_task_record_clear(CkTaskRecord *record);
@@ -44,15 +47,16 @@ bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord
                           GError **error);
 /* Makes the record that of a failure. */
 void ck_task_record_fail(CkTaskRecord *record, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Before a new attempt: drops the record of a success whose files no longer hold. */
-bool ck_task_record_forget_success(const CkTuning *tuning, guint task, GError **error);
+void ck_task_record_fail_unstarted(CkTaskRecord *record, const char *reason);
 
+/* Says that the task need not be tried, or tried again, until the tuning is next started. */
+bool ck_task_record_give_up(const CkTuning *tuning, guint task, const char *reason,
+                            bool never_started, GError **error);
+bool ck_task_records_try_again(const CkTuning *tuning, GError **error);
+
+/* A file of the task's in .ck/tasks/. The caller frees the path. */
+char *ck_task_state_path(const CkTuning *tuning, guint task, const char *ending);
 /* The lock that an attempt holds while it runs. The caller frees the path. */
 char *ck_task_lock_path(const CkTuning *tuning, guint task);
 
 const char *ck_task_state_name(CkTaskState state);
-
-/* Appends the paths of the finished tasks' logic files to `files`, in task order, and the names of
- * all other tasks to `missing`. Both arrays own their strings. */
-bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing,
-                       GError **error);

@@ -1,11 +1,10 @@
 #include "tune/run/tuner.h"
 
+#include "base/lock.h"
 #include "base/message.h"
 #include "base/proc.h"
 #include "base/text.h"
-#include "project/git.h"
-
-#include <sys/stat.h>
+#include "tune/run/outcome.h"
 
 #define ID_PREFIX "sha256:"
 
@@ -22,46 +21,32 @@ static char *commit_of_image(const CkTuningOptions *options)
     return is_commit ? g_strdup(g_strchomp(label)) : NULL;
 }
 
-/* Without reading gigabytes, and the same after a move. */
-static char *describe_file(const char *path)
-{
-    struct stat info = {0};
-    stat(path, &info);
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(info.st_mtime);
-    g_autofree char *written = time ? g_date_time_format_iso8601(time) : g_strdup("?");
-    return g_strdup_printf("image file of %jd bytes from %s", (intmax_t)info.st_size, written);
-}
-
 void ck_tuner_identify(CkTuningOptions *options)
 {
     const char *id = options->image_id;
+    ck_identity_clear(&options->tuner);
     if (options->runtime == CK_RUNTIME_NONE) {
-        ck_tuning_option_take(&options->tuner, g_strdup(options->tensile));
-        ck_tuning_option_take(&options->commit, ck_git_commit_of(options->tensile));
+        options->tuner = ck_identity_of_program(options->tensile, options->client);
     } else if (id) { /* as both engines show it */
         id += g_str_has_prefix(id, ID_PREFIX) ? strlen(ID_PREFIX) : 0;
-        ck_tuning_option_take(&options->tuner, g_strdup_printf("image %.12s", id));
-        ck_tuning_option_take(&options->commit, commit_of_image(options));
+        options->tuner =
+            (CkTunerIdentity){g_strdup_printf("image %.12s", id), commit_of_image(options),
+                              g_strconcat("image:", id, NULL)};
     } else {
-        ck_tuning_option_take(&options->tuner, describe_file(options->image));
-        ck_tuning_option_take(&options->commit, NULL);
+        options->tuner = ck_identity_of_image_file(options->image);
     }
 }
 
-void ck_tuner_look_again(CkTuningOptions *options)
+CkTunerIdentity ck_tuner_look_again(const CkTuningOptions *options)
 {
     if (options->runtime == CK_RUNTIME_NONE) {
-        char *commit = ck_git_commit_of(options->tensile);
-        if (commit) /* a node may have no git */
-            ck_tuning_option_take(&options->commit, commit);
-    } else if (g_strcmp0(options->image, options->image_file) == 0) {
-        ck_tuning_option_take(&options->tuner, describe_file(options->image));
+        CkTunerIdentity now = ck_identity_of_program(options->tensile, options->client);
+        now.commit = now.commit ?: g_strdup(options->tuner.commit); /* a node may have no git */
+        return now;
     }
-}
-
-static char *describe(const char *tuner, const char *commit)
-{
-    return commit ? g_strdup_printf("%s (commit %.12s)", tuner, commit) : g_strdup(tuner);
+    if (g_strcmp0(options->image, options->image_file) == 0)
+        return ck_identity_of_image_file(options->image);
+    return ck_identity_copy(&options->tuner);
 }
 
 GPtrArray *ck_tuners_describe(const CkTuningProgress *progress)
@@ -70,9 +55,10 @@ GPtrArray *ck_tuners_describe(const CkTuningProgress *progress)
     g_autofree guint *counts = g_new0(guint, progress->tuning->tasks->len);
     for (guint task = 0; task < progress->tuning->tasks->len; task++) {
         const CkTaskRecord *record = &progress->tasks[task];
-        if (!record->tuner || (record->state != CK_TASK_DONE && record->state != CK_TASK_RUNNING))
+        if (!record->tuner.name ||
+            (record->state != CK_TASK_DONE && record->state != CK_TASK_RUNNING))
             continue;
-        g_autofree char *name = describe(record->tuner, record->commit);
+        g_autofree char *name = ck_identity_describe(&record->tuner);
         guint index = names->len;
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, &index))
             g_ptr_array_add(names, g_steal_pointer(&name));
@@ -85,18 +71,53 @@ GPtrArray *ck_tuners_describe(const CkTuningProgress *progress)
     return lines;
 }
 
-void ck_tuner_warn_of_change(const CkTuningProgress *progress, const CkTuningOptions *options)
+/* A task that recorded no end may be at work on some node, or have got as far as its result. */
+static bool is_kept(const CkTuningProgress *progress, guint task)
 {
-    g_autofree char *now = describe(options->tuner, options->commit);
-    g_autofree char *own_line = g_strconcat(now, ": ", NULL);
+    if (progress->tasks[task].state != CK_TASK_RUNNING)
+        return progress->tasks[task].state == CK_TASK_DONE;
+    g_autofree char *lock = ck_task_lock_path(progress->tuning, task);
+    if (ck_lock_is_held(lock))
+        return true;
+    g_auto(CkTaskRecord) outcome = {0};
+    ck_outcome_check(progress->tuning, task, &outcome);
+    return outcome.state == CK_TASK_DONE;
+}
+
+/* The first release let a tuning mix versions. Such a tuning may go on with any of them. */
+static const char *find_change(const CkTuningProgress *progress, const CkTunerIdentity *now)
+{
+    const char *change = NULL;
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
+        const CkTunerIdentity *used = &progress->tasks[task].tuner;
+        if (!used->name || !is_kept(progress, task))
+            continue;
+        change = ck_identity_difference(used, now);
+        if (!change)
+            return NULL;
+    }
+    return change;
+}
+
+bool ck_tuner_check_same(const CkTuningProgress *progress, const CkTuningOptions *options,
+                         GError **error)
+{
+    const char *change = find_change(progress, &options->tuner);
+    if (!change)
+        return true;
+    g_autofree char *now = g_str_equal(change, "Tensile") ? ck_identity_describe(&options->tuner)
+                                                          : g_strdup(options->client ?: "none");
     g_autoptr(GPtrArray) lines = ck_tuners_describe(progress);
-    if (lines->len == 0 || (lines->len == 1 && g_str_has_prefix(lines->pdata[0], own_line)))
-        return;
     g_autofree char *list = ck_strings_join(lines, "\n  ");
-    const bool all_done =
-        ck_tuning_progress_count(progress, CK_TASK_DONE) == progress->tuning->tasks->len;
-    ck_warn("Tensile has changed during this run: it is now %s\n"
-            "The tasks so far ran with:\n  %s\n%s To tune all with this one, use a new folder.",
-            now, list,
-            all_done ? "None is run again." : "They are kept, so the result will mix versions.");
+    g_autofree char *facts = g_strdup_printf(
+        "%s has changed during this run: it is now %s\nThe tasks so far ran with:\n  %s", change,
+        now, list);
+    if (ck_tuning_progress_count(progress, CK_TASK_DONE) < progress->tuning->tasks->len)
+        return ck_fail(
+            error, CK_ERROR_FAILED,
+            "%s\nTheir speeds cannot be compared with its speeds. Resume with what they had, or "
+            "use a new folder.",
+            facts);
+    ck_warn("%s\nNone is run again. To tune all with this one, use a new folder.", facts);
+    return true;
 }

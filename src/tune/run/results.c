@@ -1,0 +1,105 @@
+#include "tune/run/results.h"
+
+#include "tune/run/sizes.h"
+
+/* Tensile names a logic file after its problem type. */
+static const char *problem_type_of(const CkTaskRecord *record)
+{
+    const bool has_logic = record->state == CK_TASK_DONE && record->files->len > 0;
+    return has_logic ? strrchr(record->files->pdata[0], '/') : NULL;
+}
+
+static bool add_sizes_of_type(const CkTuningProgress *progress, const char *type, GHashTable *sizes,
+                              GError **error)
+{
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
+        if (g_strcmp0(problem_type_of(&progress->tasks[task]), type) != 0)
+            continue;
+        g_autoptr(CkLogic) logic = ck_logic_load(progress->tasks[task].files->pdata[0], error);
+        if (!logic)
+            return false;
+        ck_sizes_add_logic(sizes, logic);
+    }
+    return true;
+}
+
+bool ck_results_find_missing(CkTuningProgress *progress, GError **error)
+{
+    g_array_set_size(progress->missing_sizes, 0);
+    g_autoptr(GHashTable) types =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
+        const CkTaskRecord *record = &progress->tasks[task];
+        const char *type = problem_type_of(record);
+        if (!type || record->missing_sizes->len == 0)
+            continue;
+        GHashTable *known = g_hash_table_lookup(types, type);
+        if (!known) {
+            g_hash_table_insert(types, (void *)type, known = ck_sizes_new());
+            if (!add_sizes_of_type(progress, type, known, error))
+                return false;
+        }
+        for (guint i = 0; i < record->missing_sizes->len; i++) {
+            const CkMissingSize missing = {task, record->missing_sizes->pdata[i]};
+            if (g_hash_table_add(known, g_strdup(missing.size)))
+                g_array_append_val(progress->missing_sizes, missing);
+        }
+    }
+    return true;
+}
+
+static bool fail_mixed(const CkTuning *tuning, guint first, guint second, const char *what,
+                       GError **error)
+{
+    const char *name = ck_tuning_task(tuning, second)->name;
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "the speeds of %s and %s cannot be compared: %s was not the same\n"
+                   "Move Results/%s away, and 'ck tune run' does that task again.",
+                   ck_tuning_task(tuning, first)->name, name, what, name);
+}
+
+/* Tasks are kept from mixing as they begin. This holds even where one slipped through. */
+static bool check_comparable(const CkTuningProgress *progress, GError **error)
+{
+    const CkTaskRecord *tasks = progress->tasks;
+    const CkTaskRecord *with_tuner = NULL;
+    const CkTaskRecord *with_gpu = NULL;
+    for (guint task = 0; task < progress->tuning->tasks->len; task++) {
+        const CkTaskRecord *record = &tasks[task];
+        if (record->state != CK_TASK_DONE || !record->tuner.source)
+            continue;
+        with_tuner = with_tuner ?: record;
+        const char *difference = ck_identity_difference(&with_tuner->tuner, &record->tuner);
+        if (difference)
+            return fail_mixed(progress->tuning, (guint)(with_tuner - tasks), task, difference,
+                              error);
+        if (!record->gpu)
+            continue;
+        with_gpu = with_gpu ?: record;
+        if (!g_str_equal(with_gpu->gpu, record->gpu))
+            return fail_mixed(progress->tuning, (guint)(with_gpu - tasks), task, "the model of GPU",
+                              error);
+    }
+    return true;
+}
+
+bool ck_tuning_results(const CkTuning *tuning, GPtrArray *files, GPtrArray *missing_tasks,
+                       GPtrArray *missing_sizes, GError **error)
+{
+    g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(tuning);
+    if (!ck_tuning_progress_read(progress, error) || !check_comparable(progress, error))
+        return false;
+    if (!ck_results_find_missing(progress, error))
+        return false;
+    for (guint i = 0; i < progress->missing_sizes->len; i++)
+        g_ptr_array_add(missing_sizes,
+                        g_strdup(g_array_index(progress->missing_sizes, CkMissingSize, i).size));
+    for (guint task = 0; task < tuning->tasks->len; task++) {
+        CkTaskRecord *record = &progress->tasks[task];
+        if (record->state == CK_TASK_DONE)
+            g_ptr_array_extend_and_steal(files, g_steal_pointer(&record->files));
+        else
+            g_ptr_array_add(missing_tasks, g_strdup(ck_tuning_task(tuning, task)->name));
+    }
+    return true;
+}

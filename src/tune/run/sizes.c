@@ -1,0 +1,130 @@
+#include "tune/run/sizes.h"
+
+#include "base/text.h"
+
+enum {
+    LEADING_DIMENSIONS = 4,
+    UNBATCHED_INDICES = 3,
+    MOST_INDICES = 32,
+    /* More than any tuning can measure in one task. */
+    MOST_SIZES = 1000000,
+};
+
+typedef struct {
+    GHashTable *known;
+    GPtrArray *missing;
+    size_t indices; /* numbers in a size; 0 when no row shows it */
+    guint budget;
+    int64_t numbers[MOST_INDICES];
+} Search;
+
+GHashTable *ck_sizes_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static char *format_size(const int64_t *numbers, size_t count)
+{
+    GString *text = g_string_new("[");
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? ", " : "", numbers[i]);
+    return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+static char *format_list(const CkYaml *list, size_t count)
+{
+    int64_t numbers[MOST_INDICES];
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = ck_yaml_int(ck_yaml_at(list, i), NULL, 0);
+    return format_size(numbers, count);
+}
+
+static size_t count_indices(const CkLogic *logic, const CkYaml *size)
+{
+    const size_t length = MIN(ck_yaml_length(size), MOST_INDICES);
+    const bool padded =
+        ck_logic_is_trimmable(logic) && length >= UNBATCHED_INDICES + LEADING_DIMENSIONS;
+    return padded ? length - LEADING_DIMENSIONS : length;
+}
+
+void ck_sizes_add_logic(GHashTable *sizes, const CkLogic *logic)
+{
+    for (guint i = 0; i < logic->rows->len; i++) {
+        const CkYaml *size = g_array_index(logic->rows, CkLogicRow, i).size;
+        g_hash_table_add(sizes, format_list(size, count_indices(logic, size)));
+    }
+}
+
+static void expect(Search *search, char *size)
+{
+    if (g_hash_table_add(search->known, g_strdup(size)))
+        g_ptr_array_add(search->missing, size);
+    else
+        g_free(size);
+}
+
+/* An item of a range is [value], [low, high], [low, step, high] or [low, step, growth, high]; or
+ * the number of the index that it follows. Items that are left out follow the first. */
+static void expect_range(Search *search, const CkYaml *range, size_t index, size_t count)
+{
+    if (index == count) {
+        search->budget--;
+        expect(search, format_size(search->numbers, count));
+        return;
+    }
+    const CkYaml *item = ck_yaml_at(range, index);
+    const size_t length = ck_yaml_length(item);
+    if (length == 0) {
+        const int64_t followed = ck_yaml_int(item, NULL, 0);
+        /* Tensile gives an index that follows a later one the value of the size before. */
+        if (followed < 0 || followed >= (int64_t)index)
+            return;
+        search->numbers[index] = search->numbers[followed];
+        expect_range(search, range, index + 1, count);
+        return;
+    }
+    int64_t value = ck_yaml_int(ck_yaml_at(item, 0), NULL, 0);
+    int64_t step = length == 1 ? 1 : ck_yaml_int(ck_yaml_at(item, length > 2), NULL, 0);
+    const int64_t growth = length == 4 ? ck_yaml_int(ck_yaml_at(item, 2), NULL, 0) : 0;
+    const int64_t high = ck_yaml_int(ck_yaml_at(item, length - 1), NULL, 0);
+    for (guint steps = 0; search->budget > 0 && steps < MOST_SIZES; steps++) {
+        const guint budget = search->budget;
+        search->numbers[index] = value;
+        expect_range(search, range, index + 1, count);
+        if (search->budget == budget || __builtin_add_overflow(value, step, &value) ||
+            value > high || __builtin_add_overflow(step, growth, &step))
+            return;
+    }
+}
+
+static void expect_entry(Search *search, const CkYaml *entry, const CkLogic *logic,
+                         bool expands_ranges)
+{
+    const CkYaml *exact = ck_yaml_get(entry, "Exact");
+    exact = ck_yaml_get(exact, "sizes") ?: exact;
+    const size_t count = search->indices ?: count_indices(logic, exact);
+    if (ck_yaml_is(exact, CK_YAML_LIST) && ck_yaml_length(exact) >= count)
+        expect(search, format_list(exact, count));
+    const CkYaml *range = ck_yaml_get(entry, "Range");
+    if (expands_ranges && ck_yaml_length(range) > 0)
+        expect_range(search, range, 0, search->indices ?: count_indices(logic, range));
+}
+
+GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic)
+{
+    g_autoptr(GHashTable) known = ck_sizes_new();
+    Search search = {known, ck_strings_new(), .budget = MOST_SIZES};
+    if (logic->kind != CK_LOGIC_TABLE)
+        return search.missing;
+    ck_sizes_add_logic(known, logic);
+    if (logic->rows->len > 0)
+        search.indices = count_indices(logic, g_array_index(logic->rows, CkLogicRow, 0).size);
+    const CkYaml *expand = ck_yaml_get(ck_yaml_get(config, "GlobalParameters"), "ExpandRanges");
+    const CkYaml *group = ck_yaml_at(ck_yaml_at(ck_yaml_get(config, "BenchmarkProblems"), 0), 1);
+    const CkYaml *entries =
+        ck_yaml_get(ck_yaml_at(ck_yaml_get(group, "BenchmarkFinalParameters"), 0), "ProblemSizes");
+    for (size_t i = 0; i < ck_yaml_length(entries); i++)
+        expect_entry(&search, ck_yaml_at(entries, i), logic,
+                     !expand || ck_yaml_truthy(expand, NULL));
+    return search.missing;
+}

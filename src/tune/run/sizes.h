@@ -1,0 +1,14 @@
+/* The sizes that a task was to tune, against those in its logic. Tensile leaves a size out, and
+ * still succeeds, when no kernel could run it. A size is written "[64, 64, 1, 64]", without its
+ * leading dimensions, which Tensile may raise. */
+#pragma once
+
+#include "format/yaml.h"
+#include "tune/logic/logic.h"
+
+/* An empty set of sizes. */
+GHashTable *ck_sizes_new(void);
+void ck_sizes_add_logic(GHashTable *sizes, const CkLogic *logic);
+
+/* The sizes of `config`, a task's, that `logic` has no row for. */
+GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic);
