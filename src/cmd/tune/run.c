@@ -87,7 +87,8 @@ static bool run_run(CkContext *context, GError **error)
     if (!ck_split_options_read(args, &split, error))
         return false;
     g_autoptr(CkTuningSetup) setup =
-        ck_tuning_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split, error);
+        ck_tuning_setup_new(ck_args_operand(args, 0), ck_args_operand(args, 1), &split,
+                            ck_args_has(args, "amend"), error);
     if (!setup)
         return false;
     g_autoptr(CkTuningOptions) options = ck_tune_read_options(context, setup->tuning, error);
@@ -131,6 +132,8 @@ static const CkOption options[] = {
     {.name = "jobs", .value = "N", .letter = 'j', .help = "As --throttle"},
     {.name = "retries", .value = "N", .help = "Try a failed task N more times (default: 2)"},
     {.name = "timeout", .value = "TIME", .help = "Fail a task that runs longer, as 90, 30m or 2h"},
+    {.name = "amend",
+     .help = "Go on with a changed config, keeping the tasks that it does not alter"},
     {.name = "detach", .help = "Return once under way; retries and the merge still happen"},
     {.name = "slurm", .help = "Run the tasks as Slurm job arrays"},
     {.name = "local", .help = "Resume a Slurm run on this machine"},
@@ -147,7 +150,7 @@ static const CkOption options[] = {
      .value = "SECONDS",
      .help = "Time between looks at Slurm (default: 2, growing to 30)"},
     CK_MERGE_OPTIONS,
-    {.name = "partial", .help = "Merge the finished tasks even when others failed"},
+    {.name = "partial", .help = "Merge the results even when tasks failed or sizes are missing"},
     {0},
 };
 

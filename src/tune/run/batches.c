@@ -13,9 +13,17 @@ enum {
     BATCH_FORMAT = 1
 };
 
+/* The lists hold positions, which an amendment changes. */
+static char *lists_dir(const CkTuning *tuning)
+{
+    return tuning->amendments ? ck_tuning_state_path(tuning, "batches-%u", tuning->amendments)
+                              : ck_tuning_state_path(tuning, "batches");
+}
+
 static char *list_path(const CkTuning *tuning, unsigned batch)
 {
-    return ck_tuning_state_path(tuning, "batches/%06u.json", batch);
+    g_autofree char *dir = lists_dir(tuning);
+    return g_strdup_printf("%s/%06u.json", dir, batch);
 }
 
 /* `avoided` may be NULL. */
@@ -85,7 +93,7 @@ CkBatches *ck_batches_load(const CkTuning *tuning, unsigned first_counted, GErro
         .arrays = ck_strings_new(),
         .continuations = ck_strings_new(),
     };
-    g_autofree char *dir = ck_tuning_state_path(tuning, "batches");
+    g_autofree char *dir = lists_dir(tuning);
     g_autoptr(GPtrArray) names = ck_is_dir(dir) ? ck_dir_list(dir, error) : ck_strings_new();
     if (!names)
         return NULL;

@@ -73,6 +73,8 @@ static bool take_stock(CkTuningSetup *setup, const CkTuningOptions *options,
                        CkTuningProgress *progress, GError **error)
 {
     const CkTuning *tuning = setup->tuning;
+    if (setup->before && !ck_control_check_no_jobs(setup->before, NULL, error))
+        return false;
     if (!ck_tuning_setup_claim(setup, error) || !ck_control_check_no_jobs(tuning, options, error))
         return false;
     if (!ck_tuning_progress_read(progress, error))

@@ -18,7 +18,9 @@
 #define BRIEF CK_TUNE_STATE_DIR "/brief.json"
 
 enum {
-    MANIFEST_FORMAT = 1,
+    FIRST_FORMAT =
+        1, /* which serves until an amendment, so that the jobs of an older ck can go on */
+    MANIFEST_FORMAT = 2,
     GONE = -1
 };
 
@@ -114,6 +116,7 @@ static bool read_facts(CkTuning *tuning, const CkJson *json)
     if (tuning->ids->len != ck_json_length(ck_json_get(json, "ids")))
         return false;
     tuning->config = g_strdup(ck_json_string(json, "config"));
+    tuning->amendments = (unsigned)ck_json_int(json, "amendments", 0);
     tuning->task_size = (unsigned)ck_json_int(json, "task_size", 0);
     tuning->task_count = (unsigned)ck_json_int(json, "task_count", 0);
     tuning->makes_logic = ck_json_bool(json, "makes_logic");
@@ -130,6 +133,7 @@ static bool read_manifest(CkTuning *tuning, const CkJson *json)
             .name = g_strdup(ck_json_string(item, "name")),
             .cost = ck_json_double(item, "cost", 1),
             .group = (int)ck_json_int(item, "group", -1),
+            .number = (unsigned)ck_json_int(item, "number", (int64_t)i),
         };
         g_array_append_val(tuning->tasks, task);
         if (!is_file_name(task.name))
@@ -164,10 +168,18 @@ void ck_tuning_name_task(CkTuning *tuning, guint task)
     CkTuningTask *entry = &g_array_index(tuning->tasks, CkTuningTask, task);
     if (entry->name)
         return;
+    unsigned number = task;
+    const CkJson *jumps = ck_json_get(tuning->brief, "jumps");
+    for (size_t i = 0; i < ck_json_length(jumps); i++) {
+        const unsigned position = (unsigned)ck_json_int(ck_json_at(jumps, i), "position", 0);
+        if (position <= task)
+            number = (unsigned)ck_json_int(ck_json_at(jumps, i), "number", 0) + (task - position);
+    }
     *entry = (CkTuningTask){
-        .name = g_strdup_printf("%s%04u", ck_json_string(tuning->brief, "stem"), task),
+        .name = g_strdup_printf("%s%04u", ck_json_string(tuning->brief, "stem"), number),
         .cost = 1,
         .group = -1,
+        .number = number,
     };
 }
 
@@ -198,7 +210,8 @@ CkTuning *ck_tuning_open(const char *dir, GError **error)
 
 static CkJson *new_manifest(const CkTuning *tuning)
 {
-    CkJson *json = ck_json_new_stored(MANIFEST_FORMAT);
+    CkJson *json = ck_json_new_stored(tuning->amendments ? MANIFEST_FORMAT : FIRST_FORMAT);
+    ck_json_add_int(json, "amendments", tuning->amendments);
     ck_json_add_string(json, "dir", tuning->dir);
     ck_json_add_strings(json, "ids", tuning->ids);
     ck_json_add_string(json, "config", tuning->config);
@@ -224,6 +237,16 @@ static bool save_brief(const CkTuning *tuning, GError **error)
     g_autofree char *stem = ck_tuning_task_stem(tuning);
     ck_json_add_string(json, "stem", stem);
     ck_json_add_int(json, "count", tuning->tasks->len);
+    CkJson *jumps = ck_json_add_array(json, "jumps"); /* where the numbers do not count on */
+    for (guint task = 0, next = 0; task < tuning->tasks->len; task++) {
+        const unsigned number = ck_tuning_task(tuning, task)->number;
+        if (number != next) {
+            CkJson *jump = ck_json_add_object(jumps, NULL);
+            ck_json_add_int(jump, "position", task);
+            ck_json_add_int(jump, "number", number);
+        }
+        next = number + 1;
+    }
     g_autofree char *path = ck_tuning_path(tuning, BRIEF);
     return ck_tuning_store(json, path, error);
 }
@@ -237,6 +260,7 @@ bool ck_tuning_save(CkTuning *tuning, GError **error)
         ck_json_add_string(item, "name", ck_tuning_task(tuning, i)->name);
         ck_json_add_double(item, "cost", ck_tuning_task(tuning, i)->cost);
         ck_json_add_int(item, "group", ck_tuning_task(tuning, i)->group);
+        ck_json_add_int(item, "number", ck_tuning_task(tuning, i)->number);
     }
     g_autofree char *path = ck_tuning_path(tuning, MANIFEST);
     if (!ck_tuning_store(json, path, error))

@@ -14,11 +14,13 @@
 
 typedef struct {
     char *name;
-    double cost; /* an estimate, relative to the other tasks */
-    int group;   /* equal in tasks that differ only in their sizes; -1 when unknown */
+    double cost;     /* an estimate, relative to the other tasks */
+    int group;       /* equal in tasks that differ only in their sizes; -1 when unknown */
+    unsigned number; /* in its name, and its records' names: its position, until an amendment */
 } CkTuningTask;
 
-/* What is settled when a tuning is created. Only a new path changes any of it: see place.h. */
+/* What is settled when a tuning is created. Only a new path (place.h) or an amendment (amend.h)
+ * changes any of it. */
 typedef struct {
     char *dir;            /* absolute */
     char *home;           /* what `dir` was when the tuning was last saved */
@@ -29,6 +31,7 @@ typedef struct {
     unsigned task_count;  /* --tasks, or 0 */
     bool makes_logic;     /* the config has LibraryLogic */
     bool allows_failures; /* the config turns ExitOnFails off */
+    unsigned amendments;  /* of its config, so far */
     GArray *tasks;        /* of CkTuningTask */
     CkJson *brief;        /* private */
 } CkTuning;

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "format/yaml.h"
+#include "tune/run/amend.h"
 #include "tune/run/place.h"
 
 /* Long enough to outlast a `ck tune status` that is looking at the lock. */
@@ -13,7 +14,9 @@ enum {
 
 static char *config_copy_path(const CkTuning *tuning)
 {
-    return ck_tuning_state_path(tuning, "config/%s", tuning->config);
+    return tuning->amendments
+               ? ck_tuning_state_path(tuning, "config-%u/%s", tuning->amendments, tuning->config)
+               : ck_tuning_state_path(tuning, "config/%s", tuning->config);
 }
 
 /* Appends to `path` the way down to the first difference between unequal nodes. */
@@ -58,8 +61,8 @@ static bool check_same_config(const CkTuning *tuning, const CkYamlDoc *config, G
     describe_difference(original->root, config->root, difference);
     return ck_fail(error, CK_ERROR_FAILED,
                    "the config %s has changed since the run in %s began: %s\n"
-                   "Results of different configs are never mixed. Use a new folder, or resume with "
-                   "the original: %s",
+                   "Add --amend to go on with it, keeping the tasks that it does not alter. Or "
+                   "resume with the original: %s",
                    config->name, tuning->dir, difference->str, copy);
 }
 
@@ -96,16 +99,6 @@ static bool plan_again(CkTuningSetup *setup, GError **error)
                                    "%s/Tasks lacks files that cannot be made again", tuning->dir));
 }
 
-static bool resume(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
-                   const CkSplitOptions *split, GError **error)
-{
-    setup->resumed = true;
-    setup->tuning = ck_tuning_open_here(dir, error);
-    return setup->tuning && check_same_config(setup->tuning, config, error) &&
-           check_same_split(setup->tuning, split, error) &&
-           (has_all_task_files(setup->tuning) || plan_again(setup, error));
-}
-
 /* The config's copy is written first, so a folder that has it holds a set-up that was cut short. */
 static bool check_folder_is_free(const char *dir, GError **error)
 {
@@ -119,13 +112,11 @@ static bool check_folder_is_free(const char *dir, GError **error)
     return true;
 }
 
-static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
-                  const CkSplitOptions *split, GError **error)
+/* From `setup->plan`. */
+static CkTuning *new_tuning(const CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
+                            const CkSplitOptions *split)
 {
-    setup->plan = ck_split_plan(setup->config_path, split, error);
-    if (!setup->plan || !check_folder_is_free(dir, error))
-        return false;
-    CkTuning *tuning = setup->tuning = ck_tuning_new(dir);
+    CkTuning *tuning = ck_tuning_new(dir);
     g_ptr_array_add(tuning->ids, g_strdup_printf("%08x", g_random_int()));
     tuning->config = g_path_get_basename(setup->config_path);
     tuning->task_count = (unsigned)split->tasks;
@@ -138,7 +129,7 @@ static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir
         const CkSplitTask *planned = ck_split_task(setup->plan, i);
         const CkSplitTask *before = ck_split_task(setup->plan, i ? i - 1 : 0);
         group += planned->problem != before->problem || planned->group != before->group;
-        const CkTuningTask task = {g_strdup(planned->name), planned->cost, group};
+        const CkTuningTask task = {g_strdup(planned->name), planned->cost, group, i};
         g_array_append_val(tuning->tasks, task);
     }
 
@@ -149,17 +140,62 @@ static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir
         ck_warn("%s has no LibraryLogic, so its tasks will leave nothing to merge", config->name);
     if (ck_yaml_int(globals, "Device", 0) > 0)
         ck_warn("%s sets Device, but each task sees one GPU, as device 0", config->name);
+    return tuning;
+}
+
+static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
+                  const CkSplitOptions *split, GError **error)
+{
+    setup->plan = ck_split_plan(setup->config_path, split, error);
+    if (!setup->plan || !check_folder_is_free(dir, error))
+        return false;
+    setup->tuning = new_tuning(setup, config, dir, split);
     return true;
 }
 
+static bool amend(CkTuningSetup *setup, const CkYamlDoc *config, GError **error)
+{
+    const CkSplitOptions split = {setup->tuning->task_size, setup->tuning->task_count};
+    setup->plan = ck_split_plan(setup->config_path, &split, error);
+    if (!setup->plan)
+        return false;
+    setup->before = setup->tuning;
+    setup->tuning = new_tuning(setup, config, setup->before->dir, &split);
+    setup->tuning->amendments = setup->before->amendments + 1;
+    const guint unaltered = ck_amend_name_tasks(setup->before, setup->plan, setup->tuning->tasks);
+    ck_note("The config leaves %u of the %u tasks as they were, and has %u new", unaltered,
+            setup->before->tasks->len, setup->tuning->tasks->len - unaltered);
+    return true;
+}
+
+static bool resume(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir,
+                   const CkSplitOptions *split, bool may_amend, GError **error)
+{
+    setup->resumed = true;
+    setup->tuning = ck_tuning_open_here(dir, error);
+    if (!setup->tuning || !check_same_split(setup->tuning, split, error))
+        return false;
+    /* Without the config's copy, the tasks' own files still show what they were. */
+    g_autofree char *copy = config_copy_path(setup->tuning);
+    may_amend |= ck_tuning_file_is_lost(copy);
+    if (!check_same_config(setup->tuning, config, may_amend ? NULL : error))
+        return may_amend && amend(setup, config, error);
+    return has_all_task_files(setup->tuning) || plan_again(setup, error);
+}
+
 CkTuningSetup *ck_tuning_setup_new(const char *config_path, const char *dir,
-                                   const CkSplitOptions *split, GError **error)
+                                   const CkSplitOptions *split, bool may_amend, GError **error)
 {
     g_autoptr(CkTuningSetup) setup = g_new0(CkTuningSetup, 1);
     setup->lock = -1;
     setup->config_path = g_strdup(config_path);
     g_autoptr(CkYamlDoc) config = ck_yaml_load(config_path, error);
-    if (!config || !(ck_tuning_is_folder(dir) ? resume : begin)(setup, config, dir, split, error))
+    if (!config)
+        return NULL;
+    const bool planned = ck_tuning_is_folder(dir)
+                             ? resume(setup, config, dir, split, may_amend, error)
+                             : begin(setup, config, dir, split, error);
+    if (!planned)
         return NULL;
     /* Paths are stored as JSON, which holds nothing else. */
     if (!g_utf8_validate(setup->tuning->dir, -1, NULL) ||
@@ -194,15 +230,23 @@ static bool store_config(const CkTuningSetup *setup, GError **error)
     return ck_file_sync(copy, error) && ck_file_sync(dir, error);
 }
 
+/* Saving the tuning comes last, and is what makes a new or amended one count. */
 static bool create(const CkTuningSetup *setup, GError **error)
 {
-    CkTuning *tuning = setup->tuning;
-    if (ck_tuning_is_folder(tuning->dir))
-        return ck_fail(error, CK_ERROR_FAILED,
-                       "another ck has just begun a run in %s\nRun this again to resume it.",
-                       tuning->dir);
     return store_config(setup, error) && write_lost_tasks(setup, error) &&
-           ck_tuning_save(tuning, error);
+           ck_tuning_save(setup->tuning, error);
+}
+
+static bool check_not_overtaken(const CkTuningSetup *setup, GError **error)
+{
+    const CkTuning *seen = setup->before ?: setup->tuning;
+    if (!ck_tuning_is_folder(seen->dir))
+        return true;
+    g_autoptr(CkTuning) now = setup->resumed ? ck_tuning_open(seen->dir, NULL) : NULL;
+    return (now && now->amendments == seen->amendments) ||
+           ck_fail(error, CK_ERROR_FAILED,
+                   "another ck has just begun or amended a run in %s\nRun this again to resume it.",
+                   seen->dir);
 }
 
 bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
@@ -211,7 +255,9 @@ bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
     if (!ck_dir_make(records, error) ||
         !ck_tuning_lock(setup->tuning, LOCK_WAIT_SECONDS, &setup->lock, error))
         return false;
-    if (!setup->resumed)
+    if (!check_not_overtaken(setup, error))
+        return false;
+    if (!setup->resumed || setup->before)
         return create(setup, error);
     return ck_tuning_refresh(setup->tuning, error) && write_lost_tasks(setup, error);
 }
@@ -219,6 +265,7 @@ bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
 void ck_tuning_setup_free(CkTuningSetup *setup)
 {
     g_clear_pointer(&setup->tuning, ck_tuning_free);
+    g_clear_pointer(&setup->before, ck_tuning_free);
     g_clear_pointer(&setup->plan, ck_split_plan_free);
     g_free(setup->config_path);
     ck_fd_close(&setup->lock);

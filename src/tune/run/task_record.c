@@ -32,7 +32,8 @@ void ck_task_record_clear(CkTaskRecord *record)
 
 char *ck_task_state_path(const CkTuning *tuning, guint task, const char *ending)
 {
-    return ck_tuning_state_path(tuning, "tasks/%04u.%s", task, ending);
+    return ck_tuning_state_path(tuning, "tasks/%04u.%s", ck_tuning_task(tuning, task)->number,
+                                ending);
 }
 
 char *ck_task_lock_path(const CkTuning *tuning, guint task)
