@@ -105,3 +105,9 @@ no_containers() {
 run_is() {
     [[ $(ck tune status --json "$1" | jq -r .state) == "$2" ]]
 }
+
+# task_dies NNNN LINE...: on every attempt, with those lines in the middle of its log.
+task_dies() {
+    task_does "$1" die die die die
+    printf '%s\n' "${@:2}" >"$CONTROL/$1.says"
+}

@@ -108,7 +108,7 @@ has_container() {
     wait_until no_containers
 }
 
-@test "resuming says so when the image was rebuilt under the same name" {
+@test "resuming is refused when the image was rebuilt under the same name" {
     prepare 4
     local image=localhost/rebuilt:test first second old new
     cp -R "$TUNER_SOURCE" source
@@ -126,14 +126,14 @@ has_container() {
 
     read -r new second < <(rebuild)
     run ck tune run gemm.yaml "$OUT"
-    assert_success
+    assert_status 1
     assert_contains "Tensile has changed during this run: it is now image $new (commit ${second:0:12})"
     assert_contains "image $old (commit ${first:0:12}): 3 tasks"
-    assert_contains 'will mix versions'
+    ck tune run gemm.yaml "$OUT" --image "$old" "--container-arg=--volume=$CONTROL:/control"
     run ck tune status "$OUT"
-    assert_matches "image $old .*: 3 tasks.*image $new .*: 1 task"
+    assert_matches "image $old .*: 4 tasks"
     run ck tune status "$OUT" --json
-    assert_jq '.tasks[0, 3] | "\(.tuner) \(.commit)"' "image $old $first"$'\n'"image $new $second"
+    assert_jq '.tasks[3] | "\(.tuner) \(.commit)"' "image $old $first"
 }
 
 @test "an image with no commit is known by its id alone" {
@@ -150,7 +150,7 @@ has_container() {
     assert_jq '.tasks[0] | [.state, .commit]' '["done",null]'
 }
 
-@test "resuming says so when an image file was replaced, but not when it was only moved" {
+@test "resuming says so when an image file was replaced, but not when it was only moved or copied" {
     prepare 2
     cp "$FILE_SCRATCH/tuner.tar.gz" first.tar.gz
     touch -d '2020-01-02 03:04:05 UTC' first.tar.gz
@@ -159,7 +159,10 @@ has_container() {
     run "${RUN[@]}" --image moved.tar.gz
     assert_success
     assert_lacks 'has changed'
-    cp "$FILE_SCRATCH/tuner.tar.gz" moved.tar.gz
+    cp "$FILE_SCRATCH/tuner.tar.gz" copied.tar.gz
+    run -0 "${RUN[@]}" --image copied.tar.gz
+    assert_lacks 'has changed'
+    echo >>copied.tar.gz
     run ck tune run gemm.yaml "$OUT"
     assert_success
     assert_matches 'has changed.*bytes from 2020-01-02T03:04:05Z: 2 tasks.*None is run again'

@@ -190,7 +190,7 @@ setup() {
     assert_each_finished_once 6
 }
 
-@test "resuming says so when Tensile's checkout is at another commit" {
+@test "resuming is refused when Tensile's checkout is at another commit" {
     cp -R "$TUNER_SOURCE" source
     git init -q source
     git -C source add -A
@@ -198,13 +198,15 @@ setup() {
     task_does 0005 fail
     run ck tune run gemm.yaml out --task-size 1 --tensile source --retries 0
     git -C source commit -q --allow-empty -m second
-    run ck tune run gemm.yaml out
-    assert_success
+    run -1 ck tune run gemm.yaml out
     assert_contains "it is now $SCRATCH/source/Tensile/bin/Tensile (commit $(git -C source rev-parse --short=12 HEAD))"
     assert_contains "(commit $(git -C source rev-parse --short=12 HEAD~)): 5 tasks"
+    assert_equal "$(starts_of 0005)" 1
+    git -C source checkout -q HEAD~
+    ck tune run gemm.yaml out
 }
 
-@test "a task records the commit that it ran, when the checkout moves on during the run" {
+@test "no task runs on a checkout that has moved on during the run" {
     cp -R "$TUNER_SOURCE" source
     git init -q source
     git -C source add -A
@@ -216,7 +218,9 @@ setup() {
     git -C source commit -q --allow-empty -m second
     touch "$CONTROL/go"
     await_background
-    assert_success
+    assert_status 1
+    assert_contains 'Tensile has changed since the run was started'
+    assert_equal "$(wc -l <"$CONTROL/started")" 1
     run ck tune status out --json
     assert_jq '.tasks[0, 1].commit' "$(git -C source rev-parse HEAD~ HEAD)"
 }
@@ -319,12 +323,14 @@ start_run_and_kill_every_ck() {
     assert_each_finished_once 6
 }
 
-@test "of killed tasks, only those that are kept count in the warning about versions" {
+@test "of killed tasks, only those that are kept count in the refusal of another Tensile" {
     cp -R "$TUNER_SOURCE" other
+    echo '# changed' >>other/Tensile/bin/Tensile
     start_run_and_kill_every_ck
-    run -0 ck tune run gemm.yaml out --tensile other
-    assert_contains 'Resuming: 1 of 6 tasks'
+    run -1 ck tune run gemm.yaml out --tensile other
     assert_contains $': 1 task\n'
+    run -0 "${RUN[@]}"
+    assert_contains 'Resuming: 1 of 6 tasks'
 }
 
 @test "a detached run can be watched, cancelled and resumed" {

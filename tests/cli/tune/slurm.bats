@@ -12,15 +12,22 @@ setup_file() {
     docker_start busybox
     apptainer_start
     user_create
-    slurm_start MaxArraySize=25 'NodeName=n3 NodeAddr=127.0.0.1 State=FUTURE'
+    slurm_start MaxArraySize=25 'NodeName=n3 NodeAddr=127.0.0.1 State=FUTURE' \
+        'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP'
     tune_build_image
 }
 
+# prepare COUNT [FOLDER]
 prepare() {
     tune_setup "$1"
     at_exit slurm_cancel_jobs
-    OUT="it's a \"run\", 100%j: out"
+    OUT=${2:-"it's a \"run\", 100%j: out"}
     RUN=(ck tune run gemm.yaml "$OUT" --task-size 1 --slurm --poll 0.5)
+}
+
+# Outside a container, Tensile takes fewer characters in a path.
+prepare_native() {
+    prepare "$1" 100%j:out,@=
     NATIVE=("${RUN[@]}" --tensile "$TUNER_SOURCE")
 }
 
@@ -117,7 +124,7 @@ survives_disturbances() {
 }
 
 @test "a broken node does not use up the retries" {
-    prepare 4
+    prepare_native 4
     stand_before sbatch "echo \"\$*\" >>$SCRATCH/calls"
     touch "$CONTROL/broken-n2"
     task_does 0000 wait
@@ -131,7 +138,7 @@ survives_disturbances() {
 }
 
 @test "a broken node does not use up the retries when no other node has taken a task" {
-    prepare 2
+    prepare_native 2
     touch "$CONTROL/broken-n1"
     local other_job
     other_job=$(sbatch --parsable --nodelist n2 --gres gpu:2 --wrap 'sleep 600')
@@ -147,7 +154,7 @@ survives_disturbances() {
 }
 
 @test "a task that has failed on every node goes back to the earliest, in a detached run too" {
-    prepare 2
+    prepare_native 2
     stand_before sbatch "echo \"\$*\" >>$SCRATCH/calls"
     task_does 0000 fail fail fail
     "${NATIVE[@]}" --retries 3 --detach
@@ -158,7 +165,7 @@ survives_disturbances() {
 }
 
 @test "on the only node that serves, a task is still retried" {
-    prepare 2
+    prepare_native 2
     scontrol update NodeName=n2 State=DRAIN Reason=test
     at_exit slurm_node_up n2
     task_does 0000 fail
@@ -167,7 +174,7 @@ survives_disturbances() {
 }
 
 @test "Slurm is polled once per interval, however many tasks there are" {
-    prepare 30
+    prepare_native 30
     local program began polls
     for program in squeue sacct scontrol sinfo; do
         stand_before "$program" "echo $program >>$SCRATCH/calls"
@@ -180,7 +187,7 @@ survives_disturbances() {
 }
 
 @test "a detached run retries and merges by itself, within a submit limit" {
-    prepare 8
+    prepare_native 8
     limit_submissions 7
     task_does 0000 wait
     task_does 0001 fail
@@ -197,7 +204,7 @@ survives_disturbances() {
 }
 
 @test "an attached run tops the queue up as a submit limit allows" {
-    prepare 8
+    prepare_native 8
     limit_submissions 3
     run "${NATIVE[@]}"
     assert_success
@@ -206,19 +213,22 @@ survives_disturbances() {
 }
 
 @test "the options reach Slurm, and the throttle holds across arrays" {
-    prepare 30
+    prepare_native 30
     ROCR_VISIBLE_DEVICES=7 CK_SLURM_ACCOUNT=tuners run --separate-stderr "${NATIVE[@]}" --dry-run \
         -p gpu --time 5 --throttle 2 --sbatch '--comment "a b"' -- --nice=1
     assert_success
-    assert_matches "^env -u ROCR_VISIBLE_DEVICES sbatch .*--partition=gpu --account=tuners --time=5 --gres=gpu:1 --comment 'a b' --nice=1 .*--array=0-24%2 " "${lines[0]}"
+    assert_matches "^env -u ROCR_VISIBLE_DEVICES sbatch .*--partition=gpu --account=tuners --time=5 --comment 'a b' --nice=1 --gres=gpu:1 .*--array=0-24%2 " "${lines[0]}"
     assert_contains '--array=0-4%2 --dependency=afterany:JOB' "${lines[1]}"
     [ ! -e "$OUT" ]
     run "${NATIVE[@]}" -p absent
     assert_failure
     assert_contains 'invalid partition'
-    run "${NATIVE[@]}" -- --clusters=other
+    run "${NATIVE[@]}" -- --clusters=one,other
     assert_status 1
-    assert_contains 'cannot follow jobs submitted with --clusters'
+    assert_contains "cannot be spread over the clusters 'one,other'"
+    run -1 "${NATIVE[@]}" --sbatch -OQ
+    assert_contains 'cannot follow jobs submitted with -OQ'
+    slurm_queue_is_empty
 }
 
 @test "a node loads the image, and cancel leaves no job and no container" {
@@ -240,7 +250,7 @@ survives_disturbances() {
 }
 
 @test "a cancelled task has not failed, even when its tuner is the first to die" {
-    prepare 2
+    prepare_native 2
     task_does 0000 hang
     "${NATIVE[@]}" --detach --throttle 1
     wait_until is_hanging 0000
@@ -257,7 +267,7 @@ survives_disturbances() {
 }
 
 @test "a copied folder leaves the original's jobs alone, and a moved one can cancel them" {
-    prepare 2
+    prepare_native 2
     task_does 0000 hang
     task_does 0001 hang
     "${NATIVE[@]}" --detach
@@ -302,7 +312,7 @@ survives_disturbances() {
 }
 
 @test "the jobs of a folder that was moved away leave the run that took its place alone" {
-    prepare 4
+    prepare_native 4
     task_does 0000 wait
     "${NATIVE[@]}" --detach --throttle 1
     wait_until has_started 0000
@@ -316,7 +326,7 @@ survives_disturbances() {
 }
 
 @test "queued jobs of a folder that was moved away leave the run that took its place alone" {
-    prepare 2
+    prepare_native 2
     "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
     rm -r "$OUT"
     task_does 0000 fail
@@ -328,7 +338,7 @@ survives_disturbances() {
 }
 
 @test "a folder that is reached by another path is the same run, with the same jobs" {
-    prepare 2
+    prepare_native 2
     task_does 0000 wait
     task_does 0001 wait
     "${NATIVE[@]}" --detach
@@ -347,7 +357,7 @@ survives_disturbances() {
 }
 
 @test "a task uses the GPU that Slurm gave it" {
-    prepare 4
+    prepare_native 4
     add_amd_gpus 4
     local task
     for task in 0000 0001 0002 0003; do
@@ -378,7 +388,7 @@ survives_disturbances() {
     stand_before squeue "
         echo >>$SCRATCH/calls
         case \$(wc -l <$SCRATCH/calls) in 2 | 3) echo 'Unable to contact slurm controller' >&2 && exit 1 ;; esac"
-    run ck tune run gemm.yaml 'back\slash' --task-size 1 --slurm --poll 0.3 --tensile "$TUNER_SOURCE"
+    run ck tune run gemm.yaml 'back\slash' --task-size 1 --slurm --poll 0.3 "--container-arg=--volume=$CONTROL:/control"
     assert_success
     assert_contains 'Unable to contact'
     assert_equal "$(wc -l <"$CONTROL/started")" 2
@@ -403,4 +413,135 @@ END
     assert_contains "--container-image=$SCRATCH/tuner.sqsh"
     assert_matches $'--container-mounts=[^ ,:]+:/TaskDir,[^ ,:]+:/ResultDir,[^ ,:]+:/LogDir\n'
     assert_equal "${output##*$'\n'}" /Tensile/bin/run.sh
+}
+
+@test "under Pyxis, srun passes on none of the host's paths" {
+    prepare 2
+    # The real srun, less Pyxis's options, shows what a container would be given.
+    mkdir bin
+    cat >bin/srun <<END
+#!/bin/bash
+for arg; do [[ \$arg != --export=* ]] || $(command -v srun) "\$arg" /usr/bin/env >$SCRATCH/seen; done
+exit 1
+END
+    chmod +x bin/srun
+    touch tuner.sqsh
+    PATH=$SCRATCH/bin:$PATH PYTHONPATH=/host LD_LIBRARY_PATH=/host CPATH=/host ENROOT_TEMP_PATH=/e MINE=1 \
+        run -1 "${RUN[@]}" --image tuner.sqsh --retries 0 --throttle 1 --container-arg=--container-env=MINE
+    output=$(<seen)
+    assert_lacks =/host
+    assert_contains ENROOT_TEMP_PATH=/e
+    assert_contains MINE=1
+    assert_contains SLURM_JOB_ID=
+}
+
+@test "the user's SBATCH variables win over the defaults" {
+    prepare_native 2
+    SBATCH_GRES=gpu:mi300x:2 SBATCH_REQUEUE=1 SBATCH_OUTPUT=$SCRATCH/mine-%j.out \
+        "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
+    run scontrol show job "$(squeue -h -o '%F %j' | grep -v next | cut -d' ' -f1)"
+    assert_matches 'gres.gpu:mi300x:2'
+    assert_contains Requeue=1
+    assert_contains "StdOut=$SCRATCH/mine-"
+}
+
+@test "a job that can never start fails the run with Slurm's reason, and corrected options resume it" {
+    prepare_native 2
+    run -1 "${NATIVE[@]}" -p short --time 60
+    assert_matches 'Slurm will never start job [0-9]+: PartitionTimeLimit'
+    wait_until slurm_queue_is_empty
+    run ck tune status "$OUT" --json
+    assert_jq '[.state, (.tasks[].reason | endswith("PartitionTimeLimit"))]' '["failed",true,true]'
+    "${NATIVE[@]}" -p short --time 5
+    assert_each_finished_once 2
+}
+
+@test "a detached run whose jobs can no longer start has failed, and is resumed without them" {
+    prepare_native 2
+    "${NATIVE[@]}" --detach -p short --time 10 --sbatch=--begin=now+1hour
+    squeue -h -o '%F %j' | grep -v next | cut -d' ' -f1 | xargs -I ID scontrol update JobId=ID TimeLimit=60 StartTime=now
+    run -1 ck tune status "$OUT" --watch
+    assert_contains PartitionTimeLimit
+    "${NATIVE[@]}" --retries 0
+    assert_each_finished_once 2
+}
+
+@test "held and suspended jobs are not running, and a hold is reported" {
+    prepare_native 2
+    task_does 0000 wait wait
+    task_does 0001 wait
+    in_background "${NATIVE[@]}" --retries 0 --sbatch=--requeue
+    wait_until has_started 0000
+    wait_until has_started 0001
+    local array
+    array=$(squeue -h -o %F | sort -u)
+    scontrol requeuehold State=SpecialExit "${array}_0"
+    scontrol suspend "${array}_1"
+    wait_until was_reported 'the job of 1 task is held'
+    run ck tune status "$OUT" --json
+    assert_jq '[.running, .held, .queued, .queue_reason]' '[0,1,1,"SUSPENDED"]'
+    touch "$CONTROL/go"
+    scontrol resume "${array}_1"
+    scontrol release "${array}_0"
+    scontrol update "JobId=${array}_0" StartTime=now
+    await_background
+    assert_success
+}
+
+@test "an sbatch that times out ends no run and doubles no task, whether or not Slurm heard it" {
+    prepare_native 2
+    stand_before sbatch "
+        echo >>$SCRATCH/calls
+        calls=\$(wc -l <$SCRATCH/calls)
+        ((calls != 2)) || $(command -v sbatch) \"\$@\" >/dev/null
+        echo 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation' >&2
+        exit 1"
+    "${NATIVE[@]}" --retries 0
+    assert_equal "$(wc -l <calls) $(wc -l <"$CONTROL/started")" '2 2'
+}
+
+@test "jobs on another cluster are followed there, from any shell" {
+    prepare_native 2
+    # A second cluster needs accounting. These stand for commands that reach Slurm only by its name.
+    local program
+    for program in sbatch squeue scontrol scancel; do
+        stand_before "$program" "[[ \$1 == --clusters=far ]] && shift || exit 1"
+    done
+    task_does 0000 hang
+    SBATCH_CLUSTERS=far "${NATIVE[@]}" --detach --throttle 1
+    wait_until is_hanging 0000
+    SLURM_CLUSTERS=elsewhere run ck tune status "$OUT" --json
+    assert_jq '[.running, .queued]' '[1,1]'
+    run -1 "${NATIVE[@]}"
+    assert_contains 'still has Slurm jobs on the cluster far'
+    ck tune cancel "$OUT"
+    rm -r bin
+    hash -r
+    slurm_queue_is_empty
+}
+
+@test "a fault in the config takes its group's jobs out of the queue" {
+    prepare_native 8
+    task_dies 0000 'Invalid parameter name: DepthV'
+    run -1 "${NATIVE[@]}" --throttle 1
+    assert_contains '3 tasks were not started'
+    assert_equal "$(cut -d' ' -f1 "$CONTROL/started" | xargs)" '0000 0004 0005 0006 0007'
+    sed -i 's/DepthU: \[8\]/DepthU: [4]/' gemm.yaml
+    run -0 "${NATIVE[@]}" --amend
+    assert_contains 'Resuming: 4 of 8 tasks'
+    assert_same_as_undisturbed "$OUT"
+}
+
+@test "a task that Slurm puts on another model of GPU does not tune there" {
+    prepare_native 2
+    add_amd_gpu 90402 1216
+    add_amd_gpu 90402 320
+    task_does 0000 wait
+    task_does 0001 wait
+    in_background "${NATIVE[@]}" --sbatch=--nodelist=n1 --retries 0
+    wait_until was_reported 'but the run is on a gfx942 with'
+    touch "$CONTROL/go"
+    await_background
+    assert_status 1
+    assert_equal "$(wc -l <"$CONTROL/started")" 1
 }
