@@ -8,6 +8,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "format/json.h"
+#include "format/yaml.h"
 #include "tune/run/attempt.h"
 #include "tune/run/batches.h"
 #include "tune/run/cluster.h"
@@ -121,6 +122,35 @@ static bool record_merge(const CkTuning *tuning, const CkMergeSummary *summary, 
         if (!ck_file_sync(g_array_index(summary->files, CkMergedFile, i).path, error))
             return false;
     return ck_tuning_store(json, path, error);
+}
+
+static bool is_written(const CkMergeSummary *summary, const char *path)
+{
+    for (guint i = 0; i < summary->files->len; i++)
+        if (ck_same_file(g_array_index(summary->files, CkMergedFile, i).path, path))
+            return true;
+    return false;
+}
+
+/* After an amendment the last merge may have files that this one has not. Those that the user has
+ * changed stay. */
+static bool remove_outdated(const char *final, const CkJson *last_merge,
+                            const CkMergeSummary *summary, GError **error)
+{
+    g_autoptr(GPtrArray) names = ck_json_strings(last_merge, "files");
+    g_autoptr(GPtrArray) checksums = ck_json_strings(last_merge, "checksums");
+    for (guint i = 0; i < MIN(names->len, checksums->len); i++) {
+        g_autofree char *path = g_build_filename(final, names->pdata[i], NULL);
+        if (strchr(names->pdata[i], '/') || is_written(summary, path))
+            continue;
+        size_t length = 0;
+        g_autofree char *text = ck_file_read(path, CK_YAML_MAX_FILE_BYTES, &length, NULL);
+        g_autofree char *checksum =
+            text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, (gssize)length) : NULL;
+        if (g_strcmp0(checksum, checksums->pdata[i]) == 0 && !ck_remove_tree(path, error))
+            return false;
+    }
+    return true;
 }
 
 static bool has_merged_files(const CkTuning *tuning)
@@ -298,6 +328,10 @@ bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
     g_autoptr(CkJson) record = ck_json_load_stored(record_path, FINAL_FORMAT, NULL);
     g_autoptr(GPtrArray) checksums = ck_json_strings(record, "checksums");
     *summary = ck_merge_tasks(files, final, &options->merge, checksums, error);
-    return *summary && record_merge(tuning, *summary, error) &&
+    if (!*summary)
+        return false;
+    if (tuning->amendments && !remove_outdated(final, record, *summary, error))
+        return false;
+    return record_merge(tuning, *summary, error) &&
            ck_tuning_mark(tuning, CK_MARK_MERGED, whole, error);
 }

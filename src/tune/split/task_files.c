@@ -72,15 +72,6 @@ static bool write_flat(const CkSplitPlan *plan, const char *dir, guint index, GE
     return write_task(path, text, error);
 }
 
-static bool write_nested(const CkSplitPlan *plan, const char *dir, guint index, GError **error)
-{
-    const char *name = ck_split_task(plan, index)->name;
-    g_autofree char *folder = g_build_filename(dir, name, NULL);
-    g_autofree char *path = g_strconcat(folder, "/", name, ".yaml", NULL);
-    g_autofree char *text = ck_split_task_text(plan, index);
-    return ck_dir_make(folder, error) && write_task(path, text, error);
-}
-
 typedef bool TaskStep(const CkSplitPlan *plan, const char *dir, guint index, GError **error);
 
 static bool for_each_task(const CkSplitPlan *plan, const char *dir, TaskStep *step, GError **error)
@@ -91,11 +82,6 @@ static bool for_each_task(const CkSplitPlan *plan, const char *dir, TaskStep *st
         done++;
     ck_signals_release();
     return done == plan->tasks->len;
-}
-
-bool ck_split_write_nested(const CkSplitPlan *plan, const char *dir, GError **error)
-{
-    return ck_dry_run() || for_each_task(plan, dir, write_nested, error);
 }
 
 static bool is_past_last_task(const CkSplitPlan *plan, const char *name)

@@ -3,9 +3,6 @@
 
 #include "tune/split/split.h"
 
-/* DIR/<task>/<task>.yaml, as in a tuning's own Tasks folder. */
-bool ck_split_write_nested(const CkSplitPlan *plan, const char *dir, GError **error);
-
 /* DIR/<task><extension>. The caller frees it. */
 char *ck_split_task_path(const CkSplitPlan *plan, const char *dir, guint index);
 

@@ -10,6 +10,11 @@ setup() {
     RUN=(ck tune run gemm.yaml out --task-size 1 --tensile "$TUNER_SOURCE")
 }
 
+# gpu_is_busy INDEX PERCENT
+gpu_is_busy() {
+    machine_file "/sys/class/drm/renderD$((128 + 8 * $1))/device/gpu_busy_percent" "$2"
+}
+
 tear() {
     local file
     for file; do
@@ -81,6 +86,17 @@ tear() {
     ck tune run gemm.yaml out
     assert_equal "$(starts_of 0002) $(starts_of 0005) $(wc -l <"$CONTROL/started")" '2 2 8'
     diff -r undisturbed/Results/Final out/Results/Final
+}
+
+@test "--amend leaves no merged file of a problem type that is gone" {
+    cp -R "$TUNER_SOURCE" source
+    # shellcheck disable=SC2016 # for the tuner
+    echo '! grep -q "DataType: h" "$config" || mv "$output"/3_*/*.yaml "$output/3_LibraryLogic/half.yaml"' \
+        >>source/Tensile/bin/Tensile
+    ck tune run gemm.yaml out --tensile source
+    sed -i 's/DataType: s/DataType: h/' gemm.yaml
+    ck tune run gemm.yaml out --amend
+    assert_equal "$(ls out/Results/Final)" half.yaml
 }
 
 @test "whatever a power cut tears, the run resumes, and only a torn result is measured again" {
@@ -171,12 +187,12 @@ tear() {
 }
 
 @test "tasks go to idle GPUs, and the run says why it has none" {
-    amd_gpu_use 0 90
-    amd_gpu_use 1 0
+    gpu_is_busy 0 90
+    gpu_is_busy 1 0
     "${RUN[@]}"
     assert_equal "$(cut -d' ' -f2 "$CONTROL/started" | sort -u)" 1
     rm -r out
-    amd_gpu_use 1 80
+    gpu_is_busy 1 80
     CK_GPU_WAIT=0 run -1 "${RUN[@]}"
     assert_contains 'GPU 1 is busy with another program (80%)'
     assert_equal "$(wc -l <"$CONTROL/started")" 4
@@ -194,11 +210,11 @@ tear() {
 }
 
 @test "a task that was measured beside another program does not count, and is measured again" {
-    amd_gpu_use 0 0
+    gpu_is_busy 0 0
     task_does 0000 wait
     in_background "${RUN[@]}" -j 1
     wait_until has_started 0000
-    amd_gpu_use 0 95
+    gpu_is_busy 0 95
     touch "$CONTROL/go"
     await_background
     assert_success
