@@ -100,7 +100,7 @@ slurm_queue_is_empty() {
 }
 
 slurm_cancel_jobs() {
-    scancel --quiet --partition gpu && wait_until slurm_queue_is_empty
+    squeue --noheader --format %F | sort -u | xargs -r scancel --quiet && wait_until slurm_queue_is_empty
 }
 
 slurm_stop() {

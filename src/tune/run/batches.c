@@ -173,6 +173,8 @@ static void place_job(CkBatches *batches, const CkSlurmJob *slurm_job, const cha
     if (g_str_equal(ending, CONTINUATION)) {
         if (slurm_job->phase == CK_SLURM_PENDING || slurm_job->phase == CK_SLURM_HELD)
             ck_strings_add_once(batches->continuations, slurm_job->id);
+        batches->continuation_waits |= slurm_job->phase == CK_SLURM_PENDING &&
+                                       ck_slurm_job_prospect(slurm_job) != CK_SLURM_NEVER_STARTS;
         batches->continuation_running |=
             slurm_job->phase == CK_SLURM_RUNNING || slurm_job->phase == CK_SLURM_OTHER;
         return;
@@ -211,7 +213,7 @@ bool ck_batches_poll(CkBatches *batches, const char *cluster, GError **error)
     g_ptr_array_set_size(batches->live, 0);
     g_ptr_array_set_size(batches->arrays, 0);
     g_ptr_array_set_size(batches->continuations, 0);
-    batches->pending = batches->continuation_running = false;
+    batches->pending = batches->continuation_running = batches->continuation_waits = false;
     for (guint i = 0; i < batches->tuning->tasks->len; i++)
         batches->tasks[i].slurm_job = NULL;
     for (guint i = 0; i < queue->jobs->len; i++) {

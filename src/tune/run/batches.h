@@ -28,6 +28,7 @@ typedef struct {
     GPtrArray *continuations; /* and the waiting jobs that carry on a detached tuning */
     bool pending;             /* some task waits in the queue */
     bool continuation_running;
+    bool continuation_waits; /* and is neither held nor unable to start */
 } CkBatches;
 
 CkBatches *ck_batches_load(const CkTuning *tuning, unsigned first_counted, GError **error);

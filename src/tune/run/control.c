@@ -82,7 +82,7 @@ static bool look_at_slurm(CkTuningProgress *progress, const char *cluster, bool 
         show_ended_jobs(batches, progress, ck_tuning_marked(tuning, CK_MARK_CANCELLED));
     }
     const bool stuck = show_stuck_jobs(batches, progress);
-    *attended |= (batches->continuations->len > 0 && !stuck) || batches->continuation_running;
+    *attended |= (batches->continuation_waits && !stuck) || batches->continuation_running;
     return true;
 }
 

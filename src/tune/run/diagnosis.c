@@ -50,12 +50,15 @@ CkDiagnosis ck_diagnose_log(const char *path)
         /* A traceback quotes the source that raises an error, and a warning ends nothing. */
         if (g_str_has_prefix(line, "    ") || strstr(line, "WARNING") || strstr(line, "Warning"))
             continue;
-        for (size_t i = 0; i < best; i++) {
+        /* Of a chain of exceptions, the last says most. Of other messages, the first does. */
+        const size_t candidates = best == G_N_ELEMENTS(rules) - 1 ? best + 1 : best;
+        for (size_t i = 0; i < candidates; i++) {
             if (!g_regex_match(patterns->pdata[i], line, 0, NULL))
                 continue;
             best = i;
             g_free(diagnosis.message);
             diagnosis = (CkDiagnosis){rules[i].fault, ck_ellipsize(g_strchug(line), MESSAGE_WIDTH)};
+            break;
         }
     }
     return diagnosis;

@@ -76,6 +76,7 @@ run_examples() {
     run_examples docs/reference/tuning.md
     cp -r runs/sgemm/Results/Final shipped
     run_examples docs/reference/tuning-files.md
+    run_examples docs/guides/tuning.md
 }
 
 @test "the examples of merging run" {

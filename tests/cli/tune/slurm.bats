@@ -458,8 +458,10 @@ END
 
 @test "a detached run whose jobs can no longer start has failed, and is resumed without them" {
     prepare_native 2
-    "${NATIVE[@]}" --detach -p short --time 10 --sbatch=--begin=now+1hour
-    squeue -h -o '%F %j' | grep -v next | cut -d' ' -f1 | xargs -I ID scontrol update JobId=ID TimeLimit=60 StartTime=now
+    scontrol update PartitionName=short State=DOWN
+    at_exit scontrol update PartitionName=short State=UP MaxTime=10
+    "${NATIVE[@]}" --detach -p short --time 10
+    scontrol update PartitionName=short State=UP MaxTime=5
     run -1 ck tune status "$OUT" --watch
     assert_contains PartitionTimeLimit
     "${NATIVE[@]}" --retries 0
