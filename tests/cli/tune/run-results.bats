@@ -10,11 +10,6 @@ setup() {
     RUN=(ck tune run gemm.yaml out --task-size 1 --tensile "$TUNER_SOURCE")
 }
 
-# gpu_is_busy INDEX PERCENT
-gpu_is_busy() {
-    machine_file "/sys/class/drm/renderD$((128 + 8 * $1))/device/gpu_busy_percent" "$2"
-}
-
 tear() {
     local file
     for file; do
@@ -187,12 +182,12 @@ tear() {
 }
 
 @test "tasks go to idle GPUs, and the run says why it has none" {
-    gpu_is_busy 0 90
-    gpu_is_busy 1 0
+    amd_gpu_use 0 90
+    amd_gpu_use 1 0
     "${RUN[@]}"
     assert_equal "$(cut -d' ' -f2 "$CONTROL/started" | sort -u)" 1
     rm -r out
-    gpu_is_busy 1 80
+    amd_gpu_use 1 80
     CK_GPU_WAIT=0 run -1 "${RUN[@]}"
     assert_contains 'GPU 1 is busy with another program (80%)'
     assert_equal "$(wc -l <"$CONTROL/started")" 4
@@ -210,11 +205,11 @@ tear() {
 }
 
 @test "a task that was measured beside another program does not count, and is measured again" {
-    gpu_is_busy 0 0
+    amd_gpu_use 0 0
     task_does 0000 wait
     in_background "${RUN[@]}" -j 1
     wait_until has_started 0000
-    gpu_is_busy 0 95
+    amd_gpu_use 0 95
     touch "$CONTROL/go"
     await_background
     assert_success
