@@ -429,7 +429,7 @@ END
     PATH=$SCRATCH/bin:$PATH PYTHONPATH=/host LD_LIBRARY_PATH=/host CPATH=/host ENROOT_TEMP_PATH=/e MINE=1 \
         run -1 "${RUN[@]}" --image tuner.sqsh --retries 0 --throttle 1 --container-arg=--container-env=MINE
     output=$(<seen)
-    assert_lacks =/host
+    assert_lacks '=/host'
     assert_contains ENROOT_TEMP_PATH=/e
     assert_contains MINE=1
     assert_contains SLURM_JOB_ID=
