@@ -115,10 +115,15 @@ static void check_memory(const CkDoctor *doctor)
 }
 
 /* Adds a finding when the tree is built for none of the visible GPUs. */
-static bool check_architectures(const CkDoctor *doctor, GHashTable *cache)
+static bool check_architectures(const CkDoctor *doctor, const CkTree *tree)
 {
+    char *lists[2] = {NULL};
+    if (doctor->gpus->visible->len > 0)
+        ck_architectures_of_tree(tree, lists);
+    g_autofree char *for_amd = lists[CK_VENDOR_AMD];
+    g_autofree char *for_nvidia = lists[CK_VENDOR_NVIDIA];
     for (CkVendor vendor = CK_VENDOR_AMD; vendor <= CK_VENDOR_NVIDIA; vendor++) {
-        const char *built = ck_architectures_of_cache(cache, vendor);
+        const char *built = vendor == CK_VENDOR_AMD ? for_amd : for_nvidia;
         g_autoptr(GPtrArray) targets = ck_gpus_targets(doctor->gpus, vendor, NULL);
         bool covered = !built || targets->len == 0;
         for (guint i = 0; !covered && i < targets->len; i++)
@@ -143,7 +148,7 @@ static void check_tree(const CkDoctor *doctor, const CkTree *tree)
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", closed);
     else if (!used_elsewhere && !ck_tree_check_cache(tree, &error))
         ck_doctor_add(doctor, "build tree", CK_HEALTH_BROKEN, "%s", error->message);
-    else if (check_architectures(doctor, tree->cache))
+    else if (check_architectures(doctor, tree))
         ck_doctor_add(doctor, "build tree", CK_HEALTH_OK, "%s is %s", tree->dir,
                       !ck_tree_is_configured(tree) ? "not configured yet"
                       : !used_elsewhere            ? "configured"

@@ -5,14 +5,19 @@
 #include "tree/architectures.h"
 
 /* Those that the tree's kernels can run on, or all of them when that leaves none. */
-static GPtrArray *choose_gpus(const CkGpus *gpus, GHashTable *cache)
+static GPtrArray *choose_gpus(const CkGpus *gpus, const CkTree *tree)
 {
+    char *lists[2] = {NULL};
+    if (gpus->visible->len > 0)
+        ck_architectures_of_tree(tree, lists);
+    g_autofree char *for_amd = lists[CK_VENDOR_AMD];
+    g_autofree char *for_nvidia = lists[CK_VENDOR_NVIDIA];
     g_autoptr(GPtrArray) amd = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
-    const bool uses_nvidia = amd->len == 0 || !ck_architectures_of_cache(cache, CK_VENDOR_AMD);
+    const bool uses_nvidia = amd->len == 0 || !for_amd;
     g_autoptr(GPtrArray) nvidia = ck_gpus_for_work(gpus, CK_VENDOR_NVIDIA);
     const CkVendor vendor = uses_nvidia && nvidia->len ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
     GPtrArray *usable = vendor == CK_VENDOR_AMD ? amd : nvidia;
-    const char *list = ck_architectures_of_cache(cache, vendor);
+    const char *list = vendor == CK_VENDOR_AMD ? for_amd : for_nvidia;
     g_autoptr(GPtrArray) matching = g_ptr_array_new();
     for (guint i = 0; list && i < usable->len; i++) {
         const CkGpu *gpu = usable->pdata[i];
@@ -25,7 +30,7 @@ static GPtrArray *choose_gpus(const CkGpus *gpus, GHashTable *cache)
 GPtrArray *ck_test_gpu_masks(const CkTree *tree)
 {
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, tree->cache);
+    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, tree);
     GPtrArray *masks = ck_strings_new();
     for (guint i = 0; gpus->visible->len > 1 && i < chosen->len; i++) {
         g_autoptr(CkProc) pinned = ck_proc_new("", NULL);

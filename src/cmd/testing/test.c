@@ -106,6 +106,7 @@ static bool run(CkContext *context, GError **error)
     g_auto(CkTestPlan) plan = {.tree = ck_context_tree(context, error)};
     if (!plan.tree || !read_selection(context->args, &operands, &plan, error))
         return false;
+    ck_cmd_note_outer_root(context);
     CkTestRun options = {.arguments = operands.arguments};
     if (!read_run_options(context, &options, error) || !select_tests(context, &plan, error))
         return false;

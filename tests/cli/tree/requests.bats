@@ -96,6 +96,8 @@ END
     run -0 ck build -n
     assert_cached GPU_TARGETS gfx942
     assert_contains 'configured for gfx908, but this machine has gfx942'
+    run ck doctor
+    assert_contains 'built for gfx908'
 }
 
 @test "a family or an unknown GPU is refused with the right names, unless the compiler knows it" {
