@@ -58,16 +58,25 @@ static char *other_project(const char *start)
     return NULL;
 }
 
+/* One checkout's links may be on PATH while the user works in another. */
+static char *unmarked_root(const char *here, const char *invoked_as)
+{
+    g_autofree char *linked = marker_above_program(invoked_as);
+    g_autofree char *top = ck_path_find_upward(here, ".git");
+    if (linked && (!top || ck_path_below(linked, top)))
+        return g_steal_pointer(&linked);
+    char *root = outermost_cmake_project(here);
+    if (!root)
+        root = other_project(here);
+    return root ? root : g_steal_pointer(&linked);
+}
+
 char *ck_project_find_root(const char *invoked_as, GError **error)
 {
     g_autofree char *here = ck_path_resolve(".", NULL);
     char *root = ck_path_find_upward(here, CK_ROOT_MARKER);
     if (!root)
-        root = marker_above_program(invoked_as);
-    if (!root)
-        root = outermost_cmake_project(here);
-    if (!root)
-        root = other_project(here);
+        root = unmarked_root(here, invoked_as);
     if (!root)
         ck_error_set(error, CK_ERROR_NOT_FOUND,
                      "no project at or above %s\n"

@@ -5,8 +5,9 @@
 #include "project/markers.h"
 
 /* The root's real path: the nearest marker at or above the working directory; else the one above
- * `invoked_as` (argv[0]); else the outermost CMakeLists.txt up to the git top; else the git top
- * of a Make or setuptools project. Fails with CK_ERROR_NOT_FOUND. */
+ * `invoked_as` (argv[0]), unless we are in a project of another git checkout; else the outermost
+ * CMakeLists.txt up to the git top; else the git top of a Make or setuptools project. Fails with
+ * CK_ERROR_NOT_FOUND. */
 char *ck_project_find_root(const char *invoked_as, GError **error);
 
 /* The real path of the folder that -S names, which must exist. */

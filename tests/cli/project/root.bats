@@ -53,6 +53,9 @@ assert_root() {
     ln -s "$CK" ck-configure
     new_project ../two </dev/null
     assert_root two ../one/ck-configure
+    rm .ck-project-root
+    git init -q .
+    assert_root two ../one/ck-configure
 }
 
 @test "without a marker, the outermost CMakeLists.txt below git's top counts" {
