@@ -12,11 +12,17 @@
 
 /* An overridden command stays available with an underscore in front. ${ARGV} would lose empty
  * arguments and split others, so the call is spelled out with a reference to each.
+ * That is slow for thousands of tests, so a bare program goes straight through.
  * CMake 4.4's discover_tests does not call add_test, and fails on a program that is not built. */
 static const char overrides[] =
     "cmake_policy(PUSH)\n"
     "cmake_policy(VERSION 3.21)\n"
     "function(add_test)\n"
+    "  if(ARGC EQUAL 2)\n"
+    "    _add_test(\"${ARGV0}\" \"${_ck_program}\" " CK_WRAPPER_COMMAND
+    " \"${_ck_scratch}\" \"${ARGV0}\" \"${ARGV1}\")\n"
+    "    return()\n"
+    "  endif()\n"
     "  set(code [[_add_test(\"${ARGV0}\" \"${_ck_program}\" " CK_WRAPPER_COMMAND
     " \"${_ck_scratch}\"]])\n"
     "  math(EXPR last \"${ARGC} - 1\")\n"

@@ -147,6 +147,13 @@ static bool may_be_program(const Search *search, const char *name, bool is_first
     return program || (need && ck_targets_file_kind(targets, need) == CK_FILE_PROGRAM);
 }
 
+/* "Gemm.Small" or "adds two rows", as against "input.csv" or "fast". */
+static bool looks_like_case(const char *text)
+{
+    const char *dot = strrchr(text, '.');
+    return (dot && g_ascii_isupper(dot[1])) || strchr(text, ' ');
+}
+
 static void suspect_new_case(Search *search, const char *name)
 {
     search->may_name_other_case = true;
@@ -174,7 +181,9 @@ static void sort_out_operands(Search *search)
         if (is_program)
             g_ptr_array_add(selection->program_names, operand);
         names_cases |= fit == FITS_CASES || (is_first && is_unknown);
-        if (is_unknown ? names_cases : fit == FITS_CASES && ck_name_is_pattern(operand))
+        if (is_unknown && (names_cases || looks_like_case(operand)))
+            suspect_new_case(search, operand);
+        if (fit == FITS_CASES && ck_name_is_pattern(operand))
             suspect_new_case(search, operand);
     }
 }

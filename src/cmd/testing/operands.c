@@ -53,7 +53,7 @@ static const CtestOption ctest_options[] = {
      "--no-compress-output --force-new-ctest-process",
      CHANGES_NOTHING, NO_VALUE},
     {"--max-width", CHANGES_NOTHING, TEXT},
-    {"-T --test-action -M --test-model -D --dashboard -S -SP --build-and-test --test-dir "
+    {"-T --test-action -M --test-model -D --dashboard -SP --build-and-test --test-dir "
      "--overwrite --print-labels --list-presets -Q",
      IS_REFUSED, NO_VALUE},
 };

@@ -64,6 +64,7 @@ compare_selections() {
     run --separate-stderr ck test --list --json
     assert_jq '.tests[] | select(.name == "t_launched").built' false
     compare launched --vs -R '^t_launched$'
+    assert_matches 'EMULATED=1 .* folder=.*/bin/launched> <exit=0>' "$(<"$SCRATCH/ours")"
     compare --all --vs -E '^$'
     local name names
     mapfile -t names < <(ctest --test-dir build --show-only=json-v1 | jq -r '.tests[].name' | sort -u)

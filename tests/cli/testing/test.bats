@@ -413,6 +413,9 @@ END
         assert_statuses 'A.Fp16=passed B.NewFp16=passed'
         write_cases more B Other Third
         ck test B.Third
+        write_cases more B Other Fourth
+        run --separate-stderr ck test cases B.Fourth --json
+        assert_statuses 'A.Fp16=passed B.Fourth=passed'
         echo 'not C' >more.c
         ck test A.Fp16
         ck test 'case*' --filter '*Fp16'
