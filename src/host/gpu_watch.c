@@ -176,6 +176,11 @@ static bool has_hidden_memory(const CkGpuWatch *watch, const CkGpuUse *use)
     return growth >= HIDDEN_CONTEXT_MIB;
 }
 
+void ck_gpu_watch_expect_container(CkGpuWatch *watch)
+{
+    watch->most_clients = MAX(watch->most_clients, 1);
+}
+
 void ck_gpu_watch_look(CkGpuWatch *watch)
 {
     if (watch->sharing == CK_GPU_SHARED)

@@ -16,7 +16,11 @@ typedef struct CkGpuWatch CkGpuWatch;
 CkGpuWatch *ck_gpu_watch_new(const CkGpu *gpu, const CkGpuUse *before);
 void ck_gpu_watch_free(CkGpuWatch *watch);
 
-/* To be called about twice a second, and only when what is measured descends from this process. */
+/* What is measured runs in an engine's container, and so does not descend from this process. One
+ * process at a time on the GPU is then taken for it. */
+void ck_gpu_watch_expect_container(CkGpuWatch *watch);
+
+/* To be called about twice a second. */
 void ck_gpu_watch_look(CkGpuWatch *watch);
 
 /* Once the measurement has ended. Takes up to three seconds when the GPU is not idle. */

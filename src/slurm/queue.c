@@ -56,8 +56,12 @@ CkSlurmProspect ck_slurm_job_prospect(const CkSlurmJob *job)
     /* The controller says these while it has no list of accounts, and then starts the job. */
     if (g_str_equal(job->reason, "InvalidAccount") || g_str_equal(job->reason, "InvalidQOS"))
         return CK_SLURM_IN_DOUBT;
+    /* At submission this stands for any of the partition's objections, until the scheduler looks.
+     */
+    if (g_str_equal(job->reason, "PartitionConfig"))
+        return CK_SLURM_IN_DOUBT;
     /* Limits on one job, unlike those on a user or group, do not depend on what else runs. */
-    if (!matches("^(Partition(NodeLimit|TimeLimit|Config)|BadConstraints|(QOS|Account)NotAllowed|"
+    if (!matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
                  "MaxMemPerLimit|QOSMin\\w+|(QOS|Assoc)Max\\w+Per(Job|Node)(Limit)?)$",
                  job->reason))
         return CK_SLURM_MAY_START;

@@ -75,8 +75,7 @@ static void wait_for_tuner(Attempt *attempt, CkProc *proc)
     while (!ck_proc_reap(proc) && !ck_signals_caught() && !attempt->timed_out &&
            !writes_into_another_tuning(attempt)) {
         ck_signals_sleep(250);
-        /* An engine's container does not descend from ck, and would pass for another program. */
-        if (attempt->watch && !ck_runtime_is_engine(attempt->options->runtime))
+        if (attempt->watch)
             ck_gpu_watch_look(attempt->watch);
         attempt->timed_out = g_get_monotonic_time() > deadline;
     }
@@ -155,6 +154,8 @@ static bool measure(Attempt *attempt, GError **error)
     if (!lease)
         return false;
     attempt->watch = lease->watch;
+    if (ck_runtime_is_engine(attempt->options->runtime))
+        ck_gpu_watch_expect_container(attempt->watch);
     const bool ran = run_tuner(attempt, error);
     attempt->shared_gpu = ck_gpu_watch_finish(g_steal_pointer(&attempt->watch)) == CK_GPU_SHARED;
     return ran;

@@ -265,7 +265,10 @@ char *ck_batches_element_id(const CkBatches *batches, guint task)
 
 char *ck_batches_why_stuck(const CkSlurmJob *slurm_job)
 {
-    return g_strdup_printf("Slurm will never start job %s: %s", slurm_job->id, slurm_job->reason);
+    const bool is_vague = g_str_equal(slurm_job->reason, "PartitionConfig");
+    return g_strdup_printf(
+        "Slurm will never start job %s: %s%s", slurm_job->id, slurm_job->reason,
+        is_vague ? " (it breaks a limit of its partition, such as the time limit)" : "");
 }
 
 static void keep_first(char **field, const char *text)

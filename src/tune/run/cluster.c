@@ -438,6 +438,8 @@ static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GErro
             return true;
         /* Slurm often knows at once that a job will never start, and nobody would be there to see
          * it. */
+        if (left)
+            driver->doubts = DOUBT_POLLS - 1;
         if (left && (survey(driver, &trouble) || !driver->stuck))
             return true;
         if (left) {

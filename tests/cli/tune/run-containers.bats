@@ -228,3 +228,40 @@ has_container() {
     assert_status 1
     [ ! -e "$OUT" ]
 }
+
+# await_two_looks_at PID: each look at the GPU reads the queues of its processes.
+await_two_looks_at() {
+    local queue=$CK_SYSROOT/sys/class/kfd/kfd/proc/$1/queues/0/gpuid
+    for _ in 1 2; do
+        touch -a -d 2000-01-01 "$queue"
+        wait_until was_read "$queue"
+    done
+}
+
+was_read() {
+    (($(stat -c %X "$1") > 1000000000))
+}
+
+@test "a container's client is no other program on its GPU, but a second process is" {
+    prepare 2
+    add_amd_gpus 1
+    amd_gpu_use 0 0
+    task_does 0000 wait
+    task_does 0001 wait
+    in_background "${RUN[@]}" --retries 0
+    local task
+    for task in 0000 0001; do
+        wait_until has_started "$task"
+        amd_gpu_process 0 4000001 8
+        await_two_looks_at 4000001
+        if [[ $task == 0001 ]]; then
+            amd_gpu_process 0 4000002 8
+            await_two_looks_at 4000002
+        fi
+        rm -r "$CK_SYSROOT/sys/class/kfd/kfd/proc"
+        touch "$CONTROL/$task.go"
+    done
+    await_background
+    run ck tune status "$OUT" --json
+    assert_jq '[.tasks[].reason]' '[null,"another program used its GPU, so its speeds do not count"]'
+}

@@ -108,7 +108,9 @@ tear() {
 
 @test "a result is on the disk before the record that says so" {
     need strace
-    strace -f -y -e trace=fsync,fdatasync,rename,renameat,renameat2 -o calls "${RUN[@]}" -j 1 --task-size 2
+    # The leak checker of a sanitized ck cannot work under strace.
+    strace -f -y -e trace=fsync,fdatasync,rename,renameat,renameat2 -o calls \
+        "$CK_STATIC" "${RUN[@]:1}" -j 1 --task-size 2
     run grep -oE 'fsync.*gemm_0000/3_LibraryLogic/.*yaml|rename.*0000.done.json' calls
     assert_matches $'^fsync[^\n]*\nrename[^\n]*$'
 }

@@ -447,11 +447,14 @@ END
 
 @test "a job that can never start fails the run with Slurm's reason, and corrected options resume it" {
     prepare_native 2
+    run -1 "${NATIVE[@]}" -p short --time 60 --detach
+    assert_matches 'Slurm will never start job [0-9]+: Partition(TimeLimit|Config)'
+    wait_until slurm_queue_is_empty
     run -1 "${NATIVE[@]}" -p short --time 60
-    assert_matches 'Slurm will never start job [0-9]+: PartitionTimeLimit'
+    assert_matches 'Slurm will never start job [0-9]+: Partition(TimeLimit|Config)'
     wait_until slurm_queue_is_empty
     run ck tune status "$OUT" --json
-    assert_jq '[.state, (.tasks[].reason | endswith("PartitionTimeLimit"))]' '["failed",true,true]'
+    assert_jq '[.state, (.tasks[].reason | test(": Partition(TimeLimit|Config)"))]' '["failed",true,true]'
     "${NATIVE[@]}" -p short --time 5
     assert_each_finished_once 2
 }

@@ -28,6 +28,7 @@ static void test_states(void)
         {"PENDING|QOSMaxJobsPerUserLimit||gpu", CK_SLURM_PENDING},
         {"PENDING|AssocGrpGRES||gpu", CK_SLURM_PENDING},
         {"PENDING|AssocMaxJobsLimit||gpu", CK_SLURM_PENDING},
+        {"PENDING|PartitionConfig||gpu", CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
         {"PENDING|InvalidAccount||gpu", CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
         {"PENDING|PartitionTimeLimit||short,long", CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
         {"PENDING|PartitionTimeLimit||short", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
