@@ -157,6 +157,51 @@ CkSlurmQueue *ck_slurm_queue_read(const char *cluster, const char *prefix, GErro
     return g_steal_pointer(&queue);
 }
 
+/* From "[DAYS-][HOURS:]MINUTES:SECONDS"; -1 for a word, such as "infinite". */
+static int64_t parse_duration(const char *text)
+{
+    if (!g_ascii_isdigit(*text))
+        return -1;
+    const char *dash = strchr(text, '-');
+    g_auto(GStrv) parts = g_strsplit(dash ? dash + 1 : text, ":", 3);
+    int64_t seconds = 0;
+    for (char **part = parts; *part; part++)
+        seconds = seconds * 60 + (int)g_ascii_strtoll(*part, NULL, 10);
+    return seconds + (dash ? (int64_t)(int)g_ascii_strtoll(text, NULL, 10) * 86400 : 0);
+}
+
+/* The longest of those that the command lists; -1 when it fails, or one is no duration. */
+static int64_t ask_time_limit(CkProc *command)
+{
+    ck_proc_add(command, "--noheader", "--format=%l", NULL);
+    unset_defaults(command, "SQUEUE_");
+    unset_defaults(command, "SINFO_");
+    g_autofree char *output = ck_proc_capture(command, NULL);
+    g_auto(GStrv) lines = ck_split_list(output ?: "", "\n");
+    int64_t longest = -1;
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, "CLUSTER"))
+            continue;
+        const int64_t seconds = parse_duration(*line);
+        if (seconds < 0)
+            return -1;
+        longest = MAX(longest, seconds);
+    }
+    return longest;
+}
+
+bool ck_slurm_job_is_too_long(const char *cluster, const CkSlurmJob *job)
+{
+    if (!g_str_has_prefix(job->reason, "Partition"))
+        return false;
+    g_autoptr(CkProc) sinfo = ck_slurm_command("sinfo", cluster);
+    ck_proc_addf(sinfo, "--partition=%s", job->partition);
+    const int64_t allowed = ask_time_limit(sinfo);
+    g_autoptr(CkProc) squeue = ck_slurm_command("squeue", cluster);
+    ck_proc_addf(squeue, "--jobs=%s", job->id);
+    return allowed >= 0 && ask_time_limit(squeue) > allowed;
+}
+
 void ck_slurm_queue_free(CkSlurmQueue *queue)
 {
     g_array_unref(queue->jobs);

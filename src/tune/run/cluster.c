@@ -82,8 +82,9 @@ static bool find_stuck(Driver *driver, const CkSlurmJob **stuck, unsigned *batch
     driver->doubts = doubtful ? driver->doubts + 1 : 0;
     if (!doubtful || driver->doubts % DOUBT_POLLS != 0)
         return true;
-    bool could = false;
-    if (!ck_tuning_slurm_can_avoid(driver->batches->tuning, driver->options, "", &could, error))
+    bool could = !ck_slurm_job_is_too_long(driver->options->cluster, doubtful);
+    if (could &&
+        !ck_tuning_slurm_can_avoid(driver->batches->tuning, driver->options, "", &could, error))
         return false;
     *stuck = could ? NULL : doubtful;
     return true;
@@ -409,6 +410,17 @@ static bool may_pass(const Driver *driver, const GError *trouble, unsigned troub
            !ck_dry_run();
 }
 
+/* Slurm often knows at once that a job will never start, and nobody would be there to see it. */
+static bool check_before_leaving(Driver *driver, GError **error)
+{
+    driver->doubts = DOUBT_POLLS - 1;
+    g_autoptr(GError) trouble = NULL;
+    if (survey(driver, &trouble) || !driver->stuck)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&trouble));
+    return false;
+}
+
 static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GError **error)
 {
     const gint64 began = g_get_monotonic_time();
@@ -436,16 +448,8 @@ static bool drive(Driver *driver, bool *detach, CkTuningProgressFunc show, GErro
             ck_warn("%s\nTrying again.", trouble->message);
         if (ck_dry_run())
             return true;
-        /* Slurm often knows at once that a job will never start, and nobody would be there to see
-         * it. */
         if (left)
-            driver->doubts = DOUBT_POLLS - 1;
-        if (left && (survey(driver, &trouble) || !driver->stuck))
-            return true;
-        if (left) {
-            g_propagate_error(error, g_steal_pointer(&trouble));
-            return false;
-        }
+            return check_before_leaving(driver, error);
         const gint64 interval = ck_cluster_poll_interval(driver->options, began);
         if (!pause_until(driver, g_get_monotonic_time() + interval, show, error))
             return false;

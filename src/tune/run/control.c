@@ -51,10 +51,14 @@ static void show_ended_jobs(const CkBatches *batches, CkTuningProgress *progress
 }
 
 /* No ck may be there to end jobs that cannot start, and what waits behind them never comes. */
-static bool show_stuck_jobs(const CkBatches *batches, CkTuningProgress *progress)
+static bool show_stuck_jobs(const CkBatches *batches, const char *cluster,
+                            CkTuningProgress *progress)
 {
     unsigned batch = 0;
     const CkSlurmJob *stuck = ck_batches_find_stuck(batches, CK_SLURM_NEVER_STARTS, &batch);
+    const CkSlurmJob *doubtful = ck_batches_find_stuck(batches, CK_SLURM_IN_DOUBT, &batch);
+    if (!stuck && doubtful && ck_slurm_job_is_too_long(cluster, doubtful))
+        stuck = doubtful;
     if (!stuck)
         return false;
     g_autofree char *reason = ck_batches_why_stuck(stuck);
@@ -81,7 +85,7 @@ static bool look_at_slurm(CkTuningProgress *progress, const char *cluster, bool 
         ck_batches_show_live(batches, progress);
         show_ended_jobs(batches, progress, ck_tuning_marked(tuning, CK_MARK_CANCELLED));
     }
-    const bool stuck = show_stuck_jobs(batches, progress);
+    const bool stuck = show_stuck_jobs(batches, cluster, progress);
     *attended |= (batches->continuation_waits && !stuck) || batches->continuation_running;
     return true;
 }

@@ -13,7 +13,7 @@ setup_file() {
     apptainer_start
     user_create
     slurm_start MaxArraySize=25 'NodeName=n3 NodeAddr=127.0.0.1 State=FUTURE' \
-        'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP'
+        'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP' 'PartitionName=shorter Nodes=n1 MaxTime=5 State=UP'
     tune_build_image
 }
 
@@ -450,7 +450,7 @@ END
     run -1 "${NATIVE[@]}" -p short --time 60 --detach
     assert_matches 'Slurm will never start job [0-9]+: Partition(TimeLimit|Config)'
     wait_until slurm_queue_is_empty
-    run -1 "${NATIVE[@]}" -p short --time 60
+    run -1 "${NATIVE[@]}" -p short,shorter --time 1-0
     assert_matches 'Slurm will never start job [0-9]+: Partition(TimeLimit|Config)'
     wait_until slurm_queue_is_empty
     run ck tune status "$OUT" --json
