@@ -14,18 +14,20 @@ bool ck_report_is_html(const char *start)
     return strstr(start, CK_HTML_SIGNATURE) != NULL;
 }
 
+static bool take_start(const char *bytes, size_t length, void *start, GError **error G_GNUC_UNUSED)
+{
+    *(char **)start = g_strndup(bytes, MIN(length, RECOGNISED_WITHIN_BYTES));
+    return false;
+}
+
 bool ck_report_check_replaceable(const char *path, CkReportRecogniser is_report, GError **error)
 {
     if (!ck_is_file(path))
         return true;
-    g_autoptr(CkInput) input = ck_input_open(path, NULL);
-    const char *bytes = NULL;
-    size_t length = 0;
-    if (input && ck_input_next(input, &bytes, &length, NULL)) {
-        g_autofree char *start = g_strndup(bytes, MIN(length, RECOGNISED_WITHIN_BYTES));
-        if (length == 0 || is_report(start))
-            return true;
-    }
+    g_autofree char *start = NULL;
+    const bool empty = ck_input_each_chunk(path, take_start, &start, NULL);
+    if (empty || (start && is_report(start)))
+        return true;
     return ck_fail(
         error, CK_ERROR_FAILED,
         "%s exists and is not an earlier report\nChoose another name, or remove it first.", path);

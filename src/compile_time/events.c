@@ -12,24 +12,17 @@ enum {
     DEPTH_ARGUMENT,
 };
 
-typedef enum {
-    FIELD_OTHER,
-    FIELD_TYPE,
-    FIELD_NAME,
-    FIELD_START,
-    FIELD_DURATION,
-    FIELD_THREAD,
-    FIELD_ARGUMENTS,
-} Field;
-
 typedef struct {
+    const char *path;
+    CkJsonStream *stream;
     CkTimeTraceEventFunc on_event;
     void *data;
-    bool is_array;      /* as compile_commands.json is; not worth reading on */
+    bool is_array; /* as compile_commands.json is; not worth reading on */
+    bool skipped;
     size_t quiet_bytes; /* fed since the parser last had something to say */
     bool in_list;
     bool in_detail;
-    Field field;
+    GString *field; /* the event's latest key */
     CkTimeTraceEvent event;
 } Parser;
 
@@ -38,40 +31,16 @@ static bool is(const CkJsonEvent *json, const char *text)
     return json->length == strlen(text) && memcmp(json->text, text, strlen(text)) == 0;
 }
 
-static Field field_named(const CkJsonEvent *key)
-{
-    return is(key, "ph")     ? FIELD_TYPE
-           : is(key, "name") ? FIELD_NAME
-           : is(key, "ts")   ? FIELD_START
-           : is(key, "dur")  ? FIELD_DURATION
-           : is(key, "tid")  ? FIELD_THREAD
-           : is(key, "args") ? FIELD_ARGUMENTS
-                             : FIELD_OTHER;
-}
-
-static int64_t read_fraction(const CkJsonEvent *json)
-{
-    g_autofree char *text = g_strndup(json->text, json->length);
-    const double value = g_ascii_strtod(text, NULL);
-    return value >= 0 && value < (double)CK_TIME_TRACE_TIME_LIMIT ? (int64_t)value : -1;
-}
-
 static int64_t read_number(const CkJsonEvent *json)
 {
-    if (json->type != CK_JSON_NUMBER)
-        return -1;
-    int64_t value = 0;
-    for (size_t i = 0; i < json->length; i++) {
-        value = value * 10 + (json->text[i] - '0');
-        if (json->text[i] < '0' || json->text[i] > '9' || value >= CK_TIME_TRACE_TIME_LIMIT)
-            return read_fraction(json);
-    }
-    return value;
+    g_autofree char *text = g_strndup(json->text, json->length);
+    const double value = json->type == CK_JSON_NUMBER ? g_ascii_strtod(text, NULL) : -1;
+    return value >= 0 && value < (double)CK_TIME_TRACE_TIME_LIMIT ? (int64_t)value : -1;
 }
 
 static void read_string(GString *string, const CkJsonEvent *json)
 {
-    if (json->type == CK_JSON_STRING)
+    if (json->type == CK_JSON_STRING || json->type == CK_JSON_KEY)
         memcpy(g_string_set_size(string, json->length)->str, json->text, json->length);
 }
 
@@ -79,16 +48,16 @@ static void read_field(Parser *parser, const CkJsonEvent *json)
 {
     CkTimeTraceEvent *event = &parser->event;
     if (json->type == CK_JSON_KEY)
-        parser->field = field_named(json);
-    else if (parser->field == FIELD_TYPE && json->length == 1)
+        read_string(parser->field, json);
+    else if (g_str_equal(parser->field->str, "ph") && json->length == 1)
         event->type = json->text[0];
-    else if (parser->field == FIELD_NAME)
+    else if (g_str_equal(parser->field->str, "name"))
         read_string(event->name, json);
-    else if (parser->field == FIELD_START)
+    else if (g_str_equal(parser->field->str, "ts"))
         event->start = read_number(json);
-    else if (parser->field == FIELD_DURATION)
+    else if (g_str_equal(parser->field->str, "dur"))
         event->duration = read_number(json);
-    else if (parser->field == FIELD_THREAD)
+    else if (g_str_equal(parser->field->str, "tid"))
         event->thread = read_number(json);
 }
 
@@ -97,7 +66,7 @@ static void read_argument(Parser *parser, const CkJsonEvent *json)
     if (parser->in_detail)
         read_string(parser->event.detail, json);
     parser->in_detail =
-        parser->field == FIELD_ARGUMENTS && json->type == CK_JSON_KEY && is(json, "detail");
+        g_str_equal(parser->field->str, "args") && json->type == CK_JSON_KEY && is(json, "detail");
 }
 
 static void start_event(Parser *parser)
@@ -105,7 +74,7 @@ static void start_event(Parser *parser)
     GString *name = g_string_truncate(parser->event.name, 0);
     GString *detail = g_string_truncate(parser->event.detail, 0);
     parser->event = (CkTimeTraceEvent){'\0', name, detail, -1, -1, -1};
-    parser->field = FIELD_OTHER;
+    g_string_truncate(parser->field, 0);
     parser->in_detail = false;
 }
 
@@ -130,28 +99,29 @@ static bool on_json(const CkJsonEvent *json, void *data, GError **error)
     return true;
 }
 
+static bool on_chunk(const char *bytes, size_t length, void *data, GError **error)
+{
+    Parser *parser = data;
+    parser->quiet_bytes += length;
+    if (!ck_json_stream_feed(parser->stream, bytes, length, error))
+        return false;
+    if (parser->quiet_bytes > CK_TIME_TRACE_MAX_VALUE_BYTES)
+        return ck_fail(error, CK_ERROR_LIMIT, "%s holds a value longer than the limit of %zu MiB",
+                       parser->path, CK_TIME_TRACE_MAX_VALUE_BYTES / CK_MIB);
+    parser->skipped = parser->is_array;
+    return !parser->skipped;
+}
+
 bool ck_time_trace_each_event(const char *path, CkTimeTraceEventFunc on_event, void *data,
                               GError **error)
 {
+    g_autoptr(GString) field = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) detail = g_string_new(NULL);
-    Parser parser = {.on_event = on_event, .data = data, .event = {.name = name, .detail = detail}};
-    g_autoptr(CkJsonStream) stream = ck_json_stream_new(path, on_json, &parser);
-    g_autoptr(CkInput) input = ck_input_open(path, error);
-    const char *bytes = NULL;
-    size_t length = 0;
-    while (input && ck_input_next(input, &bytes, &length, error)) {
-        if (length == 0)
-            return ck_json_stream_finish(stream, error);
-        parser.quiet_bytes += length;
-        if (!ck_json_stream_feed(stream, bytes, length, error))
-            return false;
-        if (parser.is_array)
-            return true;
-        if (parser.quiet_bytes > CK_TIME_TRACE_MAX_VALUE_BYTES)
-            return ck_fail(error, CK_ERROR_LIMIT,
-                           "%s holds a value longer than the limit of %zu MiB", path,
-                           CK_TIME_TRACE_MAX_VALUE_BYTES / CK_MIB);
-    }
-    return false;
+    Parser parser = {path, .on_event = on_event, .data = data, .field = field,
+                     .event = {.name = name, .detail = detail}};
+    g_autoptr(CkJsonStream) stream = parser.stream = ck_json_stream_new(path, on_json, &parser);
+    if (!ck_input_each_chunk(path, on_chunk, &parser, error))
+        return parser.skipped;
+    return ck_json_stream_finish(stream, error);
 }

@@ -9,22 +9,10 @@
 #define CK_INPUT_MAX_EXPANSION 500
 #define CK_INPUT_ALLOWANCE (128 * CK_MIB)
 
-/* The path of the file `name` in `dir`, else of its gzipped form, else NULL. The caller frees it.
- */
+/* The path of the file `name` in `dir`, else of its gzipped form, else NULL. The caller's. */
 char *ck_input_find(const char *dir, const char *name);
 
-typedef struct CkInput CkInput;
-
-/* A missing file gives CK_ERROR_NOT_FOUND. Pipes work too. */
-CkInput *ck_input_open(const char *path, GError **error);
-void ck_input_free(CkInput *input);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkInput, ck_input_free)
-
-/* The next chunk with a NUL after it, borrowed until the next call. Only the last is short, and
- * after it `*length` is 0. Truncated or damaged gzip gives CK_ERROR_FORMAT; too much expansion,
- * CK_ERROR_LIMIT. */
-bool ck_input_next(CkInput *input, const char **bytes, size_t *length, GError **error);
-
-/* Hands over every chunk of a file. Returning false, with `error` set, stops it. */
+/* Hands over each chunk of a file or pipe, and is false as soon as `on_chunk` is. A missing file
+ * gives CK_ERROR_NOT_FOUND; damaged gzip, CK_ERROR_FORMAT; too much expansion, CK_ERROR_LIMIT. */
 typedef bool (*CkChunkFunc)(const char *bytes, size_t length, void *data, GError **error);
 bool ck_input_each_chunk(const char *path, CkChunkFunc on_chunk, void *data, GError **error);
