@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "compile_time/gather.h"
-#include "compile_time/header_names.h"
 #include "format/json.h"
 #include "project/root.h"
 
@@ -36,7 +35,7 @@ static bool read_ranking(CkRanking *ranking, CkRankKind kind, const CkJson *list
         const char *name = ck_json_string(item, "name");
         if (!name)
             return false;
-        CkRanked *entry = ck_ranking_entry(ranking, name, strlen(name));
+        CkRanked *entry = ck_ranking_entry(ranking, name);
         for (CkPass pass = 0; pass < CK_PASS_COUNT; pass++)
             entry->costs[pass] = read_cost(ck_json_get(item, ck_pass_names[pass]), kind);
     }

@@ -1,5 +1,7 @@
 #include "compile_time/costs.h"
 
+#include "base/path.h"
+
 CkCosts *ck_costs_new(void)
 {
     CkCosts *costs = g_new0(CkCosts, 1);
@@ -15,15 +17,34 @@ void ck_costs_free(CkCosts *costs)
     g_free(costs);
 }
 
-void ck_costs_absorb(CkCosts *costs, CkCosts *from)
+void ck_costs_add(CkCosts *costs, const CkCosts *from)
 {
-    for (CkRankKind kind = 0; kind < CK_RANK_COUNT; kind++)
-        ck_ranking_absorb(&costs->rankings[kind], &from->rankings[kind]);
+    for (CkRankKind kind = 0; kind < CK_RANK_COUNT; kind++) {
+        for (guint i = 0; i < from->rankings[kind].entries->len; i++) {
+            const CkRanked *entry = from->rankings[kind].entries->pdata[i];
+            ck_ranking_add(&costs->rankings[kind], entry->name, entry);
+        }
+    }
     CkRanking *instantiations = &costs->rankings[CK_RANK_INSTANTIATIONS];
     while (instantiations->bytes > CK_COSTS_MAX_INSTANTIATION_BYTES) {
         ck_ranking_halve(instantiations);
         costs->forgot_instantiations = true;
     }
+}
+
+void ck_costs_name_headers_from(CkCosts *costs, const char *root)
+{
+    CkRanking *headers = &costs->rankings[CK_RANK_HEADERS];
+    CkRanking renamed;
+    ck_ranking_init(&renamed);
+    for (guint i = 0; i < headers->entries->len; i++) {
+        const CkRanked *header = headers->entries->pdata[i];
+        const char *below = *header->name == '/' ? ck_path_below(header->name, root) : NULL;
+        /* A compiler may have used the short name as well. */
+        ck_ranking_add(&renamed, below ? below : header->name, header);
+    }
+    ck_ranking_clear(headers);
+    *headers = renamed;
 }
 
 CkCost ck_costs_sum(const CkCosts *costs, CkPass pass)

@@ -25,8 +25,10 @@ CkCosts *ck_costs_new(void);
 void ck_costs_free(CkCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkCosts, ck_costs_free)
 
-/* Adds `from` to `costs`, and empties it. */
-void ck_costs_absorb(CkCosts *costs, CkCosts *from);
+void ck_costs_add(CkCosts *costs, const CkCosts *from);
+/* Renames the headers below `root` (absolute) to their paths from there, which hold wherever the
+ * checkout lies. */
+void ck_costs_name_headers_from(CkCosts *costs, const char *root);
 
 /* `count` traces, with their compile time in `total_us` and their `template_us`. */
 CkCost ck_costs_sum(const CkCosts *costs, CkPass pass);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/parallel.h"
-#include "compile_time/header_names.h"
 #include "compile_time/reader.h"
 #include "host/resources.h"
 
@@ -30,7 +29,7 @@ static void add_file(guint index, guint worker G_GNUC_UNUSED, void *data)
         g_clear_error(&file->error);
     if (costs && ck_costs_sum(costs, work->pass).count > 0) {
         g_mutex_lock(&work->lock);
-        ck_costs_absorb(work->sum, costs);
+        ck_costs_add(work->sum, costs);
         g_mutex_unlock(&work->lock);
     }
 }
@@ -43,19 +42,14 @@ static guint count_workers(void)
     return (guint)MIN(cpus, MIN(fitting, MOST_WORKERS));
 }
 
-CkCosts *ck_costs_of_traces(GPtrArray *files, CkPass pass)
-{
-    Work work = {.files = files, .pass = pass, .sum = ck_costs_new()};
-    g_mutex_init(&work.lock);
-    ck_parallel_for(files->len, count_workers(), add_file, &work);
-    g_mutex_clear(&work.lock);
-    return work.sum;
-}
-
 CkCosts *ck_costs_gather(const char *root, GPtrArray *files, CkPass pass, const char *where,
                          GError **error)
 {
-    g_autoptr(CkCosts) costs = ck_costs_of_traces(files, pass);
+    g_autoptr(CkCosts) costs = ck_costs_new();
+    Work work = {.files = files, .pass = pass, .sum = costs};
+    g_mutex_init(&work.lock);
+    ck_parallel_for(files->len, count_workers(), add_file, &work);
+    g_mutex_clear(&work.lock);
     if (root)
         ck_costs_name_headers_from(costs, root);
     for (guint i = 0; i < files->len; i++) {

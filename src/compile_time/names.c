@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-const char *ck_template_family(const char *name, size_t *length)
+char *ck_template_family(const char *name)
 {
     name += strspn(name, " ");
     const char *end = name + strcspn(name, "<(");
@@ -15,8 +15,7 @@ const char *ck_template_family(const char *name, size_t *length)
         end--;
     if (g_str_has_prefix(name, "ck::"))
         name += strlen("ck::");
-    *length = (size_t)(end - name);
-    return name;
+    return g_strndup(name, (size_t)(end - name));
 }
 
 /* Only the end counts: sources are called device_gemm.cpp and fmha_gfx942.cpp too. */

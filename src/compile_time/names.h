@@ -2,11 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* The template that an instantiation comes from: its name up to the first list of arguments, less
- * a leading "ck::". Returns a part of `name`, `*length` bytes long. */
-const char *ck_template_family(const char *name, size_t *length);
+ * a leading "ck::". The caller frees it. */
+char *ck_template_family(const char *name);
 
 /* Whether the file is named as clang and ck name the trace of a device pass. */
 bool ck_time_trace_is_named_as_device(const char *path);

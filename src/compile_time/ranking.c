@@ -2,40 +2,15 @@
 
 const char *const ck_pass_names[] = {"host", "device", NULL};
 
-static guint hash_entry(gconstpointer entry)
-{
-    return ((const CkRanked *)entry)->hash;
-}
-
-static gboolean have_same_name(gconstpointer a, gconstpointer b)
-{
-    const CkRanked *first = a;
-    const CkRanked *second = b;
-    return first->length == second->length && !memcmp(first->name, second->name, first->length);
-}
-
 static size_t size_of(const CkRanked *entry)
 {
-    return sizeof *entry + entry->length + 1;
-}
-
-static CkRanked key_for(const char *name, size_t length)
-{
-    const GString text = {.str = (char *)name, .len = length};
-    return (CkRanked){.name = name, .length = (guint)length, .hash = g_string_hash(&text)};
-}
-
-static void insert(CkRanking *ranking, CkRanked *entry)
-{
-    g_ptr_array_add(ranking->entries, entry);
-    g_hash_table_add(ranking->index, entry);
-    ranking->bytes += size_of(entry);
+    return sizeof *entry + strlen(entry->name) + 1;
 }
 
 void ck_ranking_init(CkRanking *ranking)
 {
     *ranking = (CkRanking){g_ptr_array_new_with_free_func(g_free),
-                           g_hash_table_new(hash_entry, have_same_name), 0};
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), 0};
 }
 
 void ck_ranking_clear(CkRanking *ranking)
@@ -44,25 +19,22 @@ void ck_ranking_clear(CkRanking *ranking)
     g_ptr_array_unref(ranking->entries);
 }
 
-CkRanked *ck_ranking_entry(CkRanking *ranking, const char *name, size_t length)
+CkRanked *ck_ranking_entry(CkRanking *ranking, const char *name)
 {
-    const CkRanked key = key_for(name, length);
-    CkRanked *entry = g_hash_table_lookup(ranking->index, &key);
+    CkRanked *entry = g_hash_table_lookup(ranking->index, name);
     if (entry)
         return entry;
-    entry = g_malloc(size_of(&key));
-    char *text = memcpy(entry + 1, name, length);
-    text[length] = '\0';
-    *entry = key;
-    entry->name = text;
-    insert(ranking, entry);
+    entry = g_new0(CkRanked, 1);
+    entry->name = g_strdup(name);
+    g_ptr_array_add(ranking->entries, entry);
+    g_hash_table_insert(ranking->index, entry->name, entry);
+    ranking->bytes += size_of(entry);
     return entry;
 }
 
 const CkRanked *ck_ranking_find(const CkRanking *ranking, const char *name)
 {
-    const CkRanked key = key_for(name, strlen(name));
-    return g_hash_table_lookup(ranking->index, &key);
+    return g_hash_table_lookup(ranking->index, name);
 }
 
 static void add_cost(CkCost *sum, CkCost cost)
@@ -73,40 +45,11 @@ static void add_cost(CkCost *sum, CkCost cost)
     sum->template_us += cost.template_us;
 }
 
-/* Empties the ranking, but leaves its entries to the caller. */
-static void let_go(CkRanking *ranking)
+void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from)
 {
-    g_ptr_array_set_free_func(ranking->entries, NULL);
-    ck_ranking_clear(ranking);
-    ck_ranking_init(ranking);
-}
-
-void ck_ranking_absorb(CkRanking *ranking, CkRanking *from)
-{
-    for (guint i = 0; i < from->entries->len; i++) {
-        CkRanked *entry = from->entries->pdata[i];
-        CkRanked *known = g_hash_table_lookup(ranking->index, entry);
-        if (!known) {
-            insert(ranking, entry);
-            continue;
-        }
-        for (CkPass pass = 0; pass < CK_PASS_COUNT; pass++)
-            add_cost(&known->costs[pass], entry->costs[pass]);
-        g_free(entry);
-    }
-    let_go(from);
-}
-
-void ck_ranking_halve(CkRanking *ranking)
-{
-    g_autoptr(GPtrArray) sorted = ck_ranking_top(ranking, CK_ORDER_TOTAL, G_MAXUINT);
-    let_go(ranking);
-    for (guint i = 0; i < sorted->len; i++) {
-        if (i < sorted->len / 2)
-            insert(ranking, sorted->pdata[i]);
-        else
-            g_free(sorted->pdata[i]);
-    }
+    CkRanked *entry = ck_ranking_entry(ranking, name);
+    for (CkPass pass = 0; pass < CK_PASS_COUNT; pass++)
+        add_cost(&entry->costs[pass], from->costs[pass]);
 }
 
 static uint64_t weight(const CkRanked *entry, CkRankOrder order)
@@ -126,6 +69,18 @@ static int costlier_first(gconstpointer a, gconstpointer b, gpointer data)
     return first_weight == second_weight  ? strcmp(first->name, second->name)
            : first_weight > second_weight ? -1
                                           : 1;
+}
+
+void ck_ranking_halve(CkRanking *ranking)
+{
+    GPtrArray *entries = ranking->entries;
+    g_ptr_array_sort_with_data(entries, costlier_first, &(CkRankOrder){CK_ORDER_TOTAL});
+    for (guint i = entries->len / 2; i < entries->len; i++) {
+        const CkRanked *entry = entries->pdata[i];
+        ranking->bytes -= size_of(entry);
+        g_hash_table_remove(ranking->index, entry->name);
+    }
+    g_ptr_array_set_size(entries, (gint)entries->len / 2);
 }
 
 GPtrArray *ck_ranking_top(const CkRanking *ranking, CkRankOrder order, guint limit)

@@ -24,9 +24,7 @@ typedef struct {
 
 typedef struct CkRanked CkRanked;
 struct CkRanked {
-    const char *name;
-    guint length;
-    guint hash;
+    char *name;
     CkCost costs[CK_PASS_COUNT];
 
     /* These mean something only while one trace is being read. */
@@ -35,8 +33,8 @@ struct CkRanked {
 };
 
 typedef struct {
-    GPtrArray *entries; /* of CkRanked, oldest first, which is also how they lie in memory */
-    GHashTable *index;  /* the same, as a set */
+    GPtrArray *entries; /* of CkRanked */
+    GHashTable *index;  /* the same by name; it owns the names */
     size_t bytes;       /* that the entries take */
 } CkRanking;
 
@@ -50,12 +48,12 @@ void ck_ranking_init(CkRanking *ranking);
 void ck_ranking_clear(CkRanking *ranking);
 
 /* The entry for `name`, added if it is new. */
-CkRanked *ck_ranking_entry(CkRanking *ranking, const char *name, size_t length);
+CkRanked *ck_ranking_entry(CkRanking *ranking, const char *name);
 /* NULL when there is none. */
 const CkRanked *ck_ranking_find(const CkRanking *ranking, const char *name);
 
-/* Adds the costs in `from` to `ranking`, and empties `from`. */
-void ck_ranking_absorb(CkRanking *ranking, CkRanking *from);
+/* Adds the costs of `from` to the entry for `name`. */
+void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from);
 /* Forgets the half of the entries with the least total time. */
 void ck_ranking_halve(CkRanking *ranking);
 

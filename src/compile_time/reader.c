@@ -18,14 +18,12 @@ typedef struct {
     const char *flaw;
 } Reader;
 
-static CkRanked *instantiation_entry(CkCosts *costs, const GString *name)
+static CkRanked *instantiation_entry(CkCosts *costs, const char *name)
 {
-    CkRanked *entry =
-        ck_ranking_entry(&costs->rankings[CK_RANK_INSTANTIATIONS], name->str, name->len);
+    CkRanked *entry = ck_ranking_entry(&costs->rankings[CK_RANK_INSTANTIATIONS], name);
     if (!entry->family) {
-        size_t length = 0;
-        const char *family = ck_template_family(name->str, &length);
-        entry->family = ck_ranking_entry(&costs->rankings[CK_RANK_FAMILIES], family, length);
+        g_autofree char *family = ck_template_family(name);
+        entry->family = ck_ranking_entry(&costs->rankings[CK_RANK_FAMILIES], family);
     }
     return entry;
 }
@@ -33,27 +31,16 @@ static CkRanked *instantiation_entry(CkCosts *costs, const GString *name)
 static CkRanked *header_entry(CkCosts *costs, const char *path)
 {
     g_autofree char *tidy = *path == '/' ? g_canonicalize_filename(path, "/") : g_strdup(path);
-    return ck_ranking_entry(&costs->rankings[CK_RANK_HEADERS], tidy, strlen(tidy));
+    return ck_ranking_entry(&costs->rankings[CK_RANK_HEADERS], tidy);
 }
 
-/* Events come in long runs of one phase. */
-static CkRanked *phase_entry(Reader *reader, const GString *name)
+static CkSpan span_of(CkCosts *costs, const CkTimeTraceEvent *event, uint64_t start)
 {
-    const GArray *spans = reader->spans;
-    CkRanked *last = spans->len ? g_array_index(spans, CkSpan, spans->len - 1).phase : NULL;
-    return last && g_str_equal(last->name, name->str)
-               ? last
-               : ck_ranking_entry(&reader->costs->rankings[CK_RANK_PHASES], name->str, name->len);
-}
-
-static CkSpan span_of(Reader *reader, const CkTimeTraceEvent *event, uint64_t start)
-{
-    CkCosts *costs = reader->costs;
-    const GString *name = event->name;
-    CkSpan span = {.start = start, .phase = phase_entry(reader, name)};
-    if (g_str_equal(name->str, "InstantiateFunction") || g_str_equal(name->str, "InstantiateClass"))
-        span.subject = instantiation_entry(costs, event->detail);
-    else if (g_str_equal(name->str, "Source"))
+    const char *name = event->name->str;
+    CkSpan span = {start, .phase = ck_ranking_entry(&costs->rankings[CK_RANK_PHASES], name)};
+    if (g_str_equal(name, "InstantiateFunction") || g_str_equal(name, "InstantiateClass"))
+        span.subject = instantiation_entry(costs, event->detail->str);
+    else if (g_str_equal(name, "Source"))
         span.subject = header_entry(costs, event->detail->str);
     return span;
 }
@@ -91,7 +78,7 @@ static void add_event(Reader *reader, const CkTimeTraceEvent *event)
     if (event->type == 'e' || event->type == 'E') {
         end_span(reader, time);
     } else {
-        CkSpan span = span_of(reader, event, time);
+        CkSpan span = span_of(reader->costs, event, time);
         span.end = time + (uint64_t)event->duration;
         g_array_append_val(event->type == 'X' ? reader->spans : reader->begun, span);
     }
@@ -114,8 +101,8 @@ static void fall_back_on_summary(Reader *reader)
     if (reader->spans->len > 0 || reader->summed_us < 0)
         return;
     CkRanking *phases = &reader->costs->rankings[CK_RANK_PHASES];
-    const CkSpan whole = {0, (uint64_t)reader->summed_us,
-                          ck_ranking_entry(phases, WHOLE_COMPILE, strlen(WHOLE_COMPILE)), NULL};
+    const CkSpan whole = {0, (uint64_t)reader->summed_us, ck_ranking_entry(phases, WHOLE_COMPILE),
+                          NULL};
     g_array_append_val(reader->spans, whole);
 }
 
@@ -159,7 +146,7 @@ static void add_file(CkCosts *costs, const char *name, CkPass pass)
 {
     const uint64_t compile_us = ck_ranking_cost(&costs->rankings[CK_RANK_PHASES], pass).self_us;
     const uint64_t template_us = ck_ranking_cost(&costs->rankings[CK_RANK_FAMILIES], pass).self_us;
-    CkRanked *file = ck_ranking_entry(&costs->rankings[CK_RANK_FILES], name, strlen(name));
+    CkRanked *file = ck_ranking_entry(&costs->rankings[CK_RANK_FILES], name);
     file->costs[pass] = (CkCost){1, compile_us, compile_us, template_us};
 }
 

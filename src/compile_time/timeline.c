@@ -43,8 +43,8 @@ static void enter(Layer *layer, const CkSpan *span, CkRanked *entry)
 
 static int outer_last(gconstpointer a, gconstpointer b)
 {
-    const CkSpan *first = *(const CkSpan *const *)a;
-    const CkSpan *second = *(const CkSpan *const *)b;
+    const CkSpan *first = a;
+    const CkSpan *second = b;
     if (first->start != second->start)
         return first->start > second->start ? -1 : 1;
     return (first->end > second->end) - (first->end < second->end);
@@ -62,14 +62,10 @@ void ck_timeline_charge(GArray *spans, CkPass pass)
     for (int i = 0; i < LAYER_COUNT; i++)
         layers[i] = (Layer){pass, g_array_new(FALSE, FALSE, sizeof(OpenSpan)), 0};
 
-    /* GLib sorts pointers about twice as fast as larger items. */
-    g_autoptr(GPtrArray) order = g_ptr_array_sized_new(spans->len);
-    for (guint i = 0; i < spans->len; i++)
-        g_ptr_array_add(order, &g_array_index(spans, CkSpan, i));
     /* The sort is stable, so walking backwards meets the outer of two equal spans first. */
-    g_ptr_array_sort(order, outer_last);
+    g_array_sort(spans, outer_last);
     for (guint i = spans->len; i > 0; i--) {
-        const CkSpan *span = order->pdata[i - 1];
+        const CkSpan *span = &g_array_index(spans, CkSpan, i - 1);
         enter(&layers[PHASES], span, span->phase);
         if (span->subject)
             enter(&layers[span->subject->family ? TEMPLATES : HEADERS], span, span->subject);

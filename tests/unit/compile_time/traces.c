@@ -46,9 +46,7 @@ static void test_families(void)
         {"", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        size_t length = 0;
-        const char *start = ck_template_family(cases[i][0], &length);
-        g_autofree char *family = g_strndup(start, length);
+        g_autofree char *family = ck_template_family(cases[i][0]);
         g_assert_cmpstr(family, ==, cases[i][1]);
     }
 }
@@ -165,15 +163,15 @@ static void test_every_truncation_and_hole(void)
 static void test_forgetting_keeps_the_costliest(void)
 {
     g_autoptr(CkCosts) sum = ck_costs_new();
-    g_autoptr(CkCosts) part = ck_costs_new();
     g_autofree char *name = g_strnfill(CK_MIB, 'x');
     const guint count = CK_COSTS_MAX_INSTANTIATION_BYTES / CK_MIB;
     for (guint i = 0; i < count; i++) {
         g_assert_false(sum->forgot_instantiations);
+        g_autoptr(CkCosts) part = ck_costs_new();
         CkRanking *ranking = &part->rankings[CK_RANK_INSTANTIATIONS];
-        ck_ranking_entry(ranking, name, CK_MIB - i % 2)->costs[CK_PASS_HOST].total_us = i;
+        ck_ranking_entry(ranking, name)->costs[CK_PASS_HOST].total_us = i;
         name[i] = 'y';
-        ck_costs_absorb(sum, part);
+        ck_costs_add(sum, part);
     }
     g_assert_true(sum->forgot_instantiations);
     g_autoptr(GPtrArray) kept =
