@@ -4,6 +4,4 @@
 
 #include "cli/report.h"
 
-#include <stdio.h>
-
 void ck_table_write_csv(const CkTable *table, FILE *stream);

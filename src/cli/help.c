@@ -4,14 +4,9 @@
 
 char *ck_help_spell_option(const CkOption *option)
 {
-    GString *text = g_string_new(NULL);
-    if (option->letter)
-        g_string_append_printf(text, "-%c, ", option->letter);
+    g_autofree char *letter = option->letter ? g_strdup_printf("-%c, ", option->letter) : NULL;
     g_autofree char *name = ck_option_spell(option->name);
-    g_string_append(text, name);
-    if (option->value)
-        g_string_append_printf(text, " %s", option->value);
-    return g_string_free(text, FALSE);
+    return g_strconcat(letter ? letter : "", name, option->value ? " " : "", option->value, NULL);
 }
 
 static void print_subcommands(const CkCommand *group, const char *path)

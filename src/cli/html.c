@@ -1,6 +1,5 @@
 #include "cli/html.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "cli/html_parts.h"
 
@@ -124,19 +123,13 @@ static void put_contents(FILE *stream, const GArray *blocks)
     fputs("</nav>\n", stream);
 }
 
-static void put_head(FILE *stream, const char *title)
+void ck_report_write_html(const CkReport *report, FILE *stream)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n" CK_HTML_SIGNATURE
           "\n<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n",
           stream);
-    ck_html_wrap(stream, "<title>", title, "</title>\n");
-    fprintf(stream, "<style>\n%s</style></head>\n", ck_html_style);
-}
-
-void ck_report_write_html(const CkReport *report, FILE *stream)
-{
-    put_head(stream, report->title ? report->title : "ck report");
-    fputs("<body>\n", stream);
+    ck_html_wrap(stream, "<title>", report->title ? report->title : "ck report", "</title>\n");
+    fprintf(stream, "<style>\n%s</style></head>\n<body>\n", ck_html_style);
     if (report->title)
         ck_html_wrap(stream, "<h1>", report->title, "</h1>\n");
     put_contents(stream, report->blocks);
@@ -153,13 +146,4 @@ void ck_report_write_html(const CkReport *report, FILE *stream)
         }
     }
     fprintf(stream, "<script>\n%s</script></body></html>\n", ck_html_script);
-}
-
-bool ck_report_save_html(const CkReport *report, const char *path, GError **error)
-{
-    g_autoptr(CkAtomicFile) file = ck_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    ck_report_write_html(report, file->stream);
-    return ck_atomic_file_commit(file, error);
 }

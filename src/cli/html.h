@@ -4,11 +4,7 @@
 
 #include "cli/report.h"
 
-#include <stdio.h>
-
 /* Near the start of every page, to tell one from a file of the user's. */
 #define CK_HTML_SIGNATURE "<meta name=\"generator\" content=\"ck\">"
 
 void ck_report_write_html(const CkReport *report, FILE *stream);
-/* Replaces the file at `path` whole. */
-bool ck_report_save_html(const CkReport *report, const char *path, GError **error);

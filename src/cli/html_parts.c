@@ -4,18 +4,11 @@
 
 #include <math.h>
 
-static void put_text(FILE *stream, const char *text)
+void ck_html_wrap(FILE *stream, const char *before, const char *text, const char *after)
 {
     g_autofree char *printable = ck_printable(text);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
-    fputs(escaped, stream);
-}
-
-void ck_html_wrap(FILE *stream, const char *before, const char *text, const char *after)
-{
-    fputs(before, stream);
-    put_text(stream, text);
-    fputs(after, stream);
+    fprintf(stream, "%s%s%s", before, escaped, after);
 }
 
 double ck_html_percent(double value, double whole)

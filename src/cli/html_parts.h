@@ -3,8 +3,6 @@
 
 #include "cli/report.h"
 
-#include <stdio.h>
-
 /* The style sheet has the classes c0, c1, ... for this many colours. */
 #define CK_HTML_COLOURS 8
 

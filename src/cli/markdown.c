@@ -1,6 +1,5 @@
 #include "cli/markdown.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 static bool is_markup(const char *start, const char *at)
@@ -10,8 +9,9 @@ static bool is_markup(const char *start, const char *at)
     return strchr("\\`*[]<>|&~#$", *at) != NULL;
 }
 
-static void put_text(FILE *stream, const char *text)
+static void put_text(FILE *stream, const char *before, const char *text)
 {
+    fputs(before, stream);
     g_autofree char *printable = ck_printable(text);
     for (const char *p = printable; *p; p++) {
         if (is_markup(printable, p))
@@ -29,43 +29,34 @@ static void put_paragraph(FILE *stream, const char *text)
                             !g_ascii_isdigit(text[digits + 1]);
     if (opens_list)
         fprintf(stream, "%.*s\\", digits, text);
-    put_text(stream, text + (opens_list ? digits : 0));
+    put_text(stream, "", text + (opens_list ? digits : 0));
 }
 
 /* A code span keeps C++ names readable in the file itself, but cannot hold every character. */
-static void put_name(FILE *stream, const char *text)
+static void put_cell(FILE *stream, const char *text, bool is_name)
 {
-    if (!*text || strpbrk(text, "`\\|")) {
-        put_text(stream, text);
-        return;
-    }
     g_autofree char *printable = ck_printable(text);
-    fprintf(stream, "`%s`", printable);
+    if (is_name && *text && !strpbrk(text, "`\\|"))
+        fprintf(stream, "| `%s`", printable);
+    else
+        put_text(stream, "| ", text);
+    fputc(' ', stream);
 }
 
 static void put_table(FILE *stream, const CkTable *table)
 {
     const guint columns = table->columns->len;
-    for (guint i = 0; i < columns; i++) {
-        fputs("| ", stream);
-        put_text(stream, ck_table_column_at(table, i)->title);
-        fputc(' ', stream);
-    }
+    for (guint i = 0; i < columns; i++)
+        put_cell(stream, ck_table_column_at(table, i)->title, false);
     fputs("|\n", stream);
     for (guint i = 0; i < columns; i++)
         fputs(ck_column_is_numeric(ck_table_column_at(table, i)) ? "|--:" : "|---", stream);
     fputc('|', stream);
     for (guint row = 0; row < ck_table_rows(table); row++) {
         fputc('\n', stream);
-        for (guint i = 0; i < columns; i++) {
-            const char *text = ck_table_cell(table, row, i)->text;
-            fputs("| ", stream);
-            if (ck_table_column_at(table, i)->kind == CK_COLUMN_NAME)
-                put_name(stream, text);
-            else
-                put_text(stream, text);
-            fputc(' ', stream);
-        }
+        for (guint i = 0; i < columns; i++)
+            put_cell(stream, ck_table_cell(table, row, i)->text,
+                     ck_table_column_at(table, i)->kind == CK_COLUMN_NAME);
         fputc('|', stream);
     }
 }
@@ -73,31 +64,19 @@ static void put_table(FILE *stream, const CkTable *table)
 void ck_report_write_markdown(const CkReport *report, FILE *stream)
 {
     if (report->title) {
-        fputs("# ", stream);
-        put_text(stream, report->title);
+        put_text(stream, "# ", report->title);
         fputc('\n', stream);
     }
     for (guint i = 0; i < report->blocks->len; i++) {
         const CkBlock *block = &g_array_index(report->blocks, CkBlock, i);
         if (i > 0 || report->title)
             fputc('\n', stream);
-        if (block->table) {
+        if (block->table)
             put_table(stream, block->table);
-        } else if (block->kind == CK_BLOCK_HEADING) {
-            fputs("## ", stream);
-            put_text(stream, block->text);
-        } else {
+        else if (block->kind == CK_BLOCK_HEADING)
+            put_text(stream, "## ", block->text);
+        else
             put_paragraph(stream, block->text);
-        }
         fputc('\n', stream);
     }
-}
-
-bool ck_report_save_markdown(const CkReport *report, const char *path, GError **error)
-{
-    g_autoptr(CkAtomicFile) file = ck_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    ck_report_write_markdown(report, file->stream);
-    return ck_atomic_file_commit(file, error);
 }

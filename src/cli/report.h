@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <stdio.h>
+
 typedef enum {
     CK_TONE_PLAIN,
     CK_TONE_GOOD,

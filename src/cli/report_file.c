@@ -1,6 +1,7 @@
 #include "cli/report_file.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "cli/html.h"
 #include "format/input.h"
@@ -41,4 +42,16 @@ bool ck_report_check_path(const char *path, CkReportRecogniser is_report, GError
         return false;
     g_autoptr(CkAtomicFile) trial = ck_atomic_file_open(path, error);
     return trial != NULL;
+}
+
+bool ck_report_save(const CkReport *report, CkReportWriter writer, const char *path, GError **error)
+{
+    g_autoptr(CkAtomicFile) file = ck_atomic_file_open(path, error);
+    if (!file)
+        return false;
+    writer(report, file->stream);
+    if (!ck_atomic_file_commit(file, error))
+        return false;
+    ck_note("Wrote %s", path);
+    return true;
 }

@@ -71,7 +71,8 @@ static void put_bar(Screen *screen, double share)
 static void put_cell(Screen *screen, const Layout *layout, const char *style, const char *text,
                      double value)
 {
-    g_autofree char *fitted = ck_ellipsize(text, layout->width);
+    g_autofree char *fitted =
+        layout->kind == CK_COLUMN_NAME ? ck_ellipsize(text, layout->width) : ck_printable(text);
     const size_t spare = layout->width - ck_text_width(fitted);
     const bool right = layout->kind == CK_COLUMN_NUMBER || layout->kind == CK_COLUMN_BAR;
     screen->padding += right ? spare : 0;
@@ -102,7 +103,7 @@ static Layout *lay_out(const CkTable *table, size_t screen_width)
     Layout *layouts = g_new0(Layout, table->columns->len);
     size_t total = 0;
     for (guint i = 0; i < table->columns->len; i++) {
-        const CkColumn *column = &g_array_index(table->columns, CkColumn, i);
+        const CkColumn *column = ck_table_column_at(table, i);
         size_t width = ck_text_width(column->title);
         for (guint row = 0; row < ck_table_rows(table); row++) {
             const size_t cell_width = ck_text_width(ck_table_cell(table, row, i)->text);
@@ -122,7 +123,7 @@ static void put_table(Screen *screen, const CkTable *table)
     g_autofree Layout *layouts = lay_out(table, screen->width);
     if (ck_table_has_header(table)) {
         for (guint i = 0; i < columns; i++)
-            put_cell(screen, &layouts[i], "4", g_array_index(table->columns, CkColumn, i).title, 0);
+            put_cell(screen, &layouts[i], "4", ck_table_column_at(table, i)->title, 0);
         end_line(screen);
     }
     for (guint row = 0; row < ck_table_rows(table); row++) {

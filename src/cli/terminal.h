@@ -1,9 +1,6 @@
-/* Renders a report as aligned text: coloured and fitted to a terminal, plain and whole in a pipe.
- */
+/* Renders a report as aligned text: coloured and fitted on a terminal, plain in a pipe. */
 #pragma once
 
 #include "cli/report.h"
-
-#include <stdio.h>
 
 void ck_report_print(const CkReport *report, FILE *stream);

@@ -1,5 +1,4 @@
 #include "base/dry_run.h"
-#include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -19,17 +18,6 @@
 
 #define DEFAULT_REPORT "build_time_analysis_report.md"
 
-typedef struct {
-    char *markdown; /* each may be NULL */
-    const char *html;
-} Outputs;
-
-static void clear_outputs(Outputs *outputs)
-{
-    g_free(outputs->markdown);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, clear_outputs)
-
 /* Neither need exist. */
 static bool is_one_path(const char *first, const char *second)
 {
@@ -45,41 +33,34 @@ static bool is_analysis_report(const char *start)
            (g_str_has_prefix(heading, "# ") && strcasestr(heading, CK_COSTS_TITLE));
 }
 
-/* Checked before the build, which may take hours. */
-static bool choose_outputs(CkContext *context, Outputs *outputs, GError **error)
+/* Checked before the build, which may take hours. `*document` is the Markdown file, if any. */
+static bool choose_outputs(CkContext *context, char **document, GError **error)
 {
     const char *markdown = ck_args_value(context->args, "output");
-    outputs->html = ck_args_value(context->args, "html");
+    const char *html = ck_args_value(context->args, "html");
     if (ck_args_has(context->args, "traces") || (markdown && strchr(markdown, '/'))) {
-        outputs->markdown = g_strdup(markdown);
+        *document = g_strdup(markdown);
     } else {
         const char *root = ck_context_root(context, error);
         if (!root)
             return false;
         g_autofree char *path = g_build_filename(root, markdown ? markdown : DEFAULT_REPORT, NULL);
-        outputs->markdown = ck_path_display(path);
+        *document = ck_path_display(path);
     }
-    if (outputs->html && outputs->markdown && is_one_path(outputs->markdown, outputs->html))
-        return ck_fail(error, CK_ERROR_USAGE, "--output and --html both name %s", outputs->html);
-    return ck_report_check_path(outputs->markdown, is_analysis_report, error) &&
-           ck_report_check_path(outputs->html, is_analysis_report, error);
+    if (html && *document && is_one_path(*document, html))
+        return ck_fail(error, CK_ERROR_USAGE, "--output and --html both name %s", html);
+    return ck_report_check_path(*document, is_analysis_report, error) &&
+           ck_report_check_path(html, is_analysis_report, error);
 }
 
-static bool save_reports(const CkCostsView *view, const Outputs *outputs, GError **error)
+static bool save(const CkCostsView *view, CkCostsForm form, const char *path, GError **error)
 {
-    if (outputs->markdown && !ck_dry_run()) {
-        g_autoptr(CkReport) document = ck_costs_report(view, CK_COSTS_DOCUMENT);
-        if (!ck_report_save_markdown(document, outputs->markdown, error))
-            return false;
-        ck_note("Wrote %s", outputs->markdown);
-    }
-    if (outputs->html && !ck_dry_run()) {
-        g_autoptr(CkReport) page = ck_costs_report(view, CK_COSTS_PAGE);
-        if (!ck_report_save_html(page, outputs->html, error))
-            return false;
-        ck_note("Wrote %s", outputs->html);
-    }
-    return true;
+    if (!path || ck_dry_run())
+        return true;
+    g_autoptr(CkReport) report = ck_costs_report(view, form);
+    return ck_report_save(report,
+                          form == CK_COSTS_PAGE ? ck_report_write_html : ck_report_write_markdown,
+                          path, error);
 }
 
 /* A baseline that was saved under --pass would make the other pass look like a slowdown. */
@@ -92,7 +73,7 @@ static void warn_of_missing_pass(const CkCostsView *view)
                     ck_pass_names[pass]);
 }
 
-static bool show(const CkContext *context, const CkCostsView *view, const Outputs *outputs,
+static bool show(const CkContext *context, const CkCostsView *view, const char *document,
                  GError **error)
 {
     if (ck_context_json(context)) {
@@ -103,7 +84,8 @@ static bool show(const CkContext *context, const CkCostsView *view, const Output
     }
     fflush(stdout);
     warn_of_missing_pass(view);
-    return save_reports(view, outputs, error);
+    return save(view, CK_COSTS_DOCUMENT, document, error) &&
+           save(view, CK_COSTS_PAGE, ck_args_value(context->args, "html"), error);
 }
 
 static bool check_operands(const CkArgs *args, GError **error)
@@ -169,9 +151,9 @@ static bool run(CkContext *context, GError **error)
 {
     const CkArgs *args = context->args;
     CkCostsView view;
-    g_auto(Outputs) outputs = {0};
+    g_autofree char *document = NULL;
     if (!check_operands(args, error) || !read_view_options(args, &view, error) ||
-        !choose_outputs(context, &outputs, error))
+        !choose_outputs(context, &document, error))
         return false;
     const char *baseline_path = ck_args_value(args, "baseline");
     const char *root = ck_context_root(context, NULL);
@@ -193,7 +175,7 @@ static bool run(CkContext *context, GError **error)
     view.costs = costs;
     view.baseline = baseline;
     view.files = files;
-    return costs && show(context, &view, &outputs, error);
+    return costs && show(context, &view, document, error);
 }
 
 static bool needs_tree(CkContext *context)
@@ -202,32 +184,20 @@ static bool needs_tree(CkContext *context)
 }
 
 static const CkOption options[] = {
-    {.name = "traces", .help = "Read existing traces: the operands are files or folders"},
-    {.name = "granularity",
-     .value = "US",
-     .help = "Leave out events shorter than US microseconds (default: 1)"},
-    {.name = "no-reconfigure", .help = "Use the tracing tree as it was last configured"},
+    {"traces", .help = "Read existing traces: the operands are files or folders"},
+    {"granularity", "US", .help = "Leave out events shorter than US microseconds (default: 1)"},
+    {"no-reconfigure", .help = "Use the tracing tree as it was last configured"},
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
     CK_NINJA_OPTIONS,
-    {.name = "sort", .value = "KEY", .help = "Rank by self, total or count (default: self)"},
-    {.name = "pass", .value = "PASS", .help = "Count only the host or the device pass"},
-    {.name = "top", .value = "N", .help = "Show N rows of each ranking"},
-    {.name = "baseline",
-     .value = "PATH",
-     .completes = CK_COMPLETE_FILES,
-     .help = "Show the changes since a saved --json result, or a folder of traces"},
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     .completes = CK_COMPLETE_FILES,
-     .is_result = true,
-     .help = "Write the Markdown report here (for a target: " DEFAULT_REPORT ")"},
-    {.name = "html",
-     .value = "FILE",
-     .completes = CK_COMPLETE_FILES,
-     .is_result = true,
-     .help = "Write a page with charts"},
+    {"sort", "KEY", .help = "Rank by self, total or count (default: self)"},
+    {"pass", "PASS", .help = "Count only the host or the device pass"},
+    {"top", "N", .help = "Show N rows of each ranking"},
+    {"baseline", "PATH", "Show the changes since a saved --json result, or a folder of traces",
+     .completes = CK_COMPLETE_FILES},
+    {"output", "FILE", "Write the Markdown report here (for a target: " DEFAULT_REPORT ")",
+     .letter = 'o', .completes = CK_COMPLETE_FILES, .is_result = true},
+    {"html", "FILE", "Write a page with charts", .completes = CK_COMPLETE_FILES, .is_result = true},
     {0},
 };
 

@@ -59,8 +59,7 @@ static void add_share(CkTable *table, uint64_t part, uint64_t whole)
 
 static void add_name(CkTable *table, const char *name)
 {
-    g_autofree char *printable = ck_printable(name);
-    g_autofree char *fitted = ck_ellipsize(printable, WIDEST_NAME);
+    g_autofree char *fitted = ck_ellipsize(name, WIDEST_NAME);
     ck_table_text(table, fitted)->detail = g_str_equal(fitted, name) ? NULL : g_strdup(name);
 }
 

@@ -64,10 +64,7 @@ static bool show(const CkContext *context, const GArray *rows, GError **error)
     view.with_details = true;
     g_autoptr(CkReport) page = ck_kernels_report(rows, view);
     page->title = g_strdup("Kernel resources");
-    if (!ck_report_save_html(page, path, error))
-        return false;
-    ck_note("Wrote %s", path);
-    return true;
+    return ck_report_save(page, ck_report_write_html, path, error);
 }
 
 /* The pages of a decompressed bundle then serve again for the names and the table, which spares a

@@ -1,6 +1,5 @@
 #include "cmd/profile/analyze_report.h"
 
-#include "base/text.h"
 #include "names/kernel_name.h"
 
 #include <math.h>

@@ -7,7 +7,6 @@
 #include "cli/prompt.h"
 #include "cli/terminal.h"
 #include "cmd/profile/rocprof.h"
-#include "cmd/profile/view.h"
 
 static void add_row(CkTable *table, const CkSavedProfile *profile)
 {
@@ -15,16 +14,15 @@ static void add_row(CkTable *table, const CkSavedProfile *profile)
     g_autofree char *date = modified ? g_date_time_format(modified, "%F %R") : g_strdup("");
     g_autofree char *commit = ck_profile_record_commit(profile->record);
     g_autofree char *command = ck_profile_record_command(profile->record);
-    const char *target = ck_json_string(profile->record, "target");
     ck_table_text(table, profile->name);
     if (profile->has_data)
         ck_table_number(table, (double)profile->bytes, ck_format_bytes(profile->bytes));
     else
         ck_table_text(table, "no data")->tone = CK_TONE_WARN;
     ck_table_text(table, date);
-    ck_table_text(table, target ? target : "");
-    ck_table_text(table, commit ? commit : "");
-    ck_table_text(table, command ? command : "");
+    ck_table_text(table, ck_json_string(profile->record, "target"));
+    ck_table_text(table, commit);
+    ck_table_text(table, command);
 }
 
 static bool run_list(CkContext *context, GError **error)

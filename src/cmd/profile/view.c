@@ -1,7 +1,6 @@
 #include "cmd/profile/view.h"
 
 #include "base/message.h"
-#include "base/path.h"
 #include "base/text.h"
 #include "cli/html.h"
 #include "cli/report_file.h"
@@ -57,10 +56,7 @@ void ck_rocprof_view_clear(CkRocprofView *view)
 
 bool ck_rocprof_view_save_html(const CkRocprofView *view, const CkReport *report, GError **error)
 {
-    if (!ck_report_save_html(report, view->html, error))
-        return false;
-    ck_note("Wrote %s", view->html);
-    return true;
+    return ck_report_save(report, ck_report_write_html, view->html, error);
 }
 
 void ck_rocprof_warn(const CkAnalysis *analysis)

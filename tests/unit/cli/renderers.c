@@ -2,6 +2,7 @@
 #include "cli/csv.h"
 #include "cli/html.h"
 #include "cli/markdown.h"
+#include "cli/report_file.h"
 #include "cli/treemap.h"
 
 #include <math.h>
@@ -179,14 +180,15 @@ static void test_saving(void)
     g_autoptr(CkReport) report = ck_report_new("Title");
     g_autofree char *path = NULL;
     close(g_file_open_tmp("ck-page-XXXXXX", &path, NULL));
-    g_assert_true(ck_report_save_html(report, path, NULL));
+    g_assert_true(ck_report_save(report, ck_report_write_html, path, NULL));
     g_autofree char *saved = ck_file_read(path, CK_MIB, NULL, NULL);
     g_autofree char *page = render(ck_report_write_html, report);
     g_assert_cmpstr(saved, ==, page);
     unlink(path);
 
     g_autoptr(GError) error = NULL;
-    g_assert_false(ck_report_save_markdown(report, "/no/such/folder/r.md", &error));
+    g_assert_false(
+        ck_report_save(report, ck_report_write_markdown, "/no/such/folder/r.md", &error));
     g_assert_nonnull(strstr(error->message, "/no/such/folder/r.md"));
 }
 
