@@ -1,7 +1,5 @@
 #include "base/escapes.h"
 
-#include <string.h>
-
 /* `text` follows an ESC. No sequence swallows a line break. */
 static const char *skip_sequence(const char *text)
 {
@@ -19,10 +17,8 @@ static const char *skip_sequence(const char *text)
 
 char *ck_strip_escapes(char *text)
 {
-    char *out = strchr(text, '\033');
-    if (!out)
-        return text;
-    for (const char *in = out; *in;) {
+    char *out = text;
+    for (const char *in = text; *in;) {
         if (*in == '\033')
             in = skip_sequence(in + 1);
         else

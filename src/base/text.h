@@ -20,6 +20,9 @@ char *ck_format_seconds(double seconds); /* "840 ns", "1.25 ms", "12.3 s", "4 mi
 char *ck_format_count(uint64_t count);   /* "12,345" */
 const char *ck_plural(uint64_t count);   /* "" or "s" */
 
+/* Writes a finite `value` to `digits` so that it reads back the same, and returns `digits`. */
+const char *ck_format_exact(char digits[G_ASCII_DTOSTR_BUF_SIZE], double value);
+
 /* "1500M", "1.5 GiB", "4096": binary units. False when it is no size. */
 bool ck_parse_bytes(const char *text, uint64_t *bytes);
 

@@ -1,6 +1,5 @@
 #include "cli/csv.h"
 
-#include "base/number.h"
 #include "base/text.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "cli/html.h"
 
-#include "base/number.h"
+#include "base/text.h"
 #include "cli/html_parts.h"
 
 #include <math.h>

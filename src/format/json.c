@@ -1,7 +1,6 @@
 #include "format/json.h"
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/text.h"
 
 #include <inttypes.h>

@@ -124,16 +124,6 @@ static bool is_merge_key(const CkYaml *key)
     return key->style == CK_YAML_PLAIN && g_str_equal(key->text, "<<");
 }
 
-/* Generated files have sorted keys, which proves cheaply that none repeats. */
-static bool keys_are_sorted_strings(const CkYaml *const *items, size_t count)
-{
-    for (size_t i = 0; i < count; i += 2)
-        if (items[i]->type != CK_YAML_STRING || items[i]->text[0] == '<' ||
-            (i > 0 && strcmp(items[i - 2]->text, items[i]->text) >= 0))
-            return false;
-    return true;
-}
-
 static void set_pair(GPtrArray *pairs, GHashTable *places, const CkYaml *const *pair)
 {
     const size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, pair[0]));
@@ -162,8 +152,6 @@ static bool apply_merge(const CkYaml *source, bool outermost, GPtrArray *pairs, 
 
 static CkYaml *make_map(const Reader *reader, const CkYaml *const *items, size_t count)
 {
-    if (keys_are_sorted_strings(items, count))
-        return ck_yaml_new_collection(reader->doc, CK_YAML_MAP, items, count / 2);
     g_autoptr(GPtrArray) pairs = g_ptr_array_sized_new((guint)count);
     g_autoptr(GHashTable) places = ck_yaml_table_new();
     for (size_t i = 0; i < count; i += 2) {

@@ -5,7 +5,7 @@
 
 #include <yaml.h>
 
-/* The sinks below never fail, and text that was read is valid, so only memory can run out. */
+/* Appending never fails, and text that was read is valid, so only memory can run out. */
 static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int initialised)
 {
     if (!initialised || !yaml_emitter_emit(emitter, event))
@@ -51,13 +51,19 @@ static void emit_node(yaml_emitter_t *emitter, const CkYaml *node)
     }
 }
 
-static void emit_document(const CkYaml *root, yaml_write_handler_t *write, void *sink)
+static int append_output(void *text, unsigned char *bytes, size_t length)
+{
+    g_string_append_len(text, (const char *)bytes, (gssize)length);
+    return true;
+}
+
+void ck_yaml_append(GString *text, const CkYaml *root)
 {
     yaml_emitter_t emitter;
     yaml_event_t event;
     if (!yaml_emitter_initialize(&emitter))
         g_error("out of memory");
-    yaml_emitter_set_output(&emitter, write, sink);
+    yaml_emitter_set_output(&emitter, append_output, text);
     emit(&emitter, &event, yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING));
     emit(&emitter, &event, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true));
     emit_node(&emitter, root);
@@ -66,29 +72,9 @@ static void emit_document(const CkYaml *root, yaml_write_handler_t *write, void 
     yaml_emitter_delete(&emitter);
 }
 
-static int write_to_string(void *text, unsigned char *bytes, size_t length)
-{
-    g_string_append_len(text, (const char *)bytes, (gssize)length);
-    return true;
-}
-
-/* Committing the file reports a failed write. */
-static int write_to_stream(void *stream, unsigned char *bytes, size_t length)
-{
-    fwrite(bytes, 1, length, stream);
-    return true;
-}
-
-void ck_yaml_append(GString *text, const CkYaml *root)
-{
-    emit_document(root, write_to_string, text);
-}
-
 bool ck_yaml_save(const CkYaml *root, const char *path, GError **error)
 {
-    g_autoptr(CkAtomicFile) file = ck_atomic_file_open(path, error);
-    if (!file)
-        return false;
-    emit_document(root, write_to_stream, file->stream);
-    return ck_atomic_file_commit(file, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    ck_yaml_append(text, root);
+    return ck_file_write(path, text->str, (gssize)text->len, error);
 }

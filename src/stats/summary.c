@@ -1,6 +1,5 @@
 #include "stats/summary.h"
 
-#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -57,36 +56,8 @@ double ck_quantile(const double *sorted, size_t count, double share)
     return sorted[below] + (sorted[below + 1] - sorted[below]) * beyond;
 }
 
-/* The value at `rank` in sorted order, by Hoare's selection, which takes linear time. */
-static double select_rank(double *values, int count, int rank)
-{
-    for (int first = 0, last = count - 1; first < last;) {
-        const double pivot = values[g_random_int_range(first, last + 1)];
-        int left = first;
-        int right = last;
-        while (left <= right) {
-            if (values[left] < pivot) {
-                left++;
-            } else if (values[right] > pivot) {
-                right--;
-            } else {
-                const double moved = values[left];
-                values[left++] = values[right];
-                values[right--] = moved;
-            }
-        }
-        first = right < rank ? left : first;
-        last = rank < left ? right : last;
-    }
-    return values[rank];
-}
-
 double ck_median(double *values, size_t count)
 {
-    if (count == 0)
-        return NAN;
-    const int length = (int)count;
-    const double middle[] = {select_rank(values, length, (length - 1) / 2),
-                             select_rank(values, length, length / 2)};
-    return ck_quantile(middle, 2, 0.5);
+    ck_sort_numbers(values, count);
+    return ck_quantile(values, count, 0.5);
 }

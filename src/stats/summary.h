@@ -13,5 +13,5 @@ double ck_sum(const double *values, size_t count);
 double ck_standard_deviation(const double *values, size_t count);
 /* Interpolates linearly; `share` runs from 0 to 1. */
 double ck_quantile(const double *sorted, size_t count, double share);
-/* Reorders the values. */
+/* Sorts the values. */
 double ck_median(double *values, size_t count);

@@ -131,8 +131,9 @@ static void test_median(void)
         for (size_t i = 0; i < count; i++)
             values[i] = g_rand_int_range(random, 0, 1 + (int)trial / 20);
         const double median = ck_median(values, count);
-        ck_sort_numbers(values, count);
-        g_assert_cmpfloat(median, ==, ck_quantile(values, count, 0.5));
+        for (size_t i = 1; i < count; i++)
+            g_assert_cmpfloat(values[i - 1], <=, values[i]);
+        g_assert_cmpfloat(median, ==, (values[(count - 1) / 2] + values[count / 2]) / 2);
     }
 }
 
