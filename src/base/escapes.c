@@ -1,5 +1,7 @@
 #include "base/escapes.h"
 
+#include <string.h>
+
 /* `text` follows an ESC. No sequence swallows a line break. */
 static const char *skip_sequence(const char *text)
 {

@@ -194,6 +194,14 @@ void ck_strings_add_once(GPtrArray *strings, const char *text)
         g_ptr_array_add(strings, g_strdup(text));
 }
 
+void ck_strings_addf(GPtrArray *strings, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(strings, g_strdup_vprintf(format, args));
+    va_end(args);
+}
+
 char *ck_strings_join(const GPtrArray *strings, const char *separator)
 {
     GString *out = g_string_new(NULL);

@@ -37,6 +37,7 @@ GPtrArray *ck_strings_of_keys(GHashTable *table);
 bool ck_strings_contain(const GPtrArray *strings, const char *text);
 /* Adds a copy, unless the text is there already. */
 void ck_strings_add_once(GPtrArray *strings, const char *text);
+void ck_strings_addf(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *ck_strings_join(const GPtrArray *strings, const char *separator);
 
 /* Adds "Did you mean ...?" to `error` when some of `names` (strings) are close to `wrong`. */

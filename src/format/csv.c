@@ -5,7 +5,6 @@
 
 #include <csv.h>
 #include <math.h>
-#include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -343,9 +342,10 @@ static bool finish(CkCsv *csv, GPtrArray *warnings, GError **error)
         return ck_csv_fail(csv, error, CK_ERROR_FORMAT,
                            "the file ends inside quotes; it is truncated or damaged");
     if (!strchr("\n\r\"", csv->last_byte))
-        g_ptr_array_add(warnings, g_strdup_printf("%s does not end with a line break; it may be "
-                                                  "truncated, and its last value cut short",
-                                                  csv->path));
+        ck_strings_addf(warnings,
+                        "%s does not end with a line break; it may be "
+                        "truncated, and its last value cut short",
+                        csv->path);
     return pass_error(csv, error);
 }
 

@@ -4,8 +4,6 @@
 #include "kernel/occupancy.h"
 #include "kernel/scan.h"
 
-#include <string.h>
-
 const char *const ck_kernel_figure_keys[CK_KERNEL_FIGURE_COUNT] = {
     [CK_KERNEL_VGPRS] = "vgprs",
     [CK_KERNEL_AGPRS] = "agprs",

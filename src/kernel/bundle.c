@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "format/decompress.h"
-#include "format/elf_file.h"
 #include "kernel/code_object.h"
 
 #define COMPRESSED_MAGIC "CCOB"

@@ -5,7 +5,6 @@
 #include "names/kernel_name.h"
 
 #include <regex.h>
-#include <string.h>
 
 const CkKernel *ck_row_kernel(const CkKernelRow *row)
 {

@@ -1,7 +1,5 @@
 #include "kernel/occupancy.h"
 
-#include <string.h>
-
 #define KIB 1024u
 #define BARRIERS_PER_CU 16u
 #define RESOURCES_VGPR_BLOCKS 0x3fu

@@ -231,8 +231,7 @@ GPtrArray *ck_scan_finish(CkScan *scan, GPtrArray *unread, GError **error)
     }
     for (size_t kind = 0; kind < UNREAD_KIND_COUNT; kind++)
         if (scan->first_unread[kind])
-            g_ptr_array_add(
-                unread, g_strdup_printf("%s %s", scan->first_unread[kind], unread_reasons[kind]));
+            ck_strings_addf(unread, "%s %s", scan->first_unread[kind], unread_reasons[kind]);
     return g_steal_pointer(&kernels);
 }
 

@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <setjmp.h>
 #include <stdbool.h>
-#include <string.h>
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

@@ -1,7 +1,5 @@
 #include "names/family.h"
 
-#include <string.h>
-
 /* An argument up to this long, such as "Sequence<4, 64, 1>", is shown whole or not at all. */
 #define SMALL_ARGUMENT_LENGTH 24
 /* With so few arguments a kernel is a mere wrapper, and they say what it does. */

@@ -5,8 +5,6 @@
 #include "names/demangle.h"
 #include "names/family.h"
 
-#include <string.h>
-
 #define ANONYMOUS "(anonymous namespace)"
 #define MIN_DIGEST_LENGTH 4
 #define NAMES_PER_THREAD 100u

@@ -1,7 +1,5 @@
 #include "names/parse.h"
 
-#include <string.h>
-
 #define NODES_PER_BLOCK 1024
 
 struct CkNameForest {

@@ -36,9 +36,9 @@ static bool use_named_definitions(CkAnalysis *analysis, const char *dir, GError 
                        dir, arch ? arch : "the GPU");
     g_autofree char *name = g_path_get_basename(analysis->definitions);
     if (arch && g_str_has_prefix(name, "gfx") && !g_str_equal(name, arch))
-        g_ptr_array_add(analysis->workload->warnings,
-                        g_strdup_printf("%s was recorded on %s, but the definitions are for %s",
-                                        analysis->workload->path, arch, name));
+        ck_strings_addf(analysis->workload->warnings,
+                        "%s was recorded on %s, but the definitions are for %s",
+                        analysis->workload->path, arch, name);
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool read_counters(CkAnalysis *analysis, GError **error)
 {
     g_autoptr(GHashTable) wanted = ck_counter_names_new();
     ck_metrics_list_counters(analysis->metrics, wanted);
-    g_autoptr(GPtrArray) needed = ck_counter_names_sorted(wanted);
+    g_autoptr(GPtrArray) needed = ck_strings_of_keys(wanted);
     ck_hot_kernels_list_counters(analysis->workload->vendor, wanted);
     if (!ck_workload_read(analysis->workload, wanted, error))
         return false;

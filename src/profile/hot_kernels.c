@@ -7,20 +7,14 @@
 #include "stats/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 #define SCRATCH "MAX(Scratch_Per_Workitem)"
-
-static CkFormula *parse_own(const char *text)
-{
-    return ck_formula_parse(text, NULL, NULL, NULL);
-}
 
 void ck_hot_kernels_list_counters(CkVendor vendor, GHashTable *names)
 {
     const char *const texts[] = {ck_builtin_conflicts(vendor), SCRATCH};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_autoptr(CkFormula) formula = parse_own(texts[i]);
+        g_autoptr(CkFormula) formula = ck_formula_parse(texts[i], NULL, NULL, NULL);
         ck_formula_list_counters(formula, names);
     }
 }
@@ -110,8 +104,9 @@ static int longest_first(const void *left, const void *right)
 
 static void measure(GPtrArray *kernels, const CkDispatches *dispatches, CkVendor vendor)
 {
-    g_autoptr(CkFormula) conflicts = parse_own(ck_builtin_conflicts(vendor));
-    g_autoptr(CkFormula) scratch = parse_own(SCRATCH);
+    g_autoptr(CkFormula) conflicts =
+        ck_formula_parse(ck_builtin_conflicts(vendor), NULL, NULL, NULL);
+    g_autoptr(CkFormula) scratch = ck_formula_parse(SCRATCH, NULL, NULL, NULL);
     double total = 0;
     for (guint i = 0; i < kernels->len; i++) {
         CkHotKernel *kernel = kernels->pdata[i];

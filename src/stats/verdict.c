@@ -4,7 +4,6 @@
 #include "stats/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A first sample is slow when it lies this far above the later ones, in deviations and at all. */
 #define WARM_UP_DEVIATIONS 3.0

@@ -8,7 +8,6 @@
 #include "names/kernel_name.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     DEFAULT_TOP = 10,

@@ -1,12 +1,10 @@
 #include "profile/metrics/definitions.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "format/yaml.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     IDS_PER_BLOCK = 100,

@@ -4,7 +4,6 @@
 #include "profile/read/dispatches.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef struct {
     const char *text;
@@ -183,10 +182,8 @@ static bool parse_operand(Parser *parser)
 
 static const Token *accept_operator(Parser *parser, int rank)
 {
-    const char next = peek(parser);
     for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
-        if (operators[i].text[0] == next && operators[i].rank == rank &&
-            accept(parser, operators[i].text))
+        if (operators[i].rank == rank && accept(parser, operators[i].text))
             return &operators[i];
     return NULL;
 }
@@ -224,7 +221,7 @@ CkFormula *ck_formula_parse(const char *text, const char *level, GHashTable *var
         return NULL;
     }
     g_autoptr(CkFormula) formula = g_new0(CkFormula, 1);
-    formula->steps = g_array_sized_new(FALSE, FALSE, sizeof(CkStep), 10);
+    formula->steps = g_array_new(FALSE, FALSE, sizeof(CkStep));
     Parser parser = {text, level, variables, formula->steps, 0, error};
     return parse_whole(&parser) ? g_steal_pointer(&formula) : NULL;
 }
@@ -246,12 +243,7 @@ GHashTable *ck_counter_names_new(void)
 
 GPtrArray *ck_counter_names_sorted(GHashTable *names)
 {
-    GPtrArray *sorted = ck_strings_new();
-    g_autofree void **keys = g_hash_table_get_keys_as_array(names, NULL);
-    for (void **key = keys; *key; key++)
-        g_ptr_array_add(sorted, g_strdup(*key));
-    ck_strings_sort(sorted);
-    return sorted;
+    return ck_strings_of_keys(names);
 }
 
 void ck_formula_list_counters(const CkFormula *formula, GHashTable *names)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_WARNINGS = 10,
@@ -92,10 +91,9 @@ void ck_metric_add_formula(CkMetrics *metrics, CkMetric *metric, const char *tex
     g_ptr_array_add(metric->formulas,
                     *text ? ck_formula_parse(text, level, metrics->variables, &error) : NULL);
     if (error && metrics->warnings->len < MOST_WARNINGS)
-        g_ptr_array_add(
-            metrics->warnings,
-            g_strdup_printf("%s: cannot read a formula of '%s', which is left blank: %s", origin,
-                            metric->name, error->message));
+        ck_strings_addf(metrics->warnings,
+                        "%s: cannot read a formula of '%s', which is left blank: %s", origin,
+                        metric->name, error->message);
 }
 
 void ck_metric_set_unit(const CkMetrics *metrics, CkMetric *metric, const char *text)

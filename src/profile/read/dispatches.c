@@ -73,6 +73,23 @@ void ck_counter_set(GArray *counter, guint row, double value)
     g_array_index(counter, double, row) = value;
 }
 
+bool ck_counter_read(const CkCounterColumn *source, const CkCsv *csv, guint row, GError **error)
+{
+    double value = 0;
+    if (!ck_csv_number(csv, source->column, &value, error))
+        return false;
+    ck_counter_set(source->counter, row, value * source->scale);
+    return true;
+}
+
+bool ck_counters_read(const GArray *sources, const CkCsv *csv, guint row, GError **error)
+{
+    for (guint i = 0; i < sources->len; i++)
+        if (!ck_counter_read(&g_array_index(sources, CkCounterColumn, i), csv, row, error))
+            return false;
+    return true;
+}
+
 static GArray *gather(GArray *source, const GArray *rows)
 {
     const guint size = g_array_get_element_size(source);

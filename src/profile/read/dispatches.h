@@ -44,6 +44,18 @@ bool ck_dispatches_add(CkDispatches *dispatches, const CkDispatch *dispatch, con
 GArray *ck_dispatches_counter(CkDispatches *dispatches, const char *name);
 void ck_counter_set(GArray *counter, guint row, double value);
 
+/* A column of a file that holds a counter's values, to be multiplied by `scale`. */
+typedef struct {
+    int column;
+    GArray *counter;
+    double scale;
+} CkCounterColumn;
+
+/* Sets the counter's value for `row` from the current row of `csv`. */
+bool ck_counter_read(const CkCounterColumn *source, const CkCsv *csv, guint row, GError **error);
+/* The same for each of `sources` (CkCounterColumn). */
+bool ck_counters_read(const GArray *sources, const CkCsv *csv, guint row, GError **error);
+
 /* Leaves only `rows` (of guint), in that order. */
 void ck_dispatches_rearrange(CkDispatches *dispatches, const GArray *rows);
 /* Fills every counter up to the last row, drops those with no value at all, and adds the

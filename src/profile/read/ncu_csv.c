@@ -1,7 +1,8 @@
 #include "profile/read/ncu_csv.h"
 
+#include "base/text.h"
+
 #include <math.h>
-#include <string.h>
 
 #define DEVICE_NAME "device__attribute_display_name"
 
@@ -31,12 +32,6 @@ static const struct {
     {"us", 1e3},     {"usecond", 1e3}, {"ms", 1e6},    {"msecond", 1e6}, {"s", 1e9},
     {"second", 1e9}, {"Kbyte", 1e3},   {"Mbyte", 1e6}, {"Gbyte", 1e9},
 };
-
-typedef struct {
-    int column;
-    GArray *counter;
-    double scale;
-} Binding;
 
 typedef struct {
     CkDispatches *dispatches;
@@ -84,7 +79,7 @@ static bool take_header(CkCsv *csv, void *data, GError **error)
         return reader->metric_value >= 0 ||
                ck_csv_fail(csv, error, CK_ERROR_FORMAT, "no column is called Metric Value");
     for (int i = 0; i < ck_csv_columns(csv); i++) {
-        const Binding binding = {i, counter_called(reader, ck_csv_title(csv, i)), 1};
+        const CkCounterColumn binding = {i, counter_called(reader, ck_csv_title(csv, i)), 1};
         if (binding.counter) {
             ck_csv_keep(csv, i);
             g_array_append_val(reader->bindings, binding);
@@ -143,15 +138,6 @@ static bool find_dispatch(Reader *reader, const CkCsv *csv, GError **error)
     return ck_dispatches_add(reader->dispatches, &dispatch, csv, error);
 }
 
-static bool store(const Reader *reader, const CkCsv *csv, const Binding *binding, GError **error)
-{
-    double value = 0;
-    if (!ck_csv_number(csv, binding->column, &value, error))
-        return false;
-    ck_counter_set(binding->counter, reader->dispatches->rows->len - 1, value * binding->scale);
-    return true;
-}
-
 static bool take_metric(Reader *reader, const CkCsv *csv, GError **error)
 {
     const char *name = ck_csv_field(csv, reader->metric_name);
@@ -160,9 +146,10 @@ static bool take_metric(Reader *reader, const CkCsv *csv, GError **error)
         reader->first_metrics = reader->last_metrics;
     if (g_str_equal(name, DEVICE_NAME))
         note_system(reader, "gpu_model", ck_csv_field(csv, reader->metric_value));
-    const Binding binding = {reader->metric_value, counter_called(reader, name),
-                             unit_scale(ck_csv_field(csv, reader->metric_unit))};
-    return !binding.counter || store(reader, csv, &binding, error);
+    const CkCounterColumn binding = {reader->metric_value, counter_called(reader, name),
+                                     unit_scale(ck_csv_field(csv, reader->metric_unit))};
+    return !binding.counter ||
+           ck_counter_read(&binding, csv, reader->dispatches->rows->len - 1, error);
 }
 
 static bool take_row(CkCsv *csv, void *data, GError **error)
@@ -173,12 +160,11 @@ static bool take_row(CkCsv *csv, void *data, GError **error)
         return false;
     if (reader->metric_name >= 0)
         return take_metric(reader, csv, error);
+    if (!holds_units)
+        return ck_counters_read(reader->bindings, csv, reader->dispatches->rows->len - 1, error);
     for (guint i = 0; i < reader->bindings->len; i++) {
-        Binding *binding = &g_array_index(reader->bindings, Binding, i);
-        if (holds_units)
-            binding->scale = unit_scale(ck_csv_field(csv, binding->column));
-        else if (!store(reader, csv, binding, error))
-            return false;
+        CkCounterColumn *binding = &g_array_index(reader->bindings, CkCounterColumn, i);
+        binding->scale = unit_scale(ck_csv_field(csv, binding->column));
     }
     return true;
 }
@@ -189,14 +175,15 @@ CkDispatches *ck_ncu_read(const char *path, GHashTable *wanted, GHashTable *syst
     static const char *const required[] = {"Process ID", "ID", "Kernel Name", NULL};
     static const CkCsvFormat format = {required, take_header, take_row, "==", .ragged = true};
     g_autoptr(CkDispatches) dispatches = ck_dispatches_new();
-    g_autoptr(GArray) bindings = g_array_new(FALSE, FALSE, sizeof(Binding));
+    g_autoptr(GArray) bindings = g_array_new(FALSE, FALSE, sizeof(CkCounterColumn));
     Reader reader = {dispatches, wanted, system, .bindings = bindings};
     if (!ck_csv_read(path, &format, &reader, warnings, error))
         return NULL;
     if (reader.last_metrics < reader.first_metrics)
-        g_ptr_array_add(warnings, g_strdup_printf("%s: the last dispatch lacks some metrics; the "
-                                                  "file may be truncated",
-                                                  path));
+        ck_strings_addf(warnings,
+                        "%s: the last dispatch lacks some metrics; the "
+                        "file may be truncated",
+                        path);
     const GArray *durations = ck_dispatches_counter(dispatches, CK_NCU_DURATION);
     for (guint row = 0; row < dispatches->rows->len; row++) {
         const double duration = row < durations->len ? g_array_index(durations, double, row) : NAN;

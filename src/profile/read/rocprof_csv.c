@@ -7,7 +7,6 @@
 #include "profile/read/rocprof_rows.h"
 
 #include <math.h>
-#include <string.h>
 
 /* How the rows of a wide file find their dispatch. */
 typedef enum {
@@ -15,11 +14,6 @@ typedef enum {
     JOIN_BY_POSITION, /* a collection level's file beside the merged one */
     JOIN_BY_LAUNCH,   /* a pass: the n-th launch of a kernel with a grid size */
 } Join;
-
-typedef struct {
-    int column;
-    GArray *counter;
-} Binding;
 
 /* The dispatches of one kernel with one grid size. */
 typedef struct {
@@ -72,7 +66,7 @@ static void bind(Reader *reader, CkCsv *csv, int column, const char *name)
     if (!g_hash_table_contains(reader->wanted, name) ||
         g_hash_table_contains(reader->dispatches->counters, name))
         return;
-    const Binding binding = {column, ck_dispatches_counter(reader->dispatches, name)};
+    const CkCounterColumn binding = {column, ck_dispatches_counter(reader->dispatches, name), 1};
     g_array_append_val(reader->bindings, binding);
     ck_csv_keep(csv, column);
 }
@@ -165,25 +159,15 @@ static bool take_row(CkCsv *csv, void *data, GError **error)
     guint row = 0;
     if (!find_row(reader, csv, &row, error))
         return false;
-    for (guint i = 0; i < reader->bindings->len && row < reader->dispatches->rows->len; i++) {
-        const Binding *binding = &g_array_index(reader->bindings, Binding, i);
-        double value = 0;
-        if (!ck_csv_number(csv, binding->column, &value, error))
-            return false;
-        ck_counter_set(binding->counter, row, value);
-    }
-    return true;
+    return row >= reader->dispatches->rows->len ||
+           ck_counters_read(reader->bindings, csv, row, error);
 }
 
 static bool read_file(Reader *reader, const char *path, Join join, const char *level,
                       GError **error)
 {
     static const char *const required[] = {"Kernel_Name", NULL};
-    static const CkCsvFormat format = {
-        .required = required,
-        .on_header = take_header,
-        .on_row = take_row,
-    };
+    static const CkCsvFormat format = {required, take_header, .on_row = take_row};
     reader->join = join;
     reader->level = level;
     reader->rows = 0;
@@ -236,11 +220,10 @@ static bool read_merged(Reader *reader, const char *dir, const char *merged, GEr
         if (!read_file(reader, path, JOIN_BY_POSITION, levels->pdata[i], error))
             return false;
         if (reader->rows != reader->dispatches->rows->len)
-            g_ptr_array_add(reader->warnings,
-                            g_strdup_printf("%s has %u dispatches but %s has %u; one of them may "
-                                            "be truncated",
-                                            path, reader->rows, merged,
-                                            reader->dispatches->rows->len));
+            ck_strings_addf(reader->warnings,
+                            "%s has %u dispatches but %s has %u; one of them may "
+                            "be truncated",
+                            path, reader->rows, merged, reader->dispatches->rows->len);
     }
     return true;
 }
@@ -283,10 +266,10 @@ static bool read_passes(Reader *reader, const char *dir, GError **error)
         return false;
     const guint dropped = merge_passes(reader);
     if (dropped)
-        g_ptr_array_add(reader->warnings,
-                        g_strdup_printf("%s: left out %u dispatch%s that some passes lack; a file "
-                                        "is truncated, or the program's launches vary",
-                                        dir, dropped, dropped == 1 ? "" : "es"));
+        ck_strings_addf(reader->warnings,
+                        "%s: left out %u dispatch%s that some passes lack; a file "
+                        "is truncated, or the program's launches vary",
+                        dir, dropped, dropped == 1 ? "" : "es");
     return true;
 }
 
@@ -302,10 +285,8 @@ static void blank_negative_times(CkDispatches *dispatches, const char *dir, GPtr
         }
     }
     if (count)
-        g_ptr_array_add(
-            warnings,
-            g_strdup_printf("%s: left out %u time%s whose End_Timestamp is before its start", dir,
-                            count, ck_plural(count)));
+        ck_strings_addf(warnings, "%s: left out %u time%s whose End_Timestamp is before its start",
+                        dir, count, ck_plural(count));
 }
 
 bool ck_rocprof_has_counters(const char *dir)
@@ -327,18 +308,17 @@ CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, GPtrArray *wa
         .warnings = warnings,
         .launches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_launches),
         .passes = g_array_new(FALSE, TRUE, sizeof(Passes)),
-        .bindings = g_array_new(FALSE, FALSE, sizeof(Binding)),
+        .bindings = g_array_new(FALSE, FALSE, sizeof(CkCounterColumn)),
     };
     g_autofree char *merged = find_file(dir, "pmc_perf");
     if (!(merged ? read_merged(&reader, dir, merged, error) : read_passes(&reader, dir, error)))
         return NULL;
     const guint incomplete = reader.long_reader ? ck_long_reader_finish(reader.long_reader) : 0;
     if (incomplete)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("%s: %u of %u dispatches lack some counters; a file is "
-                                        "truncated, or the program's launches vary",
-                                        merged ? merged : dir, incomplete,
-                                        reader.dispatches->rows->len));
+        ck_strings_addf(warnings,
+                        "%s: %u of %u dispatches lack some counters; a file is "
+                        "truncated, or the program's launches vary",
+                        merged ? merged : dir, incomplete, reader.dispatches->rows->len);
     blank_negative_times(reader.dispatches, dir, warnings);
     ck_dispatches_finish(reader.dispatches);
     return g_steal_pointer(&reader.dispatches);

@@ -4,7 +4,6 @@
 #include "stats/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Rows that agree in these belong to one dispatch. */
 static const char *const key_titles[] = {
@@ -18,19 +17,12 @@ typedef struct {
     size_t length;
 } Stretch;
 
-typedef struct {
-    int column;
-    GArray *counter;
-} Property;
-
 struct CkLongReader {
     CkDispatches *dispatches;
     GHashTable *wanted;
     GHashTable *counters;    /* recorded name -> its values, for those that are wanted */
     GHashTable *rows_by_key; /* key -> row + 1 */
     GArray *stretches;
-    GString *key;
-    GString *previous_key;
     guint row;
 
     CkDispatchColumns columns;
@@ -59,9 +51,7 @@ CkLongReader *ck_long_reader_new(CkDispatches *dispatches, GHashTable *wanted)
     reader->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->rows_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
-    reader->properties = g_array_new(FALSE, FALSE, sizeof(Property));
-    reader->key = g_string_new(NULL);
-    reader->previous_key = g_string_new(NULL);
+    reader->properties = g_array_new(FALSE, FALSE, sizeof(CkCounterColumn));
 
     g_autofree void **names = g_hash_table_get_keys_as_array(wanted, NULL);
     for (void **name = names; *name; name++) {
@@ -78,8 +68,6 @@ void ck_long_reader_free(CkLongReader *reader)
     g_hash_table_unref(reader->rows_by_key);
     g_array_unref(reader->stretches);
     g_array_unref(reader->properties);
-    g_string_free(reader->key, TRUE);
-    g_string_free(reader->previous_key, TRUE);
     g_free(reader);
 }
 
@@ -92,7 +80,8 @@ void ck_long_reader_header(CkLongReader *reader, CkCsv *csv)
     reader->counter_value = ck_csv_keep_titled(csv, "Counter_Value");
     g_array_set_size(reader->properties, 0);
     for (int i = 0; i < ck_csv_columns(csv); i++) {
-        const Property property = {i, g_hash_table_lookup(reader->counters, ck_csv_title(csv, i))};
+        const CkCounterColumn property = {
+            i, g_hash_table_lookup(reader->counters, ck_csv_title(csv, i)), 1};
         if (property.counter) {
             ck_csv_keep(csv, i);
             g_array_append_val(reader->properties, property);
@@ -100,47 +89,27 @@ void ck_long_reader_header(CkLongReader *reader, CkCsv *csv)
     }
 }
 
-static bool store(const CkLongReader *reader, const CkCsv *csv, int column, GArray *counter,
-                  GError **error)
-{
-    double value = 0;
-    if (!ck_csv_number(csv, column, &value, error))
-        return false;
-    ck_counter_set(counter, reader->row, value);
-    return true;
-}
-
-static bool add_dispatch(CkLongReader *reader, const CkCsv *csv, GError **error)
+static bool add_dispatch(CkLongReader *reader, const char *key, const CkCsv *csv, GError **error)
 {
     CkDispatch dispatch;
     reader->row = reader->dispatches->rows->len;
     if (!ck_dispatch_columns_read(&reader->columns, csv, reader->dispatches, &dispatch, error) ||
         !ck_dispatches_add(reader->dispatches, &dispatch, csv, error))
         return false;
-    g_hash_table_insert(reader->rows_by_key, g_strdup(reader->key->str),
-                        GUINT_TO_POINTER(reader->row + 1));
-    for (guint i = 0; i < reader->properties->len; i++) {
-        const Property *property = &g_array_index(reader->properties, Property, i);
-        if (!store(reader, csv, property->column, property->counter, error))
-            return false;
-    }
-    return true;
+    g_hash_table_insert(reader->rows_by_key, g_strdup(key), GUINT_TO_POINTER(reader->row + 1));
+    return ck_counters_read(reader->properties, csv, reader->row, error);
 }
 
 static bool find_dispatch(CkLongReader *reader, const CkCsv *csv, GError **error)
 {
-    GString *key = g_string_truncate(reader->previous_key, 0);
-    reader->previous_key = reader->key;
-    reader->key = key;
+    g_autoptr(GString) key = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(key_titles); i++) {
         g_string_append(key, ck_csv_field(csv, reader->key_columns[i]));
         g_string_append_c(key, '\n');
     }
-    if (g_str_equal(key->str, reader->previous_key->str))
-        return true;
     const guint found = GPOINTER_TO_UINT(g_hash_table_lookup(reader->rows_by_key, key->str));
     if (!found)
-        return add_dispatch(reader, csv, error);
+        return add_dispatch(reader, key->str, csv, error);
     reader->row = found - 1;
     return true;
 }
@@ -167,7 +136,8 @@ bool ck_long_reader_row(CkLongReader *reader, const CkCsv *csv, GError **error)
     note_duration(reader, duration);
     GArray *counter =
         g_hash_table_lookup(reader->counters, ck_csv_field(csv, reader->counter_name));
-    return !counter || store(reader, csv, reader->counter_value, counter, error);
+    return !counter || ck_counter_read(&(CkCounterColumn){reader->counter_value, counter, 1}, csv,
+                                       reader->row, error);
 }
 
 static int by_row(const void *left, const void *right)
@@ -177,8 +147,7 @@ static int by_row(const void *left, const void *right)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-/* A dispatch takes the median duration of its rows. Returns how many have fewer rows than others.
- */
+/* A dispatch takes the median duration of its rows. Returns how many lack some rows. */
 static guint settle_durations(CkLongReader *reader)
 {
     g_array_sort(reader->stretches, by_row);

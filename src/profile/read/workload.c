@@ -88,10 +88,9 @@ static bool read_system(CkWorkload *workload, GError **error)
     if (path && !ck_csv_read(path, &format, workload, workload->warnings, error))
         return false;
     if (workload->system_keys->len == 0)
-        g_ptr_array_add(
-            workload->warnings,
-            g_strdup_printf("%s/sysinfo.csv %s, so metrics that depend on the GPU are blank",
-                            workload->counters, path ? "has no values" : "is missing"));
+        ck_strings_addf(workload->warnings,
+                        "%s/sysinfo.csv %s, so metrics that depend on the GPU are blank",
+                        workload->counters, path ? "has no values" : "is missing");
     return true;
 }
 
@@ -138,11 +137,9 @@ bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error)
                        "files are truncated.",
                        workload->counters);
     if (!g_hash_table_contains(workload->dispatches->counters, "End_Timestamp"))
-        g_ptr_array_add(workload->warnings,
-                        g_strdup_printf("%s has no %s, so times are blank", workload->counters,
-                                        workload->vendor == CK_VENDOR_AMD
-                                            ? "Start_Timestamp and End_Timestamp"
-                                            : CK_NCU_DURATION));
+        ck_strings_addf(workload->warnings, "%s has no %s, so times are blank", workload->counters,
+                        workload->vendor == CK_VENDOR_AMD ? "Start_Timestamp and End_Timestamp"
+                                                          : CK_NCU_DURATION);
     return true;
 }
 
