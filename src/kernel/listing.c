@@ -118,7 +118,7 @@ static bool is_named(const CkKernel *kernel, const Pattern *pattern)
     return matches(qualified ? qualified : kernel->symbol, pattern);
 }
 
-void ck_listing_keep_named(GArray *rows, const char *pattern)
+static void keep_named(GArray *rows, const char *pattern)
 {
     regex_t expression;
     const bool compiled = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) == 0;
@@ -134,32 +134,19 @@ static bool is_for_target(const CkKernel *kernel, const Pattern *pattern)
            (kernel->target[length] == '\0' || kernel->target[length] == ':');
 }
 
-void ck_listing_keep_target(GArray *rows, const char *target)
-{
-    keep(rows, is_for_target, &(Pattern){target, NULL});
-}
-
 static double cost(const CkKernel *kernel, CkKernelOrder order)
 {
     const uint32_t *figures = kernel->figures;
-    switch (order) {
-    case CK_ORDER_VGPRS:
-        return figures[CK_KERNEL_VGPRS];
-    case CK_ORDER_AGPRS:
-        return figures[CK_KERNEL_AGPRS];
-    case CK_ORDER_SGPRS:
-        return figures[CK_KERNEL_SGPRS];
-    case CK_ORDER_SPILLS:
-        return (double)figures[CK_KERNEL_VGPR_SPILLS] + figures[CK_KERNEL_SGPR_SPILLS];
-    case CK_ORDER_SCRATCH:
-        return figures[CK_KERNEL_SCRATCH_BYTES];
-    case CK_ORDER_LDS:
-        return figures[CK_KERNEL_LDS_BYTES];
-    case CK_ORDER_OCCUPANCY:
-        return kernel->occupancy.waves ? 1.0 / kernel->occupancy.waves : 0;
-    default:
-        return 0;
-    }
+    const double costs[] = {
+        [CK_ORDER_VGPRS] = figures[CK_KERNEL_VGPRS],
+        [CK_ORDER_AGPRS] = figures[CK_KERNEL_AGPRS],
+        [CK_ORDER_SGPRS] = figures[CK_KERNEL_SGPRS],
+        [CK_ORDER_SPILLS] = (double)figures[CK_KERNEL_VGPR_SPILLS] + figures[CK_KERNEL_SGPR_SPILLS],
+        [CK_ORDER_SCRATCH] = figures[CK_KERNEL_SCRATCH_BYTES],
+        [CK_ORDER_LDS] = figures[CK_KERNEL_LDS_BYTES],
+        [CK_ORDER_OCCUPANCY] = kernel->occupancy.waves ? 1.0 / kernel->occupancy.waves : 0,
+    };
+    return costs[order];
 }
 
 static int compare_rows(const void *left, const void *right, void *data)
@@ -211,7 +198,7 @@ bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, 
                        GError **error)
 {
     if (gpu)
-        ck_listing_keep_target(rows, gpu);
+        keep(rows, is_for_target, &(Pattern){gpu, NULL});
     if (gpu && rows->len == 0) {
         g_autoptr(GPtrArray) targets = distinct_values(kernels, true);
         g_autofree char *list = ck_strings_join(targets, ", ");
@@ -219,7 +206,7 @@ bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, 
                        *list ? ", only for " : "", list);
     }
     if (filter)
-        ck_listing_keep_named(rows, filter);
+        keep_named(rows, filter);
     if (filter && rows->len == 0) {
         g_autoptr(GPtrArray) names = distinct_values(kernels, false);
         ck_error_set(error, CK_ERROR_NOT_FOUND, "no kernel's name matches '%s'", filter);

@@ -33,12 +33,9 @@ typedef enum {
  * be NULL. */
 GArray *ck_listing_new(const GPtrArray *kernels, const GPtrArray *baseline);
 
-/* Keeps the rows whose symbol is `pattern`, or whose short or full name holds it, as text or as an
- * extended regular expression. */
-void ck_listing_keep_named(GArray *rows, const char *pattern);
-/* "gfx90a" keeps "gfx90a:xnack+" too. */
-void ck_listing_keep_target(GArray *rows, const char *target);
-/* Both of those, where they are not NULL. Fails when no row is left, with what `kernels` has. */
+/* Keeps the rows for `gpu` ("gfx90a" keeps "gfx90a:xnack+" too) whose symbol is `filter`, or whose
+ * short or full name holds it, as text or as an extended regular expression. Either may be NULL.
+ * Fails when no row is left, with what `kernels` has. */
 bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, const char *filter,
                        GError **error);
 void ck_listing_sort(GArray *rows, CkKernelOrder order);

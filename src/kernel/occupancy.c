@@ -1,12 +1,14 @@
 #include "kernel/occupancy.h"
 
+#include <fnmatch.h>
+
 #define KIB 1024u
 #define BARRIERS_PER_CU 16u
 #define RESOURCES_VGPR_BLOCKS 0x3fu
 #define RESOURCES_WGP_MODE (1u << 29)
 
 typedef struct {
-    const char *processors; /* patterns, parted by spaces */
+    const char *processors[7]; /* patterns, then NULL */
     unsigned max_waves;
     /* For 64 lanes. Waves of 32 have twice as many of each. */
     unsigned vgprs;
@@ -19,23 +21,33 @@ typedef struct {
 
 /* The first match wins. */
 static const Family families[] = {
-    {"gfx950", 8, 512, 8, 8, 160 * KIB, false},
-    {"gfx90a gfx94? gfx9-4-generic", 8, 512, 8, 8, 64 * KIB, false},
-    {"gfx8?? gfx90? gfx9-generic", 10, 256, 4, 4, 64 * KIB, false},
-    {"gfx101? gfx10-1-generic", 20, 512, 4, 4, 64 * KIB, true},
-    {"gfx1100 gfx1101 gfx1151 gfx1200 gfx1201 gfx12-generic", 16, 768, 12, 4, 64 * KIB, true},
-    {"gfx103? gfx110? gfx115? gfx10-3-generic gfx11-generic", 16, 512, 8, 4, 64 * KIB, true},
+    {{"gfx950"}, 8, 512, 8, 8, 160 * KIB, false},
+    {{"gfx90a", "gfx94?", "gfx9-4-generic"}, 8, 512, 8, 8, 64 * KIB, false},
+    {{"gfx8??", "gfx90?", "gfx9-generic"}, 10, 256, 4, 4, 64 * KIB, false},
+    {{"gfx101?", "gfx10-1-generic"}, 20, 512, 4, 4, 64 * KIB, true},
+    {{"gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201", "gfx12-generic"},
+     16,
+     768,
+     12,
+     4,
+     64 * KIB,
+     true},
+    {{"gfx103?", "gfx110?", "gfx115?", "gfx10-3-generic", "gfx11-generic"},
+     16,
+     512,
+     8,
+     4,
+     64 * KIB,
+     true},
 };
 
 static const Family *find_family(const char *target)
 {
     g_autofree char *processor = g_strndup(target, strcspn(target, ":"));
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        g_auto(GStrv) patterns = g_strsplit(families[i].processors, " ", -1);
-        for (char **pattern = patterns; *pattern; pattern++)
-            if (g_pattern_match_simple(*pattern, processor))
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        for (const char *const *pattern = families[i].processors; *pattern; pattern++)
+            if (fnmatch(*pattern, processor, 0) == 0)
                 return &families[i];
-    }
     return NULL;
 }
 

@@ -99,14 +99,6 @@ static void free_kernel(void *data)
     g_free(kernel);
 }
 
-static Kernel *new_kernel(char *stripped)
-{
-    Kernel *kernel = g_new0(Kernel, 1);
-    kernel->stripped = stripped;
-    kernel->shortened = g_string_new(NULL);
-    return kernel;
-}
-
 static void parse_kernel(CkNameForest *forest, Kernel *kernel)
 {
     g_autofree char *qualified = qualified_name(kernel->stripped);
@@ -176,15 +168,7 @@ static void shorten_by_family(const GPtrArray *kernels)
     }
 }
 
-/* Ways to tell apart kernels whose short names came out alike, the most readable first. */
-typedef char *(*Respell)(const Kernel *kernel, const char *full);
-
-static char *as_it_is(const Kernel *kernel, const char *full G_GNUC_UNUSED)
-{
-    return g_strdup(kernel->shortened->str);
-}
-
-static char *with_namespace(const Kernel *kernel, const char *full G_GNUC_UNUSED)
+static char *with_namespace(const Kernel *kernel)
 {
     g_autofree char *scopes = qualified_name(kernel->stripped);
     *strchrnul(scopes, '<') = '\0';
@@ -201,10 +185,18 @@ static char *with_parameters(const Kernel *kernel, const char *full)
                        strlen(parameters) <= CK_NAME_COMFORTABLE_LENGTH ? parameters : "", NULL);
 }
 
-static char *with_digest(const Kernel *kernel, const char *full, int length)
+/* Ways to tell apart kernels whose short names came out alike, the most readable first. */
+static char *candidate_name(const Kernel *kernel, const char *full, int attempt)
 {
+    if (attempt == 0)
+        return g_strdup(kernel->shortened->str);
+    if (attempt == 1)
+        return with_namespace(kernel);
+    if (attempt == 2)
+        return with_parameters(kernel, full);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, full, -1);
-    return g_strdup_printf("%s #%.*s", kernel->shortened->str, length, digest);
+    return g_strdup_printf("%s #%.*s", kernel->shortened->str, MIN_DIGEST_LENGTH + attempt - 3,
+                           digest);
 }
 
 static guint count_distinct(const GPtrArray *strings)
@@ -215,22 +207,6 @@ static guint count_distinct(const GPtrArray *strings)
     return g_hash_table_size(seen);
 }
 
-static GPtrArray *make_candidates(const GPtrArray *alike, const GPtrArray *fulls, size_t attempt)
-{
-    static const Respell ways[] = {as_it_is, with_namespace, with_parameters};
-    GPtrArray *candidates = ck_strings_new();
-    for (guint i = 0; i < alike->len; i++) {
-        const Kernel *kernel = alike->pdata[i];
-        const char *full = fulls->pdata[i];
-        g_ptr_array_add(candidates,
-                        attempt < G_N_ELEMENTS(ways)
-                            ? ways[attempt](kernel, full)
-                            : with_digest(kernel, full,
-                                          (int)(MIN_DIGEST_LENGTH + attempt - G_N_ELEMENTS(ways))));
-    }
-    return candidates;
-}
-
 static void tell_apart(const GPtrArray *alike)
 {
     g_autoptr(GPtrArray) fulls = ck_strings_new();
@@ -238,8 +214,10 @@ static void tell_apart(const GPtrArray *alike)
         g_ptr_array_add(fulls, ck_name_full(((const Kernel *)alike->pdata[i])->stripped));
     const guint needed = count_distinct(fulls);
 
-    for (size_t attempt = 0;; attempt++) {
-        g_autoptr(GPtrArray) candidates = make_candidates(alike, fulls, attempt);
+    for (int attempt = 0;; attempt++) {
+        g_autoptr(GPtrArray) candidates = ck_strings_new();
+        for (guint i = 0; i < alike->len; i++)
+            g_ptr_array_add(candidates, candidate_name(alike->pdata[i], fulls->pdata[i], attempt));
         if (count_distinct(candidates) < needed)
             continue;
         for (guint i = 0; i < alike->len; i++)
@@ -272,7 +250,8 @@ GPtrArray *ck_names_shorten(const GPtrArray *names)
         g_autofree char *stripped = strip_suffix(names->pdata[i]);
         Kernel *kernel = g_hash_table_lookup(by_name, stripped);
         if (!kernel) {
-            kernel = new_kernel(g_steal_pointer(&stripped));
+            kernel = g_new(Kernel, 1);
+            *kernel = (Kernel){g_steal_pointer(&stripped), .shortened = g_string_new(NULL)};
             g_ptr_array_add(kernels, kernel);
             g_hash_table_insert(by_name, kernel->stripped, kernel);
         }

@@ -51,17 +51,6 @@ static const char *open_end(const CkKernel *kernel, CkKernelFigure figure)
     return figure == CK_KERNEL_SCRATCH_BYTES && kernel->dynamic_stack ? "+" : "";
 }
 
-/* For the cells of a long table, where printf is a tenth of the command's time. */
-static char *spell_figure(unsigned figure, const char *end)
-{
-    char digits[sizeof "4294967295"] = "";
-    char *first = &digits[sizeof digits - 1];
-    do
-        *--first = (char)('0' + figure % 10);
-    while ((figure /= 10) > 0);
-    return g_strconcat(first, end, NULL);
-}
-
 static void add_figure(CkTable *table, const CkKernelRow *row, size_t column)
 {
     const CkKernelFigure figure = figure_columns[column].figure;
@@ -70,7 +59,7 @@ static void add_figure(CkTable *table, const CkKernelRow *row, size_t column)
     const char *now_end = open_end(ck_row_kernel(row), figure);
     const char *before_end = open_end(earlier(row), figure);
     if (now == before && *now_end == *before_end) {
-        CkCell *cell = ck_table_number(table, now, spell_figure(now, now_end));
+        CkCell *cell = ck_table_number(table, now, g_strdup_printf("%u%s", now, now_end));
         cell->tone = now || *now_end ? figure_columns[column].tone_unless_zero : CK_TONE_FAINT;
         return;
     }
