@@ -110,8 +110,7 @@ static CkYaml *styled_as(CkYaml *node, const CkYaml *original)
 static size_t find_key(const CkYaml *map, const char *key)
 {
     size_t index = 0;
-    while (index < map->length && (map->items[2 * index]->text[0] != key[0] ||
-                                   !g_str_equal(map->items[2 * index]->text, key)))
+    while (index < map->length && !g_str_equal(map->items[2 * index]->text, key))
         index++;
     return index;
 }
@@ -221,17 +220,11 @@ static bool scalars_equal(const CkYaml *a, const CkYaml *b)
 
 static bool maps_equal(const CkYaml *a, const CkYaml *b)
 {
-    size_t i = 0;
-    for (; i < a->length && scalars_equal(a->items[2 * i], b->items[2 * i]); i++)
-        if (!ck_yaml_equal(a->items[2 * i + 1], b->items[2 * i + 1]))
-            return false;
-    if (i == a->length)
-        return true;
-    g_autoptr(GHashTable) rest = ck_yaml_table_new();
-    for (size_t j = i; j < b->length; j++)
-        g_hash_table_insert(rest, (gpointer)b->items[2 * j], (gpointer)b->items[2 * j + 1]);
-    for (; i < a->length; i++)
-        if (!ck_yaml_equal(a->items[2 * i + 1], g_hash_table_lookup(rest, a->items[2 * i])))
+    g_autoptr(GHashTable) values = ck_yaml_table_new();
+    for (size_t i = 0; i < b->length; i++)
+        g_hash_table_insert(values, (gpointer)b->items[2 * i], (gpointer)b->items[2 * i + 1]);
+    for (size_t i = 0; i < a->length; i++)
+        if (!ck_yaml_equal(a->items[2 * i + 1], g_hash_table_lookup(values, a->items[2 * i])))
             return false;
     return true;
 }

@@ -83,8 +83,8 @@ static bool read_bool(const char *text)
     return first == 't' || first == 'y' || g_ascii_strcasecmp(text, "on") == 0;
 }
 
-/* Gives the nearest double too, for integers that do not fit. */
-static bool read_int(const char *text, int64_t *exact, double *nearest)
+/* A long double holds every integer of 64 bits, and comes near those beyond. */
+static long double read_int(const char *text)
 {
     const char *at = skip_sign(text);
     const int base = at[0] != '0' ? 10 : at[1] == 'x' ? 16 : at[1] == 'b' ? 2 : 8;
@@ -98,17 +98,15 @@ static bool read_int(const char *text, int64_t *exact, double *nearest)
             part = part * base + g_ascii_xdigit_value(*at);
         }
     }
-    const long double value = *text == '-' ? -(sixties + part) : sixties + part;
-    const bool fits = value >= (long double)INT64_MIN && value <= (long double)INT64_MAX;
-    *nearest = (double)value;
-    *exact = fits ? (int64_t)value : 0;
-    return fits;
+    return *text == '-' ? -(sixties + part) : sixties + part;
 }
 
 bool ck_yaml_spelled_int(const char *text, int64_t *value)
 {
-    double nearest = 0;
-    return read_int(text, value, &nearest);
+    const long double number = read_int(text);
+    const bool fits = number >= (long double)INT64_MIN && number <= (long double)INT64_MAX;
+    *value = fits ? (int64_t)number : 0;
+    return fits;
 }
 
 static double read_float(const char *text)
@@ -117,8 +115,6 @@ static double read_float(const char *text)
     const double sign = *text == '-' ? -1 : 1;
     if (digits[0] == '.' && g_ascii_isalpha(digits[1]))
         return g_strv_contains(infinities, digits) ? sign * INFINITY : NAN;
-    if (!strpbrk(text, "_:"))
-        return g_ascii_strtod(text, NULL);
     g_autoptr(GString) bare = g_string_new(digits);
     g_string_replace(bare, "_", "", 0);
     char *at = NULL;
@@ -132,12 +128,7 @@ double ck_yaml_spelled_number(const char *text, CkYamlType type)
 {
     if (type == CK_YAML_BOOL)
         return read_bool(text);
-    if (type == CK_YAML_FLOAT)
-        return read_float(text);
-    int64_t exact = 0;
-    double nearest = 0;
-    read_int(text, &exact, &nearest);
-    return nearest;
+    return type == CK_YAML_FLOAT ? read_float(text) : (double)read_int(text);
 }
 
 const char *ck_yaml_tag(CkYamlType type)
