@@ -105,6 +105,15 @@ char *ck_format_count(uint64_t count)
     return g_string_free(out, FALSE);
 }
 
+const char *ck_format_exact(char digits[G_ASCII_DTOSTR_BUF_SIZE], double value)
+{
+    /* 15 digits keep 0.1 short; 17 are exact. */
+    g_ascii_formatd(digits, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value);
+    return g_ascii_strtod(digits, NULL) == value
+               ? digits
+               : g_ascii_dtostr(digits, G_ASCII_DTOSTR_BUF_SIZE, value);
+}
+
 const char *ck_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
@@ -183,6 +192,14 @@ void ck_strings_add_once(GPtrArray *strings, const char *text)
 {
     if (!ck_strings_contain(strings, text))
         g_ptr_array_add(strings, g_strdup(text));
+}
+
+void ck_strings_addf(GPtrArray *strings, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(strings, g_strdup_vprintf(format, args));
+    va_end(args);
 }
 
 char *ck_strings_join(const GPtrArray *strings, const char *separator)

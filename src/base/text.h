@@ -20,6 +20,9 @@ char *ck_format_seconds(double seconds); /* "840 ns", "1.25 ms", "12.3 s", "4 mi
 char *ck_format_count(uint64_t count);   /* "12,345" */
 const char *ck_plural(uint64_t count);   /* "" or "s" */
 
+/* Writes a finite `value` to `digits` so that it reads back the same, and returns `digits`. */
+const char *ck_format_exact(char digits[G_ASCII_DTOSTR_BUF_SIZE], double value);
+
 /* "1500M", "1.5 GiB", "4096": binary units. False when it is no size. */
 bool ck_parse_bytes(const char *text, uint64_t *bytes);
 
@@ -34,6 +37,7 @@ GPtrArray *ck_strings_of_keys(GHashTable *table);
 bool ck_strings_contain(const GPtrArray *strings, const char *text);
 /* Adds a copy, unless the text is there already. */
 void ck_strings_add_once(GPtrArray *strings, const char *text);
+void ck_strings_addf(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *ck_strings_join(const GPtrArray *strings, const char *separator);
 
 /* Adds "Did you mean ...?" to `error` when some of `names` (strings) are close to `wrong`. */
