@@ -30,6 +30,12 @@ foreach(name IN LISTS names)
   set_tests_properties(${test} PROPERTIES LABELS "unit;${subject}" TIMEOUT 600)
 endforeach()
 
+if(NOT CK_SANITIZE)
+  add_test(NAME layers/circles COMMAND_EXPAND_LISTS
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-circles $<TARGET_OBJECTS:ck-core>)
+  set_tests_properties(layers/circles PROPERTIES LABELS layers)
+endif()
+
 # Stand-ins run in containers and have their memory measured: static, and never sanitized.
 ck_add_programs(tools names)
 foreach(name IN LISTS names)
