@@ -13,11 +13,6 @@ enum {
     LAUNCHER_EXIT_MS = 5000
 };
 
-double ck_sched_clock(void)
-{
-    return (double)g_get_monotonic_time() / G_TIME_SPAN_SECOND;
-}
-
 CkSched *ck_sched_new(const CkSchedSetup *setup)
 {
     CkSched *sched = g_new(CkSched, 1);
@@ -33,19 +28,6 @@ CkSched *ck_sched_new(const CkSchedSetup *setup)
         .last_change = now,
     };
     return sched;
-}
-
-CkRoom ck_sched_room(const CkSched *sched)
-{
-    return (CkRoom){sched->setup.jobs, MIN(sched->setup.budget.bytes, sched->ceiling), sched->now};
-}
-
-unsigned ck_sched_count(const CkSched *sched, CkJobState state)
-{
-    unsigned count = 0;
-    for (guint i = 0; i < sched->jobs->len; i++)
-        count += ((const CkJob *)sched->jobs->pdata[i])->demand.state == state;
-    return count;
 }
 
 bool ck_sched_has_jobs(const CkSched *sched)

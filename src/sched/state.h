@@ -31,7 +31,7 @@ struct CkSched {
     CkDelegates delegates;
 };
 
-/* scheduler.c */
+/* state.c */
 CkRoom ck_sched_room(const CkSched *sched);
 unsigned ck_sched_count(const CkSched *sched, CkJobState state);
 
