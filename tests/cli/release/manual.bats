@@ -123,7 +123,7 @@ all_help() {
 
 @test "every link leads to a file and a heading" {
     local page link target
-    for page in "$SOURCE_DIR"/{README.md,docs/*.md,docs/*/*.md,examples/*/README.md}; do
+    for page in "$SOURCE_DIR"/{*.md,docs/*.md,docs/*/*.md,examples/*/README.md}; do
         while read -r link; do
             target=${page%/*}/${link%%#*}
             [[ $link != \#* ]] || target=$page
@@ -131,5 +131,18 @@ all_help() {
             [[ $link != *\#* ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9\n-' |
                 grep -x -- "${link#*#}" >/dev/null || fail "$page: $link"
         done < <(grep -oE '\]\([^):]+\)' "$page" | sed 's/^](//; s/)$//')
+    done
+}
+
+@test "every source file and folder that the architecture page names exists, and it names every folder" {
+    local page=$SOURCE_DIR/docs/architecture.md path paths
+    # shellcheck disable=SC2016 # Markdown
+    mapfile -t paths < <(grep -oE '`[a-z_/]+/[a-z_]+[.][ch]`' "$page" | tr -d '`')
+    ((${#paths[@]} > 30))
+    for path in "${paths[@]}"; do
+        [[ -e $SOURCE_DIR/src/$path ]] || fail "there is no src/$path"
+    done
+    for path in "$SOURCE_DIR"/src/*/; do
+        assert_contains "\`${path#"$SOURCE_DIR"/src/}\`" "$(<"$page")"
     done
 }
