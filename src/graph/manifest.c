@@ -262,6 +262,21 @@ const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest)
     return manifest->include_dirs;
 }
 
+const char *ck_manifest_find_output_outside(const CkManifest *manifest, const char *dir)
+{
+    GHashTableIter nodes;
+    g_hash_table_iter_init(&nodes, manifest->nodes);
+    for (gpointer value = NULL; g_hash_table_iter_next(&nodes, NULL, &value);) {
+        const CkNode *node = value;
+        if (!node->step || *node->path != '/' || ck_path_below(node->path, dir))
+            continue;
+        Text text = node->step->text;
+        if (!g_str_equal(read_word(manifest, &text, true), "phony"))
+            return node->path;
+    }
+    return NULL;
+}
+
 static void read_bindings(const CkManifest *manifest, Text text, CkStepInputs *inputs)
 {
     static const char *const options[] = {"-include", "--include", "-imacros", "--pre-include",

@@ -36,6 +36,9 @@ CkNode *ck_manifest_node(CkManifest *manifest, const char *path);
 /* The folders that any step's compiler searches for headers, as written. Of strings. */
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 
+/* Some file that a step writes outside both the build directory and `dir`; or NULL. */
+const char *ck_manifest_find_output_outside(const CkManifest *manifest, const char *dir);
+
 typedef struct {
     bool is_phony;
     bool compiles;

@@ -3,6 +3,7 @@
 #include "builder/builder.h"
 #include "cli/prompt.h"
 #include "cmd/building/options.h"
+#include "reftree/store.h"
 #include "tree/check.h"
 #include "tree/remove.h"
 
@@ -23,7 +24,7 @@ static bool remove_tree(CkContext *context, CkTree *tree, GError **error)
         ck_note("Nothing was removed");
         return true;
     }
-    if (!ck_tree_remove(tree, profiles, error))
+    if (!ck_tree_remove(tree, profiles, error) || !ck_ref_store_remove(tree, error))
         return false;
     ck_tree_remove_if_empty(tree);
     if (!ck_dry_run())
@@ -38,22 +39,28 @@ static bool run(CkContext *context, GError **error)
         return false;
     if (!g_file_test(tree->dir, G_FILE_TEST_EXISTS)) {
         ck_note("Nothing to clean: there is no %s", tree->dir);
-        return true;
+        return ck_ref_store_remove(tree, error);
     }
+    if (ck_args_has(context->args, "refs") && !ck_args_has(context->args, "all"))
+        return ck_ref_store_remove(tree, error);
     if (ck_args_has(context->args, "all"))
         return remove_tree(context, tree, error);
-    return ck_tree_check_usable(tree, error) && ck_builder_clean(tree, false, error);
+    return ck_tree_check_usable(tree, error) && ck_builder_clean(tree, false, error) &&
+           ck_ref_store_remove(tree, error);
 }
 
-/* Removing the whole tree needs no ninja, so it happens here. */
+/* Removing whole trees needs no ninja, so it happens here. */
 static bool needs_tree(CkContext *context)
 {
     const CkTree *tree = ck_context_tree(context, NULL);
-    return tree && !ck_args_has(context->args, "all") && ck_tree_is_configured(tree);
+    const bool only_removes =
+        ck_args_has(context->args, "all") || ck_args_has(context->args, "refs");
+    return tree && !only_removes && ck_tree_is_configured(tree);
 }
 
 static const CkOption options[] = {
     {"all", .help = "Remove the whole build tree, its configuration too"},
+    {"refs", .help = "Remove only the trees at other commits, of --baseline and --changed"},
     {"force", .help = "Do not ask", .letter = 'f'},
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,

@@ -1,0 +1,10 @@
+/* The commit that a user's word for it means. */
+#pragma once
+
+#include "project/git.h"
+
+/* The whole id of `ref`, which is any revision, or "REF..." for where HEAD left REF. Fails with
+ * CK_ERROR_NOT_FOUND, and says how to fetch what a shallow clone lacks. `git` is a checkout. */
+char *ck_git_find_commit(const CkGit *git, const char *ref, GError **error);
+
+bool ck_git_is_shallow(const CkGit *git);

@@ -1,0 +1,191 @@
+#include "reftree/options.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "tree/choices.h"
+#include "tree/defines.h"
+#include "tree/kept_values.h"
+
+enum {
+    HASH_DIGITS = 32
+};
+
+typedef struct {
+    const CkTree *tree;
+    const CkChoices *choices;
+    const CkPathMap *map;
+} Reader;
+
+static bool matches_any(const char *name, const char *patterns)
+{
+    g_auto(GStrv) list = g_strsplit(patterns, " ", -1);
+    for (size_t i = 0; list[i]; i++)
+        if (g_pattern_match_simple(list[i], name))
+            return true;
+    return false;
+}
+
+static bool is_in_build(const CkTree *tree, const char *path)
+{
+    return ck_path_below(path, tree->dir) || ck_path_below(path, ck_tree_cmake_dir(tree));
+}
+
+static bool names_output(const char *name)
+{
+    return matches_any(name, "*OUTPUT_DIRECTORY* *OUTPUT_PATH FETCHCONTENT_BASE_DIR");
+}
+
+static bool holds_package(const char *dir)
+{
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        if (matches_any(names->pdata[i], "*Config.cmake *-config.cmake"))
+            return true;
+    return false;
+}
+
+/* A toolchain or a library that lies in the checkout, but is in no commit, serves both sides. */
+static bool is_shared_input(const Reader *reader, const char *name, const char *path,
+                            const char *mapped)
+{
+    if (*path != '/' || !g_file_test(path, G_FILE_TEST_EXISTS) || names_output(name))
+        return false;
+    const bool cmake_reads = matches_any(name, "CMAKE_TOOLCHAIN_FILE CMAKE_*_PATH CMAKE_PROJECT_* "
+                                               "FETCHCONTENT_SOURCE_DIR_* *_ROOT");
+    if (is_in_build(reader->tree, path))
+        return cmake_reads;
+    if (g_file_test(mapped, G_FILE_TEST_EXISTS))
+        return false;
+    return cmake_reads || ck_is_file(path) || holds_package(path) ||
+           matches_any(name, "*INCLUDE_DIR* *INCLUDE_PATH*");
+}
+
+/* NULL when the item is to be left out. */
+static char *map_item(const Reader *reader, const char *name, const char *written)
+{
+    const bool goes_up = *written == '/' && strstr(written, "/../");
+    g_autofree char *item = goes_up ? ck_path_resolve(written, NULL) : g_strdup(written);
+    g_autofree char *mapped = ck_path_map_apply(reader->map, item);
+    if (!g_str_equal(mapped, item) && strstr(item, "/" CK_TREE_STATE_DIR "/launch"))
+        return NULL;
+    if (g_str_equal(mapped, item) && *item == '/' && names_output(name)) {
+        g_autofree char *inside = g_build_filename(reader->tree->dir, "elsewhere", item, NULL);
+        return ck_path_map_apply(reader->map, inside);
+    }
+    const bool stays = g_str_equal(mapped, item) || is_shared_input(reader, name, item, mapped);
+    return stays ? g_strdup(written) : g_steal_pointer(&mapped);
+}
+
+static char *map_list(const Reader *reader, const char *name, const char *value,
+                      const char *separator)
+{
+    g_auto(GStrv) items = g_strsplit(value, separator, -1);
+    g_autoptr(GPtrArray) mapped = ck_strings_new();
+    for (size_t i = 0; items[i]; i++) {
+        char *item = map_item(reader, name, items[i]);
+        if (item)
+            g_ptr_array_add(mapped, item);
+    }
+    return ck_strings_join(mapped, separator);
+}
+
+/* A program, library or package outside the project, which the environment may have led CMake to.
+ */
+static bool was_found(const Reader *reader, const char *name, const char *value)
+{
+    const char *type = g_hash_table_lookup(reader->tree->types, name);
+    if (*value != '/' || !g_str_has_suffix(type, "PATH") || !g_file_test(value, G_FILE_TEST_EXISTS))
+        return false;
+    g_autofree char *mapped = ck_path_map_apply(reader->map, value);
+    return g_str_equal(mapped, value) ||
+           (holds_package(value) && !is_in_build(reader->tree, value));
+}
+
+static GPtrArray *choose_defines(const Reader *reader)
+{
+    g_autoptr(GPtrArray) chosen = ck_kept_values_for_new_cache(reader->tree, reader->choices);
+    g_autoptr(GPtrArray) entries = ck_tree_settable_entries(reader->tree);
+    GPtrArray *defines = ck_strings_new();
+    for (guint i = 0; i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
+        g_autofree char *name = ck_define_name(entry);
+        const char *value = ck_define_value(entry);
+        const bool is_wanted = ck_defines_lookup(chosen, name) ||
+                               ck_defines_lookup(reader->choices->preset_values, name) ||
+                               g_str_has_prefix(name, "CMAKE_") || was_found(reader, name, value);
+        if (!is_wanted || g_str_has_suffix(value, "NOTFOUND"))
+            continue;
+        g_autofree char *mapped = map_list(reader, name, value, ";");
+        ck_strings_addf(defines, "%.*s%s", (int)(value - entry), entry, mapped);
+    }
+    /* A project may take one of the user's out of the cache, or hide it there. */
+    for (guint i = 0; i < reader->choices->defines->len; i++) {
+        const char *define = reader->choices->defines->pdata[i];
+        g_autofree char *name = ck_define_name(define);
+        g_autofree char *mapped = map_list(reader, name, ck_define_value(define), ";");
+        if (!ck_defines_lookup(defines, name))
+            ck_defines_set(defines, name, mapped);
+    }
+    return defines;
+}
+
+static CkPreset *read_preset(const Reader *reader)
+{
+    const CkTree *tree = reader->tree;
+    const char *name = reader->choices->preset;
+    if (!name && tree->preset)
+        name = tree->preset->name;
+    CkPreset *preset = name ? ck_preset_load(tree->root, name, NULL) : NULL;
+    if (!preset)
+        return NULL;
+    g_autoptr(GPtrArray) names = ck_strings_of_keys(preset->environment);
+    for (guint i = 0; i < names->len; i++) {
+        const char *value = g_hash_table_lookup(preset->environment, names->pdata[i]);
+        if (value)
+            g_hash_table_replace(preset->environment, g_strdup(names->pdata[i]),
+                                 map_list(reader, names->pdata[i], value, ":"));
+    }
+    return preset;
+}
+
+bool ck_ref_options_read(const CkTree *tree, const CkPathMap *map, CkRefOptions *options,
+                         GError **error)
+{
+    g_autoptr(CkChoices) choices = ck_choices_load(tree->dir, error);
+    if (!choices)
+        return false;
+    ck_kept_values_note_edits(tree, choices);
+    const Reader reader = {tree, choices, map};
+    options->defines = choose_defines(&reader);
+    options->preset = read_preset(&reader);
+    options->initial_caches = ck_strings_new();
+    for (guint i = 0; i < choices->initial_caches->len; i++) {
+        const char *script = choices->initial_caches->pdata[i];
+        g_autofree char *mapped = ck_path_map_apply(map, script);
+        if (ck_is_file(script))
+            ck_strings_add_once(options->initial_caches, ck_is_file(mapped) ? mapped : script);
+    }
+    return true;
+}
+
+void ck_ref_options_clear(CkRefOptions *options)
+{
+    g_clear_pointer(&options->defines, g_ptr_array_unref);
+    g_clear_pointer(&options->initial_caches, g_ptr_array_unref);
+    g_clear_pointer(&options->preset, ck_preset_free);
+}
+
+char *ck_ref_options_hash(const CkTree *tree, const CkRefOptions *options)
+{
+    g_autofree char *defines = ck_strings_join(options->defines, "\n");
+    g_autofree char *scripts = ck_strings_join(options->initial_caches, "\n");
+    const char *const parts[] = {
+        defines,
+        scripts,
+        options->preset ? options->preset->name : NULL,
+        ck_tree_value(tree, "CMAKE_GENERATOR"),
+        ck_tree_value(tree, "CMAKE_COMMAND"),
+    };
+    return ck_text_hash(parts, G_N_ELEMENTS(parts), HASH_DIGITS);
+}

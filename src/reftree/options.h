@@ -1,0 +1,22 @@
+/* How to configure another checkout of a project as one tree of it is. It gets what the user chose
+ * and what CMake found on the machine. The defaults of the project's options stay its own. */
+#pragma once
+
+#include "reftree/path_map.h"
+#include "tree/tree.h"
+
+typedef struct {
+    GPtrArray *defines;        /* as in tree/defines.h */
+    GPtrArray *initial_caches; /* the paths after -C */
+    CkPreset *preset;          /* for its environment; may be NULL */
+} CkRefOptions;
+
+/* `map` leads from the paths of `tree` to those of the other checkout, whose files are in place.
+ * `options` starts as {0}. */
+bool ck_ref_options_read(const CkTree *tree, const CkPathMap *map, CkRefOptions *options,
+                         GError **error);
+void ck_ref_options_clear(CkRefOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkRefOptions, ck_ref_options_clear)
+
+/* Differs when the options do. The caller frees it. */
+char *ck_ref_options_hash(const CkTree *tree, const CkRefOptions *options);

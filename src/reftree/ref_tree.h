@@ -1,0 +1,29 @@
+/* A tree at a ref: the project at another commit, configured as the user's tree is, in a folder of
+ * ck's own that lasts between calls. Nothing of the user's is written. */
+#pragma once
+
+#include "builder/ninja.h"
+#include "reftree/path_map.h"
+
+typedef struct {
+    CkTree *tree;         /* locked; configured, except under --dry-run */
+    char *commit;         /* the whole id */
+    char *label;          /* for people: "main (1a2b3c4d)" */
+    CkPathMap *from_user; /* the user's source and build paths to this tree's */
+    CkPathMap *to_user;   /* and back, as the user's tree spells them */
+    CkFd lock;
+} CkRefTree;
+
+/* Whether `ref` names a commit of the project's repository. */
+bool ck_ref_is_commit(const CkTree *user_tree, const char *ref);
+
+/* `user_tree` is configured; if its lock is wanted, take that first. `ref` is any revision, or
+ * "REF..." for where HEAD left REF. Checks out and configures only what is not there yet, with a
+ * note. Until the result is freed, no other call for `user_tree` returns, even in this process. */
+CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *ref, GError **error);
+void ck_ref_tree_free(CkRefTree *ref);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkRefTree, ck_ref_tree_free)
+
+/* ck_ninja_build, with errors that name the commit. */
+bool ck_ref_tree_build(CkRefTree *ref, const CkNinjaRequest *request, CkNinjaResult *result,
+                       GError **error);
