@@ -27,6 +27,19 @@ bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error)
     return ck_proc_run(ninja, error);
 }
 
+bool ck_builder_regenerate(CkTree *tree, const CkNinjaRequest *request, GError **error)
+{
+    if (ck_dry_run() || !ck_dir_has(tree->dir, "CMakeCache.txt"))
+        return true;
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
+    g_ptr_array_add(arguments, g_strdup("build.ninja"));
+    CkNinjaRequest regeneration = *request;
+    regeneration.arguments = arguments;
+    regeneration.quiet_when_idle = true;
+    g_auto(CkNinjaResult) result = {0};
+    return ck_ninja_build(tree, &regeneration, &result, error);
+}
+
 GPtrArray *ck_builder_targets_among(const GPtrArray *arguments)
 {
     GPtrArray *targets = g_ptr_array_new();

@@ -7,6 +7,7 @@ static const CkCommand *const commands[] = {
     &ck_cmd_configure,
     &ck_cmd_build,
     &ck_cmd_test,
+    &ck_cmd_run,
     &ck_cmd_clean,
 
     &ck_cmd_start,

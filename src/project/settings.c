@@ -37,6 +37,7 @@ static const Definition definitions[CK_SETTING_COUNT] = {
     [CK_SETTING_JOBS] = {"build.jobs", "CK_JOBS"},
     [CK_SETTING_MEMORY] = {"build.memory", "CK_MEMORY"},
     [CK_SETTING_TEST_TIMEOUT] = {"test.timeout", "CK_TEST_TIMEOUT"},
+    [CK_SETTING_LAUNCHER] = {"run.launcher", "CK_LAUNCHER"},
     [CK_SETTING_GPU_WAIT] = {"gpu.wait", "CK_GPU_WAIT"},
     [CK_SETTING_ANALYSIS_GRANULARITY] = {"analysis.granularity", "CK_BUILD_ANALYSIS_GRANULARITY"},
     [CK_SETTING_ROCPROF_BIN] = {"rocprof.bin", "CK_ROCPROF_BIN"},

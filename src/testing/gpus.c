@@ -1,36 +1,12 @@
 #include "testing/gpus.h"
 
 #include "base/text.h"
-#include "host/gpu.h"
-#include "tree/architectures.h"
-
-/* Those that the tree's kernels can run on, or all of them when that leaves none. */
-static GPtrArray *choose_gpus(const CkGpus *gpus, const CkTree *tree)
-{
-    char *lists[2] = {NULL};
-    if (gpus->visible->len > 0)
-        ck_architectures_of_tree(tree, lists);
-    g_autofree char *for_amd = lists[CK_VENDOR_AMD];
-    g_autofree char *for_nvidia = lists[CK_VENDOR_NVIDIA];
-    g_autoptr(GPtrArray) amd = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
-    const bool uses_nvidia = amd->len == 0 || !for_amd;
-    g_autoptr(GPtrArray) nvidia = ck_gpus_for_work(gpus, CK_VENDOR_NVIDIA);
-    const CkVendor vendor = uses_nvidia && nvidia->len ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD;
-    GPtrArray *usable = vendor == CK_VENDOR_AMD ? amd : nvidia;
-    const char *list = vendor == CK_VENDOR_AMD ? for_amd : for_nvidia;
-    g_autoptr(GPtrArray) matching = g_ptr_array_new();
-    for (guint i = 0; list && i < usable->len; i++) {
-        const CkGpu *gpu = usable->pdata[i];
-        if (!gpu->target || ck_architectures_cover(list, gpu->target))
-            g_ptr_array_add(matching, usable->pdata[i]);
-    }
-    return g_ptr_array_ref(matching->len ? matching : usable);
-}
+#include "tree/gpus.h"
 
 GPtrArray *ck_test_gpu_masks(const CkTree *tree)
 {
     g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) chosen = choose_gpus(gpus, tree);
+    g_autoptr(GPtrArray) chosen = ck_tree_gpus(tree, gpus);
     GPtrArray *masks = ck_strings_new();
     for (guint i = 0; gpus->visible->len > 1 && i < chosen->len; i++) {
         g_autoptr(CkProc) pinned = ck_proc_new("", NULL);

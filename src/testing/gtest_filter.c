@@ -67,7 +67,7 @@ CkFilterWatch *ck_filter_watch_new(CkProc *test, const char *report_dir)
     clock_gettime(CLOCK_REALTIME_COARSE, &watch->start);
     const bool was_discovered = ck_command_gtest_case(test->argv) &&
                                 ck_strings_contain(test->argv, "--gtest_also_run_disabled_tests");
-    if (watch->filter && !watch->report && !was_discovered) {
+    if (watch->filter && !watch->report && !was_discovered && report_dir) {
         watch->report = g_strconcat(report_dir, "/", NULL);
         g_autofree char *output = g_strconcat("json:", watch->report, NULL);
         ck_proc_setenv(test, "GTEST_OUTPUT", output);

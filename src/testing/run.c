@@ -4,6 +4,7 @@
 #include "base/escapes.h"
 #include "base/file.h"
 #include "base/message.h"
+#include "base/prefix.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "testing/ctest_output.h"
@@ -31,6 +32,8 @@ static void print_command(const CkTestRun *run, const CkTest *test)
     g_autoptr(CkProc) proc = ck_proc_new(test->command->pdata[0], NULL);
     for (guint i = 1; i < test->command->len; i++)
         ck_proc_add(proc, test->command->pdata[i], NULL);
+    ck_proc_put_in_front(proc, test == run->shown ? run->debugger : NULL);
+    ck_proc_put_in_front(proc, run->launcher);
     g_autoptr(GPtrArray) arguments = ck_test_arguments(test->command, run->arguments);
     ck_proc_add_all(proc, gets_arguments(run, test) ? arguments : NULL);
     ck_proc_set_dir(proc, test->dir);
@@ -54,7 +57,11 @@ static CkWrapperRequest *new_request(const CkTestRun *run)
     request->own_masks = ck_gpu_masks_text();
     for (guint i = 0; i < run->arguments->len; i++)
         g_ptr_array_add(request->arguments, g_strdup(run->arguments->pdata[i]));
-    GPtrArray *masks = ck_test_gpu_masks(run->tree);
+    for (guint i = 0; i < run->launcher->len; i++)
+        g_ptr_array_add(request->launcher, g_strdup(run->launcher->pdata[i]));
+    for (guint i = 0; run->debugger && i < run->debugger->len; i++)
+        g_ptr_array_add(request->debugger, g_strdup(run->debugger->pdata[i]));
+    GPtrArray *masks = run->launcher->len ? ck_strings_new() : ck_test_gpu_masks(run->tree);
     /* A test that runs alone has no GPU to share. */
     if (run->shown && masks->len > 1)
         g_ptr_array_set_size(masks, 0);
@@ -265,6 +272,20 @@ static int status_of_failure(const CkTestRun *run, const CkScratch *scratch,
     return report.status ? report.status : CTEST_FAILED_STATUS;
 }
 
+/* What ctest made of the debugger says nothing about the test, which so gets no result. */
+static bool conclude_debugging(const CkTestRun *run, const CkScratch *scratch, GPtrArray *results,
+                               GError **error)
+{
+    g_auto(CkWrapperReport) report = ck_wrapper_report_load(scratch->dir, run->shown->key);
+    g_ptr_array_remove(results, find_result(results, run->shown));
+    if (!ck_signals_check(error))
+        return false;
+    if (report.seconds <= 0)
+        return ck_fail(error, CK_ERROR_FAILED, "%s did not run, so there was nothing to debug",
+                       run->shown->name);
+    return ck_pass_status(report.status, error);
+}
+
 static bool conclude(const Display *display, const CkScratch *scratch, int ctest_status,
                      GError **error)
 {
@@ -323,6 +344,8 @@ static bool run_ctest(const CkTestRun *run, const CkWrapperRequest *request,
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
+    if (run->debugger)
+        return conclude_debugging(run, scratch, results, error);
     if (!ck_signals_caught())
         keep_log(run->tree);
     return conclude(&display, scratch, ctest->status, error);

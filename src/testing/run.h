@@ -12,6 +12,8 @@ typedef struct {
     const CkTest *shown;        /* the one whose output appears as it comes; may be NULL */
     const GPtrArray *arguments; /* strings, for each test */
     const char *gtest_filter;   /* the one among them; may be NULL */
+    const GPtrArray *launcher;  /* strings, to go in front of each test */
+    const GPtrArray *debugger;  /* strings, to go between that and the one test; may be NULL */
 
     double timeout;                         /* seconds for each test; 0 for none */
     bool timeout_is_default;                /* a test's own TIMEOUT is stronger */

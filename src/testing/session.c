@@ -6,6 +6,9 @@
 #include "testing/name_pattern.h"
 #include "testing/needs.h"
 
+/* A timeout that no session reaches. */
+#define DEBUGGING_SECONDS 1e6
+
 static bool narrow_to_failed(CkTestPlan *plan, GError **error)
 {
     g_autoptr(GPtrArray) earlier = ck_test_results_load(plan->tree->dir, error);
@@ -180,6 +183,27 @@ static bool is_partial(const CkTestRun *run)
     return run->gtest_filter || ck_strings_contain(run->arguments, "--gtest_list_tests");
 }
 
+static bool check_debugging(const CkTestPlan *plan, CkTestRun *run, GError **error)
+{
+    const GPtrArray *chosen = plan->selection->chosen;
+    if (chosen->len != 1)
+        return ck_fail(
+            error, CK_ERROR_FAILED,
+            "--gdb takes one test, and %u are selected\n"
+            "'ck test --list' shows their names. For a whole program: ck run --gdb TARGET",
+            chosen->len);
+    run->shown = chosen->pdata[0];
+    run->timeout = DEBUGGING_SECONDS;
+    run->timeout_is_default = false;
+    const char *first = run->shown->command->pdata[0];
+    const char *program = ck_test_program(run->shown, plan->tree);
+    if (program != first)
+        ck_note("The test's command starts with %s, so that is what the debugger gets.\n"
+                "For the program alone: ck run --gdb %s",
+                first, program);
+    return true;
+}
+
 bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray *results,
                     GError **error)
 {
@@ -201,6 +225,8 @@ bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray 
     run.shown = run.ctest->is_verbose ? NULL : find_named_test(plan);
     run.arguments = arguments;
     run.gtest_filter = plan->query.gtest_filter;
+    if (run.debugger && !check_debugging(plan, &run, error))
+        return false;
     const bool passed = ck_tests_run(&run, results, error);
 
     g_autoptr(GError) cause = NULL;

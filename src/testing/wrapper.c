@@ -3,7 +3,9 @@
 #include "base/descendants.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/foreground.h"
 #include "base/message.h"
+#include "base/prefix.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "testing/ctest.h"
@@ -233,6 +235,23 @@ static bool run(Wrapper *wrapper, const CkWrapperRequest *request, const char *s
     return true;
 }
 
+static bool debug(const CkWrapperRequest *request, CkProc *debugger, const char *scratch,
+                  const char *key, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(request->shown_fds); i++) {
+        fcntl(request->shown_fds[i], F_SETFD, FD_CLOEXEC);
+        debugger->fds[i + 1] = request->shown_fds[i];
+    }
+    const gint64 start_time = g_get_monotonic_time();
+    if (!ck_foreground_run(debugger, error))
+        return false;
+    const CkWrapperReport report = {
+        .status = debugger->status,
+        .seconds = (double)(g_get_monotonic_time() - start_time) / G_USEC_PER_SEC,
+    };
+    return ck_wrapper_report_save(&report, scratch, key, error);
+}
+
 static bool run_and_report(const char *scratch, const char *key, const GPtrArray *command,
                            int *wait_status, GError **error)
 {
@@ -247,7 +266,14 @@ static bool run_and_report(const char *scratch, const char *key, const GPtrArray
     g_autoptr(GPtrArray) arguments = ck_test_arguments(command, request->arguments);
     if (!ck_strings_contain(request->fixtures, key))
         ck_proc_add_all(test, arguments);
-    g_autofree char *report_dir = g_strdup_printf("%s/gtest%d", scratch, getpid());
+    const bool debugs = request->debugger->len > 0 && g_strcmp0(request->shown, key) == 0;
+    ck_proc_put_in_front(test, debugs ? request->debugger : NULL);
+    ck_proc_put_in_front(test, request->launcher);
+    if (debugs)
+        return debug(request, test, scratch, key, error);
+    /* A launcher may take the test to a machine where nobody would remove the folder. */
+    g_autofree char *report_dir =
+        request->launcher->len ? NULL : g_strdup_printf("%s/gtest%d", scratch, getpid());
     g_autoptr(CkFilterWatch) watch = ck_filter_watch_new(test, report_dir);
     Wrapper wrapper = {.test = test, .watch = watch};
     const gint64 start_time = g_get_monotonic_time();

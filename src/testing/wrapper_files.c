@@ -4,8 +4,8 @@
 #include "base/text.h"
 
 /* GVariant keeps arguments that are not UTF-8, which JSON would not. */
-#define REQUEST_TYPE "(ayayaayaayaayaayayayiib)"
-#define REQUEST_FORMAT "(^ay^ay@aay@aay@aay@aay^ay^ayiib)"
+#define REQUEST_TYPE "(ayayaayaayaayaayaayaayayayiib)"
+#define REQUEST_FORMAT "(^ay^ay@aay@aay@aay@aay@aay@aay^ay^ayiib)"
 #define REPORT_TYPE "(bidiay)"
 #define REPORT_FORMAT "(bidi^ay)"
 #define MOST_BYTES (64 * CK_MIB)
@@ -16,6 +16,8 @@ CkWrapperRequest *ck_wrapper_request_new(void)
     *request = (CkWrapperRequest){
         .arguments = ck_strings_new(),
         .fixtures = ck_strings_new(),
+        .launcher = ck_strings_new(),
+        .debugger = ck_strings_new(),
         .gpu_masks = ck_strings_new(),
         .unpinned = ck_strings_new(),
     };
@@ -28,6 +30,8 @@ void ck_wrapper_request_free(CkWrapperRequest *request)
     g_free(request->configuration);
     g_ptr_array_unref(request->arguments);
     g_ptr_array_unref(request->fixtures);
+    g_ptr_array_unref(request->launcher);
+    g_ptr_array_unref(request->debugger);
     g_ptr_array_unref(request->gpu_masks);
     g_ptr_array_unref(request->unpinned);
     g_free(request->own_masks);
@@ -82,7 +86,8 @@ bool ck_wrapper_request_save(const CkWrapperRequest *request, const char *scratc
 {
     return save(g_variant_new(REQUEST_FORMAT, request->build_dir, or_empty(request->configuration),
                               pack(request->arguments), pack(request->fixtures),
-                              pack(request->gpu_masks), pack(request->unpinned), request->own_masks,
+                              pack(request->gpu_masks), pack(request->unpinned),
+                              pack(request->launcher), pack(request->debugger), request->own_masks,
                               or_empty(request->shown), request->shown_fds[0],
                               request->shown_fds[1], (gboolean)request->judged_by_status),
                 scratch, "request", error);
@@ -94,15 +99,18 @@ CkWrapperRequest *ck_wrapper_request_load(const char *scratch, GError **error)
     if (!value)
         return NULL;
     CkWrapperRequest *request = ck_wrapper_request_new();
-    GVariant *lists[4];
+    GVariant *lists[6];
     gboolean judged_by_status = FALSE;
     g_variant_get(value, REQUEST_FORMAT, &request->build_dir, &request->configuration, &lists[0],
-                  &lists[1], &lists[2], &lists[3], &request->own_masks, &request->shown,
-                  &request->shown_fds[0], &request->shown_fds[1], &judged_by_status);
+                  &lists[1], &lists[2], &lists[3], &lists[4], &lists[5], &request->own_masks,
+                  &request->shown, &request->shown_fds[0], &request->shown_fds[1],
+                  &judged_by_status);
     unpack(lists[0], request->arguments);
     unpack(lists[1], request->fixtures);
     unpack(lists[2], request->gpu_masks);
     unpack(lists[3], request->unpinned);
+    unpack(lists[4], request->launcher);
+    unpack(lists[5], request->debugger);
     clear_if_empty(&request->configuration);
     clear_if_empty(&request->shown);
     request->judged_by_status = judged_by_status;

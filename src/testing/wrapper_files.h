@@ -8,6 +8,8 @@ typedef struct {
     char *configuration;  /* may be NULL */
     GPtrArray *arguments; /* of strings, to go after each test's own */
     GPtrArray *fixtures;  /* keys of the tests that get no arguments */
+    GPtrArray *launcher;  /* of strings, to go in front of each test */
+    GPtrArray *debugger;  /* of strings, to go between that and the `shown` test */
 
     GPtrArray *gpu_masks; /* for each GPU to share out, CkProc's `env` that pins it, as lines */
     GPtrArray *unpinned;  /* keys of the tests that see every GPU */

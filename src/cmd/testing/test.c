@@ -1,11 +1,14 @@
 #include "base/dry_run.h"
 #include "base/message.h"
+#include "base/text.h"
 #include "cli/json/testing.h"
 #include "cmd/building/options.h"
+#include "cmd/launcher.h"
 #include "cmd/testing/junit.h"
 #include "cmd/testing/operands.h"
 #include "cmd/testing/report.h"
 #include "testing/session.h"
+#include "tree/debugger.h"
 
 #include <unistd.h>
 
@@ -45,6 +48,9 @@ static void show_line(int fd, const char *line)
 
 static bool read_run_options(const CkContext *context, CkTestRun *run, GError **error)
 {
+    if (!ck_args_exclusive(context->args, error, "gdb", "json", NULL) ||
+        !ck_args_exclusive(context->args, error, "gdb", "junit", NULL))
+        return false;
     const CkValue timeout = ck_context_value(context, "timeout", CK_SETTING_TEST_TIMEOUT);
     if (timeout.text && !ck_parse_seconds(timeout.text, timeout.origin, &run->timeout, error))
         return false;
@@ -98,6 +104,24 @@ static bool run_tests(const CkContext *context, const CkTestPlan *plan, const Ck
     return ck_test_junit_write(context, results, *error, passed ? error : NULL) && passed;
 }
 
+/* By itself, compute-sanitizer ends with the program's status whatever it has found. */
+static void warn_of_lenient_sanitizer(const GPtrArray *launcher)
+{
+    g_autofree char *line = ck_strings_join(launcher, " ");
+    if (strstr(line, "compute-sanitizer") && !strstr(line, "--error-exitcode"))
+        ck_warn("what compute-sanitizer finds fails no test unless it has --error-exitcode 1");
+}
+
+static bool run_as_asked(CkContext *context, const CkTestPlan *plan, CkTestRun run, GError **error)
+{
+    g_autoptr(GPtrArray) debugger = NULL;
+    if (ck_args_has(context->args, "gdb") && !(debugger = ck_tree_debugger(plan->tree, error)))
+        return false;
+    run.debugger = debugger;
+    warn_of_lenient_sanitizer(run.launcher);
+    return run_tests(context, plan, &run, error);
+}
+
 static bool run(CkContext *context, GError **error)
 {
     g_auto(CkTestOperands) operands = {0};
@@ -107,7 +131,11 @@ static bool run(CkContext *context, GError **error)
     if (!plan.tree || !read_selection(context->args, &operands, &plan, error))
         return false;
     ck_cmd_note_outer_root(context);
-    CkTestRun options = {.arguments = operands.arguments};
+    g_autoptr(GPtrArray) launcher =
+        operands.lists ? ck_strings_new() : ck_cmd_launcher(context, error);
+    if (!launcher)
+        return false;
+    CkTestRun options = {.arguments = operands.arguments, .launcher = launcher};
     if (!read_run_options(context, &options, error) || !select_tests(context, &plan, error))
         return false;
     if (!plan.selection)
@@ -115,7 +143,7 @@ static bool run(CkContext *context, GError **error)
     else if (operands.lists)
         list_tests(context, &plan);
     else
-        return run_tests(context, &plan, &options, error);
+        return run_as_asked(context, &plan, options, error);
     return true;
 }
 
@@ -131,6 +159,8 @@ static const CkOption options[] = {
     {"no-build", .help = "Run what is there, without building it first"},
     {"timeout", "TIME", .help = "End a test after TIME: 90, 90s, 10m or 2h"},
     {"parallel", "N", .help = "Run N tests at once (default: one on each GPU)"},
+    {"gdb", .help = "Start the one selected test in rocgdb, cuda-gdb or gdb"},
+    CK_LAUNCHER_OPTION,
     {"junit", "FILE", .help = "Write the results as JUnit XML", .completes = CK_COMPLETE_FILES,
      .is_result = true},
     {"output-junit", "FILE", .is_result = true},
