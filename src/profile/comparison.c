@@ -1,6 +1,5 @@
 #include "profile/comparison.h"
 
-#include "base/message.h"
 #include "base/text.h"
 #include "names/kernel_name.h"
 
@@ -238,6 +237,39 @@ double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair 
     return blanks;
 }
 
+static bool fail_as_slower(const CkKernelPair *worst, guint count, double limit, GError **error)
+{
+    g_autofree char *name = ck_name_base(ck_kernel_pair_name(worst));
+    return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                          "%u kernel%s slowed down by more than %g%%; the worst is %s, by %.1f%%",
+                          count, ck_plural(count), limit, name, worst->judgement.change);
+}
+
+static char *describe_obstacle(const CkKernelPair *pair, double limit)
+{
+    const CkJudgement *judgement = &pair->judgement;
+    if (!pair->kernels[0])
+        return g_strdup("is only in the second run");
+    if (isnan(judgement->high))
+        return g_strdup("has too few timed dispatches");
+    if (judgement->high > limit)
+        return g_strdup_printf("may be up to %.1f%% slower", judgement->high);
+    return g_strdup_printf("takes %.1f%% more time in all", judgement->total);
+}
+
+static bool fail_as_undecided(const CkComparison *comparison, const CkKernelPair *first,
+                              guint count, double limit, GError **error)
+{
+    g_autofree char *name = ck_name_base(ck_kernel_pair_name(first));
+    g_autofree char *obstacle = describe_obstacle(first, limit);
+    return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                          "--fail-over could not judge %u of %u kernel%s: %s %s\n"
+                          "Launch each kernel more often, and equally often in both runs, or pick "
+                          "those that matter with -k.",
+                          count, comparison->pairs->len, ck_plural(comparison->pairs->len), name,
+                          obstacle);
+}
+
 bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error)
 {
     if (ck_comparison_shared_gpu(comparison))
@@ -245,26 +277,26 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
                               "--fail-over cannot judge a run that shared its GPU\nRecord it again "
                               "on a free GPU; 'ck gpus' shows which are.");
     const CkKernelPair *worst = NULL;
-    guint over = 0;
-    guint unjudged = 0;
+    const CkKernelPair *undecided = NULL;
+    guint counts[CK_GATE_UNDECIDED + 1] = {0};
     for (guint i = 0; i < comparison->pairs->len; i++) {
-        const CkKernelPair *pair = &g_array_index(comparison->pairs, CkKernelPair, i);
-        const CkJudgement *judgement = &pair->judgement;
-        unjudged += judgement->verdict == CK_VERDICT_UNSURE && pair->kernels[1];
-        if (judgement->verdict != CK_VERDICT_SLOWER || judgement->change <= limit)
+        const CkKernelPair *pair = pair_at(comparison, i);
+        if (!pair->kernels[1])
             continue;
-        over++;
-        worst = !worst || judgement->change > worst->judgement.change ? pair : worst;
+        const CkGate gate = ck_gate_of(&pair->judgement, limit);
+        counts[gate]++;
+        if (gate == CK_GATE_UNDECIDED && !undecided)
+            undecided = pair;
+        if (gate == CK_GATE_OVER && (!worst || pair->judgement.change > worst->judgement.change))
+            worst = pair;
     }
-    if (unjudged > 0)
-        ck_warn("--fail-over could not judge %u of %u kernel%s", unjudged, comparison->pairs->len,
-                ck_plural(comparison->pairs->len));
-    if (!worst)
-        return true;
-    g_autofree char *name = ck_name_base(ck_kernel_pair_name(worst));
-    return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
-                          "%u kernel%s slowed down by more than %g%%; the worst is %s, by %.1f%%",
-                          over, ck_plural(over), limit, name, worst->judgement.change);
+    if (worst)
+        return fail_as_slower(worst, counts[CK_GATE_OVER], limit, error);
+    if (undecided)
+        return fail_as_undecided(comparison, undecided, counts[CK_GATE_UNDECIDED], limit, error);
+    return counts[CK_GATE_WITHIN] > 0 ||
+           ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                          "--fail-over has no kernel to judge: none is in both runs");
 }
 
 bool ck_kernel_pair_has_both(const CkKernelPair *pair)

@@ -36,7 +36,7 @@ double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair 
 
 /* Whether either side was recorded beside another program. Every verdict is then "unsure". */
 bool ck_comparison_shared_gpu(const CkComparison *comparison);
-/* Fails the check then, and when a kernel is slower by more than `limit` percent. */
+/* Fails the check then, and unless each kernel is shown to be at most `limit` percent slower. */
 bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error);
 
 bool ck_kernel_pair_has_both(const CkKernelPair *pair);

@@ -1,6 +1,6 @@
 #include "stats/verdict.h"
 
-#include "stats/rank_test.h"
+#include "stats/blocks.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -105,7 +105,7 @@ static MainSize align_sizes(Series sides[2])
     while (g_hash_table_iter_next(&iter, &size, &value)) {
         SizeGroup *group = value;
         const bool in_both = MIN(group->counts[0], group->counts[1]) >= CK_VERDICT_MIN_SAMPLES;
-        aligns &= in_both;
+        aligns &= group->counts[0] && group->counts[1];
         total += group->total;
         group->centre = ck_median(&g_array_index(group->times, double, 0), group->times->len);
         if (in_both && group->total > longest) {
@@ -150,17 +150,41 @@ static double to_percent(double shift)
     return 100 * expm1(shift);
 }
 
-static CkVerdict decide(const CkJudgement *judgement, double threshold, bool identical)
+CkVerdict ck_verdict_of(const CkJudgement *judgement, double threshold)
 {
-    if (isnan(judgement->low))
-        return CK_VERDICT_UNSURE;
     if (judgement->low > 0 && judgement->change >= threshold)
         return CK_VERDICT_SLOWER;
     if (judgement->high < 0 && judgement->change <= -threshold)
         return CK_VERDICT_FASTER;
-    const double reach = MAX(-judgement->low, judgement->high);
-    return identical || reach <= MAX(CK_VERDICT_VAGUE_PERCENT, threshold) ? CK_VERDICT_SAME
-                                                                          : CK_VERDICT_UNSURE;
+    return judgement->low >= -threshold && judgement->high <= threshold ? CK_VERDICT_SAME
+                                                                        : CK_VERDICT_UNSURE;
+}
+
+CkGate ck_gate_of(const CkJudgement *judgement, double limit)
+{
+    if (judgement->verdict == CK_VERDICT_SLOWER && judgement->change > limit)
+        return CK_GATE_OVER;
+    return judgement->high <= limit && !(judgement->total > limit) ? CK_GATE_WITHIN
+                                                                   : CK_GATE_UNDECIDED;
+}
+
+/* Ranks give the typical change, but take the samples for independent and overlook rare stalls.
+ * The means of blocks allow for both, so the interval holds theirs too. Sorts the times. */
+static CkShift measure_shift(const Series *before, const Series *after)
+{
+    const bool enough = MIN(before->count, after->count) >= CK_VERDICT_MIN_SAMPLES;
+    const CkShift mean =
+        enough ? ck_block_shift(before->times, before->count, after->times, after->count)
+               : (CkShift){0};
+    ck_sort_numbers(before->times, before->count);
+    ck_sort_numbers(after->times, after->count);
+    const CkShift typical = ck_rank_shift(before->times, before->count, after->times, after->count);
+    if (!enough)
+        return (CkShift){typical.estimate, NAN, NAN, NAN};
+    if (mean.low > MAX(typical.high, 0))
+        return mean;
+    return (CkShift){typical.estimate, MIN(typical.low, mean.low), MAX(typical.high, mean.high),
+                     MIN(typical.confidence, mean.confidence)};
 }
 
 static CkJudgement judge_size(const GArray *before, const GArray *after, const double *size,
@@ -178,18 +202,17 @@ static CkJudgement judge_size(const GArray *before, const GArray *after, const d
         const size_t slow = count_warm_up(&sides[side]);
         sides[side].times += slow;
         sides[side].count -= slow;
-        ck_sort_numbers(sides[side].times, sides[side].count);
         judgement.warm_up[side] = (guint)slow;
         judgement.used[side] = (guint)sides[side].count;
     }
-    const CkShift shift =
-        ck_rank_shift(sides[0].times, sides[0].count, sides[1].times, sides[1].count);
-    const bool enough = MIN(sides[0].count, sides[1].count) >= CK_VERDICT_MIN_SAMPLES;
+    CkShift shift = measure_shift(&sides[0], &sides[1]);
+    if (identical && !isnan(shift.low))
+        shift.low = shift.high = 0;
     judgement.change = to_percent(shift.estimate);
-    judgement.low = enough ? to_percent(shift.low) : NAN;
-    judgement.high = enough ? to_percent(shift.high) : NAN;
-    judgement.confidence = enough ? shift.confidence : NAN;
-    judgement.verdict = decide(&judgement, threshold, identical);
+    judgement.low = to_percent(shift.low);
+    judgement.high = to_percent(shift.high);
+    judgement.confidence = shift.confidence;
+    judgement.verdict = ck_verdict_of(&judgement, threshold);
     return judgement;
 }
 
@@ -200,17 +223,17 @@ bool ck_verdict_is_change(CkVerdict verdict)
 
 /* In the judgement of all sizes each sample has one vote, so many short samples could outvote the
  * few that take most of the time. The size that takes most is therefore also judged alone. */
-CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold)
+static CkJudgement judge_sizes(const GArray *before, const GArray *after, double threshold)
 {
     MainSize main_size;
     MainSize unused;
     const CkJudgement all = judge_size(before, after, NULL, threshold, &main_size);
 
-    /* It has too few samples for a verdict, but a large change there rules out "same". */
-    if (all.verdict == CK_VERDICT_SAME && main_size.rare_share > 0.5) {
+    /* It has too few samples for a verdict, but a change there rules out "same". */
+    if (!ck_verdict_is_change(all.verdict) && main_size.rare_share > 0.5) {
         const CkJudgement rare =
             judge_size(before, after, &main_size.rare_size, threshold, &unused);
-        if (fabs(rare.change) > MAX(CK_VERDICT_VAGUE_PERCENT, threshold))
+        if (fabs(rare.change) > threshold)
             return rare;
     }
 
@@ -225,4 +248,27 @@ CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold
     const bool agree =
         alone.verdict == all.verdict && alone.change >= all.low && alone.change <= all.high;
     return agree ? all : alone;
+}
+
+static double total_of(const GArray *samples)
+{
+    double total = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const double duration = g_array_index(samples, CkSample, i).duration;
+        total += duration > 0 && isfinite(duration) ? duration : 0;
+    }
+    return total > 0 ? total : NAN;
+}
+
+/* More samples, or a long warm-up, cost time that no single sample shows. */
+CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold)
+{
+    CkJudgement judgement = judge_sizes(before, after, threshold);
+    judgement.total = 100 * (total_of(after) / total_of(before) - 1);
+    const bool reassures =
+        judgement.verdict == CK_VERDICT_SAME || judgement.verdict == CK_VERDICT_FASTER;
+    judgement.total_grew = reassures && judgement.total > threshold;
+    if (judgement.total_grew)
+        judgement.verdict = CK_VERDICT_UNSURE;
+    return judgement;
 }

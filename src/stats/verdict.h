@@ -8,8 +8,6 @@
 #define CK_VERDICT_MIN_SAMPLES 4
 /* Two runs of one program drift by a percent or so, which their samples do not reveal. */
 #define CK_VERDICT_DEFAULT_THRESHOLD 2.0
-/* An interval that holds no change, but also one of this many percent, proves nothing. */
-#define CK_VERDICT_VAGUE_PERCENT 15.0
 
 typedef enum {
     CK_VERDICT_FASTER,
@@ -36,8 +34,23 @@ typedef struct {
     double confidence; /* of the interval, from 0 to 1 */
     guint used[2];     /* samples that counted, before and after */
     guint warm_up[2];  /* slow first ones that did not */
+    double total;      /* the change in the sum of all samples */
+    bool total_grew;   /* by more than the threshold, which alone made the verdict "unsure" */
 } CkJudgement;
 
-/* `before` and `after` are of CkSample, in the order in which they were taken. Changes of less than
- * `threshold` percent count as none. */
+/* What the change and its interval allow one to say. Changes of less than `threshold` percent count
+ * as none, and "same" rules out any larger. */
+CkVerdict ck_verdict_of(const CkJudgement *judgement, double threshold);
+
+typedef enum {
+    CK_GATE_WITHIN, /* a slowdown beyond the limit is ruled out */
+    CK_GATE_OVER,
+    CK_GATE_UNDECIDED,
+} CkGate;
+
+/* `limit` is in percent. */
+CkGate ck_gate_of(const CkJudgement *judgement, double limit);
+
+/* `before` and `after` are of CkSample, in the order in which they were taken, each by one
+ * process. */
 CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold);

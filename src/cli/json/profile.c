@@ -144,6 +144,7 @@ static void add_pair(CkJson *object, const CkComparison *comparison, const CkKer
     ck_json_add_double(object, "change_percent", judgement->change);
     ck_json_add_double(object, "low_percent", judgement->low);
     ck_json_add_double(object, "high_percent", judgement->high);
+    ck_json_add_double(object, "total_change_percent", judgement->total);
     ck_json_add_double(object, "confidence", judgement->confidence);
     for (int side = 0; side < 2; side++) {
         if (!pair->kernels[side]) {

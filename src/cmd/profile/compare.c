@@ -43,7 +43,8 @@ static bool run_compare(CkContext *context, GError **error)
 }
 
 static const CkOption options[] = {
-    {"fail-over", "PCT", .help = "Exit with 2 when a kernel is significantly slower, by over PCT"},
+    {"fail-over", "PCT",
+     .help = "Exit with 2 unless each kernel is shown to be at most PCT slower"},
     {"threshold", "PCT", .help = "Call smaller changes the same (default: 2)"},
     CK_ROCPROF_VIEW_OPTIONS,
     {0},

@@ -48,7 +48,7 @@ static char *join_names(const char *before, const char *after)
 static bool is_shown(const CkRocprofView *view, const CkComparison *comparison,
                      const CkKernelPair *pair)
 {
-    if (view->request.kernels->len > 0 || has_changed(pair))
+    if (view->request.kernels->len > 0 || has_changed(pair) || pair->judgement.total_grew)
         return true;
     const GPtrArray *after = comparison->sides[1]->kernels;
     for (guint i = 0; i < MIN(after->len, view->top); i++)
@@ -144,6 +144,16 @@ static void say_change(CkReport *report, const Row *row)
                    judgement->change < 0 ? "less" : "more", conflicts);
 }
 
+static void say_total_grew(CkReport *report, const Row *row)
+{
+    ck_report_text(
+        report, CK_TONE_WARN,
+        "%s takes %.1f%% more time in all, in %u dispatches against %u, though a typical "
+        "one is no slower.",
+        row->label, row->pair->judgement.total, row->pair->kernels[1]->rows->len,
+        row->pair->kernels[0]->rows->len);
+}
+
 static void say_long_warm_up(CkReport *report, const Row *row)
 {
     const CkJudgement *judgement = &row->pair->judgement;
@@ -162,6 +172,7 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
 {
     guint changed = 0;
     guint same = 0;
+    guint grew = 0;
     guint too_few = 0;
     guint too_noisy = 0;
     for (guint i = 0; i < rows->len; i++) {
@@ -170,11 +181,18 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
         if (has_changed(row->pair) && changed++ < top)
             say_change(report, row);
         same += judgement->verdict == CK_VERDICT_SAME;
-        if (judgement->verdict == CK_VERDICT_UNSURE && ck_kernel_pair_has_both(row->pair))
+        if (judgement->total_grew && grew++ < top)
+            say_total_grew(report, row);
+        if (judgement->verdict == CK_VERDICT_UNSURE && !judgement->total_grew &&
+            ck_kernel_pair_has_both(row->pair))
             *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
     }
-    if (same > 0 && changed == 0)
+    const guint unsure = grew + too_few + too_noisy;
+    if (same > 0 && changed + unsure == 0)
         ck_report_text(report, CK_TONE_PLAIN, "No significant change.");
+    else if (same > 0 && changed == 0)
+        ck_report_text(report, CK_TONE_PLAIN, "No significant change in %u of %u kernels.", same,
+                       same + unsure);
     if (too_few > 0)
         ck_report_text(report, CK_TONE_WARN,
                        "Too few timed dispatches to judge %u kernel%s: a verdict needs %d in each "
@@ -182,9 +200,10 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
                        too_few, ck_plural(too_few), CK_VERDICT_MIN_SAMPLES);
     if (too_noisy > 0)
         ck_report_text(report, CK_TONE_WARN,
-                       "Times vary too much to judge %u kernel%s. More dispatches would help.",
+                       "Times vary too much to judge %u kernel%s. More dispatches may help; "
+                       "'ck bench' compares whole runs.",
                        too_noisy, ck_plural(too_noisy));
-    if (changed + same + too_few + too_noisy == 0)
+    if (changed + same + unsure == 0)
         ck_report_text(report, CK_TONE_WARN, "The runs have no kernel in common.");
 }
 

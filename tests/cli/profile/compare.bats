@@ -73,7 +73,8 @@ record() {
     record a usual 150000 2 && record a usual 100000 18 && record b usual 100000
     record a late 100000 && record b late 150000 9 && record b late 100000 11
     compare a b
-    assert_contains 'No significant change.'
+    assert_contains 'No significant change in 1 of 2 kernels.'
+    assert_contains 'late takes 22.5% more time in all'
     assert_contains 'After: the first 9 of 20 dispatches of late were slow'
     assert_lacks 'Before: the first'
 }
@@ -89,7 +90,7 @@ record() {
         '["void ck::gemm<1>(int)","void ck::gemm<3>(int)","conv<1>()","conv<2>()",null,"pool<2>()","pool<3>()"]'
 }
 
-@test "--fail-over gives status 2 only for a significant slowdown beyond the limit" {
+@test "--fail-over gives status 2 unless a slowdown beyond the limit is ruled out" {
     record a k 100000 && record b k 110000
     compare a b --fail-over 5 --json
     assert_status 2
@@ -105,10 +106,34 @@ record() {
     assert_success
     record few k 200000 2
     compare a few --fail-over 5
-    assert_success
-    assert_contains 'could not judge 1 of 1 kernel' "$stderr"
+    assert_status 2
+    assert_contains 'could not judge 1 of 1 kernel: k has too few' "$stderr"
     compare a b --fail-over much
     assert_status 1
+}
+
+@test "--fail-over passes no kernel that is new, noisy, or launched more often" {
+    record a k 100000 && record a gone 1000
+    record same k 100000
+    record new k 100000 && record new extra 1000
+    record more k 100000 60
+    record noisy k 90000 10 && record noisy k 110000 10
+    compare a same --fail-over 5
+    assert_success
+    compare a same --fail-over 5 -k gone
+    assert_status 2
+    compare a new --fail-over 5
+    assert_status 2
+    assert_contains 'extra is only in the second run' "$stderr"
+    compare a new --fail-over 5 -k 0
+    assert_success
+    compare a more --fail-over 5 --json
+    assert_status 2
+    assert_jq '.kernels[0] | [.verdict, (.total_change_percent | round)]' '["unsure",200]'
+    compare a noisy --fail-over 5 --json
+    assert_status 2
+    assert_jq '.kernels[0].verdict' unsure
+    assert_contains 'k may be up to' "$stderr"
 }
 
 @test "runs with no kernel in common are compared as a whole, and other GPUs are pointed out" {

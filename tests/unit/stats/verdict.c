@@ -1,4 +1,5 @@
 #include "stats/verdict.h"
+#include "recordings.h"
 #include "stats/rank_test.h"
 #include "stats/summary.h"
 
@@ -62,9 +63,68 @@ static void test_equal_runs(void)
             try_out((Run){1, noises[n], slow_firsts[s][0], 1},
                     (Run){1, noises[n], slow_firsts[s][1], 1}, 0, shares);
             g_assert_cmpfloat(shares[CK_VERDICT_FASTER] + shares[CK_VERDICT_SLOWER], <=, 0.05);
-            if (noises[n] <= 0.05)
-                g_assert_cmpfloat(shares[CK_VERDICT_SAME], >=, 0.95);
+            g_assert_cmpfloat(shares[CK_VERDICT_SAME], ==, 0);
         }
+    }
+}
+
+static void test_same_rules_a_change_out(void)
+{
+    double shares[CK_VERDICT_COUNT];
+    try_out((Run){1, 0.005, 3, 1}, (Run){1, 0.005, 3, 1}, CK_VERDICT_DEFAULT_THRESHOLD, shares);
+    g_assert_cmpfloat(shares[CK_VERDICT_SAME], >=, 0.95);
+    static const double noises[] = {0.01, 0.03, 0.05, 0.1};
+    for (size_t n = 0; n < G_N_ELEMENTS(noises); n++) {
+        try_out((Run){1, noises[n], 0, 1}, (Run){1.07, noises[n], 0, 1}, 5, shares);
+        g_assert_cmpfloat(shares[CK_VERDICT_SAME], <=, 0.001);
+    }
+}
+
+static void test_total_time(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(GArray) before = simulate(random, (Run){1, 0.002, 0, 1}, 100);
+    g_autoptr(GArray) more = simulate(random, (Run){1, 0.002, 0, 1}, 300);
+    g_autoptr(GArray) split = simulate(random, (Run){0.5, 0.002, 0, 1}, 300);
+    g_autoptr(GArray) stalls = simulate(random, (Run){1, 0.002, 0, 1}, 100);
+    for (guint i = 9; i < stalls->len; i += 10)
+        g_array_index(stalls, CkSample, i).duration *= 21;
+    const CkJudgement of_more = ck_judge(before, more, 2);
+    g_assert_cmpint(of_more.verdict, ==, CK_VERDICT_UNSURE);
+    g_assert_cmpint(ck_gate_of(&of_more, 5), ==, CK_GATE_UNDECIDED);
+    g_assert_cmpint(ck_judge(more, before, 2).verdict, ==, CK_VERDICT_SAME);
+    g_assert_cmpint(ck_judge(before, split, 2).verdict, ==, CK_VERDICT_UNSURE);
+    g_assert_cmpint(ck_judge(before, stalls, 2).verdict, ==, CK_VERDICT_SLOWER);
+    g_assert_cmpfloat_with_epsilon(ck_judge(before, stalls, 2).change, 200, 2);
+}
+
+static GArray *samples_of(const GArray *launches)
+{
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(CkSample));
+    for (guint i = 0; i < launches->len; i++)
+        g_array_append_vals(samples, &(CkSample){g_array_index(launches, double, i), 1}, 1);
+    return samples;
+}
+
+static void test_recorded_processes(void)
+{
+    for (size_t r = 0; r < G_N_ELEMENTS(recordings); r++) {
+        g_autoptr(GPtrArray) processes = load_recording(recordings[r]);
+        if (!processes)
+            return;
+        guint pairs = 0;
+        guint changes = 0;
+        for (guint a = 0; a < processes->len; a++) {
+            g_autoptr(GArray) before = samples_of(processes->pdata[a]);
+            g_assert_cmpint(ck_judge(before, before, 0).verdict, ==, CK_VERDICT_SAME);
+            for (guint b = 0; b < a; b++, pairs++) {
+                g_autoptr(GArray) after = samples_of(processes->pdata[b]);
+                changes += ck_verdict_is_change(
+                    ck_judge(before, after, CK_VERDICT_DEFAULT_THRESHOLD).verdict);
+            }
+        }
+        g_test_message("%s: %u false verdicts in %u pairs", recordings[r], changes, pairs);
+        g_assert_cmpuint(changes * 20, <=, pairs);
     }
 }
 
@@ -79,22 +139,25 @@ static void test_slowdown(void)
 }
 
 /* In each case the change is at least five standard errors of the difference between two means, so
- * a sound test at the 1% level finds nearly all of them. */
+ * a sound test at the 1% level finds nearly all of them. A warm-up that the noise hides is drift,
+ * which may cost the verdict but must not turn it. */
 static void test_changes_in_noisy_runs(void)
 {
     static const struct {
         double noise, scale;
     } cases[] = {{0.05, 1.1}, {0.1, 1.2}, {0.2, 1.5}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const Run quick = {1, cases[i].noise, 3, 1};
-        const Run slow = {cases[i].scale, cases[i].noise, 3, 1};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        const int slow_first = i % 2 ? 3 : 0;
+        const double least = slow_first ? 0.6 : 0.95;
+        const Run quick = {1, cases[i / 2].noise, slow_first, 1};
+        const Run slow = {cases[i / 2].scale, cases[i / 2].noise, slow_first, 1};
         double shares[CK_VERDICT_COUNT];
         try_out(quick, slow, CK_VERDICT_DEFAULT_THRESHOLD, shares);
-        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], >=, 0.95);
-        g_assert_cmpfloat(shares[CK_VERDICT_FASTER], ==, 0);
+        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], >=, least);
+        g_assert_cmpfloat(shares[CK_VERDICT_FASTER] + shares[CK_VERDICT_SAME], ==, 0);
         try_out(slow, quick, CK_VERDICT_DEFAULT_THRESHOLD, shares);
-        g_assert_cmpfloat(shares[CK_VERDICT_FASTER], >=, 0.95);
-        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER], ==, 0);
+        g_assert_cmpfloat(shares[CK_VERDICT_FASTER], >=, least);
+        g_assert_cmpfloat(shares[CK_VERDICT_SLOWER] + shares[CK_VERDICT_SAME], ==, 0);
     }
 }
 
@@ -181,6 +244,9 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/verdict/equal-runs", test_equal_runs);
+    g_test_add_func("/verdict/same-rules-a-change-out", test_same_rules_a_change_out);
+    g_test_add_func("/verdict/total-time", test_total_time);
+    g_test_add_func("/verdict/recorded-processes", test_recorded_processes);
     g_test_add_func("/verdict/slowdown", test_slowdown);
     g_test_add_func("/verdict/changes-in-noisy-runs", test_changes_in_noisy_runs);
     g_test_add_func("/verdict/several-sizes", test_several_sizes);
