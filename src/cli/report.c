@@ -87,6 +87,12 @@ void ck_table_column(CkTable *table, const char *title, CkColumnKind kind)
     g_array_append_val(table->columns, column);
 }
 
+void ck_table_extra_column(CkTable *table, const char *title, CkColumnKind kind)
+{
+    const CkColumn column = {g_strdup(title), kind, .is_extra = true};
+    g_array_append_val(table->columns, column);
+}
+
 CkCell *ck_table_number(CkTable *table, double value, char *text)
 {
     g_array_set_size(table->cells, table->cells->len + 1);

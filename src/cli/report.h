@@ -24,6 +24,7 @@ typedef enum {
 typedef struct {
     char *title;
     CkColumnKind kind;
+    bool is_extra; /* a narrow terminal drops it, the last one first, before it cuts names */
 } CkColumn;
 
 typedef struct {
@@ -80,6 +81,7 @@ CkTable *ck_report_table(CkReport *report);
 CkTable *ck_report_facts(CkReport *report);
 
 void ck_table_column(CkTable *table, const char *title, CkColumnKind kind);
+void ck_table_extra_column(CkTable *table, const char *title, CkColumnKind kind);
 void ck_table_fact(CkTable *table, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Each adds a cell. The pointer, for setting `tone` or `detail`, lasts until the next is added. */

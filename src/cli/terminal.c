@@ -28,6 +28,7 @@ typedef struct {
     CkColumnKind kind;
     size_t width; /* of the text, without a bar */
     double largest;
+    bool is_dropped;
 } Layout;
 
 static void put(Screen *screen, const char *style, const char *text)
@@ -71,6 +72,8 @@ static void put_bar(Screen *screen, double share)
 static void put_cell(Screen *screen, const Layout *layout, const char *style, const char *text,
                      double value)
 {
+    if (layout->is_dropped)
+        return;
     g_autofree char *fitted =
         layout->kind == CK_COLUMN_NAME ? ck_ellipsize(text, layout->width) : ck_printable(text);
     const size_t spare = layout->width - ck_text_width(fitted);
@@ -89,13 +92,30 @@ static void narrow_names(Layout *layouts, guint count, size_t excess)
     for (; excess > 0; excess--) {
         Layout *widest = NULL;
         for (guint i = 0; i < count; i++)
-            if (layouts[i].kind == CK_COLUMN_NAME &&
+            if (layouts[i].kind == CK_COLUMN_NAME && !layouts[i].is_dropped &&
                 layouts[i].width > (widest ? widest->width : NARROWEST_NAME))
                 widest = &layouts[i];
         if (!widest)
             return;
         widest->width--;
     }
+}
+
+/* Gives up bars, then extra columns, and only then parts of names. */
+static void fit(const CkTable *table, Layout *layouts, size_t total, size_t screen_width)
+{
+    for (guint i = table->columns->len; i-- > 0 && total > screen_width;) {
+        if (layouts[i].kind == CK_COLUMN_BAR) {
+            layouts[i].kind = CK_COLUMN_NUMBER;
+            total -= BAR_WIDTH + 1;
+        }
+    }
+    for (guint i = table->columns->len; i-- > 0 && total > screen_width;) {
+        layouts[i].is_dropped = ck_table_column_at(table, i)->is_extra;
+        total -= layouts[i].is_dropped ? MIN(total, layouts[i].width + COLUMN_GAP) : 0;
+    }
+    if (total > screen_width)
+        narrow_names(layouts, table->columns->len, total - screen_width);
 }
 
 static Layout *lay_out(const CkTable *table, size_t screen_width)
@@ -112,8 +132,8 @@ static Layout *lay_out(const CkTable *table, size_t screen_width)
         layouts[i] = (Layout){column->kind, width, ck_table_largest(table, i)};
         total += (i ? COLUMN_GAP : 0) + width + (column->kind == CK_COLUMN_BAR ? BAR_WIDTH + 1 : 0);
     }
-    if (screen_width && total > screen_width)
-        narrow_names(layouts, table->columns->len, total - screen_width);
+    if (screen_width)
+        fit(table, layouts, total, screen_width);
     return layouts;
 }
 
