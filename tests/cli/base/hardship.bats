@@ -27,7 +27,9 @@ survives() {
     local before
     before=$(contents)
     [[ -n $before ]]
-    sed -i 's/256/512/' gemm.yaml # so that a split has something new to write
+    # So that a split and a merge have something new to write.
+    sed -i 's/256/512/' gemm.yaml
+    [[ ! -d run ]] || { rm -r run && ck tune run gemm.yaml run --tensile "$TUNER_SOURCE"; }
     fill_disk
     run ck "$@"
     assert_failure

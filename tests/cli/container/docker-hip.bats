@@ -119,12 +119,12 @@ analyse() {
     assert_contains "ck docker rocprof status"
 }
 
-@test "a run that would be lost with the container gets a warning" {
+@test "a run that would be lost with the container is refused" {
     export CK_BUILD_DIR=/tmp/not-mounted
-    run -0 ck docker rocprof run base true
-    assert_contains "stays in container ck_${CALLER}_main"
-    run -0 ck exec ck-rocprof run base true
-    assert_contains "stays in container ck_${CALLER}_main"
+    run -1 ck docker rocprof run base true
+    assert_contains "would stay in container ck_${CALLER}_main"
+    run -1 ck exec ck-rocprof run base true
+    assert_contains "would stay in container ck_${CALLER}_main"
 }
 
 @test "in a container of the scripts', reports and runs are found by the host's paths" {

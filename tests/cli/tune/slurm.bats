@@ -328,10 +328,11 @@ survives_disturbances() {
 @test "queued jobs of a folder that was moved away leave the run that took its place alone" {
     prepare_native 2
     "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
+    queued=$(squeue -h -o %F | sort -u)
     rm -r "$OUT"
     task_does 0000 fail
     run -1 "${NATIVE[@]}" --retries 0
-    squeue -h -o %F | sort -u | xargs -I ID scontrol update JobId=ID StartTime=now
+    xargs -I ID scontrol update JobId=ID StartTime=now <<<"$queued"
     wait_until slurm_queue_is_empty
     assert_equal "$(starts_of 0000) $(starts_of 0001)" '1 1'
     assert_contains 'was moved or removed' "$(<"$OUT/Logs/runBenchmark.log")"
