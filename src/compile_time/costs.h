@@ -19,13 +19,15 @@ typedef enum {
 typedef struct {
     CkRanking rankings[CK_RANK_COUNT];
     bool forgot_instantiations;
+    int64_t shortest_event_us; /* which hints at the granularity; negative when unknown */
 } CkCosts;
 
 CkCosts *ck_costs_new(void);
 void ck_costs_free(CkCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkCosts, ck_costs_free)
 
-void ck_costs_add(CkCosts *costs, const CkCosts *from);
+void ck_costs_add(CkCosts *costs, const CkCosts *from, CkPass pass);
+void ck_costs_note_event(CkCosts *costs, int64_t duration_us);
 /* Renames the headers below `root` (absolute) to their paths from there, which hold wherever the
  * checkout lies. */
 void ck_costs_name_headers_from(CkCosts *costs, const char *root);

@@ -57,6 +57,8 @@ static void read_field(Parser *parser, const CkJsonEvent *json)
         event->start = read_number(json);
     else if (g_str_equal(parser->field->str, "dur"))
         event->duration = read_number(json);
+    else if (g_str_equal(parser->field->str, "pid"))
+        event->process = read_number(json);
     else if (g_str_equal(parser->field->str, "tid"))
         event->thread = read_number(json);
 }
@@ -73,7 +75,7 @@ static void start_event(Parser *parser)
 {
     GString *name = g_string_truncate(parser->event.name, 0);
     GString *detail = g_string_truncate(parser->event.detail, 0);
-    parser->event = (CkTimeTraceEvent){'\0', name, detail, -1, -1, -1};
+    parser->event = (CkTimeTraceEvent){'\0', name, detail, -1, -1, -1, -1};
     g_string_truncate(parser->field, 0);
     parser->in_detail = false;
 }

@@ -1,4 +1,4 @@
-/* The events of a file in Chrome's trace format, which clang's -ftime-trace writes. */
+/* The events of a file in Chrome's trace format, which clang, lld and nvcc write. */
 #pragma once
 
 #include "base/error.h"
@@ -16,6 +16,7 @@ typedef struct {
     GString *detail;
     int64_t start;
     int64_t duration;
+    int64_t process;
     int64_t thread;
 } CkTimeTraceEvent;
 

@@ -20,12 +20,11 @@ GPtrArray *ck_time_trace_files_new(void)
     return g_ptr_array_new_with_free_func(free_file);
 }
 
-static CkTimeTraceFile *add(GPtrArray *files, const char *path, const char *name, bool expected)
+static void add(GPtrArray *files, const char *path, const char *name, bool expected)
 {
     CkTimeTraceFile *file = g_new(CkTimeTraceFile, 1);
     *file = (CkTimeTraceFile){g_strdup(path), g_strdup(name), expected, NULL};
     g_ptr_array_add(files, file);
-    return file;
 }
 
 void ck_time_trace_files_add(GPtrArray *files, const char *path, const char *name)
@@ -35,7 +34,7 @@ void ck_time_trace_files_add(GPtrArray *files, const char *path, const char *nam
 
 typedef struct {
     GPtrArray *files;
-    GHashTable *seen; /* their absolute paths, which serve as names until the search is over */
+    GHashTable *seen; /* their real paths */
 } Search;
 
 static void add_once(Search *search, const char *path, bool expected)
@@ -44,8 +43,8 @@ static void add_once(Search *search, const char *path, bool expected)
     g_autofree char *real_folder = ck_path_resolve(folder, NULL);
     g_autofree char *base = g_path_get_basename(path);
     g_autofree char *absolute = g_build_filename(real_folder, base, NULL);
-    if (!g_hash_table_contains(search->seen, absolute))
-        g_hash_table_add(search->seen, add(search->files, path, absolute, expected)->name);
+    if (g_hash_table_add(search->seen, ck_path_resolve(path, NULL)))
+        add(search->files, path, absolute, expected);
 }
 
 static bool add_folder(Search *search, const char *folder, GError **error)
@@ -84,7 +83,7 @@ static void drop_common_folder(GPtrArray *files)
 GPtrArray *ck_time_trace_files_find(const GPtrArray *paths, GError **error)
 {
     g_autoptr(GPtrArray) files = ck_time_trace_files_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Search search = {files, seen};
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];

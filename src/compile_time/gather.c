@@ -29,7 +29,7 @@ static void add_file(guint index, guint worker G_GNUC_UNUSED, void *data)
         g_clear_error(&file->error);
     if (costs && ck_costs_sum(costs, work->pass).count > 0) {
         g_mutex_lock(&work->lock);
-        ck_costs_add(work->sum, costs);
+        ck_costs_add(work->sum, costs, work->pass);
         g_mutex_unlock(&work->lock);
     }
 }
@@ -62,6 +62,7 @@ CkCosts *ck_costs_gather(const char *root, GPtrArray *files, CkPass pass, const 
     ck_error_set(error, CK_ERROR_NOT_FOUND, "no usable %s trace in %s",
                  pass == CK_PASS_BOTH ? "time" : ck_pass_names[pass], where);
     if (files->len == 0)
-        ck_error_hint(error, "Compile with clang's -ftime-trace, or run: ck build-analysis TARGET");
+        ck_error_hint(error, "Compile with clang's -ftime-trace or nvcc's --fdevice-time-trace=-, "
+                             "or run: ck build-analysis TARGET");
     return NULL;
 }

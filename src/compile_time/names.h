@@ -3,6 +3,17 @@
 
 #include <stdbool.h>
 
+/* Phases in nvcc's traces. */
+#define CK_NVCC_FRONT_END "CUDA C++ Front-End"
+#define CK_NVCC_HOST_FRONT_END "cudafe++"
+#define CK_NVCC_PTXAS "Total PTXAS Time"
+
+/* Whether this phase is a program that nvcc starts for the host's code. */
+bool ck_phase_is_nvcc_host_step(const char *phase);
+
+/* "F<1>" from nvcc's "F [F<1>]". The caller frees it. */
+char *ck_nvcc_instantiation_name(const char *detail);
+
 /* The template that an instantiation comes from: its name up to the first list of arguments, less
  * a leading "ck::". The caller frees it. */
 char *ck_template_family(const char *name);

@@ -43,13 +43,18 @@ static void add_cost(CkCost *sum, CkCost cost)
     sum->self_us += cost.self_us;
     sum->total_us += cost.total_us;
     sum->template_us += cost.template_us;
+    sum->traces += cost.traces;
+    sum->recursions += cost.recursions;
 }
 
-void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from)
+void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from, CkPass pass)
 {
+    if (pass != CK_PASS_BOTH && from->costs[pass].count == 0)
+        return;
     CkRanked *entry = ck_ranking_entry(ranking, name);
-    for (CkPass pass = 0; pass < CK_PASS_COUNT; pass++)
-        add_cost(&entry->costs[pass], from->costs[pass]);
+    for (CkPass each = 0; each < CK_PASS_COUNT; each++)
+        if (pass == each || pass == CK_PASS_BOTH)
+            add_cost(&entry->costs[each], from->costs[each]);
 }
 
 static uint64_t weight(const CkRanked *entry, CkRankOrder order)

@@ -20,6 +20,8 @@ typedef struct {
     uint64_t self_us;     /* less whatever of the same ranking is nested inside */
     uint64_t total_us;    /* with all that is nested inside; recursion counts once */
     uint64_t template_us; /* of a file: the part covered by instantiations */
+    uint64_t traces;      /* that have it */
+    uint64_t recursions;  /* of a family: how many of `count` lie deep in a chain of its own */
 } CkCost;
 
 typedef struct CkRanked CkRanked;
@@ -52,8 +54,8 @@ CkRanked *ck_ranking_entry(CkRanking *ranking, const char *name);
 /* NULL when there is none. */
 const CkRanked *ck_ranking_find(const CkRanking *ranking, const char *name);
 
-/* Adds the costs of `from` to the entry for `name`. */
-void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from);
+/* Adds the costs of `from` in one pass, or in both, to the entry for `name`. */
+void ck_ranking_add(CkRanking *ranking, const char *name, const CkRanked *from, CkPass pass);
 /* Forgets the half of the entries with the least total time. */
 void ck_ranking_halve(CkRanking *ranking);
 

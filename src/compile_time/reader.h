@@ -1,4 +1,5 @@
-/* Reads one -ftime-trace file. Different files may be read by different threads at once. */
+/* Reads one time trace of clang, lld or nvcc. Different files may be read by different threads at
+ * once. */
 #pragma once
 
 #include "base/error.h"

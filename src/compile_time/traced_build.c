@@ -19,13 +19,14 @@ static GPtrArray *list_objects(const CkTree *tree, const char *target, GError **
         return NULL;
     if (objects->len == 0) {
         ck_error_set(error, CK_ERROR_FAILED, "'%s' compiles nothing%s", target,
-                     untraced ? " with clang, and only clang has -ftime-trace\nChoose it first, as "
-                                "in: ck configure -DCMAKE_CXX_COMPILER=clang++"
+                     untraced ? " with a compiler that traces its time\nThose are clang, for C++ "
+                                "and HIP, and nvcc 12.8 or later, for CUDA."
                               : "");
         return NULL;
     }
     if (untraced)
-        ck_warn("left out: %u object%s that clang does not compile", untraced, ck_plural(untraced));
+        ck_warn("left out: %u object%s whose compiler cannot trace its time", untraced,
+                ck_plural(untraced));
     return g_steal_pointer(&objects);
 }
 
@@ -41,9 +42,9 @@ static GPtrArray *list_traces(const GPtrArray *objects)
             ck_time_trace_files_add(files, ((const CkTimeTraceFile *)found->pdata[j])->path,
                                     object->name);
         /* Listed so that it is reported as missing. */
-        g_autofree char *host = g_build_filename(object->traces, CK_HOST_TRACE, NULL);
-        if (!ck_is_file(host))
-            ck_time_trace_files_add(files, host, object->name);
+        g_autofree char *last = ck_traced_compile_last_trace(object->traces);
+        if (!ck_is_file(last))
+            ck_time_trace_files_add(files, last, object->name);
     }
     return files;
 }

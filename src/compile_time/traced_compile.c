@@ -3,132 +3,155 @@
  * FILE, and with a pipe for FILE none overwrites another, so one compile yields them all. */
 #include "compile_time/traced_compile.h"
 
-#include "base/fd.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/proc.h"
+#include "compile_time/trace_pipe.h"
 #include "sched/link.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+
+#define HOST_TRACE "host.json"
+/* nvcc adds ".json". */
+#define NVCC_TRACE_STEM "nvcc"
+#define UNFINISHED_STEM "unfinished"
 
 enum {
     FIRST_CLANG_WITH_TRACE_PATH = 15
 };
 
-/* Inside a JSON string its quotes would be escaped, so this can only be the start of a trace. */
-static const char trace_start[] = "{\"traceEvents\":";
-
+/* What clang's driver says that it will run. */
 typedef struct {
-    const char *folder;
-    int pipe;
-    unsigned traces;
-    CkFd file;
-    int write_errno;
-} Splitter;
+    GArray *is_device; /* of bool, for each pass in order */
+    bool emits_device_bitcode;
+    bool links;
+} Passes;
 
-static char *numbered_trace(const char *folder, unsigned number)
+static void add_pass(const char *line, void *data)
 {
-    return g_strdup_printf("%s/device-%u.json", folder, number);
-}
-
-static void start_trace(Splitter *splitter)
-{
-    g_autofree char *path = numbered_trace(splitter->folder, ++splitter->traces);
-    ck_fd_close(&splitter->file);
-    splitter->file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (splitter->file < 0)
-        splitter->write_errno = errno;
-}
-
-static void write_out(Splitter *splitter, GString *pending, size_t length)
-{
-    if (splitter->file >= 0 && !ck_fd_write(splitter->file, pending->str, length))
-        splitter->write_errno = errno;
-    g_string_erase(pending, 0, (gssize)length);
-}
-
-/* Reads to the end even when it cannot write, or the compiler would wait for ever. */
-static gpointer split_traces(gpointer data)
-{
-    Splitter *splitter = data;
-    const size_t start_length = strlen(trace_start);
-    g_autoptr(GString) pending = g_string_new(NULL);
-    while (ck_fd_read_some(splitter->pipe, pending) > 0) {
-        for (const char *start; (start = strstr(pending->str, trace_start));) {
-            write_out(splitter, pending, (size_t)(start - pending->str));
-            start_trace(splitter);
-            write_out(splitter, pending, start_length);
-        }
-        write_out(splitter, pending, pending->len - MIN(pending->len, start_length));
+    Passes *passes = data;
+    if (!strstr(line, " \"-cc1\" ")) {
+        passes->links |= strstr(line, "clang-linker-wrapper\" ") || strstr(line, "lld\" ");
+        return;
     }
-    write_out(splitter, pending, pending->len);
-    ck_fd_close(&splitter->file);
-    return NULL;
+    const bool is_device = strstr(line, " \"-fcuda-is-device\"") ||
+                           strstr(line, " \"-fopenmp-is-device\"") ||
+                           strstr(line, " \"-fopenmp-is-target-device\"");
+    g_array_append_val(passes->is_device, is_device);
+    passes->emits_device_bitcode |= is_device && strstr(line, " \"-emit-llvm-bc\"");
 }
 
-/* Each of these returns the path of the host's trace, or NULL. */
-
-static char *run_with_pipe(CkProc *compiler, const char *folder, GError **error)
+/* A command that the driver refuses has no passes, and the compile itself will say why. */
+static void ask_driver(const CkProc *compiler, Passes *passes)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        ck_error_set_errno(error, "cannot make a pipe");
-        return NULL;
+    g_autoptr(CkProc) driver = ck_proc_new(compiler->argv->pdata[0], "-###", NULL);
+    for (guint i = 1; i < compiler->argv->len; i++)
+        ck_proc_add(driver, compiler->argv->pdata[i], NULL);
+    ck_proc_setenv(driver, "CCACHE_DISABLE", "1");
+    ck_proc_run_lines(driver, add_pass, passes, NULL);
+}
+
+static bool compile(CkProc *compiler, GError **error)
+{
+    return ck_proc_start(compiler, error) &&
+           (ck_proc_wait(compiler, NULL) ||
+            ck_pass_status(MAX(compiler->status, CK_STATUS_FAILED), error));
+}
+
+/* A compiler that wrote no trace has still compiled; the analysis will name the gap. */
+static bool move_trace(const char *from, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *to = g_build_filename(folder, name, NULL);
+    return rename(from, to) == 0 || errno == ENOENT || ck_fail_errno(error, "cannot write %s", to);
+}
+
+/* The host has more than one pass for a C++ module, or with OpenMP's offloading. */
+static bool name_traces(const CkTracePipe *pipe, const GArray *is_device, const char *folder,
+                        GError **error)
+{
+    const guint count = ck_trace_pipe_count(pipe);
+    for (guint i = 0; i < count; i++) {
+        const bool on_device = i < is_device->len && g_array_index(is_device, bool, i);
+        g_autofree char *from = ck_trace_pipe_file(pipe, i + 1);
+        g_autofree char *name =
+            i + 1 == count ? g_strdup(HOST_TRACE)
+                           : g_strdup_printf("%s-%u.json", on_device ? "device" : "host", i + 1);
+        if (!move_trace(from, folder, name, error))
+            return false;
     }
-    g_auto(CkFd) read_end = ends[0];
-    /* By our path to it, as a wrapper such as hipcc need not pass descriptors on. */
+    return true;
+}
+
+static bool run_clang(CkProc *compiler, const char *folder, int64_t granularity_us, GError **error)
+{
+    g_autoptr(GArray) is_device = g_array_new(FALSE, FALSE, sizeof(bool));
+    Passes passes = {is_device};
+    ask_driver(compiler, &passes);
+    g_autoptr(CkTracePipe) compiles = ck_trace_pipe_open(folder, UNFINISHED_STEM, error);
+    g_autoptr(CkTracePipe) links =
+        compiles ? ck_trace_pipe_open(folder, "device-link", error) : NULL;
+    if (!links)
+        return false;
     ck_proc_add(compiler, "-Xclang", NULL);
-    ck_proc_addf(compiler, "-ftime-trace=/proc/%d/fd/%d", getpid(), ends[1]);
-
-    Splitter splitter = {.folder = folder, .pipe = read_end, .file = -1};
-    GThread *thread = g_thread_try_new("traces", split_traces, &splitter, error);
-    const bool compiled = thread && ck_proc_start(compiler, error) && ck_proc_wait(compiler, NULL);
-    close(ends[1]);
-    if (thread)
-        g_thread_join(thread);
-    if (compiled && splitter.write_errno) {
-        errno = splitter.write_errno;
-        ck_error_set_errno(error, "cannot write the traces in %s", folder);
-        return NULL;
+    ck_proc_addf(compiler, "-ftime-trace=%s", ck_trace_pipe_path(compiles));
+    /* So it is under the new offload driver: lld optimises the device's code, and generates it. */
+    if (passes.emits_device_bitcode && passes.links) {
+        ck_proc_add(compiler, "-Xoffload-linker-amdgcn-amd-amdhsa", NULL);
+        ck_proc_addf(compiler, "--time-trace=%s", ck_trace_pipe_path(links));
+        ck_proc_add(compiler, "-Xoffload-linker-amdgcn-amd-amdhsa", NULL);
+        ck_proc_addf(compiler, "--time-trace-granularity=%" G_GINT64_FORMAT, granularity_us);
     }
-    return compiled ? numbered_trace(folder, splitter.traces) : NULL;
+    return compile(compiler, error) && ck_trace_pipe_finish(links, error) &&
+           ck_trace_pipe_finish(compiles, error) && name_traces(compiles, is_device, folder, error);
 }
 
-static char *run_old_clang(CkProc *compiler, const char *folder, const char *object, GError **error)
+static bool run_old_clang(CkProc *compiler, const char *folder, const char *object, GError **error)
 {
     g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
     ck_proc_setenv(compiler, "TMPDIR", absolute);
-    if (!ck_proc_start(compiler, error) || !ck_proc_wait(compiler, NULL))
-        return NULL;
     const char *dot = strrchr(object, '.');
-    return g_strdup_printf("%.*s.json", (int)(dot ? (size_t)(dot - object) : strlen(object)),
-                           object);
+    g_autofree char *trace =
+        g_strdup_printf("%.*s.json", (int)(dot ? (size_t)(dot - object) : strlen(object)), object);
+    return compile(compiler, error) && move_trace(trace, folder, HOST_TRACE, error);
 }
 
-/* These would make passes write at once, or split one in several. */
+static bool run_nvcc(CkProc *compiler, const char *folder, GError **error)
+{
+    g_autofree char *stem = g_build_filename(folder, UNFINISHED_STEM, NULL);
+    g_autofree char *trace = g_strconcat(stem, ".json", NULL);
+    ck_proc_add(compiler, "--fdevice-time-trace", stem, NULL);
+    return compile(compiler, error) && move_trace(trace, folder, NVCC_TRACE_STEM ".json", error);
+}
+
+/* These would make passes write at once, split one in several, or put a trace elsewhere. */
 static bool disturbs_tracing(const char *argument)
 {
-    return g_str_has_prefix(argument, "-parallel-jobs=") ||
-           g_str_has_prefix(argument, "--offload-jobs=") ||
-           g_str_has_prefix(argument, "-save-temps") ||
-           g_str_has_prefix(argument, "--save-temps") ||
-           g_str_has_prefix(argument, "-ftime-trace=");
+    static const char *const options[] = {
+        "-parallel-jobs=", "--offload-jobs=",      "-save-temps",           "--save-temps",
+        "-ftime-trace=",   "-fdevice-time-trace=", "--fdevice-time-trace=",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (g_str_has_prefix(argument, options[i]))
+            return true;
+    return false;
 }
 
-static CkProc *traced_command(const GPtrArray *command, int64_t granularity_us)
+static CkProc *plain_command(const GPtrArray *command)
 {
     CkProc *compiler = ck_proc_new(command->pdata[0], NULL);
     for (guint i = 1; i < command->len; i++)
         if (!disturbs_tracing(command->pdata[i]) || g_str_equal(command->pdata[i - 1], "-Xclang"))
             ck_proc_add(compiler, command->pdata[i], NULL);
-    /* Without -Xclang, version 19 gives the granularity to the host pass alone. */
-    ck_proc_add(compiler, "-ftime-trace", "-Xclang", NULL);
-    ck_proc_addf(compiler, "-ftime-trace-granularity=%" G_GINT64_FORMAT, granularity_us);
     /* The compiler itself may be a link to a cache. */
     ck_proc_setenv(compiler, "CCACHE_DISABLE", "1");
     ck_proc_setenv(compiler, "SCCACHE_RECACHE", "1");
     return compiler;
+}
+
+char *ck_traced_compile_last_trace(const char *folder)
+{
+    const bool by_nvcc = ck_dir_has(folder, NVCC_TRACE_STEM ".json");
+    return g_build_filename(folder, by_nvcc ? NVCC_TRACE_STEM ".json" : HOST_TRACE, NULL);
 }
 
 bool ck_traced_compile(const GPtrArray *command, int64_t clang_version, int64_t granularity_us,
@@ -143,14 +166,13 @@ bool ck_traced_compile(const GPtrArray *command, int64_t clang_version, int64_t 
     if (!ck_remove_tree(folder, error) || !ck_dir_make(folder, error))
         return false;
 
-    g_autoptr(CkProc) compiler = traced_command(command, granularity_us);
-    g_autofree char *last = clang_version >= FIRST_CLANG_WITH_TRACE_PATH
-                                ? run_with_pipe(compiler, folder, error)
-                                : run_old_clang(compiler, folder, object, error);
-    if (!last)
-        return !*error && ck_pass_status(MAX(compiler->status, CK_STATUS_FAILED), error);
-    g_autofree char *host = g_build_filename(folder, CK_HOST_TRACE, NULL);
-    /* A compiler that wrote no trace has still compiled; the analysis will name the gap. */
-    return rename(last, host) == 0 || errno == ENOENT ||
-           ck_fail_errno(error, "cannot write %s", host);
+    g_autoptr(CkProc) compiler = plain_command(command);
+    if (clang_version == CK_TRACED_NVCC)
+        return run_nvcc(compiler, folder, error);
+    /* Without -Xclang, version 19 gives the granularity to the host pass alone. */
+    ck_proc_add(compiler, "-ftime-trace", "-Xclang", NULL);
+    ck_proc_addf(compiler, "-ftime-trace-granularity=%" G_GINT64_FORMAT, granularity_us);
+    if (clang_version < FIRST_CLANG_WITH_TRACE_PATH)
+        return run_old_clang(compiler, folder, object, error);
+    return run_clang(compiler, folder, granularity_us, error);
 }

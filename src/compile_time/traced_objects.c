@@ -49,7 +49,8 @@ static void add_object(const char *command, void *data)
     object->name = source_name(output);
     object->traces = g_strconcat(path, CK_TRACES_SUFFIX, NULL);
     g_ptr_array_add(listing->objects, object);
-    if (!ck_dir_has(object->traces, CK_HOST_TRACE) && ck_path_below(path, listing->build_dir))
+    g_autofree char *last = ck_traced_compile_last_trace(object->traces);
+    if (!ck_is_file(last) && ck_path_below(path, listing->build_dir))
         ck_remove_tree(path, NULL);
 }
 

@@ -55,19 +55,25 @@ static const char hook[] =
     "    get_directory_property(id DIRECTORY \"${dir}\" DEFINITION CMAKE_${language}_COMPILER_ID)\n"
     "    get_directory_property(version DIRECTORY \"${dir}\"\n"
     "                           DEFINITION CMAKE_${language}_COMPILER_VERSION)\n"
-    "    if(id MATCHES \"^Clang$\" AND version MATCHES \"^[0-9]+\")\n"
-    "      set_property(TARGET ${targets} PROPERTY ${language}_COMPILER_LAUNCHER\n"
-    "                   ${scheduler}\n"
-    "                   \"${CMAKE_BINARY_DIR}/" CK_TRACED_SCRIPT "\"\n"
-    "                   ${CMAKE_MATCH_0} ${CK_TRACE_GRANULARITY})\n"
-    "    endif()\n"
-    "  endforeach()\n"
-    "  foreach(subdir IN LISTS subdirs)\n"
-    "    ck_trace_directory(\"${subdir}\")\n"
-    "  endforeach()\n"
-    "endfunction()\n"
-    "cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\"\n"
-    "               CALL ck_trace_directory \"${CMAKE_SOURCE_DIR}\")\n";
+    "    if(id MATCHES \"^NVIDIA$\" AND version VERSION_GREATER_EQUAL 12.8)\n"
+    "      set(id Clang)\n"
+    "      set(version " G_STRINGIFY(
+        CK_TRACED_NVCC) ")\n"
+                        "    endif()\n"
+                        "    if(id MATCHES \"^Clang$\" AND version MATCHES \"^[0-9]+\")\n"
+                        "      set_property(TARGET ${targets} PROPERTY "
+                        "${language}_COMPILER_LAUNCHER\n"
+                        "                   ${scheduler}\n"
+                        "                   \"${CMAKE_BINARY_DIR}/" CK_TRACED_SCRIPT "\"\n"
+                        "                   ${CMAKE_MATCH_0} ${CK_TRACE_GRANULARITY})\n"
+                        "    endif()\n"
+                        "  endforeach()\n"
+                        "  foreach(subdir IN LISTS subdirs)\n"
+                        "    ck_trace_directory(\"${subdir}\")\n"
+                        "  endforeach()\n"
+                        "endfunction()\n"
+                        "cmake_language(DEFER DIRECTORY \"${CMAKE_SOURCE_DIR}\"\n"
+                        "               CALL ck_trace_directory \"${CMAKE_SOURCE_DIR}\")\n";
 
 /* CMake runs again when the hook is touched, so it is written only when it differs. */
 static bool update_file(const char *dir, const char *name, const char *text, mode_t mode,

@@ -64,6 +64,7 @@ static CkJson *costs_to_json(const CkCosts *costs, CkRankOrder order, guint inst
         for (guint i = 0; i < top->len; i++)
             add_entry(list, kind, top->pdata[i]);
     }
+    ck_json_add_int(json, "shortest_event_us", costs->shortest_event_us);
     ck_json_add_bool(json, "forgot_instantiations", costs->forgot_instantiations);
     return json;
 }

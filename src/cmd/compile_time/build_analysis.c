@@ -63,16 +63,6 @@ static bool save(const CkCostsView *view, CkCostsForm form, const char *path, GE
                           path, error);
 }
 
-/* A baseline that was saved under --pass would make the other pass look like a slowdown. */
-static void warn_of_missing_pass(const CkCostsView *view)
-{
-    for (CkPass pass = 0; view->baseline && pass < CK_PASS_COUNT; pass++)
-        if (ck_costs_sum(view->costs, pass).count && !ck_costs_sum(view->baseline, pass).count)
-            ck_warn("the baseline has no %s pass, so all of that time counts as new\n"
-                    "Use the same --pass for both.",
-                    ck_pass_names[pass]);
-}
-
 static bool show(const CkContext *context, const CkCostsView *view, const char *document,
                  GError **error)
 {
@@ -83,7 +73,6 @@ static bool show(const CkContext *context, const CkCostsView *view, const char *
         ck_report_print(summary, stdout);
     }
     fflush(stdout);
-    warn_of_missing_pass(view);
     return save(view, CK_COSTS_DOCUMENT, document, error) &&
            save(view, CK_COSTS_PAGE, ck_args_value(context->args, "html"), error);
 }
@@ -119,8 +108,8 @@ static bool read_view_options(const CkArgs *args, CkCostsView *view, GError **er
 }
 
 /* The traces stay as they are while `*traced` is open. */
-static GPtrArray *build_target(CkContext *context, CkCostsView *view, CkTree **traced,
-                               GError **error)
+static GPtrArray *build_target(CkContext *context, CkCostsView *view,
+                               const CkCostsBaseline *baseline, CkTree **traced, GError **error)
 {
     const CkTree *user_tree = ck_context_tree(context, error);
     if (!user_tree || !ck_context_root(context, error))
@@ -142,6 +131,8 @@ static GPtrArray *build_target(CkContext *context, CkCostsView *view, CkTree **t
     *traced = ck_traced_tree_new(user_tree);
     if (!ck_traced_tree_prepare(*traced, &tracing, error))
         return NULL;
+    if (baseline && !ck_costs_baseline_check_granularity(baseline, tracing.granularity_us, error))
+        return NULL;
     view->target = ck_args_operand(context->args, 0);
     view->granularity_us = tracing.granularity_us;
     return ck_traced_build(*traced, &request, &view->build_seconds, error);
@@ -157,25 +148,28 @@ static bool run(CkContext *context, GError **error)
         return false;
     const char *baseline_path = ck_args_value(args, "baseline");
     const char *root = ck_context_root(context, NULL);
-    g_autoptr(CkCosts) baseline =
-        baseline_path ? ck_costs_read_baseline(root, baseline_path, view.pass, error) : NULL;
+    g_autoptr(CkCostsBaseline) baseline =
+        baseline_path ? ck_costs_baseline_read(root, baseline_path, view.pass, error) : NULL;
     if (baseline_path && !baseline)
         return false;
 
     g_autoptr(CkTree) traced = NULL;
     g_autoptr(GPtrArray) files = ck_args_has(args, "traces")
                                      ? ck_time_trace_files_find(args->operands, error)
-                                     : build_target(context, &view, &traced, error);
+                                     : build_target(context, &view, baseline, &traced, error);
     if (!files)
         return false;
     if (view.target && ck_dry_run())
         return true;
     g_autofree char *where = ck_strings_join(args->operands, ", ");
     g_autoptr(CkCosts) costs = ck_costs_gather(root, files, view.pass, where, error);
+    if (!costs ||
+        (baseline && !ck_costs_baseline_check_alike(baseline, costs, files, view.pass, error)))
+        return false;
     view.costs = costs;
-    view.baseline = baseline;
+    view.baseline = baseline ? baseline->costs : NULL;
     view.files = files;
-    return costs && show(context, &view, document, error);
+    return show(context, &view, document, error);
 }
 
 static bool needs_tree(CkContext *context)
@@ -206,8 +200,8 @@ const CkCommand ck_cmd_build_analysis = {
     .operands = "[TARGET|PATH...]",
     .summary = "Show where compile time goes",
     .details =
-        "Builds TARGET with clang's -ftime-trace in a tree of its own, beside yours, and ranks\n"
-        "files, phases, templates and headers, for the host and the device pass.\n"
+        "Builds TARGET with clang's or nvcc's time trace in a tree of its own, beside yours,\n"
+        "and ranks files, phases, templates and headers, for the host and the device pass.\n"
         "\n"
         "Examples:\n"
         "  ck build-analysis example_gemm --html gemm.html\n"

@@ -1,16 +1,15 @@
 #include "cmd/compile_time/report.h"
 
 #include "base/text.h"
+#include "compile_time/advice.h"
 #include "compile_time/changes.h"
 #include "compile_time/files.h"
 
 enum {
     SUMMARY_ROWS = 8,
     MAP_FAMILIES = 150,
-    ADVISED_FAMILIES = 5,
-    MANY_INSTANTIATIONS = 100,
-    SLOW_INSTANTIATION_US = 50000,
     WIDEST_NAME = 120,
+    WIDEST_LINE = 80,
 };
 
 static const struct {
@@ -125,7 +124,8 @@ static void add_stages(const Writer *writer)
     ck_table_column(table, "Pass", CK_COLUMN_TEXT);
     ck_table_column(table, "Total", CK_COLUMN_NUMBER);
     for (CkCompileStage stage = 0; stage < CK_STAGE_COUNT; stage++)
-        ck_table_column(table, stage_titles[stage], kind);
+        (stage == CK_STAGE_OTHER ? ck_table_extra_column
+                                 : ck_table_column)(table, stage_titles[stage], kind);
     for (CkPass pass = 0; pass < CK_PASS_COUNT; pass++) {
         const CkCost sum = ck_costs_sum(writer->view->costs, pass);
         if (sum.count == 0)
@@ -176,8 +176,8 @@ static void add_map(const Writer *writer)
 static void add_pass_columns(const Writer *writer, CkTable *table)
 {
     if (writer->has_both_passes) {
-        ck_table_column(table, "Host", CK_COLUMN_NUMBER);
-        ck_table_column(table, "Device", CK_COLUMN_NUMBER);
+        ck_table_extra_column(table, "Host", CK_COLUMN_NUMBER);
+        ck_table_extra_column(table, "Device", CK_COLUMN_NUMBER);
     }
 }
 
@@ -196,8 +196,8 @@ static void add_files(const Writer *writer)
     ck_table_column(table, "File", CK_COLUMN_NAME);
     ck_table_column(table, "Compile", CK_COLUMN_BAR);
     add_pass_columns(writer, table);
-    ck_table_column(table, "Templates", CK_COLUMN_NUMBER);
-    ck_table_column(table, "Of file", CK_COLUMN_NUMBER);
+    ck_table_extra_column(table, "Templates", CK_COLUMN_NUMBER);
+    ck_table_extra_column(table, "Of file", CK_COLUMN_NUMBER);
     for (guint i = 0; i < top->len; i++) {
         const CkRanked *file = top->pdata[i];
         const CkCost cost = ck_ranked_cost(file, CK_PASS_BOTH);
@@ -224,7 +224,7 @@ static void add_ranking(const Writer *writer, CkRankKind kind, CkRankOrder order
     ck_table_column(table, kinds[kind].column, CK_COLUMN_NAME);
     ck_table_column(table, by_total ? "Total" : "Self", CK_COLUMN_BAR);
     add_pass_columns(writer, table);
-    ck_table_column(table, by_total ? "Self" : "Total", CK_COLUMN_NUMBER);
+    ck_table_extra_column(table, by_total ? "Self" : "Total", CK_COLUMN_NUMBER);
     ck_table_column(table, "Count", CK_COLUMN_NUMBER);
     if (with_mean) {
         ck_table_column(table, "Mean", CK_COLUMN_NUMBER);
@@ -265,8 +265,8 @@ static CkTable *add_change_table(const Writer *writer, const char *column)
     ck_table_column(table, "Before", CK_COLUMN_NUMBER);
     ck_table_column(table, "After", CK_COLUMN_NUMBER);
     ck_table_column(table, "Change", CK_COLUMN_NUMBER);
-    ck_table_column(table, "%", CK_COLUMN_NUMBER);
-    ck_table_column(table, "Count", CK_COLUMN_NUMBER);
+    ck_table_extra_column(table, "%", CK_COLUMN_NUMBER);
+    ck_table_extra_column(table, "Count", CK_COLUMN_NUMBER);
     return table;
 }
 
@@ -317,34 +317,18 @@ static void add_changes(const Writer *writer)
     }
 }
 
-static const char *advice_for(CkCost family)
-{
-    if (family.count > MANY_INSTANTIATIONS)
-        return "Many instantiations: share them with extern templates, or replace recursion with "
-               "pack expansion";
-    if (family.self_us / family.count > SLOW_INSTANTIATION_US)
-        return "Each is slow: add a specialisation, or move code that needs no parameter out of "
-               "the template";
-    return "Use explicit instantiation in one source file";
-}
-
 static void add_advice(const Writer *writer)
 {
-    g_autoptr(GPtrArray) families = ck_ranking_top(&writer->view->costs->rankings[CK_RANK_FAMILIES],
-                                                   CK_ORDER_SELF, ADVISED_FAMILIES);
-    if (families->len == 0)
-        return;
-    ck_report_heading(writer->report, "Advice");
-    CkTable *table = ck_report_table(writer->report);
-    ck_table_column(table, "Family", CK_COLUMN_NAME);
-    ck_table_column(table, "Of templates", CK_COLUMN_NUMBER);
-    ck_table_column(table, "What to try", CK_COLUMN_TEXT);
-    for (guint i = 0; i < families->len; i++) {
-        const CkRanked *family = families->pdata[i];
-        const CkCost cost = ck_ranked_cost(family, CK_PASS_BOTH);
-        add_name(table, family->name);
-        add_share(table, cost.self_us, writer->sum.template_us);
-        ck_table_text(table, advice_for(cost));
+    g_autoptr(GArray) list = ck_costs_advice(writer->view->costs);
+    if (list->len > 0)
+        ck_report_heading(writer->report, "Advice");
+    for (guint i = 0; i < list->len; i++) {
+        const CkAdvice *advice = &g_array_index(list, CkAdvice, i);
+        g_autofree char *subject = ck_ellipsize(
+            advice->subject, writer->form == CK_COSTS_SUMMARY ? WIDEST_LINE : WIDEST_NAME);
+        ck_report_text(writer->report, CK_TONE_WARN, "%s", subject);
+        ck_report_text(writer->report, CK_TONE_PLAIN, "  %s", advice->finding);
+        ck_report_text(writer->report, CK_TONE_PLAIN, "  %s", advice->cure);
     }
 }
 
@@ -386,9 +370,8 @@ CkReport *ck_costs_report(const CkCostsView *view, CkCostsForm form)
     add_files(&writer);
     for (CkRankKind kind = CK_RANK_PHASES; kind < CK_RANK_COUNT; kind++)
         add_rankings(&writer, kind);
-    if (form != CK_COSTS_SUMMARY) {
-        add_advice(&writer);
+    add_advice(&writer);
+    if (form != CK_COSTS_SUMMARY)
         add_statistics(&writer);
-    }
     return writer.report;
 }

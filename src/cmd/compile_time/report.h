@@ -9,8 +9,8 @@
 
 typedef enum {
     CK_COSTS_SUMMARY,
-    CK_COSTS_DOCUMENT, /* longer tables, in several orders, and advice */
-    CK_COSTS_PAGE,     /* longer tables, advice and a map */
+    CK_COSTS_DOCUMENT, /* longer tables, in several orders */
+    CK_COSTS_PAGE,     /* those, and a map */
 } CkCostsForm;
 
 CkReport *ck_costs_report(const CkCostsView *view, CkCostsForm form);

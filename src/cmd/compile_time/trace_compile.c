@@ -11,7 +11,7 @@ static bool run(CkContext *context, GError **error)
 }
 
 static const CkOption options[] = {
-    {"clang", "VERSION", .help = "The compiler's major version"},
+    {"clang", "VERSION", .help = "clang's major version, or 0 for nvcc"},
     {"granularity", "US", .help = "Leave out events shorter than US microseconds"},
     {0},
 };

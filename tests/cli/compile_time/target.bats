@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # bats sets stderr
 # bats file_tags=slow
 load ../../support/common
-load ../../support/hip
+load ../../support/toolchains
 load ../../support/trace
 
 setup() {
@@ -54,6 +54,55 @@ check_both_passes() {
     need_hip_clang
     configure -DCMAKE_CXX_COMPILER="$HIP_CLANG"
     check_both_passes
+}
+
+# bats test_tags=once
+@test "under the new offload driver, the device's link counts as its code generation" {
+    need clang++-22 /usr/lib/llvm-22/bin/llvm-offload-binary
+    printf '%s\n' '#ifdef __HIP_DEVICE_COMPILE__' 'extern "C" int hipLaunchKernel(...);' \
+        '__attribute__((global)) void scale(float *p) { p[1] *= p[0]; }' '#endif' >kernel.cpp
+    echo 'target_compile_options(kernels PRIVATE --offload-new-driver -nogpuinc -nogpulib -O2)' >>CMakeLists.txt
+    configure -DCMAKE_CXX_COMPILER=clang++-22
+    analyse kernels
+    assert_success
+    assert_jq '[.host.traces, .device.traces, .skipped]' '[1,4,[]]'
+    local links=(build-trace/CMakeFiles/kernels.dir/kernel.cpp.o.traces/device-link-*.json)
+    assert_jq '.device.stages.code_generation_us' "$(jq -s '[.[].traceEvents[] |
+        if .name == "LTO" then .dur elif .name == "opt" then -.dur else empty end] | add' "${links[@]}")"
+}
+
+@test "both steps of a C++ module are the host's" {
+    echo 'export module sum; export int sum(int a, int b) { return a + b; }' >other.cpp
+    echo 'target_compile_options(other PRIVATE -std=c++20 -x c++-module)' >>CMakeLists.txt
+    configure
+    analyse other
+    assert_jq '[.host.traces, .device.traces]' '[2,0]'
+}
+
+# bats test_tags=once
+@test "nvcc's one trace is divided between the host and the device" {
+    need_nvcc
+    printf '%s\n' '#include "count.hpp"' '__global__ void kernel(int *out) { *out = Count<int, 7>::value; }' >kernel.cu
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(traced CUDA)' 'add_library(kernels OBJECT kernel.cu)' >CMakeLists.txt
+    analyse_cuda() { CK_GPU_TARGET=sm_90 analyse kernels "$@"; }
+    analyse_cuda
+    assert_count 8
+    assert_jq '[.host.traces, .device.traces, .host.template_us, (.headers[].name | select(. == "count.hpp"))]' '[1,1,0,"count.hpp"]'
+    local trace=build-trace/CMakeFiles/kernels.dir/kernel.cu.o.traces/nvcc.json
+    assert_jq .host.compile_us "$(jq '[.traceEvents[] | select(.ph == "X" and (.name | test("^cudafe|compiling|preprocessing 4"))).dur] | add' $trace)"
+    assert_jq .device.stages.code_generation_us "$(jq '[.traceEvents[] | select(.name == "NVVM CodeGen" or .name == "Total PTXAS Time").dur] | add' $trace)"
+    run --separate-stderr ck build-analysis --traces $trace --pass host --json
+    assert_jq '[.device.compile_us, .families]' '[0,[]]'
+}
+
+@test "a baseline of another granularity is refused before anything is compiled" {
+    configure
+    analyse other
+    echo "$output" >before.json
+    run -1 ck build-analysis other --granularity 500 --baseline before.json
+    assert_contains 'Add --granularity 0'
+    run --separate-stderr ck build-analysis --traces build-trace --json
+    assert_count 3
 }
 
 @test "clang 14, which cannot be told where to write" {
@@ -187,7 +236,7 @@ check_both_passes() {
     assert_contains "Did you mean 'app'" "$stderr"
     analyse app
     assert_status 1
-    assert_contains 'only clang has -ftime-trace' "$stderr"
+    assert_contains 'nothing with a compiler that traces its time' "$stderr"
     assert_equal "$(find build-trace -name 'main.cpp.o')" ''
 }
 

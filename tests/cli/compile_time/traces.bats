@@ -66,6 +66,7 @@ analyse() {
     echo '{"traceEvents": [{"ph": "X", "name": "gemm", "ts": "1", "dur": 5}]}' >tree/profile.json
     mkfifo tree/pipe.json
     ln -s .. tree/a/loop
+    ln -s ../a/x.cpp.json tree/b/link.json
     analyse tree tree/a/x.cpp.json ./tree/b --json
     assert_success
     assert_equal "$stderr" ''
@@ -132,14 +133,95 @@ analyse() {
     assert_matches 'Array +100 µs +- +-100 µs +gone'
 }
 
-@test "a baseline that lacks a whole pass is pointed out" {
+@test "a side that lacks a whole pass is not compared" {
     cp "$TRACE" k.json
     cp "$TRACE" k-gfx942.json
     ck build-analysis --traces k.json k-gfx942.json --pass device --json >device.saved
     analyse k.json k-gfx942.json --baseline device.saved
+    assert_status 1
     assert_contains 'the baseline has no host pass' "$stderr"
+    analyse k.json --baseline .
+    assert_status 1
+    assert_contains 'this analysis has no device pass' "$stderr"
     analyse k.json k-gfx942.json --baseline device.saved --pass device
     assert_equal "$stderr" ''
+}
+
+@test "a side with a torn trace is not compared" {
+    mkdir whole torn
+    cp "$TRACE" whole/a.json && cp "$TRACE" whole/b.json && cp "$TRACE" torn/a.json
+    head -c 900 "$TRACE" >torn/b.json
+    ck build-analysis --traces torn --json >torn.saved
+    for sides in 'torn --baseline whole' 'whole --baseline torn' 'whole --baseline torn.saved'; do
+        # shellcheck disable=SC2086
+        analyse $sides
+        assert_status 1
+        assert_equal "$output" ''
+        assert_contains 'lacks the time of torn/b.json' "$stderr"
+    done
+}
+
+# made_up_trace JQ: a compile of 100 ms, with the events that the expression gives as [name, detail, start, duration].
+made_up_trace() {
+    jq -n "[[\"ExecuteCompiler\", \"\", 0, 100000], ($1)] |
+        {traceEvents: map({ph: \"X\", tid: 1, name: .[0], args: {detail: .[1]}, ts: .[2], dur: .[3]})}"
+}
+
+@test "existing traces of another granularity are not compared" {
+    local events='range(200) | ["InstantiateClass", "T<\(.)>", . * 300, . + 1]'
+    mkdir fine coarse
+    made_up_trace "$events" >fine/k.json
+    made_up_trace "$events | select(.[3] >= 100)" >coarse/k.json
+    ck build-analysis --traces fine --json >fine.saved
+    analyse fine --baseline fine.saved
+    assert_success
+    for sides in 'coarse --baseline fine.saved' 'fine --baseline coarse'; do
+        # shellcheck disable=SC2086
+        analyse $sides
+        assert_status 1
+        assert_contains 'the granularities differ' "$stderr"
+    done
+}
+
+@test "advice names its finding, and is absent when nothing stands out" {
+    analyse "$TRACE"
+    assert_lacks Advice
+    made_up_trace 'range(200) | ["InstantiateClass", "Sequence<\(.)>", . * 100, 40000 - . * 200]' >recursive.json
+    analyse recursive.json
+    assert_matches $'Advice\nSequence\n  Instantiated 200 times, by deep recursion: 40% of the time.\n  Replace[^\n]*$'
+    # The members of one class, which call each other, and a name that one file repeats.
+    made_up_trace 'range(200) | ["InstantiateFunction", "Curve<1>::f\(. % 4)", (. / 4 | floor) * 1000, 900 - . % 4 * 100]' >members.json
+    analyse members.json
+    assert_lacks Advice
+    made_up_trace '["Backend", "", 0, 80000]' >k-gfx942.json
+    analyse k-gfx942.json
+    assert_contains $'Device code\n  Optimising and generating it: 80% of the time'
+    mkdir shared
+    for file in a b c; do
+        made_up_trace '["Source", "/usr/include/a.h", 0, 30000], ["Source", "/src/all.h", 30000, 20000],
+            ["InstantiateFunction", "sort<int>", 60000, 10000]' >shared/$file.json
+    done
+    analyse shared
+    assert_contains $'sort<int>\n  Instantiated in 3 files: 10% of the time'
+    assert_contains $'/src/all.h\n  Parsed for 3 files: 20% of the time'
+    assert_lacks 'Takes longer'
+    sed -i 's/100000/900000/' shared/c.json
+    analyse shared
+    assert_contains $'c.json\n  Takes longer than the other 2 files together: 82% of the time'
+}
+
+@test "every line fits a terminal of 80 columns, and names are cut last" {
+    need script
+    local name
+    name=$(printf 'Pipeline%.0s' {1..6})
+    made_up_trace "range(200) | [\"InstantiateClass\", \"$name<$name$name, \\(.)>\", . * 100, 40000 - . * 200]" |
+        jq '.traceEvents[] |= (.ts *= 4000 | .dur *= 4000)' | tee "$name$name.json" >k-gfx942.json
+    for options in '' '--baseline .'; do
+        NO_COLOR=1 TERM=xterm run script -qec "stty cols 80; ck build-analysis --traces . $options" /dev/null
+        assert_success
+        assert_equal "$(tr -d '\r' <<<"$output" | LC_ALL=C.UTF-8 grep -E '^.{81}')" ''
+        [[ $options ]] || assert_matches $'\n'"$name  "
+    done
 }
 
 @test "one file cannot take both reports under two spellings" {
@@ -169,7 +251,6 @@ analyse() {
     assert_lacks $'\e' "$output$(cat r.md r.html)"
     assert_contains '| operator\| | 250 µs |' "$(<r.md)"
     assert_contains '## Template families by total time' "$(<r.md)"
-    assert_contains '## Advice' "$(<r.md)"
     assert_contains 'class="tile' "$(<r.html)"
     assert_equal "$(grep -c '<script>' r.html)" 1
 }

@@ -97,7 +97,7 @@ static void test_any_overlap(void)
                                 &entries[g_rand_int_range(random, 0, NAMES)], NULL};
         }
         g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(CkSpan));
-        ck_timeline_charge(g_array_append_vals(array, spans, SPANS), CK_PASS_HOST);
+        ck_timeline_charge(g_array_append_vals(array, spans, SPANS), &(CkPass){CK_PASS_HOST});
         for (int i = 0; i < NAMES; i++) {
             CkCost expected = {0};
             charge_tick_by_tick(spans, &entries[i], &expected);
@@ -171,7 +171,7 @@ static void test_forgetting_keeps_the_costliest(void)
         CkRanking *ranking = &part->rankings[CK_RANK_INSTANTIATIONS];
         ck_ranking_entry(ranking, name)->costs[CK_PASS_HOST].total_us = i;
         name[i] = 'y';
-        ck_costs_add(sum, part);
+        ck_costs_add(sum, part, CK_PASS_BOTH);
     }
     g_assert_true(sum->forgot_instantiations);
     g_autoptr(GPtrArray) kept =
