@@ -23,9 +23,9 @@ cpu_seconds() {
     printf '%s\n' 'LibraryLogic: {}' 'BenchmarkProblems:' '- - {OperationType: GEMM}' \
         '  - BenchmarkFinalParameters:' '    - ProblemSizes:' >gemm.yaml
     seq -f '      - Exact: [%g, 64, 1, 64]' "$1" >>gemm.yaml
-    /usr/bin/time -f '%U + %S' -o time ck tune run gemm.yaml "out-$1" --task-size 1 -j 2 --tensile ./tuner \
+    /usr/bin/time -f '%U + %S' -o seconds ck tune run gemm.yaml "out-$1" --task-size 1 -j 2 --tensile ./tuner \
         &>log || fail "$(<log)" || return
-    jq -n "$(<time)"
+    jq -n "$(<seconds)"
 }
 
 few=$(cpu_seconds 500)

@@ -1,6 +1,6 @@
+#include "format/csv.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "format/csv.h"
 
 #include <unistd.h>
 
