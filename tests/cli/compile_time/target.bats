@@ -84,8 +84,7 @@ check_both_passes() {
     need_nvcc
     printf '%s\n' '#include "count.hpp"' '__global__ void kernel(int *out) { *out = Count<int, 7>::value; }' >kernel.cu
     printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(traced CUDA)' 'add_library(kernels OBJECT kernel.cu)' >CMakeLists.txt
-    analyse_cuda() { CK_GPU_TARGET=sm_90 analyse kernels "$@"; }
-    analyse_cuda
+    CK_GPU_TARGET=sm_90 analyse kernels
     assert_count 8
     assert_jq '[.host.traces, .device.traces, .host.template_us, (.headers[].name | select(. == "count.hpp"))]' '[1,1,0,"count.hpp"]'
     local trace=build-trace/CMakeFiles/kernels.dir/kernel.cu.o.traces/nvcc.json
