@@ -25,7 +25,8 @@ static bool matches(const char *pattern, const char *text)
 static bool tells_of_hold(const char *reason)
 {
     return strstr(reason, "Held") || strstr(reason, "held") || strstr(reason, "JobHold") ||
-           g_str_equal(reason, "ReservationDeleted");
+           g_str_has_suffix(reason, "holding job") || g_str_equal(reason, "ReservationDeleted") ||
+           g_str_equal(reason, "ReservationInvalid");
 }
 
 static CkSlurmPhase phase_of(const char *state, const char *reason)
@@ -54,14 +55,16 @@ CkSlurmProspect ck_slurm_job_prospect(const CkSlurmJob *job)
     if (g_str_equal(job->reason, "DependencyNeverSatisfied"))
         return CK_SLURM_NEVER_STARTS;
     /* The controller says these while it has no list of accounts, and then starts the job. */
-    if (g_str_equal(job->reason, "InvalidAccount") || g_str_equal(job->reason, "InvalidQOS"))
+    if (matches("^Invalid(Account|QOS)$|not known, so it can't use this partition", job->reason))
         return CK_SLURM_IN_DOUBT;
     /* At submission this stands for any of the partition's objections, until the scheduler looks.
      */
     if (g_str_equal(job->reason, "PartitionConfig"))
         return CK_SLURM_IN_DOUBT;
-    /* Limits on one job, unlike those on a user or group, do not depend on what else runs. */
-    if (!matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
+    /* Limits on one job, unlike those on a user or group, do not depend on what else runs. Since
+     * 18.08, squeue says in a sentence that a partition does not admit an account, QOS or group. */
+    if (!strstr(job->reason, "permitted to use this partition") &&
+        !matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
                  "MaxMemPerLimit|QOSMin\\w+|(QOS|Assoc)Max\\w+Per(Job|Node)(Limit)?)$",
                  job->reason))
         return CK_SLURM_MAY_START;

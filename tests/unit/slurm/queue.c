@@ -35,6 +35,15 @@ static void test_states(void)
         {"PENDING|AssocMaxGRESPerJob||gpu", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
         {"PENDING|QOSMaxWallDurationPerJobLimit||gpu", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
         {"PENDING|QOSMinGRES||gpu", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
+        {"PENDING|Job's QOS not permitted to use this partition (gpu allows a,b not c)||gpu",
+         CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
+        {"PENDING|Job's account not permitted to use this partition (a denies b including b)||a,c",
+         CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
+        {"PENDING|uid 7 not in group permitted to use this partition (gpu). groups allowed: a||gpu",
+         CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
+        {"PENDING|Job's account not known, so it can't use this partition (gpu allows a)||gpu",
+         CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
+        {"PENDING|License request 'a' is no longer valid, holding job||gpu", CK_SLURM_HELD},
         {"PENDING|DependencyNeverSatisfied||a,b", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
