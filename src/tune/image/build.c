@@ -70,7 +70,7 @@ static char *read_requirements(const CkImageRecipe *recipe, const char *tensile,
     return g_strdup(ck_file_is_python_script(program) ? "pyyaml\nmsgpack\njoblib\n" : "");
 }
 
-static bool check_not_ignored(const CkImageRecipe *recipe, const CkSourceFilter *filter,
+static bool check_not_ignored(const CkImageRecipe *recipe, CkSourceFilter *filter,
                               const char *tensile, GError **error)
 {
     g_autofree char *program = g_build_filename(tensile, "bin", "Tensile", NULL);
@@ -80,7 +80,11 @@ static bool check_not_ignored(const CkImageRecipe *recipe, const CkSourceFilter 
                        "Name that Tensile folder itself with --source, or track it with git.",
                        program);
     g_autofree char *list = ck_image_source_find_requirements(tensile);
-    if (list && !recipe->requirements && ck_source_filter_ignores(filter, list))
+    if (!list || recipe->requirements)
+        return true;
+    if (!ck_source_filter_ask_about(filter, list, error))
+        return false;
+    if (ck_source_filter_ignores(filter, list))
         return ck_fail(error, CK_ERROR_FAILED,
                        "git ignores %s, and what it ignores stays out of the image\n"
                        "If it holds no secret, name it with --requirements.",

@@ -12,6 +12,7 @@
 struct CkSourceFilter {
     GHashTable *ignored; /* paths; NULL when git is not to be asked */
     char *empty_repository;
+    bool lacks_git;
 };
 
 /* A copy of a submodule or of a linked work tree has a .git that leads nowhere. */
@@ -26,22 +27,32 @@ static bool is_in_repository(const char *dir)
     return !ignored;
 }
 
-static bool ask_git(CkSourceFilter *filter, const char *dir, GError **error)
+static bool check_needs_no_git(const CkSourceFilter *filter, const char *dir, GError **error)
+{
+    return !filter->lacks_git || !ck_dir_has(dir, ".gitignore") ||
+           ck_fail(error, CK_ERROR_NOT_FOUND,
+                   "%s has a .gitignore, and what it names must stay out of the image\n"
+                   "Install git, which reads it.",
+                   dir);
+}
+
+/* About the file `only` in `dir`, or with NULL about all that is there. */
+static bool ask_git(CkSourceFilter *filter, const char *dir, const char *only, GError **error)
 {
     if (!filter->ignored)
         return true;
     g_autoptr(CkProc) list = ck_git_command(dir, NULL);
     if (!is_in_repository(dir)) {
         /* An unpacked or copied source still has its .gitignore files. */
-        if (!ck_is_installed("git"))
-            return true;
+        if (filter->lacks_git)
+            return check_needs_no_git(filter, dir, error);
         g_autoptr(CkProc) init =
             ck_git_command(dir, "init", "--quiet", "--bare", filter->empty_repository, NULL);
         if (!ck_proc_run_quietly(init, error))
             return false;
         ck_proc_add(list, "--git-dir", filter->empty_repository, "--work-tree", ".", NULL);
     }
-    ck_proc_add(list, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", NULL);
+    ck_proc_add(list, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", only, NULL);
     g_autofree char *names = ck_proc_capture(list, error);
     if (!names) {
         g_prefix_error(error, "cannot tell what git ignores in %s: ", dir);
@@ -58,7 +69,8 @@ CkSourceFilter *ck_source_filter_new(const char *tree, const char *scratch, GErr
     if (tree)
         filter->ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     filter->empty_repository = ck_path_resolve("empty.git", scratch);
-    return ask_git(filter, tree, error) ? g_steal_pointer(&filter) : NULL;
+    filter->lacks_git = !ck_is_installed("git");
+    return ask_git(filter, tree, NULL, error) ? g_steal_pointer(&filter) : NULL;
 }
 
 void ck_source_filter_free(CkSourceFilter *filter)
@@ -66,6 +78,13 @@ void ck_source_filter_free(CkSourceFilter *filter)
     g_clear_pointer(&filter->ignored, g_hash_table_unref);
     g_free(filter->empty_repository);
     g_free(filter);
+}
+
+bool ck_source_filter_ask_about(CkSourceFilter *filter, const char *path, GError **error)
+{
+    g_autofree char *dir = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    return ask_git(filter, dir, name, error);
 }
 
 bool ck_source_filter_ignores(const CkSourceFilter *filter, const char *path)
@@ -88,7 +107,7 @@ static bool copy_entry(CkSourceFilter *filter, const char *from, const char *to,
     if (lstat(from, &info) != 0)
         return ck_fail_errno(error, "cannot copy %s", from);
     if (S_ISDIR(info.st_mode)) {
-        if (ck_dir_has(from, ".git") && !ask_git(filter, from, error))
+        if (ck_dir_has(from, ".git") && !ask_git(filter, from, NULL, error))
             return false;
         return copy_folder(filter, from, to, error);
     }
@@ -105,7 +124,7 @@ static bool copy_entry(CkSourceFilter *filter, const char *from, const char *to,
 static bool copy_folder(CkSourceFilter *filter, const char *from, const char *to, GError **error)
 {
     g_autoptr(GPtrArray) names = ck_dir_list(from, error);
-    if (!names || !ck_dir_make(to, error))
+    if (!names || !check_needs_no_git(filter, from, error) || !ck_dir_make(to, error))
         return false;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *source = g_build_filename(from, names->pdata[i], NULL);
@@ -123,5 +142,5 @@ static bool copy_folder(CkSourceFilter *filter, const char *from, const char *to
 
 bool ck_source_copy(CkSourceFilter *filter, const char *from, const char *to, GError **error)
 {
-    return ask_git(filter, from, error) && copy_folder(filter, from, to, error);
+    return ask_git(filter, from, NULL, error) && copy_folder(filter, from, to, error);
 }

@@ -11,6 +11,8 @@ CkSourceFilter *ck_source_filter_new(const char *tree, const char *scratch, GErr
 void ck_source_filter_free(CkSourceFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSourceFilter, ck_source_filter_free)
 
+/* For a file that may lie above the tree, or in a repository inside it. */
+bool ck_source_filter_ask_about(CkSourceFilter *filter, const char *path, GError **error);
 bool ck_source_filter_ignores(const CkSourceFilter *filter, const char *path);
 
 /* Copies the folder `from`, a resolved path, with modes, times and links. Leaves out every .git,

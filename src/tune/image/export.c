@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "tune/image/export_record.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -45,7 +46,7 @@ bool ck_image_export_check(const char *path, GError **error)
     if (format == CK_IMAGE_SQUASHFS && !ck_is_installed("enroot") && !ck_is_installed("mksquashfs"))
         return ck_fail(error, CK_ERROR_NOT_FOUND,
                        "making a squashfs needs enroot, or mksquashfs 4.5 or later, on PATH");
-    return true;
+    return ck_export_record_check(path, error);
 }
 
 /* Takes `proc`. */
@@ -182,6 +183,7 @@ char *ck_image_export_all(CkEngine *engine, const char *tag, const GPtrArray *pa
             ck_note("Exporting to %s", (const char *)paths->pdata[i]);
         if (!ck_image_export(engine, tag, paths->pdata[i], error))
             return NULL;
+        ck_export_record_store(paths->pdata[i]);
     }
     return g_steal_pointer(&id);
 }

@@ -12,7 +12,8 @@ typedef enum {
 
 CkImageFormat ck_image_format_of(const char *path);
 
-/* Fails when the name gives no format, or a program that the format needs is missing. */
+/* Fails when the name gives no format, a program that the format needs is missing, or a file is
+ * there that ck_image_export_all did not write. */
 bool ck_image_export_check(const char *path, GError **error);
 
 /* Each writes the file whole or not at all, in the format that its name gives. */

@@ -106,6 +106,21 @@ run_entry_point() {
     assert_contains "git ignores $SCRATCH/source/requirements.txt"
 }
 
+@test "an ignored requirements.txt above the source is refused, and so is a .gitignore with no git" {
+    echo '--index-url https://me:SECRET@example.invalid' >source/requirements.txt
+    echo requirements.txt >source/.gitignore
+    commit first
+    run -1 "${IMAGE[@]}" --source source/Tensile --client client
+    assert_contains "git ignores $SCRATCH/source/requirements.txt"
+
+    rm -rf source/{.git,.gitignore,requirements.txt}
+    echo token >source/Tensile/bin/.gitignore
+    mkdir bin
+    ln -s "$(command -v docker)" "$(command -v chmod)" bin
+    run -1 env PATH="$SCRATCH/bin" "$CK" "${IMAGE[@]:1}" --source source --client client
+    assert_contains 'Tensile/bin has a .gitignore'
+}
+
 @test "a ref is resolved anew each time, from a URL or a folder, whole or shortened" {
     local first second
     echo one >source/Tensile/note
@@ -252,4 +267,18 @@ run_entry_point() {
     [ -x root/Tensile/bin/run.sh ]
     assert_contains PATH=/usr/local/bin "$(<root/etc/environment)"
     assert_equal "$(docker ps -aq)" ''
+}
+
+@test "an export replaces an earlier one, but no other file" {
+    echo mine >tuner.tar
+    run -1 "${IMAGE[@]}" --source source --client client --export tuner.tar
+    assert_contains 'tuner.tar is there already'
+    assert_equal "$(<tuner.tar)" mine
+    refute docker image inspect "$TAG"
+    rm tuner.tar
+    "${IMAGE[@]}" --source source --client client --export tuner.tar
+    ck tune image --tag "$TAG" --export "$SCRATCH/tuner.tar"
+    echo changed >>tuner.tar
+    run -1 ck tune image --tag "$TAG" --export tuner.tar
+    assert_equal "$(tail -c 8 tuner.tar)" changed
 }
