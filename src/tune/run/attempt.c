@@ -125,6 +125,8 @@ static bool run_tuner(Attempt *attempt, GError **error)
                                                attempt->gpus, attempt->gpu, error);
     if (!launch)
         return false;
+    if (attempt->record->attempt > 1)
+        ck_launch_clean_up_earlier(launch);
 
     const bool contained = attempt->options->runtime != CK_RUNTIME_NONE;
     g_autofree char *log = ck_tuning_task_log(attempt->tuning, attempt->task);

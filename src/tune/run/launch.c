@@ -16,6 +16,7 @@
 #define GFX_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 #define RUN_LABEL "ck.tune.run"
 #define TASK_LABEL "ck.tune.task"
+#define ATTEMPT_LABEL "ck.tune.attempt"
 
 /* Runs its arguments, and ends its process group when stdin closes. A shell also starts the entry
  * point of older images, which has no valid first line. */
@@ -129,10 +130,12 @@ static bool use_engine(const Request *request, CkLaunch *launch, GError **error)
         return false;
     const char *id = ck_tuning_id(request->tuning);
     launch->engine = g_strdup(engine->program);
-    launch->label = g_strdup_printf(TASK_LABEL "=%s-%u-%d", id, request->task, getpid());
+    launch->task_label = g_strdup_printf(TASK_LABEL "=%s-%u", id, request->task);
+    launch->label = g_strdup_printf(ATTEMPT_LABEL "=%s-%u-%d", id, request->task, getpid());
     CkProc *proc = launch->proc =
         ck_proc_new(engine->program, "run", "--rm", "--interactive", "--network=none",
                     "--cap-add=SYS_PTRACE", "--env=HOME=/tmp", "--label", launch->label, NULL);
+    ck_proc_addf(proc, "--label=%s", launch->task_label);
     ck_proc_addf(proc, "--label=" RUN_LABEL "=%s", id);
     ck_proc_addf(proc, "--env=USER=%s", ck_user_name());
     ck_engine_add_caller(engine, proc);
@@ -288,6 +291,12 @@ void ck_launch_clean_up(const CkLaunch *launch)
         remove_labelled(launch->engine, launch->label);
 }
 
+void ck_launch_clean_up_earlier(const CkLaunch *launch)
+{
+    if (launch->engine)
+        remove_labelled(launch->engine, launch->task_label);
+}
+
 bool ck_launch_check_paths(const CkTuning *tuning, const CkTuningOptions *options, GError **error)
 {
     if (options->runtime != CK_RUNTIME_NONE)
@@ -324,5 +333,6 @@ void ck_launch_free(CkLaunch *launch)
     g_free(launch->links_dir);
     g_free(launch->engine);
     g_free(launch->label);
+    g_free(launch->task_label);
     g_free(launch);
 }

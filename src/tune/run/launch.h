@@ -11,6 +11,7 @@ typedef struct {
 
     char *engine; /* private from here on */
     char *label;
+    char *task_label;
     char *links_dir;
 } CkLaunch;
 
@@ -20,6 +21,9 @@ CkLaunch *ck_launch_new(const CkTuning *tuning, const CkTuningOptions *options, 
                         const CkGpus *gpus, const CkGpu *gpu, GError **error);
 /* After a process that ended abruptly: its container may have outlived it. */
 void ck_launch_clean_up(const CkLaunch *launch);
+/* Before a retry. An attempt that was killed between making its container and starting it has left
+ * one that never ends by itself. */
+void ck_launch_clean_up_earlier(const CkLaunch *launch);
 void ck_launch_free(CkLaunch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkLaunch, ck_launch_free)
 

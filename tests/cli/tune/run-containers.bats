@@ -66,6 +66,23 @@ has_container() {
         'devices: renderD128 devices: renderD136 devices: renderD144 devices: renderD152'
 }
 
+@test "a retry removes the container of a task that was killed before it could start it" {
+    prepare 2
+    mkdir bin
+    cat >bin/docker <<END
+#!/bin/bash
+if [[ \$1 == run ]] && mkdir "$SCRATCH/once" 2>/dev/null; then
+    $(command -v docker) create "\${@:2}" && kill -KILL \$PPID
+    exit 1
+fi
+exec $(command -v docker) "\$@"
+END
+    chmod +x bin/docker
+    PATH=$SCRATCH/bin:$PATH run -0 "${RUN[@]}"
+    assert_contains 'failed on try 1'
+    no_containers
+}
+
 @test "an image that always exits 0 is judged by its log and its files" {
     prepare 4
     mkdir old
