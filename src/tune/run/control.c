@@ -197,10 +197,11 @@ bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
                     : look_here(progress, error)))
         return false;
     status->state = state_of(progress, status->attended);
-    if (status->state == CK_TUNING_RUNNING || status->state == CK_TUNING_DONE)
+    if (status->state == CK_TUNING_RUNNING)
         return true;
     if (!ck_results_find_missing(progress, error))
         return false;
+    status->state = state_of(progress, status->attended);
     const bool all_done = ck_tuning_progress_count(progress, CK_TASK_DONE) == tuning->tasks->len;
     if (all_done && progress->missing_sizes->len > 0)
         status->state = CK_TUNING_FAILED;

@@ -26,6 +26,7 @@ static const struct {
      "must be defined in dictionary|MinStride .* doesn't match|invalid index \\d+ \\(|"
      "Unknown CodeObjectVersion"},
     {CK_FAULT_OF_INSTALLATION, "^(ModuleNotFoundError|ImportError|SyntaxError): |"
+                               "^Tensile\\S*: error: (unrecognized arguments|argument -)|"
                                "^FileNotFoundError: .* not executable in any search path"},
     {CK_FAULT_OF_CHANCE,
      "::FATAL: .*(?i:director|open|exist|detect|generation|verify|device|memory|space)"},

@@ -58,14 +58,17 @@ static bool check_logic(const CkTuning *tuning, guint task, CkTaskRecord *record
             return false;
         }
     }
-    g_clear_pointer(&record->missing_sizes, g_ptr_array_unref);
+    g_autoptr(GPtrArray) earlier = g_steal_pointer(&record->missing_sizes);
+    g_autofree char *results = ck_tuning_task_dir(tuning, "Results", task);
     /* A task has one problem type, and Tensile writes a file for each. */
     g_autofree char *path = ck_tuning_task_config(tuning, task);
     g_autoptr(CkYamlDoc) config = ck_yaml_load(path, NULL);
     g_autoptr(CkLogic) logic =
         record->files->len == 1 ? ck_logic_load(record->files->pdata[0], NULL) : NULL;
-    record->missing_sizes =
-        config && logic ? ck_sizes_missing(config->root, logic) : ck_strings_new();
+    record->missing_sizes = config && logic
+                                ? ck_sizes_missing(config->root, logic, results, earlier)
+                                : ck_strings_new();
+    record->is_unchecked = false;
     return true;
 }
 
@@ -102,6 +105,14 @@ bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *re
         return true;
     return ck_task_record_write(tuning, task, record, error) &&
            ck_task_output_set_aside(tuning, task, error);
+}
+
+void ck_outcome_check_unchecked(const CkTuning *tuning, guint task, CkTaskRecord *record)
+{
+    g_autoptr(GError) fault = NULL;
+    if (record->state == CK_TASK_DONE && record->is_unchecked &&
+        !check_logic(tuning, task, record, &fault))
+        ck_task_record_fail(record, "%s", fault->message);
 }
 
 bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,

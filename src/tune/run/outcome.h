@@ -10,6 +10,10 @@ void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record);
 bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *record,
                             GError **error);
 
+/* For a task that the first release called done, with no look at its sizes or speeds. Stores
+ * nothing. */
+void ck_outcome_check_unchecked(const CkTuning *tuning, guint task, CkTaskRecord *record);
+
 /* For an attempt that is over but recorded no end: it is done if it got that far, and otherwise
  * has failed for `reason`. Stores the result. */
 bool ck_outcome_record_lost(const CkTuning *tuning, guint task, CkTaskRecord *record,

@@ -1,5 +1,6 @@
 #include "tune/run/results.h"
 
+#include "tune/run/outcome.h"
 #include "tune/run/sizes.h"
 
 /* Tensile names a logic file after its problem type. */
@@ -26,6 +27,8 @@ static bool add_sizes_of_type(const CkTuningProgress *progress, const char *type
 bool ck_results_find_missing(CkTuningProgress *progress, GError **error)
 {
     g_array_set_size(progress->missing_sizes, 0);
+    for (guint task = 0; task < progress->tuning->tasks->len; task++)
+        ck_outcome_check_unchecked(progress->tuning, task, &progress->tasks[task]);
     g_autoptr(GHashTable) types =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_hash_table_unref);
     for (guint task = 0; task < progress->tuning->tasks->len; task++) {

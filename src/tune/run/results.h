@@ -4,7 +4,7 @@
 #include "tune/run/progress.h"
 
 /* Sets the `missing_sizes` of `progress`: those that no finished task of their problem type has a
- * result for. It may read every result. */
+ * result for. It may read every result, and find that a task has failed after all. */
 bool ck_results_find_missing(CkTuningProgress *progress, GError **error);
 
 /* Appends the paths of the finished tasks' logic files to `files`, in task order; the names of all

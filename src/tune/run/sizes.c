@@ -1,6 +1,9 @@
 #include "tune/run/sizes.h"
 
+#include "base/file.h"
 #include "base/text.h"
+
+#define CLIENT_SIZE "problem-size="
 
 enum {
     LEADING_DIMENSIONS = 4,
@@ -110,7 +113,38 @@ static void expect_entry(Search *search, const CkYaml *entry, const CkLogic *log
         expect_range(search, range, 0, search->indices ?: count_indices(logic, range));
 }
 
-GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic)
+static void expect_client_size(Search *search, const char *list)
+{
+    g_auto(GStrv) numbers = g_strsplit(list, ",", MOST_INDICES);
+    size_t count = 0;
+    for (; numbers[count]; count++)
+        search->numbers[count] = g_ascii_strtoll(numbers[count], NULL, 10);
+    expect(search, format_size(search->numbers, count));
+}
+
+/* Those that Tensile told its client to time. False when that cannot be read. */
+static bool expect_client_sizes(Search *search, const char *results)
+{
+    g_autofree char *problems = g_build_filename(results, "1_BenchmarkProblems", NULL);
+    g_autoptr(GPtrArray) names = ck_dir_list(problems, NULL);
+    bool found = false;
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(problems, names->pdata[i],
+                                                 "00_Final/source/ClientParameters.ini", NULL);
+        g_autofree char *text = ck_file_read_text(path, CK_YAML_MAX_FILE_BYTES, NULL);
+        g_auto(GStrv) lines = ck_split_list(text ?: "", "\n");
+        for (char **line = lines; *line; line++) {
+            if (!g_str_has_prefix(*line, CLIENT_SIZE))
+                continue;
+            expect_client_size(search, *line + strlen(CLIENT_SIZE));
+            found = true;
+        }
+    }
+    return found;
+}
+
+GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const char *results,
+                            const GPtrArray *earlier)
 {
     g_autoptr(GHashTable) known = ck_sizes_new();
     Search search = {known, ck_strings_new(), .budget = MOST_SIZES};
@@ -123,8 +157,19 @@ GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic)
     const CkYaml *group = ck_yaml_at(ck_yaml_at(ck_yaml_get(config, "BenchmarkProblems"), 0), 1);
     const CkYaml *entries =
         ck_yaml_get(ck_yaml_at(ck_yaml_get(group, "BenchmarkFinalParameters"), 0), "ProblemSizes");
-    for (size_t i = 0; i < ck_yaml_length(entries); i++)
-        expect_entry(&search, ck_yaml_at(entries, i), logic,
-                     !expand || ck_yaml_truthy(expand, NULL));
+    const bool expands_ranges = !expand || ck_yaml_truthy(expand, NULL);
+    /* Tensile works out the default sizes, which are a range, and those of a convolution. */
+    bool is_implied = !entries;
+    bool has_ranges = !entries;
+    for (size_t i = 0; i < ck_yaml_length(entries); i++) {
+        const CkYaml *entry = ck_yaml_at(entries, i);
+        expect_entry(&search, entry, logic, expands_ranges);
+        is_implied |= ck_yaml_get(entry, "Conv") != NULL;
+        has_ranges |= ck_yaml_get(entry, "Range") != NULL;
+    }
+    if (!is_implied || (has_ranges && !expands_ranges) || expect_client_sizes(&search, results))
+        return search.missing;
+    for (guint i = 0; earlier && i < earlier->len; i++)
+        expect(&search, g_strdup(earlier->pdata[i]));
     return search.missing;
 }

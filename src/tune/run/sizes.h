@@ -10,5 +10,8 @@
 GHashTable *ck_sizes_new(void);
 void ck_sizes_add_logic(GHashTable *sizes, const CkLogic *logic);
 
-/* The sizes of `config`, a task's, that `logic` has no row for. */
-GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic);
+/* The sizes of `config`, a task's, that `logic` has no row for. Sizes that the config only implies
+ * come from Tensile's work files in `results`; where those are gone, the `earlier` answer (or NULL)
+ * holds. */
+GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const char *results,
+                            const GPtrArray *earlier);

@@ -138,6 +138,7 @@ bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *recor
     record->tuner = ck_identity_read(json);
     record->gpu = g_strdup(ck_json_string(json, "gpu"));
     record->missing_sizes = ck_json_strings(json, "missing_sizes");
+    record->is_unchecked = !ck_json_get(json, "missing_sizes");
     record->reason = g_strdup(ck_json_string(json, "reason"));
     record->never_started = ck_json_bool(json, "never_started");
     if (record->state == CK_TASK_DONE)

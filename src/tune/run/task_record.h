@@ -33,6 +33,7 @@ typedef struct {
     char *reason;             /* why it failed */
     bool never_started;       /* it failed without being tried */
     bool repeats;             /* another try would fail alike */
+    bool is_unchecked;        /* its record does not say which sizes are missing */
     GPtrArray *files;         /* once done: the paths of its logic files */
     GPtrArray *missing_sizes; /* and those of its sizes that they lack, as "[64, 64, 1, 64]" */
 } CkTaskRecord;

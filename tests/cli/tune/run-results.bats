@@ -36,6 +36,46 @@ tear() {
     assert_each_finished_once 4
 }
 
+@test "a task with an impossible speed is measured again, and until then the run is not done" {
+    task_does 0001 infinite infinite
+    run -1 "${RUN[@]}" --retries 0 --partial
+    assert_contains 'no GPU has the speed .inf'
+    refute grep -r inf out/Results/Final
+    run_is out failed
+    "${RUN[@]}"
+    assert_equal "$(starts_of 0001)" 3
+    assert_same_as_undisturbed out
+}
+
+@test "default sizes and those of a convolution need a result too" {
+    cp -R "$TUNER_SOURCE" source
+    cat >>source/Tensile/bin/Tensile <<'END'
+work=$output/1_BenchmarkProblems/Cijk_Ailk_Bjlk_SB_00/00_Final/source
+mkdir -p "$work"
+printf '%s\n' problem-size=64,64,1,64 a-strides=-1,64,-1 problem-size=128,128,1,128 >"$work/ClientParameters.ini"
+sed -i 's/^- \[\]$/- [[[64, 64, 1, 64, 64, 64, 64, 64], [0, 1.5]]]/' "$output"/3_LibraryLogic/*
+END
+    local name type='{OperationType: GEMM, Batched: true}'
+    echo "BenchmarkProblems: [[$type]]" >default.yaml
+    echo "BenchmarkProblems: [[$type, {BenchmarkFinalParameters: [ProblemSizes: [Conv: {n: 1}]]}]]" >conv.yaml
+    for name in default conv; do
+        echo 'LibraryLogic: {}' >>$name.yaml
+        run -1 ck tune run $name.yaml $name --tensile source
+        assert_contains '1 size has no result'
+        assert_contains '[128, 128, 1, 128]'
+    done
+    rm -r conv/Results/*/1_BenchmarkProblems
+    run -1 ck tune run conv.yaml conv
+    assert_contains '[128, 128, 1, 128]'
+}
+
+@test "an argument that Tensile does not know is tried once" {
+    task_dies 0000 'Tensile: error: unrecognized arguments: --devise'
+    run -1 "${RUN[@]}" -j 1
+    assert_contains 'would again: it exited with status 255: Tensile: error: unrecognized arguments'
+    assert_equal "$(wc -l <"$CONTROL/started")" 1
+}
+
 @test "a fault in the config is shown, tried once, and spares its group's other tasks" {
     task_dies 0000 'Invalid parameter value: DepthU = 8' 'Valid values for DepthU are [16].'
     run -1 "${RUN[@]}" -j 1
@@ -77,6 +117,7 @@ tear() {
     assert_equal "$(tail -n +5 "$CONTROL/started" | cut -d' ' -f1 | sort | xargs)" '0004 0005'
     assert_same_as_undisturbed out
     diff -r before out/Results/gemm_0001
+    assert_equal "$(jq .format {untouched,out}/.ck/run.json | xargs)" '1 2'
     rm -r out/{Tasks,Results}/gemm_0005 out/Results/gemm_0002
     ck tune run gemm.yaml out
     assert_equal "$(starts_of 0002) $(starts_of 0005) $(wc -l <"$CONTROL/started")" '2 2 8'
@@ -232,4 +273,21 @@ tear() {
     ck tune merge -o merged out
     diff -r merged out/Results/Final
     assert_equal "$(jq .format out/.ck/run.json)" 1
+}
+
+@test "what the first release called done is not, with a size missing or an impossible speed" {
+    printf '%s\n' '8 128' '16 128' >"$CONTROL/unfit"
+    run -1 "${RUN[@]}" --partial
+    local record
+    for record in out/.ck/tasks/*.done.json; do
+        jq 'del(.missing_sizes)' "$record" >edited
+        mv edited "$record"
+    done
+    touch out/.ck/merged
+    run_is out failed
+    run -1 ck tune merge -o merged out
+    assert_contains '1 size has no result: [128, 128, 1, 256]'
+    sed -i 's/\[0, ....\.5\]/[0,   .inf]/' out/Results/gemm_0000/3_LibraryLogic/*
+    run -1 ck tune merge -o merged out
+    assert_contains '1 task has no result: gemm_0000'
 }

@@ -25,7 +25,7 @@ static void assert_missing(const char *globals, const char *entries, const char 
     g_autoptr(GError) error = NULL;
     g_autoptr(CkLogic) logic = ck_logic_new(parse(logic_text), &error);
     g_assert_no_error(error);
-    g_autoptr(GPtrArray) missing = ck_sizes_missing(config->root, logic);
+    g_autoptr(GPtrArray) missing = ck_sizes_missing(config->root, logic, "/nowhere", NULL);
     g_autofree char *joined = ck_strings_join(missing, " ");
     g_assert_cmpstr(joined, ==, expected);
 }
