@@ -55,7 +55,7 @@ CkSlurmProspect ck_slurm_job_prospect(const CkSlurmJob *job)
     if (g_str_equal(job->reason, "DependencyNeverSatisfied"))
         return CK_SLURM_NEVER_STARTS;
     /* The controller says these while it has no list of accounts, and then starts the job. */
-    if (matches("^Invalid(Account|QOS)$|not known, so it can't use this partition", job->reason))
+    if (g_str_equal(job->reason, "InvalidAccount") || g_str_equal(job->reason, "InvalidQOS"))
         return CK_SLURM_IN_DOUBT;
     /* At submission this stands for any of the partition's objections, until the scheduler looks.
      */
@@ -63,7 +63,7 @@ CkSlurmProspect ck_slurm_job_prospect(const CkSlurmJob *job)
         return CK_SLURM_IN_DOUBT;
     /* Limits on one job, unlike those on a user or group, do not depend on what else runs. Since
      * 18.08, squeue says in a sentence that a partition does not admit an account, QOS or group. */
-    if (!strstr(job->reason, "permitted to use this partition") &&
+    if (!strstr(job->reason, " use this partition") &&
         !matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
                  "MaxMemPerLimit|QOSMin\\w+|(QOS|Assoc)Max\\w+Per(Job|Node)(Limit)?)$",
                  job->reason))

@@ -13,7 +13,8 @@ setup_file() {
     apptainer_start
     user_create
     slurm_start MaxArraySize=25 'NodeName=n3 NodeAddr=127.0.0.1 State=FUTURE' \
-        'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP' 'PartitionName=shorter Nodes=n1 MaxTime=5 State=UP'
+        'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP' 'PartitionName=shorter Nodes=n1 MaxTime=5 State=UP' \
+        'PartitionName=private Nodes=n1 AllowAccounts=theirs State=UP'
     tune_build_image
 }
 
@@ -458,6 +459,13 @@ END
     assert_jq '[.state, (.tasks[].reason | test(": Partition(TimeLimit|Config)"))]' '["failed",true,true]'
     "${NATIVE[@]}" -p short --time 5
     assert_each_finished_once 2
+}
+
+@test "a partition that does not admit the account fails the run" {
+    prepare_native 2
+    run -1 timeout "$WAIT_SECONDS" "$CK" "${NATIVE[@]:1}" -p private -A mine
+    assert_matches 'Slurm will never start job [0-9]+: .*[Aa]ccount'
+    wait_until slurm_queue_is_empty
 }
 
 @test "a detached run whose jobs can no longer start has failed, and is resumed without them" {

@@ -42,7 +42,7 @@ static void test_states(void)
         {"PENDING|uid 7 not in group permitted to use this partition (gpu). groups allowed: a||gpu",
          CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
         {"PENDING|Job's account not known, so it can't use this partition (gpu allows a)||gpu",
-         CK_SLURM_PENDING, CK_SLURM_IN_DOUBT},
+         CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
         {"PENDING|License request 'a' is no longer valid, holding job||gpu", CK_SLURM_HELD},
         {"PENDING|DependencyNeverSatisfied||a,b", CK_SLURM_PENDING, CK_SLURM_NEVER_STARTS},
     };
