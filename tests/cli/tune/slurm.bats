@@ -218,7 +218,7 @@ survives_disturbances() {
     ROCR_VISIBLE_DEVICES=7 CK_SLURM_ACCOUNT=tuners run --separate-stderr "${NATIVE[@]}" --dry-run \
         -p gpu --time 5 --throttle 2 --sbatch '--comment "a b"' -- --nice=1
     assert_success
-    assert_matches "^env -u ROCR_VISIBLE_DEVICES sbatch .*--partition=gpu --account=tuners --time=5 --comment 'a b' --nice=1 --gres=gpu:1 .*--array=0-24%2 " "${lines[0]}"
+    assert_matches "^env -u ROCR_VISIBLE_DEVICES sbatch .*--partition=gpu --account=tuners --time=5 --comment 'a b' --nice=1 --parsable --gres=gpu:1 .*--array=0-24%2 " "${lines[0]}"
     assert_contains '--array=0-4%2 --dependency=afterany:JOB' "${lines[1]}"
     [ ! -e "$OUT" ]
     run "${NATIVE[@]}" -p absent
@@ -459,6 +459,12 @@ END
     assert_jq '[.state, (.tasks[].reason | test(": Partition(TimeLimit|Config)"))]' '["failed",true,true]'
     "${NATIVE[@]}" -p short --time 5
     assert_each_finished_once 2
+}
+
+@test "an sbatch option that lacks its value does not cost the GPU request" {
+    prepare_native 2
+    "${NATIVE[@]}" --sbatch=--comment
+    assert_matches '^[0-3] ' "$(head -1 "$CONTROL/started" | cut -d' ' -f2-)"
 }
 
 @test "a partition that does not admit the account fails the run" {
