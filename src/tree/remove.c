@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
+#include "host/mount_points.h"
 #include "project/markers.h"
 #include "tree/choices.h"
 #include "tree/launcher.h"
@@ -91,6 +92,12 @@ static GPtrArray *find_kept(const CkTree *tree, const char *workload_dir, GError
         keep(kept, dir, profiles);
     for (guint i = 0; i < choices->foreign->len; i++)
         keep(kept, dir, choices->foreign->pdata[i]);
+    g_autoptr(GPtrArray) points = ck_mount_points();
+    for (guint i = 0; i < points->len; i++) {
+        const char *mounted = ck_path_below(points->pdata[i], dir);
+        if (mounted && *mounted)
+            keep(kept, dir, mounted);
+    }
     find_nested(&(Survey){tree->root, source, kept}, dir, 1);
     return kept;
 }

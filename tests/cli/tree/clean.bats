@@ -102,6 +102,16 @@ REMOVERS=('clean --all -f' 'configure --clean' 'build --reconfigure')
     [ ! -e build/x/stray.o ]
 }
 
+@test "what is mounted in the tree stays" {
+    need_root
+    ck configure
+    mkdir -p ../data build/data 'build/a/b/c/more data' && echo 42 >../data/results
+    unshare --mount sh -ec 'mount --bind ../data build/data; mount --bind ../data build/a/b/c/more*
+        ck configure --clean; ck clean --all -f'
+    assert_equal "$(<../data/results)" 42
+    [ ! -e build/CMakeCache.txt ]
+}
+
 @test "what a folder held before it became a tree stays" {
     mkdir data && echo 42 >data/results
     ck build --build-dir data
