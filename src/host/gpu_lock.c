@@ -26,7 +26,7 @@ char *ck_gpu_lock_dir(void)
 }
 
 /* A container has a host name of its own, but the host's boot id. */
-static char *machine_name(void)
+char *ck_gpu_lock_machine_name(void)
 {
     g_autofree char *boot_id = ck_file_read_text("/proc/sys/kernel/random/boot_id", CK_MIB, NULL);
     const char *const identity[] = {boot_id};
@@ -39,7 +39,7 @@ char *ck_gpu_lock_name(const CkGpu *gpu)
 {
     if (gpu->uuid && (gpu->vendor == CK_VENDOR_NVIDIA || !gpu->device))
         return g_strcanon(g_strdup(gpu->uuid), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-    g_autofree char *machine = machine_name();
+    g_autofree char *machine = ck_gpu_lock_machine_name();
     if (gpu->device)
         return g_strdup_printf("%s-%s", machine, strrchr(gpu->device, '/') + 1);
     return g_strdup_printf("%s-gpu%u", machine, gpu->index);

@@ -10,7 +10,9 @@
 
 /* It need not exist. The caller frees it. */
 char *ck_gpu_lock_dir(void);
-/* The same for one GPU in every container, and different on machines that share a home. */
+/* The same in every container, and different on machines that share a home. */
+char *ck_gpu_lock_machine_name(void);
+/* Likewise, for one GPU. */
 char *ck_gpu_lock_name(const CkGpu *gpu);
 
 /* Does not wait: `*lock` stays -1 while another process has it. `purpose` is what others are told,

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "sched/build_log.h"
+#include "sched/neighbours.h"
 
 #include <signal.h>
 
@@ -122,18 +123,6 @@ static void requeue_victim(CkSched *sched, CkJob *job)
     requeue(sched, job, was_as_known ? 0 : 2 * job->peak);
 }
 
-/* Call while none of our own compilers runs. */
-static bool another_build_compiles(void)
-{
-    g_autoptr(GArray) launchers = ck_process_find_named(CK_LINK_LAUNCHER_NAME);
-    for (guint i = 0; i < launchers->len; i++) {
-        g_autoptr(GArray) compilers = ck_process_children(g_array_index(launchers, pid_t, i));
-        if (compilers->len > 0)
-            return true;
-    }
-    return false;
-}
-
 static bool may_get_room_from_others(const CkSched *sched, const CkJob *job)
 {
     const CkBudget *budget = &sched->setup.budget;
@@ -142,7 +131,7 @@ static bool may_get_room_from_others(const CkSched *sched, const CkJob *job)
         return false;
     if (sched->now < job->patient_until && budget->others > job->others / 2)
         return true;
-    return another_build_compiles();
+    return ck_neighbours_compile(sched->neighbours);
 }
 
 bool ck_sched_waits_for_others(CkSched *sched)
@@ -200,7 +189,7 @@ static bool requeue_killed(CkSched *sched, CkJob *job)
     const bool was_short = ck_budget_notice_kill(limits, own, job->peak);
     if (was_short && !job->had_company) {
         const bool by_another_build =
-            limits->others > limits->total / 50 && another_build_compiles();
+            limits->others > limits->total / 50 && ck_neighbours_compile(sched->neighbours);
         if (by_another_build || limits->others > limits->total / 10)
             return requeue_crowded_out(sched, job, by_another_build);
     }

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/signals.h"
 #include "host/resources.h"
+#include "sched/neighbours.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -26,6 +27,7 @@ CkSched *ck_sched_new(const CkSchedSetup *setup)
         .failed_status = CK_STATUS_FAILED,
         .last_look = now,
         .last_change = now,
+        .neighbours = -1,
     };
     return sched;
 }
@@ -217,6 +219,19 @@ static void find_real_ninja(CkSched *sched)
     }
 }
 
+/* A custom command does not count: it may be a ck that would wait for us. */
+static void tell_neighbours(CkSched *sched)
+{
+    bool compiles = false;
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkDemand *demand = &((const CkJob *)sched->jobs->pdata[i])->demand;
+        compiles |= demand->restartable && demand->state != CK_JOB_WAITING;
+    }
+    if (compiles != sched->compiles)
+        ck_neighbours_announce(sched->neighbours, compiles);
+    sched->compiles = compiles;
+}
+
 void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint first)
 {
     sched->counts = counts;
@@ -231,12 +246,14 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
         ck_sched_look(sched);
     if (sched->jobs->len > 0 && sched->cpus == 0) {
         sched->cpus = ck_host_cpus();
+        sched->neighbours = ck_neighbours_open();
         ck_guard_ensure(&sched->guard, sched->setup.mark, sched->setup.tree_lock);
     }
     if (ck_sched_is_stopping(sched))
         cancel_waiting(sched);
     if (!ck_signals_caught())
         admit(sched);
+    tell_neighbours(sched);
     ck_sched_hold_bare_jobs(sched);
 }
 
@@ -268,6 +285,7 @@ void ck_sched_finish(CkSched *sched, int ninja_status)
     if (ninja_status > CK_STATUS_SIGNAL_BASE || ck_signals_caught())
         ck_guard_kill_jobs(sched->setup.mark);
     ck_guard_dismiss(&sched->guard);
+    ck_fd_close(&sched->neighbours);
     g_clear_pointer(&sched->delegates.servers, g_array_unref);
     g_array_unref(sched->new_links);
     g_ptr_array_unref(sched->jobs);

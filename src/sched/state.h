@@ -27,6 +27,8 @@ struct CkSched {
     double last_change; /* of any job's size */
     double next_shared_check;
     bool waits_for_others;
+    CkFd neighbours; /* see sched/neighbours.h */
+    bool compiles;   /* as they were last told */
     CkGuard guard;
     CkDelegates delegates;
 };

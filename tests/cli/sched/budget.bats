@@ -289,3 +289,23 @@ memory_is() {
     run cat result
     assert_jq '[.jobs_done, .too_large]' '[1,[]]'
 }
+
+@test "a file that a build in another container crowds out waits for that build" {
+    need_root
+    mkdir -p other "$HOME/.local/state/ck/home/.ck-gpu-locks"
+    (cd other && sources slow 1 await "$SCRATCH/go" && configured)
+    sources large 1 take 40 die 1
+    configured
+    at_exit touch "$SCRATCH/go"
+    (cd other && exec ck build 3>&-) &
+    local other=$!
+    wait_until have_started slow 1
+    # Too little of it is held for any program but a ck to be waited for.
+    memory_is 80 73
+    unshare --pid --fork --mount-proc ck build --json >result 2>said 3>&- &
+    wait_until eval 'grep -qs "waits for other programs" said || [[ -s result ]]'
+    assert_equal "$(starts_of large)" 1
+    touch go
+    wait $! && wait "$other" || fail "$(<said)"
+    assert_contains 'while other programs held 7' "$(<said)"
+}
