@@ -69,14 +69,31 @@ static void check_compiler(const CkDoctor *doctor, const char *compiler)
                       (int)strcspn(error->message, "\n"), error->message);
 }
 
+/* CMake records the compiler that it uses in a folder named after its own version. The cache lacks
+ * one that a toolchain file or the project has set. */
+static char *compiler_of_tree(const CkTree *tree, const char *language)
+{
+    g_autofree char *variable = g_strdup_printf("CMAKE_%s_COMPILER", language);
+    g_autofree char *path =
+        g_strdup_printf("%s/CMakeFiles/%s.%s.%s/CMake%sCompiler.cmake", tree->dir,
+                        ck_tree_value(tree, "CMAKE_CACHE_MAJOR_VERSION") ?: "",
+                        ck_tree_value(tree, "CMAKE_CACHE_MINOR_VERSION") ?: "",
+                        ck_tree_value(tree, "CMAKE_CACHE_PATCH_VERSION") ?: "", language);
+    g_autofree char *text = ck_file_read_text(path, CK_MIB, NULL);
+    g_autofree char *start = g_strdup_printf("set(%s \"", variable);
+    if (!text || !g_str_has_prefix(text, start))
+        return g_strdup(ck_tree_value(tree, variable));
+    const char *value = text + strlen(start);
+    return g_strndup(value, strcspn(value, "\""));
+}
+
 /* False when the tree names none. */
 static bool check_compilers_of_tree(const CkDoctor *doctor, const CkTree *tree)
 {
-    static const char *const variables[] = {"CMAKE_HIP_COMPILER", "CMAKE_CUDA_COMPILER",
-                                            "CMAKE_CXX_COMPILER", "CMAKE_C_COMPILER"};
+    static const char *const languages[] = {"HIP", "CUDA", "CXX", "C"};
     g_autoptr(GPtrArray) compilers = ck_strings_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *compiler = ck_tree_value(tree, variables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(languages); i++) {
+        g_autofree char *compiler = compiler_of_tree(tree, languages[i]);
         if (compiler && *compiler && !g_str_has_suffix(compiler, "NOTFOUND"))
             ck_strings_add_once(compilers, compiler);
     }

@@ -147,6 +147,15 @@ assert_finding() {
     assert_finding host compiler broken "ck build --reconfigure"
 }
 
+@test "the compiler that a toolchain file names is the one checked" {
+    printf '#!/bin/sh\nexec g++ "$@"\n' >../own-c++ && chmod +x ../own-c++
+    echo "set(CMAKE_CXX_COMPILER $SCRATCH/own-c++)" >../toolchain.cmake
+    cmake -G Ninja -B build --toolchain "$SCRATCH/toolchain.cmake"
+    rm ../own-c++
+    run -1 ck doctor --json
+    assert_jq '.checks | any(.name == "compiler" and .status == "broken" and (.message | contains("own-c++")))'
+}
+
 @test "fixes name the container that was checked, and another checkout's is broken" {
     ck start mine
     run -1 ck doctor --name mine --json
