@@ -68,10 +68,9 @@ static bool save(const Export *export, GError **error)
 /* enroot reads the image's variables from /etc/environment. */
 static bool add_environment(const Export *export, const char *container, GError **error)
 {
-    const char *engine = export->engine->program;
     g_autoptr(CkProc) inspect =
-        ck_proc_new(engine, "image", "inspect", "--format",
-                    "{{range .Config.Env}}{{println .}}{{end}}", export->image, NULL);
+        ck_engine_command(export->engine, CK_ENGINE_QUERY, "image", "inspect", "--format",
+                          "{{range .Config.Env}}{{println .}}{{end}}", export->image, NULL);
     g_autofree char *variables = ck_dry_run() ? g_strdup("") : ck_proc_capture(inspect, error);
     g_autofree char *file = g_build_filename(export->dir, "environment", NULL);
     g_autofree char *target = g_strconcat(container, ":/etc/environment", NULL);
@@ -79,7 +78,10 @@ static bool add_environment(const Export *export, const char *container, GError 
         return false;
     if (!ck_dry_run() && chmod(file, 0644) != 0)
         return ck_fail_errno(error, "cannot write %s", file);
-    return run_in(export, ck_proc_new(engine, "cp", "environment", target, NULL), error);
+    return run_in(
+        export,
+        ck_engine_command(export->engine, CK_ENGINE_ACTION, "cp", "environment", target, NULL),
+        error);
 }
 
 static bool squash_container(const Export *export, GError **error)
@@ -91,7 +93,7 @@ static bool squash_container(const Export *export, GError **error)
                error) &&
         add_environment(export, name, error) &&
         run_in(export, ck_proc_new(engine, "export", "-o", ARCHIVE, name, NULL), error);
-    CkProc *remove = ck_proc_new(engine, "rm", name, NULL);
+    CkProc *remove = ck_engine_command(export->engine, CK_ENGINE_ACTION, "rm", name, NULL);
     remove->cleans_up = true;
     run_in(export, remove, NULL);
     return flattened &&

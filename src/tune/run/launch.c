@@ -264,23 +264,24 @@ CkLaunch *ck_launch_new(const CkTuning *tuning, const CkTuningOptions *options, 
 }
 
 /* Lists again until none is left: `rm` does not wait for a container that is removing itself. */
-static void remove_labelled(const char *engine, const char *label)
+static void remove_labelled(const char *program, const char *label)
 {
+    const CkEngine engine = {.program = (char *)program, .cleaning_up = true};
     for (int round = 0; round < 50; round++) {
-        g_autoptr(CkProc) list = ck_proc_new(engine, "ps", "--all", "--quiet", NULL);
+        g_autoptr(CkProc) list =
+            ck_engine_command(&engine, CK_ENGINE_QUERY, "ps", "--all", "--quiet", NULL);
         ck_proc_addf(list, "--filter=label=%s", label);
-        list->cleans_up = true;
         g_autofree char *output = ck_proc_capture(list, NULL);
         g_auto(GStrv) ids = ck_split_list(output ?: "", "\n");
         if (!ids[0])
             return;
-        g_autoptr(CkProc) remove = ck_proc_new(engine, "rm", "--force", NULL);
+        g_autoptr(CkProc) remove =
+            ck_engine_command(&engine, CK_ENGINE_ACTION, "rm", "--force", NULL);
         for (char **id = ids; *id; id++)
             ck_proc_add(remove, *id, NULL);
-        remove->cleans_up = true;
         if (!ck_proc_run_quietly(remove, NULL))
             ck_signals_sleep(200);
-        if (ck_dry_run())
+        if (ck_dry_run() || remove->timed_out)
             return;
     }
 }

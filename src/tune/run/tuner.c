@@ -4,16 +4,17 @@
 #include "base/message.h"
 #include "base/proc.h"
 #include "base/text.h"
+#include "container/engine.h"
 #include "tune/run/outcome.h"
 
 #define ID_PREFIX "sha256:"
 
 static char *commit_of_image(const CkTuningOptions *options)
 {
-    g_autoptr(CkProc) inspect =
-        ck_proc_new(options->engine, "image", "inspect", "--format",
-                    "{{index .Config.Labels \"org.opencontainers.image.revision\"}}", "--",
-                    options->image_id, NULL);
+    g_autoptr(CkProc) inspect = ck_engine_command(
+        &(CkEngine){.program = options->engine}, CK_ENGINE_QUERY, "image", "inspect", "--format",
+        "{{index .Config.Labels \"org.opencontainers.image.revision\"}}", "--", options->image_id,
+        NULL);
     g_autofree char *label = ck_proc_capture(inspect, NULL);
     /* Without a commit, ck's own images say "none", and Go's templates "<no value>". */
     const bool is_commit =
