@@ -69,6 +69,7 @@ static void read_labels(CkContainer *container, const CkJson *labels)
     container->same_uid = label_number(labels, CK_LABEL_OWNER_UID) == getuid();
     container->checkout = copy_text(labels, CK_LABEL_CHECKOUT);
     container->branch = branch && *branch ? g_strdup(branch) : NULL;
+    container->mount_point = g_strdup(ck_json_string(labels, CK_LABEL_MOUNT_POINT));
     container->named = g_strcmp0(ck_json_string(labels, CK_LABEL_NAMED), "yes") == 0;
     container->state_dir = run_dir ? g_path_get_dirname(run_dir) : NULL;
     read_list(container->options, ck_json_string(labels, CK_LABEL_OPTIONS));
@@ -133,10 +134,10 @@ CkContainer *ck_container_from_json(const CkJson *inspected)
 
 void ck_container_free(CkContainer *container)
 {
-    char *const texts[] = {container->id,       container->name,     container->image,
-                           container->image_id, container->created,  container->platform,
-                           container->state,    container->checkout, container->owner,
-                           container->branch,   container->state_dir};
+    char *const texts[] = {container->id,       container->name,      container->image,
+                           container->image_id, container->created,   container->platform,
+                           container->state,    container->checkout,  container->owner,
+                           container->branch,   container->state_dir, container->mount_point};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_array_unref(container->mounts);

@@ -9,10 +9,11 @@
 #define CK_LABEL_OWNER "ck.owner"
 #define CK_LABEL_OWNER_UID "ck.owner-uid"
 #define CK_LABEL_CHECKOUT "ck.checkout"
-#define CK_LABEL_BRANCH "ck.branch"   /* empty when detached */
-#define CK_LABEL_NAMED "ck.named"     /* "yes" when its user chose the name */
-#define CK_LABEL_OPTIONS "ck.options" /* of `ck start`, as shell words */
-#define CK_LABEL_GPUS "ck.gpus"       /* ck_devices_numbering, as shell words */
+#define CK_LABEL_MOUNT_POINT "ck.mount-point" /* of the checkout's disk; earlier ones lack it */
+#define CK_LABEL_BRANCH "ck.branch"           /* empty when detached */
+#define CK_LABEL_NAMED "ck.named"             /* "yes" when its user chose the name */
+#define CK_LABEL_OPTIONS "ck.options"         /* of `ck start`, as shell words */
+#define CK_LABEL_GPUS "ck.gpus"               /* ck_devices_numbering, as shell words */
 #define CK_CONTAINER_FORMAT 1
 
 typedef enum {
@@ -43,8 +44,9 @@ typedef struct {
     /* Of ck's own; otherwise NULL, empty or false. */
     int format;
     char *owner;
-    bool same_uid; /* its owner's is ours */
-    char *branch;  /* NULL when detached */
+    bool same_uid;     /* its owner's is ours */
+    char *branch;      /* NULL when detached */
+    char *mount_point; /* may be NULL */
     bool named;
     GPtrArray *options; /* "--image=X" and the like */
     GPtrArray *gpus;

@@ -15,6 +15,7 @@
 #include "container/state.h"
 #include "container/tools.h"
 #include "host/gpu_lock.h"
+#include "host/mount_points.h"
 #include "host/sysroot.h"
 
 #include <unistd.h>
@@ -97,12 +98,14 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
     g_ptr_array_extend(options, spec->options, NULL, NULL);
     g_autofree char *line = ck_shell_join(options);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
+    g_autofree char *mount_point = ck_mount_point_of(spec->root);
     ck_proc_add(run, "--name", name, NULL);
     add_label(run, CK_LABEL_FORMAT, G_STRINGIFY(CK_CONTAINER_FORMAT));
     add_label(run, CK_LABEL_NAME, name);
     add_label(run, CK_LABEL_OWNER, ck_user_name());
     add_label(run, CK_LABEL_OWNER_UID, uid);
     add_label(run, CK_LABEL_CHECKOUT, spec->root);
+    add_label(run, CK_LABEL_MOUNT_POINT, mount_point);
     add_label(run, CK_LABEL_BRANCH, spec->git->branch);
     add_label(run, CK_LABEL_NAMED, spec->name ? "yes" : "no");
     add_label(run, CK_LABEL_OPTIONS, line);

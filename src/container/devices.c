@@ -330,16 +330,9 @@ static void add_nvidia(const CkEngine *engine, const CkGpus *gpus, const GPtrArr
         ck_warn("the container gets no NVIDIA GPU, and can only compile: %s", obstacle);
         return;
     }
-    bool some = chosen != NULL;
-    for (guint i = wanted->len; i-- > 0;) {
-        const char *device = ((const CkGpu *)wanted->pdata[i])->device;
-        if (device && is_withheld(device)) {
-            g_ptr_array_remove_index(wanted, i);
-            some = true;
-        }
-    }
-    if (wanted->len == 0)
-        return;
+    /* The engine's "all" includes those that a Slurm job withholds, or that we are not shown. */
+    g_autoptr(GPtrArray) of_driver = find("/proc/driver/nvidia/gpus/*");
+    const bool some = chosen || of_driver->len > wanted->len;
     g_autoptr(GPtrArray) names = some ? nvidia_names(wanted) : ck_strings_new();
     if (!some)
         g_ptr_array_add(names, g_strdup("all"));

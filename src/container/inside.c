@@ -202,7 +202,10 @@ bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root
 void ck_inside_add_variable(const CkInside *inside, const char *variable)
 {
     GPtrArray *env = inside->request->env;
-    if (strchr(variable, '='))
+    const char *equals = strchr(variable, '=');
+    if (equals && ck_dry_run()) /* It would be printed, and may be a secret. */
+        g_ptr_array_add(env, g_strdup_printf("%.*s=...", (int)(equals - variable), variable));
+    else if (equals)
         g_ptr_array_add(env, g_strdup(variable));
     else if (g_getenv(variable))
         g_ptr_array_add(env, g_strconcat(variable, "=", g_getenv(variable), NULL));

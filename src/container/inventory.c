@@ -1,11 +1,13 @@
 #include "container/inventory.h"
 
+#include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
 #include "container/branches.h"
 #include "container/naming.h"
+#include "host/mount_points.h"
 #include "project/git.h"
 
 #include <errno.h>
@@ -259,12 +261,27 @@ GPtrArray *ck_inventory_list(const CkEngine *engine, const char *root, GError **
     return containers;
 }
 
+/* For a checkout that is missing. Without the label, an empty folder above it may be the place
+ * where its disk belongs. */
+static bool has_its_disk(const CkContainer *container)
+{
+    if (container->mount_point) {
+        g_autofree char *now = ck_mount_point_of(container->checkout);
+        return g_str_equal(now, container->mount_point);
+    }
+    g_autofree char *dir = g_strdup(container->checkout);
+    for (char *slash; !ck_is_dir(dir) && (slash = strrchr(dir, '/'));)
+        *slash = '\0';
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    return names && names->len > 0;
+}
+
 const char *ck_inventory_staleness(const CkContainer *container)
 {
     if (!container->checkout)
         return NULL;
     if (access(container->checkout, F_OK) != 0 && errno == ENOENT)
-        return "checkout gone";
+        return has_its_disk(container) ? "checkout gone" : NULL;
 
     const char *part = container->maker == CK_MADE_BY_SCRIPTS ? branch_part(container) : NULL;
     /* If no branch reads like this, it may be another user's, and is never removed unasked. */

@@ -10,6 +10,11 @@
 #include "container/removal.h"
 #include "container/state.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 static bool check_replaceable(const CkSpec *spec, const CkContainer *old, GError **error)
 {
     if (!ck_removal_check_allowed(old, error))
@@ -67,9 +72,52 @@ static void keep_old(const CkEngine *engine, const CkContainer *old, GError **er
                   old->name);
 }
 
+/* A forked copy of ck that leaves one container should ck be killed. It shares ck's lock. */
+typedef struct {
+    pid_t pid;
+    CkFd lifeline;
+} Guard;
+
+G_GNUC_NORETURN static void stand_guard(const CkEngine *engine, const char *name, int lifeline)
+{
+    setsid();
+    char byte = 0;
+    TEMP_FAILURE_RETRY(read(lifeline, &byte, 1));
+    /* The engine may still be at what ck last asked of it. */
+    const gint64 deadline = g_get_monotonic_time() + CK_ENGINE_QUERY * G_TIME_SPAN_SECOND;
+    do
+        g_usleep(G_USEC_PER_SEC / 4);
+    while (!ck_removal_settle(engine, name, NULL) && g_get_monotonic_time() < deadline);
+    _exit(0);
+}
+
+static Guard post_guard(const CkEngine *engine, const char *name)
+{
+    int ends[2];
+    if (ck_dry_run() || pipe2(ends, O_CLOEXEC) != 0)
+        return (Guard){-1, -1};
+    fflush(stdout);
+    const pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[1]);
+        stand_guard(engine, name, ends[0]);
+    }
+    close(ends[0]);
+    return (Guard){pid, ends[1]};
+}
+
+static void dismiss_guard(Guard *guard)
+{
+    if (guard->pid > 0 && kill(guard->pid, SIGKILL) == 0)
+        TEMP_FAILURE_RETRY(waitpid(guard->pid, NULL, 0));
+    ck_fd_close(&guard->lifeline);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Guard, dismiss_guard)
+
 static bool replace(CkSpec *spec, const CkContainer *old, GError **error)
 {
     ck_removal_warn_if_busy(spec->engine, old);
+    g_auto(Guard) guard = post_guard(spec->engine, old->name);
     ck_signals_hold();
     bool replaced = make_successor(spec, old, error);
     spec->engine->cleaning_up = true;

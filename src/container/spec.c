@@ -13,10 +13,11 @@ static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, G
 {
     const char *line = ck_settings_get(spec->settings, setting);
     g_auto(GStrv) values = NULL;
-    if (line && !g_shell_parse_argv(line, NULL, &values, error)) {
-        g_prefix_error(error, "%s: ", ck_settings_origin(spec->settings, setting));
-        return false;
-    }
+    /* GLib's message would quote the line, with the values of its variables. */
+    if (line && !g_shell_parse_argv(line, NULL, &values, NULL))
+        return ck_fail(error, CK_ERROR_FORMAT,
+                       "%s is no list of words\nClose each quote, and end it with no backslash.",
+                       ck_settings_origin(spec->settings, setting));
     /* A mount that has gone since matters only when a container is made. */
     for (size_t i = 0; values && values[i]; i++) {
         if (setting == CK_SETTING_MOUNTS && !ck_trust_mount(spec->root, values[i]))
@@ -114,10 +115,9 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
     g_autoptr(CkProc) start = ck_proc_new("ck", "start", "--recreate", extra, NULL);
     g_autoptr(GPtrArray) missing = missing_options(spec, container);
     g_autoptr(GPtrArray) shown = ck_options_for_display(missing);
-    /* A variable from the settings is found there again, so its value need not be printed. */
+    /* No variable's value is printed. One from the settings is found there again. */
     for (guint i = 0; i < missing->len; i++)
-        if (g_str_equal(shown->pdata[i], missing->pdata[i]) ||
-            !ck_strings_contain(spec->configured, missing->pdata[i]))
+        if (g_str_equal(shown->pdata[i], missing->pdata[i]))
             ck_proc_add(start, missing->pdata[i], NULL);
     if (spec->name || spec->preferred)
         ck_proc_add(start, container->name, NULL);
@@ -132,7 +132,12 @@ char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
     const char *image = ck_options_value(container->options, "image");
     g_autoptr(GPtrArray) shown = ck_options_for_display(missing);
     g_autofree char *wanted = ck_shell_join(shown);
-    g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
+    bool has_typed_value = false;
+    for (guint i = 0; i < missing->len; i++)
+        has_typed_value |= !g_str_equal(shown->pdata[i], missing->pdata[i]) &&
+                           !ck_strings_contain(spec->configured, missing->pdata[i]);
+    g_autofree char *cure = has_typed_value ? g_strdup("add --recreate to your 'ck start'")
+                                            : ck_spec_recreate_command(spec, container, NULL);
     return g_strdup_printf("container %s was made from %s, without %s\nTo make it anew: %s",
                            container->name, image ? image : container->image, wanted, cure);
 }

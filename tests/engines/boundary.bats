@@ -121,14 +121,20 @@ planned_mounts() {
     mkdir ../out && caller_owns ../out
     export TOKEN=hush
     ck start --env TOKEN --env OTHER=hush --mount ../out:/results
-    run -0 env HIP_LAUNCH_BLOCKING=1 TSAN_OPTIONS=a=1 OMP_PLACES=cores "NCCL_DEBUG_FILE=$SCRATCH/out/log" \
-        HIP_PATH=/host CUDA_HOME=/host AMD_API_KEY=/host ck exec sh -c 'env | grep -E "^(HIP|TSAN|OMP|NCCL|CUDA|AMD)_" | sort'
+    run -0 env HIP_LAUNCH_BLOCKING=1 TSAN_OPTIONS=a=1 OMP_PLACES=cores KOKKOS_DEVICE_ID=0 KOKKOS_DIR=/host "NCCL_DEBUG_FILE=$SCRATCH/out/log" \
+        HIP_PATH=/host CUDA_HOME=/host AMD_API_KEY=/host ck exec sh -c 'env | grep -E "^(HIP|TSAN|OMP|NCCL|CUDA|AMD|KOKKOS)_" | sort'
     assert_equal "$(xargs <<<"$output")" \
-        "HIP_LAUNCH_BLOCKING=1 NCCL_DEBUG_FILE=/results/log OMP_PLACES=cores TSAN_OPTIONS=a=1"
+        "HIP_LAUNCH_BLOCKING=1 KOKKOS_DEVICE_ID=0 NCCL_DEBUG_FILE=/results/log OMP_PLACES=cores TSAN_OPTIONS=a=1"
 
     run -0 env HSA_X=hush sh -c 'ck exec --dry-run -e TOKEN true && ck start --recreate --dry-run && ck status -v'
     assert_contains --env=HSA_X
     assert_contains OTHER=...
+    assert_lacks hush
+    run -0 ck exec --dry-run -e TYPED=hush true
+    assert_contains TYPED=...
+    assert_lacks hush
+    run -1 ck start --env TYPED=hush
+    assert_contains "add --recreate"
     assert_lacks hush
 
     ln -s .. escape
@@ -219,6 +225,23 @@ planned_mounts() {
     assert_equal "$(container_names)" ''
 }
 
+@test "a checkout on a disk that is not mounted is not gone" {
+    mkdir ../disk ../earlier-disk && touch ../disk/stray
+    engine create --name earlier -v "$PWD:/workspace" --label ck.format=1 --label ck.name=earlier \
+        --label "ck.owner=$CALLER" --label "ck.owner-uid=$CALLER_UID" \
+        --label "ck.checkout=$SCRATCH/earlier-disk/project" "$CK_DOCKER_IMAGE" tail -f /dev/null
+    # The engine is outside this mount namespace, and needs the folder until it has made the container.
+    mkdir ../disk/project && caller_owns ../disk
+    unshare --mount sh -ec 'mount --bind ../disk ../disk; cd ../disk/project; touch .ck-project-root; ck start on-disk'
+    rm -r ../disk/project
+    ck stop --stale
+    assert_equal "$(container_names)" 'earlier on-disk'
+
+    touch ../earlier-disk/other
+    unshare --mount sh -ec 'mount --bind ../disk ../disk; ck stop --stale'
+    assert_equal "$(container_names)" ''
+}
+
 # faulty_engine VERB SHELL_TEXT: $SCRATCH/faulty is the engine, but for this before each VERB.
 faulty_engine() {
     printf '#!/bin/sh\n[ "$1" != %s ] || { %s; }\nexec %s "$@"\n' "$1" "$2" "$CK_ENGINE" >"$SCRATCH/faulty"
@@ -246,8 +269,12 @@ all_at_once() {
     assert_equal "$(container_names)" "$name"
     faulty_engine run 'kill -KILL $PPID; exit'
     CK_ENGINE=$SCRATCH/faulty run -137 ck start --recreate
+    wait_until eval '[[ $(container_names) == "$name" ]]'
     ck exec test -e /tmp/old
-    assert_equal "$(container_names)" "$name"
+    faulty_engine run "$CK_ENGINE \"\$@\"; kill -KILL \$PPID; exit"
+    CK_ENGINE=$SCRATCH/faulty run -137 ck start --recreate
+    wait_until eval '[[ $(container_names) == "$name" ]]'
+    ck exec sh -c 'test ! -e /tmp/old && touch /tmp/old'
 
     all_at_once start --recreate
     ck exec test ! -e /tmp/old

@@ -32,7 +32,7 @@ bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *
     for (guint i = 0; i < wanted->argv->len; i++)
         ck_inside_add_argument(inside, wanted->argv->pdata[i]);
     if (mentions_python(wanted->argv))
-        ck_inside_add_variable(inside, "PYTHONUNBUFFERED=1");
+        g_ptr_array_add(inside->request->env, g_strdup("PYTHONUNBUFFERED=1"));
     g_autoptr(GPtrArray) variables = ck_args_values(context->args, "env");
     for (guint i = 0; i < variables->len; i++)
         ck_inside_add_variable(inside, variables->pdata[i]);

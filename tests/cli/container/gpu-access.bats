@@ -117,6 +117,9 @@ disguised() {
     PATH=$SCRATCH/bin:$PATH
     assert_contains " --gpus all " "$(ck start --dry-run)"
     assert_contains "--gpus '\"device=GPU-aaaa0,GPU-aaaa2\"'" "$(ck start --dry-run --gpus 0,2)"
+    # As in a job that was given only two of them.
+    rm "$CK_SYSROOT/dev/nvidia2"
+    assert_contains "--gpus '\"device=GPU-aaaa0,GPU-aaaa1\"'" "$(ck start --dry-run)"
 
     machine_file /etc/cdi/nvidia.yaml 'kind: nvidia.com/gpu'
     assert_contains " --device=nvidia.com/gpu=GPU-aaaa1 " "$(CK_ENGINE=podman ck start --dry-run --gpus 1)"

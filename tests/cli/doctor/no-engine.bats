@@ -13,3 +13,11 @@ load ../../support/machine
     assert_jq '[.checks[] | select(.status != "ok" and .fix == null)]' '[]'
     assert_status "$(jq 'if .healthy then 0 else 1 end' <<<"$output")"
 }
+
+@test "a list of variables that cannot be read is not printed" {
+    mkdir -p "$XDG_CONFIG_HOME/ck" && touch .ck-project-root
+    printf '[container]\nenv = A=hush "B\n' >"$XDG_CONFIG_HOME/ck/config.ini"
+    run -1 ck doctor
+    assert_contains "Close each quote"
+    assert_lacks hush
+}
