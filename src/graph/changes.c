@@ -4,57 +4,40 @@
 #include "base/proc.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "project/git.h"
+#include "project/git_commit.h"
 #include "tree/tree.h"
 
 void ck_changes_free(CkChanges *changes)
 {
     g_free(changes->top);
     g_free(changes->since);
+    g_free(changes->ref);
     g_ptr_array_unref(changes->paths);
     g_free(changes->unknown);
     g_free(changes);
 }
 
-static char *ask_for_commit(const char *top, const char *command, const char *first,
-                            const char *second, GError **error)
+static char *find_base(CkChanges *changes, const CkGit *git, const char *ref, GError **error)
 {
-    g_autoptr(CkProc) git = ck_git_command(top, command, first, second, NULL);
-    char *commit = ck_proc_capture(git, error);
-    return commit ? g_strchomp(commit) : NULL;
-}
-
-static char *named_base(CkChanges *changes, const char *ref, GError **error)
-{
-    const bool forked = g_str_has_suffix(ref, "...");
-    g_autofree char *name = g_strndup(ref, strlen(ref) - (forked ? strlen("...") : 0));
-    g_autofree char *as_commit = g_strconcat(name, "^{commit}", NULL);
-    changes->since = g_strconcat(forked ? "the merge base with " : "", name, NULL);
-    if (*ref == '-') {
-        ck_error_set(error, CK_ERROR_USAGE, "'%s' is not a commit", ref);
+    char *base = ck_git_find_commit(git, ref, error);
+    if (!base)
         return NULL;
-    }
-    g_autoptr(GError) cause = NULL;
-    char *base = forked ? ask_for_commit(changes->top, "merge-base", "HEAD", as_commit, &cause)
-                        : ask_for_commit(changes->top, "rev-parse", "--verify", as_commit, &cause);
-    if (!base && ck_signals_check(error))
-        ck_error_set(error, CK_ERROR_NOT_FOUND,
-                     "cannot find the commit '%s': %s\n"
-                     "If that is a test's name, put it before --changed.",
-                     ref, cause->message);
+    const int length = (int)(strlen(ref) - strlen(CK_GIT_FORK_SUFFIX));
+    changes->ref = g_strdup(ref);
+    changes->since = g_str_has_suffix(ref, CK_GIT_FORK_SUFFIX)
+                         ? g_strdup_printf("the merge base with %.*s", length, ref)
+                         : g_strdup(ref);
     return base;
 }
 
-static char *default_base(CkChanges *changes)
+static char *find_default_base(CkChanges *changes, const CkGit *git)
 {
-    char *base = ask_for_commit(changes->top, "merge-base", "HEAD", "@{upstream}", NULL);
-    changes->since = g_strdup(base ? "the merge base with the upstream branch" : "HEAD");
     g_autoptr(GError) cause = NULL;
+    g_autofree char *ref = ck_git_default_base(git, &cause);
+    char *base = ref ? find_base(changes, git, ref, &cause) : NULL;
     if (!base)
-        base = ask_for_commit(changes->top, "rev-parse", "--verify", "HEAD", &cause);
-    if (!base)
-        changes->unknown = g_strdup_printf("git finds no commit to compare with (%s)",
-                                           g_strdelimit(cause->message, "\n", ' '));
+        changes->unknown =
+            g_strconcat("there is no commit to compare with: ", cause->message, NULL);
     return base;
 }
 
@@ -120,7 +103,10 @@ CkChanges *ck_changes_find(const char *root, const char *build_dir, const char *
         changes->unknown = g_strdup("the project is not in git");
         return g_steal_pointer(&changes);
     }
-    g_autofree char *base = ref ? named_base(changes, ref, error) : default_base(changes);
+    g_autofree char *base =
+        ref ? find_base(changes, git, ref, error) : find_default_base(changes, git);
+    if (!base && ref && !ck_signals_caught())
+        ck_error_hint(error, "If that names a test or a target, put it before --changed.");
     const bool found =
         base ? compare(changes, base, root, build_dir, error) : !ref && ck_signals_check(error);
     return found ? g_steal_pointer(&changes) : NULL;

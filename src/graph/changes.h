@@ -6,13 +6,15 @@
 
 typedef struct {
     char *top;        /* the work tree's; NULL outside git */
-    char *since;      /* for people: "HEAD", "the merge base with the upstream branch" */
+    char *since;      /* for people: "HEAD", "the merge base with origin/main" */
+    char *ref;        /* the same as ck_git_find_commit takes it; NULL when `unknown` is set */
     GPtrArray *paths; /* of strings, absolute; a submodule counts as one */
     char *unknown;    /* why the changes cannot be told, or NULL */
 } CkChanges;
 
 /* `ref` is a commit, or "REF..." for its merge base with HEAD. NULL means the merge base with the
- * upstream branch, else HEAD. Fails only for a `ref` that is none, or when git does. */
+ * remote's default branch; with no remote, with the upstream branch; else HEAD. Fails only for a
+ * `ref` that is none, or when git does. */
 CkChanges *ck_changes_find(const char *root, const char *build_dir, const char *ref,
                            GError **error);
 void ck_changes_free(CkChanges *changes);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "graph/flags.h"
 
 /* What is still to be read. It is not NUL-terminated. */
 typedef struct {
@@ -19,7 +20,9 @@ struct CkManifest {
     GPtrArray *steps;
     GHashTable *nodes; /* path -> CkNode, owned */
     GHashTable *variables;
-    GHashTable *seen_flags;
+    GHashTable *rules;    /* name -> CkStep, whose text starts at that name */
+    GHashTable *bindings; /* those of the step whose command is being read; else empty */
+    GHashTable *flags;    /* text -> CkFlags */
     GPtrArray *include_dirs;
     GString *word;
 };
@@ -73,7 +76,9 @@ static void read_escape(const CkManifest *manifest, Text *text)
     }
     const bool braced = skip(text, "{");
     g_autofree char *name = read_name(text);
-    const char *value = g_hash_table_lookup(manifest->variables, name);
+    const char *value = g_hash_table_lookup(manifest->bindings, name);
+    if (!value)
+        value = g_hash_table_lookup(manifest->variables, name);
     if (value && manifest->word->len < CK_MANIFEST_MAX_WORD_BYTES)
         g_string_append(manifest->word, value);
     if (braced)
@@ -123,35 +128,23 @@ CkNode *ck_manifest_node(CkManifest *manifest, const char *path)
     return node;
 }
 
-/* The values that `flags` gives any of `options`, whether attached or in the next word. */
-static void collect_values(const char *flags, const char *const *options, GPtrArray *values)
+static const CkFlags *read_flags(CkManifest *manifest, Text text)
 {
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(flags, NULL, &words, NULL))
-        return;
-    for (size_t i = 0; words[i]; i++) {
-        const char *const *option = options;
-        while (*option && !g_str_has_prefix(words[i], *option))
-            option++;
-        if (!*option)
-            continue;
-        const char *value = words[i] + strlen(*option);
-        value += *value == '=';
-        while (words[i + 1] && (!*value || g_str_equal(value, "-Xclang")))
-            value = words[++i];
-        g_ptr_array_add(values, g_strdup(value));
-    }
+    const char *words = read_word(manifest, &text, false);
+    CkFlags *flags = g_hash_table_lookup(manifest->flags, words);
+    if (flags)
+        return flags;
+    flags = ck_flags_parse(words, manifest->build_dir);
+    g_hash_table_insert(manifest->flags, g_strdup(words), flags);
+    g_ptr_array_extend(manifest->include_dirs, flags->include_dirs, NULL, NULL);
+    return flags;
 }
 
-static void read_include_dirs(CkManifest *manifest, Text text)
+static void read_rule(CkManifest *manifest, Text text)
 {
-    static const char *const options[] = {
-        "-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory", NULL};
-    const char *flags = read_word(manifest, &text, false);
-    if (g_hash_table_contains(manifest->seen_flags, flags))
-        return;
-    g_hash_table_add(manifest->seen_flags, g_strdup(flags));
-    collect_values(flags, options, manifest->include_dirs);
+    CkStep *rule = g_new(CkStep, 1);
+    rule->text = text;
+    g_hash_table_replace(manifest->rules, g_strdup(read_word(manifest, &text, true)), rule);
 }
 
 static void read_outputs(CkManifest *manifest, Text *text)
@@ -165,14 +158,14 @@ static void read_outputs(CkManifest *manifest, Text *text)
     step->text = *text;
 }
 
-static void read_variable(const CkManifest *manifest, Text text)
+static void read_variable(const CkManifest *manifest, Text text, GHashTable *variables)
 {
     g_autofree char *name = read_name(&text);
     skip_blanks(&text);
     if (!*name || !skip(&text, "="))
         return;
     const char *value = read_word(manifest, &text, false);
-    g_hash_table_replace(manifest->variables, g_steal_pointer(&name),
+    g_hash_table_replace(variables, g_steal_pointer(&name),
                          g_strndup(value, strnlen(value, CK_MANIFEST_MAX_WORD_BYTES)));
 }
 
@@ -184,12 +177,14 @@ static bool read_text(CkManifest *manifest, Text text, GError **error)
         if (skip(&text, "build "))
             read_outputs(manifest, &text);
         else if (skip(&text, "  INCLUDES =") || skip(&text, "  FLAGS ="))
-            read_include_dirs(manifest, text);
+            read_flags(manifest, text);
+        else if (skip(&text, "rule "))
+            read_rule(manifest, text);
         else if (skip(&text, "include ") || skip(&text, "subninja ")) {
             if (!read_file(manifest, read_word(manifest, &text, true), error))
                 return false;
         } else if (is_name_char(*text.at))
-            read_variable(manifest, text);
+            read_variable(manifest, text, manifest->variables);
         skip_line(&text);
     }
     return true;
@@ -223,8 +218,11 @@ static CkManifest *manifest_new(const char *build_dir)
         .steps = g_ptr_array_new_with_free_func(g_free),
         .nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
         .variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .seen_flags = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .include_dirs = ck_strings_new(),
+        .rules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .bindings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .flags =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ck_flags_free),
+        .include_dirs = g_ptr_array_new(),
         .word = g_string_new(NULL),
     };
     return manifest;
@@ -251,7 +249,9 @@ void ck_manifest_free(CkManifest *manifest)
     g_ptr_array_unref(manifest->steps);
     g_hash_table_unref(manifest->nodes);
     g_hash_table_unref(manifest->variables);
-    g_hash_table_unref(manifest->seen_flags);
+    g_hash_table_unref(manifest->rules);
+    g_hash_table_unref(manifest->bindings);
+    g_hash_table_unref(manifest->flags);
     g_ptr_array_unref(manifest->include_dirs);
     g_string_free(manifest->word, TRUE);
     g_free(manifest);
@@ -277,18 +277,55 @@ const char *ck_manifest_find_output_outside(const CkManifest *manifest, const ch
     return NULL;
 }
 
-static void read_bindings(const CkManifest *manifest, Text text, CkStepInputs *inputs)
+static void add_flags(CkManifest *manifest, Text text, CkStepInputs *inputs)
 {
-    static const char *const options[] = {"-include", "--include", "-imacros", "--pre-include",
-                                          NULL};
+    const CkFlags *flags = read_flags(manifest, text);
+    g_ptr_array_extend(inputs->forced_includes, flags->forced_includes, NULL, NULL);
+    g_ptr_array_extend(inputs->definitions, flags->definitions, NULL, NULL);
+    for (guint i = 0; i < flags->response_files->len; i++)
+        g_ptr_array_add(inputs->inputs,
+                        ck_manifest_node(manifest, flags->response_files->pdata[i]));
+    inputs->has_unknown_flags |= flags->is_partial;
+}
+
+static void read_bindings(CkManifest *manifest, Text text, CkStepInputs *inputs)
+{
     for (skip_line(&text); skip(&text, "  "); skip_line(&text)) {
         inputs->has_depfile |= skip(&text, "depfile =");
-        if (!inputs->compiles || !skip(&text, "FLAGS ="))
-            continue;
-        const char *flags = read_word(manifest, &text, false);
-        if (strstr(flags, "-include") || strstr(flags, "-imacros"))
-            collect_values(flags, options, inputs->forced_includes);
+        if (inputs->compiles && (skip(&text, "FLAGS =") || skip(&text, "DEFINES =")))
+            add_flags(manifest, text, inputs);
+        else if (skip(&text, "COMMAND =") || skip(&text, "PRE_LINK =") ||
+                 skip(&text, "POST_BUILD ="))
+            inputs->has_own_command |= !g_str_equal(read_word(manifest, &text, false), ":");
     }
+}
+
+GHashTable *ck_manifest_compiled_sources(CkManifest *manifest)
+{
+    GHashTable *sources = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < manifest->steps->len; i++) {
+        Text text = ((const CkStep *)manifest->steps->pdata[i])->text;
+        if (strstr(read_word(manifest, &text, true), "_COMPILER_"))
+            g_hash_table_add(sources, ck_manifest_node(manifest, read_word(manifest, &text, true)));
+    }
+    return sources;
+}
+
+char *ck_manifest_command(CkManifest *manifest, const CkStep *step)
+{
+    Text text = step->text;
+    const CkStep *rule = g_hash_table_lookup(manifest->rules, read_word(manifest, &text, true));
+    if (!rule)
+        return g_strdup("");
+    for (skip_line(&text); skip(&text, "  "); skip_line(&text))
+        read_variable(manifest, text, manifest->bindings);
+    GString *command = g_string_new(NULL);
+    text = rule->text;
+    for (skip_line(&text); skip(&text, "  "); skip_line(&text))
+        if (skip(&text, "command =") || skip(&text, "rspfile_content ="))
+            g_string_append_c(g_string_append(command, read_word(manifest, &text, false)), ' ');
+    g_hash_table_remove_all(manifest->bindings);
+    return g_string_free(command, FALSE);
 }
 
 void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInputs *inputs)
@@ -302,7 +339,8 @@ void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInput
                          g_str_equal(rule, "CMAKE_SYMLINK_EXECUTABLE"),
         .inputs = g_ptr_array_new(),
         .order_only = g_ptr_array_new(),
-        .forced_includes = ck_strings_new(),
+        .forced_includes = g_ptr_array_new(),
+        .definitions = g_ptr_array_new(),
     };
     for (GPtrArray *list = inputs->inputs;;) {
         const char *path = read_word(manifest, &text, true);
@@ -321,4 +359,5 @@ void ck_step_inputs_clear(CkStepInputs *inputs)
     g_clear_pointer(&inputs->inputs, g_ptr_array_unref);
     g_clear_pointer(&inputs->order_only, g_ptr_array_unref);
     g_clear_pointer(&inputs->forced_includes, g_ptr_array_unref);
+    g_clear_pointer(&inputs->definitions, g_ptr_array_unref);
 }

@@ -36,6 +36,13 @@ CkNode *ck_manifest_node(CkManifest *manifest, const char *path);
 /* The folders that any step's compiler searches for headers, as written. Of strings. */
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 
+/* The set of CkNode that some step compiles. */
+GHashTable *ck_manifest_compiled_sources(CkManifest *manifest);
+
+/* A step's command and response file as shell text, less $in and $out. It is whole when it is
+ * shorter than CK_MANIFEST_MAX_WORD_BYTES. The caller frees it. */
+char *ck_manifest_command(CkManifest *manifest, const CkStep *step);
+
 /* Some file that a step writes outside both the build directory and `dir`; or NULL. */
 const char *ck_manifest_find_output_outside(const CkManifest *manifest, const char *dir);
 
@@ -43,10 +50,13 @@ typedef struct {
     bool is_phony;
     bool compiles;
     bool links_program;
-    bool has_depfile;           /* it learns of further inputs as it runs */
-    GPtrArray *inputs;          /* of CkNode: explicit, then implicit */
-    GPtrArray *order_only;      /* of CkNode */
+    bool has_depfile;       /* it learns of further inputs as it runs */
+    bool has_own_command;   /* one that the project wrote: a custom command, or one around a link */
+    bool has_unknown_flags; /* in a response file that is not there yet */
+    GPtrArray *inputs;      /* of CkNode: explicit, implicit, then response files */
+    GPtrArray *order_only;  /* of CkNode */
     GPtrArray *forced_includes; /* of strings: headers that its flags name */
+    GPtrArray *definitions;     /* of strings: what follows each -D */
 } CkStepInputs;
 
 void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInputs *inputs);

@@ -22,7 +22,9 @@ typedef struct {
     bool is_file;
     int64_t mtime;
     const char *own_reason; /* it is one of the changed files */
+    const char *mark;       /* from ck_reach_mark */
 
+    bool is_listed; /* among the seen */
     bool visited;
     const char *reason; /* itself, or through the step that makes it */
 
@@ -39,8 +41,11 @@ struct CkReach {
     bool doubt;
     CkManifest *manifest;
     CkDepsLog *deps;
-    GPtrArray *files;        /* of File, by node id */
-    GHashTable *changed;     /* "device:inode" -> path */
+    GPtrArray *files;    /* of File, by node id */
+    GHashTable *changed; /* "device:inode" -> path */
+    GHashTable *marked;  /* "device:inode" -> reason */
+    GPtrArray *seen;     /* of CkNode */
+    bool has_new_marks;
     GHashTable *deleted;     /* base name -> path */
     GHashTable *met;         /* of changed paths */
     GPtrArray *include_dirs; /* absolute, and only those where a change can be */
@@ -99,10 +104,15 @@ static const char *deletion_of(const CkReach *reach, const char *path)
                 "was deleted");
 }
 
-/* Files are told by their inode, so that symlinks and a container's mounts make no difference. */
 static char *identity(const struct stat *info)
 {
     return g_strdup_printf("%jx:%jx", (uintmax_t)info->st_dev, (uintmax_t)info->st_ino);
+}
+
+char *ck_file_identity(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? identity(&info) : NULL;
 }
 
 static File *look_at(const CkReach *reach, File *file)
@@ -120,6 +130,8 @@ static File *look_at(const CkReach *reach, File *file)
     file->mtime = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
     g_autofree char *key = identity(&info);
     file->own_reason = meet(reach, g_hash_table_lookup(reach->changed, key), "changed");
+    if (!file->mark)
+        file->mark = g_hash_table_lookup(reach->marked, key);
     return file;
 }
 
@@ -278,6 +290,8 @@ static const char *visit_step(CkReach *reach, File *file)
         return doubt(reach, file, "builds another project, which may use anything");
     if (reason || !(step.compiles || step.has_depfile) || record_holds(reach, record, mtime))
         return reason;
+    if (step.has_unknown_flags && reach->doubt)
+        return doubt(reach, file, "has flags in a response file that cannot be read yet");
     return step.compiles ? scan_sources(reach, &step)
                          : doubt(reach, file, "has inputs that are known only once it is built");
 }
@@ -289,15 +303,70 @@ static const char *visit(CkReach *reach, File *file)
     if (reach->depth == MAX_DEPTH)
         return doubt(reach, file, "lies too deep in the build to follow");
     file->visited = true;
+    if (!file->is_listed)
+        g_ptr_array_add(reach->seen, file->node);
+    file->is_listed = true;
     reach->depth++;
     file->reason = file->node->step ? visit_step(reach, file) : look_at(reach, file)->own_reason;
+    file->reason = either(file->reason, file->mark);
     reach->depth--;
     return file->reason;
 }
 
+/* A mark can only add reasons, so those that were found still hold. */
+static void forget_clearances(CkReach *reach)
+{
+    for (guint i = 0; reach->has_new_marks && i < reach->files->len; i++) {
+        File *file = reach->files->pdata[i];
+        if (!file)
+            continue;
+        file->looked_at &= g_hash_table_size(reach->marked) == 0;
+        file->visited &= file->reason != NULL;
+        file->includes_settled &= file->include_reason != NULL;
+    }
+    reach->has_new_marks = false;
+}
+
 const char *ck_reach_reason(CkReach *reach, const char *path)
 {
+    forget_clearances(reach);
     return visit(reach, file_at(reach, path));
+}
+
+const char *ck_reach_reason_of_includes(CkReach *reach, const char *source)
+{
+    forget_clearances(reach);
+    return follow_includes(reach, file_at(reach, source));
+}
+
+CkManifest *ck_reach_manifest(const CkReach *reach)
+{
+    return reach->manifest;
+}
+
+CkNode *ck_reach_next_unreached(const CkReach *reach, guint *position)
+{
+    while (*position < reach->seen->len) {
+        const File *file = file_of(reach, reach->seen->pdata[(*position)++]);
+        if (!file->reason && !file->mark)
+            return file->node;
+    }
+    return NULL;
+}
+
+void ck_reach_mark(CkReach *reach, CkNode *node, const char *reason)
+{
+    file_of(reach, node)->mark = g_string_chunk_insert_const(reach->texts, reason);
+    reach->has_new_marks = true;
+}
+
+void ck_reach_mark_file(CkReach *reach, const char *path, const char *reason)
+{
+    char *key = ck_file_identity(path);
+    if (!key)
+        return;
+    g_hash_table_insert(reach->marked, key, g_string_chunk_insert_const(reach->texts, reason));
+    reach->has_new_marks = true;
 }
 
 bool ck_reach_is_built(CkReach *reach, const char *path)
@@ -308,6 +377,11 @@ bool ck_reach_is_built(CkReach *reach, const char *path)
 bool ck_reach_has_met(const CkReach *reach, const char *changed_path)
 {
     return g_hash_table_contains(reach->met, changed_path);
+}
+
+bool ck_reach_has_seen(CkReach *reach, const char *path)
+{
+    return file_at(reach, path)->is_listed;
 }
 
 bool ck_reach_is_stale(CkReach *reach)
@@ -370,6 +444,8 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .deps = ck_deps_log_load(tree->dir, manifest),
         .files = g_ptr_array_new_with_free_func((GDestroyNotify)file_free),
         .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .marked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .seen = g_ptr_array_new(),
         .deleted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .met = g_hash_table_new(g_str_hash, g_str_equal),
         .include_dirs = ck_strings_new(),
@@ -390,6 +466,8 @@ void ck_reach_free(CkReach *reach)
     ck_manifest_free(reach->manifest);
     g_ptr_array_unref(reach->files);
     g_hash_table_unref(reach->changed);
+    g_hash_table_unref(reach->marked);
+    g_ptr_array_unref(reach->seen);
     g_hash_table_unref(reach->deleted);
     g_hash_table_unref(reach->met);
     g_ptr_array_unref(reach->include_dirs);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "graph/changes.h"
+#include "graph/manifest.h"
 #include "tree/tree.h"
 
 typedef struct CkReach CkReach;
@@ -18,11 +19,31 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkReach, ck_reach_free)
  * or starts at the build directory. The text lasts as long as `reach`. */
 const char *ck_reach_reason(CkReach *reach, const char *path);
 
+/* The same for all that a source includes, whether or not a step compiles it. */
+const char *ck_reach_reason_of_includes(CkReach *reach, const char *source);
+
+CkManifest *ck_reach_manifest(const CkReach *reach);
+
+/* The next node that some question has led to, and that no change reaches; NULL when there is none
+ * so far. `position` starts at 0. */
+CkNode *ck_reach_next_unreached(const CkReach *reach, guint *position);
+
+/* From now on a node, or a source under any of its names, counts as changed for this reason. */
+void ck_reach_mark(CkReach *reach, CkNode *node, const char *reason);
+void ck_reach_mark_file(CkReach *reach, const char *path, const char *reason);
+
+/* The same text for each path to one file or folder, through symlinks and a container's mounts.
+ * NULL when there is none. The caller frees it. */
+char *ck_file_identity(const char *path);
+
 /* Whether a step of the build makes `path`. */
 bool ck_reach_is_built(CkReach *reach, const char *path);
 
 /* Whether some question so far has led to this one of the changed paths. */
 bool ck_reach_has_met(const CkReach *reach, const char *changed_path);
+
+/* Whether some question so far has led to `path`. */
+bool ck_reach_has_seen(CkReach *reach, const char *path);
 
 /* Whether a file that CMake read is newer than build.ninja, or has gone. */
 bool ck_reach_is_stale(CkReach *reach);

@@ -2,8 +2,7 @@
 
 #include "base/path.h"
 #include "base/signals.h"
-
-#define FORK_SUFFIX "..."
+#include "base/text.h"
 
 bool ck_git_is_shallow(const CkGit *git)
 {
@@ -60,8 +59,82 @@ char *ck_git_find_commit(const CkGit *git, const char *ref, GError **error)
         ck_error_set(error, CK_ERROR_USAGE, "'%s' is not a commit", ref);
         return NULL;
     }
-    if (!g_str_has_suffix(ref, FORK_SUFFIX))
+    if (!g_str_has_suffix(ref, CK_GIT_FORK_SUFFIX))
         return find_revision(git, ref, error);
-    g_autofree char *name = g_strndup(ref, strlen(ref) - strlen(FORK_SUFFIX));
+    g_autofree char *name = g_strndup(ref, strlen(ref) - strlen(CK_GIT_FORK_SUFFIX));
     return find_fork(git, name, error);
+}
+
+/* Those of the remote-tracking branches that match, as "origin/main". */
+static GStrv list_remote_branches(const CkGit *git, const char *remote, const char *name)
+{
+    g_autofree char *pattern = g_build_filename("refs/remotes", remote, name, NULL);
+    g_autofree char *list = ck_git_ask(
+        git->top, "for-each-ref",
+        "--format=%(if)%(symref)%(then)%(symref:lstrip=2)%(else)%(refname:lstrip=2)%(end)", pattern,
+        NULL);
+    return ck_split_list(list ? list : "", "\n");
+}
+
+/* Only `git clone` records it. Of several usual names, the one that HEAD left first is safe. */
+static char *find_default_branch(const CkGit *git, const char *remote)
+{
+    static const char *const usual[] = {"develop", "main", "master"};
+    g_auto(GStrv) recorded = list_remote_branches(git, remote, "HEAD");
+    if (recorded[0])
+        return g_strdup(recorded[0]);
+    g_autofree char *earliest = NULL;
+    guint64 most_commits = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        g_autofree char *range = g_strdup_printf("refs/remotes/%s/%s..HEAD", remote, usual[i]);
+        g_autofree char *count = ck_git_ask(git->top, "rev-list", "--count", range, "--", NULL);
+        if (!count || (earliest && g_ascii_strtoull(count, NULL, 10) <= most_commits))
+            continue;
+        most_commits = g_ascii_strtoull(count, NULL, 10);
+        g_free(earliest);
+        earliest = g_strconcat(remote, "/", usual[i], NULL);
+    }
+    return g_steal_pointer(&earliest);
+}
+
+static char *find_remote(const CkGit *git)
+{
+    g_autofree char *key = g_strdup_printf("branch.%s.remote", git->branch ? git->branch : "");
+    g_autofree char *own = ck_git_ask(git->top, "config", key, NULL);
+    g_autofree char *list = ck_git_ask(git->top, "remote", NULL);
+    g_auto(GStrv) remotes = ck_split_list(list ? list : "", "\n");
+    if (own && g_strv_contains((const char *const *)remotes, own))
+        return g_steal_pointer(&own);
+    return g_strdup(g_strv_contains((const char *const *)remotes, "origin") ? "origin"
+                                                                            : remotes[0]);
+}
+
+/* Not the branch's own copy, which holds whatever was pushed. */
+static char *find_other_upstream(const CkGit *git)
+{
+    g_autofree char *upstream =
+        ck_git_ask(git->top, "rev-parse", "--abbrev-ref", "@{upstream}", NULL);
+    g_autofree char *own_copy = g_strconcat("/", git->branch, NULL);
+    return upstream && !g_str_has_suffix(upstream, own_copy) ? g_steal_pointer(&upstream) : NULL;
+}
+
+char *ck_git_default_base(const CkGit *git, GError **error)
+{
+    g_autofree char *remote = find_remote(git);
+    g_autofree char *branch = remote ? find_default_branch(git, remote) : NULL;
+    if (!branch && g_strcmp0(remote, "origin") != 0)
+        branch = find_default_branch(git, "origin");
+    if (!branch)
+        branch = find_other_upstream(git);
+    if (branch)
+        return g_strconcat(branch, CK_GIT_FORK_SUFFIX, NULL);
+    g_auto(GStrv) fetched = list_remote_branches(git, "", NULL);
+    if (!fetched[0] && !ck_git_is_shallow(git))
+        return g_strdup("HEAD");
+    g_autofree char *word = ck_shell_quote(remote ? remote : "origin");
+    ck_error_set(error, CK_ERROR_NOT_FOUND,
+                 "this clone lacks the remote's default branch\nName a commit, or fetch it:\n"
+                 "  git fetch %s%s '+refs/heads/*:refs/remotes/%s/*' && git remote set-head %s -a",
+                 ck_git_is_shallow(git) ? "--unshallow " : "", word, word, word);
+    return NULL;
 }

@@ -73,15 +73,35 @@ static void restore_times(const GPtrArray *removed)
     }
 }
 
-static GPtrArray *list_new_files(const CkTree *tree, const GPtrArray *before)
+/* Leaves out CMake's, ninja's and ck's own, and what FetchContent has brought. */
+static void add_files(const CkTree *tree, const char *dir, GHashTable *files)
 {
-    g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < before->len; i++)
-        g_hash_table_add(earlier, before->pdata[i]);
-    GPtrArray *files = ck_tree_list_top_files(tree);
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        if (*name == '.' || g_str_equal(name, "CMakeFiles") || g_str_equal(name, "_deps"))
+            continue;
+        if (!ck_is_dir(path) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            g_hash_table_add(files, g_strdup(ck_path_below(path, tree->dir)));
+        else if (!ck_dir_has(path, ".git") && !ck_dir_has(path, "CMakeCache.txt"))
+            add_files(tree, path, files);
+    }
+}
+
+static GHashTable *list_files(const CkTree *tree)
+{
+    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    add_files(tree, tree->dir, files);
+    return files;
+}
+
+static GPtrArray *list_new_files(const CkTree *tree, GHashTable *before)
+{
+    g_autoptr(GHashTable) now = list_files(tree);
+    GPtrArray *files = ck_strings_of_keys(now);
     for (guint i = files->len; i-- > 0;)
-        if (g_hash_table_contains(earlier, files->pdata[i]) ||
-            g_str_has_prefix(files->pdata[i], ".ninja_"))
+        if (g_hash_table_contains(before, files->pdata[i]))
             g_ptr_array_remove_index(files, i);
     return files;
 }
@@ -167,7 +187,7 @@ bool ck_ref_configure(CkTree *tree, const CkTree *user_tree, const CkRefOptions 
     g_autoptr(CkProc) cmake = prepare_cmake(tree, user_tree, options, error);
     if (!cmake)
         return false;
-    g_autoptr(GPtrArray) before = ck_tree_list_top_files(tree);
+    g_autoptr(GHashTable) before = list_files(tree);
     if (!run_logged(cmake, slot, error))
         return false;
     ck_tree_reload(tree);

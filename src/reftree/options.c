@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "graph/file_kinds.h"
 #include "tree/choices.h"
 #include "tree/defines.h"
 #include "tree/kept_values.h"
@@ -17,15 +18,6 @@ typedef struct {
     const CkPathMap *map;
 } Reader;
 
-static bool matches_any(const char *name, const char *patterns)
-{
-    g_auto(GStrv) list = g_strsplit(patterns, " ", -1);
-    for (size_t i = 0; list[i]; i++)
-        if (g_pattern_match_simple(list[i], name))
-            return true;
-    return false;
-}
-
 static bool is_in_build(const CkTree *tree, const char *path)
 {
     return ck_path_below(path, tree->dir) || ck_path_below(path, ck_tree_cmake_dir(tree));
@@ -33,14 +25,14 @@ static bool is_in_build(const CkTree *tree, const char *path)
 
 static bool names_output(const char *name)
 {
-    return matches_any(name, "*OUTPUT_DIRECTORY* *OUTPUT_PATH FETCHCONTENT_BASE_DIR");
+    return ck_file_name_matches(name, "*OUTPUT_DIRECTORY* *OUTPUT_PATH FETCHCONTENT_BASE_DIR");
 }
 
 static bool holds_package(const char *dir)
 {
     g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
     for (guint i = 0; names && i < names->len; i++)
-        if (matches_any(names->pdata[i], "*Config.cmake *-config.cmake"))
+        if (ck_file_name_matches(names->pdata[i], "*Config.cmake *-config.cmake"))
             return true;
     return false;
 }
@@ -51,14 +43,15 @@ static bool is_shared_input(const Reader *reader, const char *name, const char *
 {
     if (*path != '/' || !g_file_test(path, G_FILE_TEST_EXISTS) || names_output(name))
         return false;
-    const bool cmake_reads = matches_any(name, "CMAKE_TOOLCHAIN_FILE CMAKE_*_PATH CMAKE_PROJECT_* "
-                                               "FETCHCONTENT_SOURCE_DIR_* *_ROOT");
+    const bool cmake_reads =
+        ck_file_name_matches(name, "CMAKE_TOOLCHAIN_FILE CMAKE_*_PATH CMAKE_PROJECT_* "
+                                   "FETCHCONTENT_SOURCE_DIR_* *_ROOT");
     if (is_in_build(reader->tree, path))
         return cmake_reads;
     if (g_file_test(mapped, G_FILE_TEST_EXISTS))
         return false;
     return cmake_reads || ck_is_file(path) || holds_package(path) ||
-           matches_any(name, "*INCLUDE_DIR* *INCLUDE_PATH*");
+           ck_file_name_matches(name, "*INCLUDE_DIR* *INCLUDE_PATH*");
 }
 
 /* NULL when the item is to be left out. */
@@ -102,7 +95,7 @@ static bool was_found(const Reader *reader, const char *name, const char *value)
            (holds_package(value) && !is_in_build(reader->tree, value));
 }
 
-static GPtrArray *choose_defines(const Reader *reader)
+static GPtrArray *choose_defines(const Reader *reader, GPtrArray *assumed)
 {
     g_autoptr(GPtrArray) chosen = ck_kept_values_for_new_cache(reader->tree, reader->choices);
     g_autoptr(GPtrArray) entries = ck_tree_settable_entries(reader->tree);
@@ -116,6 +109,8 @@ static GPtrArray *choose_defines(const Reader *reader)
                                g_str_has_prefix(name, "CMAKE_") || was_found(reader, name, value);
         if (!is_wanted || g_str_has_suffix(value, "NOTFOUND"))
             continue;
+        if (ck_strings_contain(reader->choices->edited, name) || !ck_defines_lookup(chosen, name))
+            g_ptr_array_add(assumed, g_strdup(name));
         g_autofree char *mapped = map_list(reader, name, value, ";");
         ck_strings_addf(defines, "%.*s%s", (int)(value - entry), entry, mapped);
     }
@@ -157,7 +152,8 @@ bool ck_ref_options_read(const CkTree *tree, const CkPathMap *map, CkRefOptions 
         return false;
     ck_kept_values_note_edits(tree, choices);
     const Reader reader = {tree, choices, map};
-    options->defines = choose_defines(&reader);
+    options->assumed = ck_strings_new();
+    options->defines = choose_defines(&reader, options->assumed);
     options->preset = read_preset(&reader);
     options->initial_caches = ck_strings_new();
     for (guint i = 0; i < choices->initial_caches->len; i++) {
@@ -173,6 +169,7 @@ void ck_ref_options_clear(CkRefOptions *options)
 {
     g_clear_pointer(&options->defines, g_ptr_array_unref);
     g_clear_pointer(&options->initial_caches, g_ptr_array_unref);
+    g_clear_pointer(&options->assumed, g_ptr_array_unref);
     g_clear_pointer(&options->preset, ck_preset_free);
 }
 

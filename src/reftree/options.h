@@ -8,6 +8,7 @@
 typedef struct {
     GPtrArray *defines;        /* as in tree/defines.h */
     GPtrArray *initial_caches; /* the paths after -C */
+    GPtrArray *assumed;        /* the names among `defines` that may hold the project's defaults */
     CkPreset *preset;          /* for its environment; may be NULL */
 } CkRefOptions;
 

@@ -3,6 +3,7 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "project/git_commit.h"
 #include "reftree/checkout.h"
 #include "reftree/configure.h"
@@ -48,8 +49,7 @@ static bool check_out(const CkRefTree *ref, const CkGit *git, const char *source
     return true;
 }
 
-static bool configure(const CkRefTree *ref, const CkTree *user_tree, CkRefSlot *slot,
-                      GError **error)
+static bool configure(CkRefTree *ref, const CkTree *user_tree, CkRefSlot *slot, GError **error)
 {
     if (!ck_dir_has(ref->tree->root, "CMakeLists.txt"))
         return ck_fail(error, CK_ERROR_NOT_FOUND, "it has no CMakeLists.txt for %s",
@@ -59,11 +59,16 @@ static bool configure(const CkRefTree *ref, const CkTree *user_tree, CkRefSlot *
         return false;
     g_autofree char *hash = ck_ref_options_hash(user_tree, &options);
     if (g_strcmp0(hash, slot->options) != 0 || !ck_tree_is_configured(ref->tree)) {
-        ck_note("Configuring %s in %s", ref->label, slot->dir);
+        ck_note("%s %s in %s", ck_dry_run() ? "Would configure" : "Configuring", ref->label,
+                slot->dir);
+        if (ck_dry_run())
+            return true;
         if (!ck_ref_configure(ref->tree, user_tree, &options, slot, error))
             return false;
     }
     ref->tree->preset = g_steal_pointer(&options.preset);
+    ref->assumed = g_steal_pointer(&options.assumed);
+    ref->generated = slot->generated ? g_ptr_array_ref(slot->generated) : ck_strings_new();
     return ck_ref_slot_save(slot, error) && ck_tree_lock(ref->tree, error);
 }
 
@@ -79,10 +84,9 @@ static bool make(CkRefTree *ref, const CkTree *user_tree, const CkGit *git, cons
     g_autofree char *dir = g_build_filename(slot->dir, "build", NULL);
     ref->tree = ck_tree_new(root, dir);
     map_paths(ref, user_tree, git->top, source);
-    if (!ck_dry_run())
+    if (!ck_dry_run() || g_strcmp0(slot->commit, ref->commit) == 0)
         return check_out(ref, git, source, slot, error) && configure(ref, user_tree, slot, error);
-    if (g_strcmp0(slot->commit, ref->commit) != 0 || !slot->options)
-        ck_note("Would check out and configure %s in %s", ref->label, slot->dir);
+    ck_note("Would check out and configure %s in %s", ref->label, slot->dir);
     return true;
 }
 
@@ -116,6 +120,8 @@ void ck_ref_tree_free(CkRefTree *ref)
     g_clear_pointer(&ref->tree, ck_tree_free);
     g_clear_pointer(&ref->from_user, ck_path_map_free);
     g_clear_pointer(&ref->to_user, ck_path_map_free);
+    g_clear_pointer(&ref->generated, g_ptr_array_unref);
+    g_clear_pointer(&ref->assumed, g_ptr_array_unref);
     ck_fd_close(&ref->lock);
     g_free(ref->commit);
     g_free(ref->label);

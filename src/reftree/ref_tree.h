@@ -11,6 +11,9 @@ typedef struct {
     char *label;          /* for people: "main (1a2b3c4d)" */
     CkPathMap *from_user; /* the user's source and build paths to this tree's */
     CkPathMap *to_user;   /* and back, as the user's tree spells them */
+    /* These two are NULL when --dry-run has held back some of the work. Of strings. */
+    GPtrArray *generated; /* the files that CMake wrote, from the build folder */
+    GPtrArray *assumed; /* cache variables it was given that may hold the user's side's defaults */
     CkFd lock;
 } CkRefTree;
 

@@ -1,23 +1,21 @@
 /* Which tests the changes in a checkout can affect. In doubt it says "this one too", and why. */
 #pragma once
 
-#include "graph/changes.h"
+#include "reftree/effects.h"
 #include "testing/test.h"
-#include "tree/tree.h"
 
 typedef struct CkImpact CkImpact;
 
-/* Reads the tree as it is now, built or not. `tree` and `changes` must outlast the result, which is
- * never NULL. `regenerated` says that ninja has just brought build.ninja up to date. */
-CkImpact *ck_impact_new(const CkTree *tree, const CkChanges *changes, bool regenerated);
+/* Takes `effects`. Never NULL. */
+CkImpact *ck_impact_new(CkEffects *effects);
 void ck_impact_free(CkImpact *impact);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkImpact, ck_impact_free)
 
-/* Whether CMake's files are newer than the tree, so that regenerating it would sharpen the answer.
- */
-bool ck_impact_is_stale(const CkImpact *impact);
-/* Whether the tree has globs that only a run of ninja brings up to date. */
-bool ck_tree_has_globs(const char *build_dir);
+/* Says how many files changed, and why every test is affected, if it is. */
+void ck_impact_announce(const CkImpact *impact);
+
+/* Lets others use the tree at the ref. Call once every test has been asked about. */
+void ck_impact_release_ref(CkImpact *impact);
 
 /* Call with all the tree's tests, of CkTest, before asking about any: a changed file that none of
  * them is known to use could be used by any. */

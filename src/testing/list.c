@@ -33,6 +33,14 @@ static GPtrArray *list_called(const CkTest *test, const char *property)
     return NULL;
 }
 
+static void add_texts(GPtrArray *texts, const CkJson *json)
+{
+    if (json->text)
+        g_ptr_array_add(texts, g_strdup(json->text));
+    for (size_t i = 0; i < ck_json_length(json); i++)
+        add_texts(texts, ck_json_at(json, i));
+}
+
 /* ctest lists only the properties that differ from their defaults. */
 static void read_property(CkTest *test, const CkJson *property, const char *build_dir)
 {
@@ -47,6 +55,7 @@ static void read_property(CkTest *test, const CkJson *property, const char *buil
     const char *name = ck_json_string(property, "name");
     if (!name)
         return;
+    add_texts(test->properties, property);
     GPtrArray *list = list_called(test, name);
     if (list)
         add_strings(list, ck_json_get(property, "value"), 0);

@@ -51,17 +51,10 @@ bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, GError **
     plan->changes = ck_changes_find(tree->root, tree->dir, ref, error);
     if (!plan->changes)
         return false;
-    const bool may_regenerate = plan->builds && !ck_dry_run() && plan->changes->paths->len > 0;
-    if (!may_regenerate || !ck_tree_has_globs(tree->dir)) {
-        plan->query.impact = ck_impact_new(tree, plan->changes, false);
-        if (!may_regenerate || !ck_impact_is_stale(plan->query.impact))
-            return true;
-        g_clear_pointer(&plan->query.impact, ck_impact_free);
-    }
-    if (!regenerate(plan, error))
-        return false;
-    plan->query.impact = ck_impact_new(tree, plan->changes, true);
-    return true;
+    CkEffects *effects =
+        ck_effects_read(tree, plan->changes, plan->builds ? &plan->ninja : NULL, error);
+    plan->query.impact = effects ? ck_impact_new(effects) : NULL;
+    return effects && ck_signals_check(error);
 }
 
 const char *ck_test_plan_reason(const CkTestPlan *plan, const CkTest *test)
@@ -75,18 +68,6 @@ bool ck_test_plan_is_built(const CkTestPlan *plan, const CkTest *test)
     return ck_test_is_built(test, plan->tree, plan->selection->targets);
 }
 
-static void announce(CkTestPlan *plan)
-{
-    const CkChanges *changes = plan->changes;
-    const char *reason = ck_impact_reason_for_all(plan->query.impact);
-    if (!changes->unknown)
-        ck_note("%u file%s changed since %s", changes->paths->len, ck_plural(changes->paths->len),
-                changes->since);
-    if (reason)
-        ck_note("Every test counts as affected: %s", reason);
-    plan->announced = true;
-}
-
 static bool select_again(CkTestPlan *plan, GError **error)
 {
     g_clear_pointer(&plan->selection, ck_test_selection_free);
@@ -94,7 +75,8 @@ static bool select_again(CkTestPlan *plan, GError **error)
     if (!plan->selection)
         return false;
     if (plan->query.impact && !plan->announced)
-        announce(plan);
+        ck_impact_announce(plan->query.impact);
+    plan->announced = true;
     return true;
 }
 
@@ -242,5 +224,7 @@ bool ck_test_plan_prepare(CkTestPlan *plan, GError **error)
     if (!(plan->builds ? select_and_build(plan, error) : select_again(plan, error)))
         return false;
     add_programs(plan);
+    if (plan->query.impact)
+        ck_impact_release_ref(plan->query.impact);
     return true;
 }

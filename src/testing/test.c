@@ -19,6 +19,7 @@ CkTest *ck_test_new(const char *name, const char *dir)
         .required_files = ck_strings_new(),
         .fixtures_set_up = ck_strings_new(),
         .fixtures_required = ck_strings_new(),
+        .properties = ck_strings_new(),
         .judged_by_status = true,
     };
     return test;
@@ -36,6 +37,7 @@ void ck_test_free(CkTest *test)
     g_ptr_array_unref(test->required_files);
     g_ptr_array_unref(test->fixtures_set_up);
     g_ptr_array_unref(test->fixtures_required);
+    g_ptr_array_unref(test->properties);
     g_free(test);
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     GPtrArray *required_files;
     GPtrArray *fixtures_set_up;
     GPtrArray *fixtures_required;
+    GPtrArray *properties; /* all that ctest lists, names and values, for comparing */
 
     bool is_fixture;
     bool is_disabled;

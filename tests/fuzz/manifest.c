@@ -8,6 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_auto(CkStepInputs) inputs = {0};
         ck_manifest_read_step(manifest, node->step, &inputs);
         g_assert_cmpuint(inputs.inputs->len + inputs.order_only->len, <=, size);
+        g_free(ck_manifest_command(manifest, node->step));
     }
     return 0;
 }

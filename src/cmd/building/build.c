@@ -6,6 +6,7 @@
 #include "cli/json/building.h"
 #include "cmd/building/options.h"
 #include "graph/targets.h"
+#include "reftree/changed_targets.h"
 #include "testing/name_pattern.h"
 #include "tree/check.h"
 
@@ -50,7 +51,8 @@ static bool check_options(const CkArgs *args, GError **error)
          ck_args_has(args, "reconfigure")))
         return ck_fail(error, CK_ERROR_USAGE,
                        "-n holds back only ninja, not --clean or --reconfigure\nUse --dry-run.");
-    return ck_args_exclusive(args, error, "list", "clean", NULL) &&
+    return ck_args_exclusive(args, error, "list", "clean", "changed", NULL) &&
+           ck_args_exclusive(args, error, "clean-first", "changed", NULL) &&
            ck_args_exclusive(args, error, "list", "reconfigure", NULL);
 }
 
@@ -109,7 +111,11 @@ static bool run(CkContext *context, GError **error)
         return (configures && ck_dry_run()) || list_targets(context, tree, error);
     }
     g_auto(CkNinjaResult) result = {0};
-    const bool built = ck_builder_make(tree, &request, &result, error);
+    const bool built =
+        ck_args_has(args, "changed")
+            ? ck_context_root(context, error) &&
+                  ck_build_changed(tree, ck_args_value(args, "changed"), &request, &result, error)
+            : ck_builder_make(tree, &request, &result, error);
     if (ck_context_json(context) && (built || result.status) && !ck_dry_run())
         ck_json_print_build(&result);
     return built;
@@ -118,6 +124,7 @@ static bool run(CkContext *context, GError **error)
 static const CkOption options[] = {
     CK_NINJA_OPTIONS,
     {"list", "[PATTERN]", .help = "List the targets, or those that match, and build nothing"},
+    {"changed", "[REF]", .help = "Only what the changes since REF can affect"},
     {"target", "TARGET", .help = "The same as naming it, as for cmake --build",
      .completes = CK_COMPLETE_TARGETS},
     {"config", "TYPE", .help = "Change the tree to this build type first"},

@@ -2,45 +2,10 @@
 # shellcheck disable=SC2154,SC2016 # bats sets stderr; CMake's ${...}
 # bats file_tags=slow
 load ../../support/common
+load ../../support/changed
 load ../../support/clock
 load ../../support/hip
 load ../../support/projects
-
-# test_a includes a.h and deep.h through it, test_b links a library, test_c stands alone.
-small_project() {
-    new_project "${1:-project}" C <<'END'
-enable_testing()
-include_directories(include)
-add_library(shared SHARED shared.c)
-foreach(name a b c)
-  add_executable(test_${name} ${name}.c)
-  add_test(NAME test_${name} COMMAND test_${name})
-endforeach()
-target_link_libraries(test_b shared)
-END
-    mkdir include
-    touch include/{deep,shared,unused}.h README.md
-    echo '#include "deep.h"' >include/a.h
-    printf '#include <shared.h>\nint shared;\n' >shared.c
-    echo 'int main(void) { return 0; }' | tee a.c b.c >c.c
-    echo '#include "a.h"' >>a.c
-}
-
-commit() {
-    git init -q "${1:-.}"
-    git add -A :/ && git commit -qm 'A step'
-}
-
-# assert_selects NAMES [WORD...]
-assert_selects() {
-    run --separate-stderr ck test --list --json --changed "${@:2}"
-    assert_success
-    assert_jq '[.tests[].name | ltrimstr("test_")] | sort | join(" ")' "$1"
-}
-
-edit() {
-    echo '/* edited */' >>"$1"
-}
 
 @test "through headers and libraries, before the first build and after it" {
     small_project
@@ -80,7 +45,7 @@ edit() {
     assert_status 1
 }
 
-@test "the default is the merge base with the upstream branch; REF and untracked files count" {
+@test "with no remote the default is the merge base with the upstream branch; REF and untracked files count" {
     small_project
     echo '#if __has_include("new.h")
 #include "new.h"
@@ -169,12 +134,6 @@ edit() {
     assert_selects 'a b'
 }
 
-# assert_runs NAMES
-assert_runs() {
-    run -0 --separate-stderr ck test --json --changed
-    assert_jq '[.tests[].name | ltrimstr("test_")] | sort | join(" ")' "$1"
-}
-
 @test "a tree that is behind CMakeLists.txt is regenerated before a run, but never for a list" {
     small_project
     commit
@@ -231,7 +190,7 @@ END
     assert_selects 'a b c' --no-build
     assert_runs c
     rm more/*.c
-    assert_runs 'a b c'
+    assert_runs c
 }
 
 @test "a relative working directory starts at the build directory" {
@@ -259,11 +218,6 @@ END
     edit ../../common/common.h && edit a.c
     cd include
     assert_selects 'a c'
-}
-
-# pick COUNT: set PICK to a random number below COUNT. A subshell would lose the seed.
-pick() {
-    PICK=$((RANDOM % $1))
 }
 
 # add_includes FILE MOST: of headers h0 to h11, which lie in three folders, in every style.

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "graph/deps_log.h"
+#include "graph/flags.h"
 #include "graph/includes.h"
 #include "graph/reach.h"
 #include "tree/architectures.h"
@@ -113,6 +114,28 @@ static void test_manifest_paths_survive_any_spelling(void)
     }
 }
 
+static void test_commands_and_response_files(void)
+{
+    put("build.ninja", "rule C_COMPILER__x\n  command = cc $FLAGS ${MORE} -c $in\n"
+                       "build a.o: C_COMPILER__x a.c\n  FLAGS = @a.rsp\n  MORE = $$x\n"
+                       "build b.o: C_COMPILER__x b.c\n  FLAGS = --options-file huge.rsp\n");
+    put("a.rsp", "-DA=1 @a.rsp\n-I 'my dir'\n");
+    put("huge.rsp", "");
+    grow("huge.rsp", CK_RESPONSE_FILE_MAX_BYTES + 1);
+    g_autoptr(CkManifest) manifest = ck_manifest_load(scratch, NULL);
+    const CkStep *step = ck_manifest_node(manifest, "a.o")->step;
+    g_autofree char *command = ck_manifest_command(manifest, step);
+    g_assert_cmpstr(command, ==, "cc @a.rsp $x -c  ");
+    g_assert_cmpstr(ck_manifest_include_dirs(manifest)->pdata[0], ==, "my dir");
+    g_auto(CkStepInputs) known = {0};
+    ck_manifest_read_step(manifest, step, &known);
+    g_assert_cmpstr(((CkNode *)known.inputs->pdata[1])->path, ==, "a.rsp");
+    g_assert_cmpstr(known.definitions->pdata[0], ==, "A=1");
+    g_auto(CkStepInputs) unknown = {0};
+    ck_manifest_read_step(manifest, ck_manifest_node(manifest, "b.o")->step, &unknown);
+    g_assert_true(unknown.has_unknown_flags && !known.has_unknown_flags);
+}
+
 static void test_manifest_limits(void)
 {
     g_autoptr(GError) error = NULL;
@@ -199,6 +222,7 @@ int main(int argc, char **argv)
     scratch = g_dir_make_tmp("ck-readers-XXXXXX", NULL);
     g_test_add_func("/presets/values", test_preset_values);
     g_test_add_func("/presets/limits", test_preset_limits);
+    g_test_add_func("/manifest/commands", test_commands_and_response_files);
     g_test_add_func("/manifest/spellings", test_manifest_paths_survive_any_spelling);
     g_test_add_func("/manifest/limits", test_manifest_limits);
     g_test_add_func("/reach/limits", test_beyond_a_limit_is_a_doubt);

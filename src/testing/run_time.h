@@ -1,0 +1,22 @@
+/* Changed files that a test may open as it runs, such as a kernel for hipRTC or a script. No step
+ * of the build has them as inputs, so they are followed through whatever leads to them. */
+#pragma once
+
+#include "reftree/effects.h"
+#include "testing/test.h"
+
+typedef struct CkRunTime CkRunTime;
+
+/* Call once `effects->reach` has been asked about all `tests` (of CkTest). `generated` (of strings)
+ * are changed files of the build folder. `effects` must outlast the result. */
+CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const GPtrArray *tests);
+void ck_run_time_free(CkRunTime *run_time);
+
+/* Marks the steps whose definitions or commands lead to such a file, and the generated headers,
+ * among all that questions to the reach have led to so far. True when that may alter their answers.
+ */
+bool ck_run_time_mark(CkRunTime *run_time);
+
+/* How the test's command, environment or folder leads to one; NULL when it does not. `paths` are
+ * from ck_test_paths. */
+const char *ck_run_time_reason(CkRunTime *run_time, const CkTest *test, const GPtrArray *paths);
