@@ -236,6 +236,19 @@ END
     assert_equal "$(podman_as_user ps -aq)" ''
 }
 
+# bats test_tags=once
+@test "an engine that hangs when it is asked for leftovers does not hold up the run" {
+    prepare 2
+    mkdir bin
+    # shellcheck disable=SC2016 # for the stand-in
+    printf '#!/bin/sh\n[ "$1" != ps ] || ! mkdir "%s/asked" 2>&- || exec sleep 9031\nexec %s "$@"\n' \
+        "$SCRATCH" "$(command -v docker)" >bin/docker
+    chmod +x bin/docker
+    PATH=$SCRATCH/bin:$PATH run "${RUN[@]}" -j 2
+    assert_success
+    [ -d asked ]
+}
+
 @test "a missing image is named, and nothing is written" {
     prepare 2
     run "${RUN[@]}" --image localhost/absent:test
