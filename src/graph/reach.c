@@ -165,7 +165,8 @@ static const GPtrArray *search(const CkReach *reach, const char *name)
     return found;
 }
 
-static void add_header(const CkReach *reach, const char *own_dir, const char *name,
+/* True when it lies in `own_dir`, where no other of its name can have taken its place. */
+static bool add_header(const CkReach *reach, const char *own_dir, const char *name,
                        GPtrArray *headers)
 {
     File *beside = own_dir ? header_in(reach, own_dir, name) : NULL;
@@ -173,6 +174,7 @@ static void add_header(const CkReach *reach, const char *own_dir, const char *na
         g_ptr_array_add(headers, beside);
     else
         g_ptr_array_extend(headers, (GPtrArray *)search(reach, name), NULL, NULL);
+    return beside != NULL;
 }
 
 static void scan(const CkReach *reach, File *file)
@@ -191,8 +193,9 @@ static void scan(const CkReach *reach, File *file)
     g_autofree char *dir = g_path_get_dirname(path);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1, file->includes);
-        file->scan_doubt = either(deletion_of(reach, name + 1), file->scan_doubt);
+        if (!add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1,
+                        file->includes))
+            file->scan_doubt = either(deletion_of(reach, name + 1), file->scan_doubt);
     }
 }
 

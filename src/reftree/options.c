@@ -1,12 +1,11 @@
 #include "reftree/options.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "graph/file_kinds.h"
 #include "tree/choices.h"
 #include "tree/defines.h"
 #include "tree/kept_values.h"
+#include "tree/relocate.h"
 
 enum {
     HASH_DIGITS = 32
@@ -18,71 +17,6 @@ typedef struct {
     const CkPathMap *map;
 } Reader;
 
-static bool is_in_build(const CkTree *tree, const char *path)
-{
-    return ck_path_below(path, tree->dir) || ck_path_below(path, ck_tree_cmake_dir(tree));
-}
-
-static bool names_output(const char *name)
-{
-    return ck_file_name_matches(name, "*OUTPUT_DIRECTORY* *OUTPUT_PATH FETCHCONTENT_BASE_DIR");
-}
-
-static bool holds_package(const char *dir)
-{
-    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
-    for (guint i = 0; names && i < names->len; i++)
-        if (ck_file_name_matches(names->pdata[i], "*Config.cmake *-config.cmake"))
-            return true;
-    return false;
-}
-
-/* A toolchain or a library that lies in the checkout, but is in no commit, serves both sides. */
-static bool is_shared_input(const Reader *reader, const char *name, const char *path,
-                            const char *mapped)
-{
-    if (*path != '/' || !g_file_test(path, G_FILE_TEST_EXISTS) || names_output(name))
-        return false;
-    const bool cmake_reads =
-        ck_file_name_matches(name, "CMAKE_TOOLCHAIN_FILE CMAKE_*_PATH CMAKE_PROJECT_* "
-                                   "FETCHCONTENT_SOURCE_DIR_* *_ROOT");
-    if (is_in_build(reader->tree, path))
-        return cmake_reads;
-    if (g_file_test(mapped, G_FILE_TEST_EXISTS))
-        return false;
-    return cmake_reads || ck_is_file(path) || holds_package(path) ||
-           ck_file_name_matches(name, "*INCLUDE_DIR* *INCLUDE_PATH*");
-}
-
-/* NULL when the item is to be left out. */
-static char *map_item(const Reader *reader, const char *name, const char *written)
-{
-    const bool goes_up = *written == '/' && strstr(written, "/../");
-    g_autofree char *item = goes_up ? ck_path_resolve(written, NULL) : g_strdup(written);
-    g_autofree char *mapped = ck_path_map_apply(reader->map, item);
-    if (!g_str_equal(mapped, item) && strstr(item, "/" CK_TREE_STATE_DIR "/launch"))
-        return NULL;
-    if (g_str_equal(mapped, item) && *item == '/' && names_output(name)) {
-        g_autofree char *inside = g_build_filename(reader->tree->dir, "elsewhere", item, NULL);
-        return ck_path_map_apply(reader->map, inside);
-    }
-    const bool stays = g_str_equal(mapped, item) || is_shared_input(reader, name, item, mapped);
-    return stays ? g_strdup(written) : g_steal_pointer(&mapped);
-}
-
-static char *map_list(const Reader *reader, const char *name, const char *value,
-                      const char *separator)
-{
-    g_auto(GStrv) items = g_strsplit(value, separator, -1);
-    g_autoptr(GPtrArray) mapped = ck_strings_new();
-    for (size_t i = 0; items[i]; i++) {
-        char *item = map_item(reader, name, items[i]);
-        if (item)
-            g_ptr_array_add(mapped, item);
-    }
-    return ck_strings_join(mapped, separator);
-}
-
 /* A program, library or package outside the project, which the environment may have led CMake to.
  */
 static bool was_found(const Reader *reader, const char *name, const char *value)
@@ -91,8 +25,7 @@ static bool was_found(const Reader *reader, const char *name, const char *value)
     if (*value != '/' || !g_str_has_suffix(type, "PATH") || !g_file_test(value, G_FILE_TEST_EXISTS))
         return false;
     g_autofree char *mapped = ck_path_map_apply(reader->map, value);
-    return g_str_equal(mapped, value) ||
-           (holds_package(value) && !is_in_build(reader->tree, value));
+    return g_str_equal(mapped, value) || ck_is_package_dir(reader->tree, value);
 }
 
 static GPtrArray *choose_defines(const Reader *reader, GPtrArray *assumed)
@@ -111,14 +44,15 @@ static GPtrArray *choose_defines(const Reader *reader, GPtrArray *assumed)
             continue;
         if (ck_strings_contain(reader->choices->edited, name) || !ck_defines_lookup(chosen, name))
             g_ptr_array_add(assumed, g_strdup(name));
-        g_autofree char *mapped = map_list(reader, name, value, ";");
+        g_autofree char *mapped = ck_relocate_list(reader->tree, reader->map, name, value, ";");
         ck_strings_addf(defines, "%.*s%s", (int)(value - entry), entry, mapped);
     }
     /* A project may take one of the user's out of the cache, or hide it there. */
     for (guint i = 0; i < reader->choices->defines->len; i++) {
         const char *define = reader->choices->defines->pdata[i];
         g_autofree char *name = ck_define_name(define);
-        g_autofree char *mapped = map_list(reader, name, ck_define_value(define), ";");
+        g_autofree char *mapped =
+            ck_relocate_list(reader->tree, reader->map, name, ck_define_value(define), ";");
         if (!ck_defines_lookup(defines, name))
             ck_defines_set(defines, name, mapped);
     }
@@ -138,8 +72,9 @@ static CkPreset *read_preset(const Reader *reader)
     for (guint i = 0; i < names->len; i++) {
         const char *value = g_hash_table_lookup(preset->environment, names->pdata[i]);
         if (value)
-            g_hash_table_replace(preset->environment, g_strdup(names->pdata[i]),
-                                 map_list(reader, names->pdata[i], value, ":"));
+            g_hash_table_replace(
+                preset->environment, g_strdup(names->pdata[i]),
+                ck_relocate_list(reader->tree, reader->map, names->pdata[i], value, ":"));
     }
     return preset;
 }

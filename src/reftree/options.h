@@ -2,7 +2,7 @@
  * and what CMake found on the machine. The defaults of the project's options stay its own. */
 #pragma once
 
-#include "reftree/path_map.h"
+#include "base/path_map.h"
 #include "tree/tree.h"
 
 typedef struct {

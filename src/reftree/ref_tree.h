@@ -2,8 +2,8 @@
  * ck's own that lasts between calls. Nothing of the user's is written. */
 #pragma once
 
+#include "base/path_map.h"
 #include "builder/ninja.h"
-#include "reftree/path_map.h"
 
 typedef struct {
     CkTree *tree;         /* locked; configured, except under --dry-run */

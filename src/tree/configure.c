@@ -11,6 +11,7 @@
 #include "tree/commands.h"
 #include "tree/configure_plan.h"
 #include "tree/defines.h"
+#include "tree/inherit.h"
 #include "tree/initial_cache.h"
 #include "tree/kept_values.h"
 #include "tree/launcher.h"
@@ -228,5 +229,11 @@ bool ck_tree_configure(CkTree *tree, const CkConfigureRequest *request, GError *
      * going to be refused should leave no lock behind in a folder that never had one. */
     if (ck_dir_has(tree->dir, CK_TREE_STATE_DIR) && !ck_tree_lock(tree, error))
         return false;
-    return configure(tree, request, (CkVendorCorrection){0}, error);
+    g_auto(CkInherited) inherited = {0};
+    ck_inherit_options(tree, request, &inherited);
+    if (!configure(tree, &inherited.request, (CkVendorCorrection){0}, error))
+        return false;
+    if (!request->like_tree)
+        ck_inherit_leave_copy(tree);
+    return true;
 }

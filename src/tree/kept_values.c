@@ -7,18 +7,16 @@
 #include "tree/defines.h"
 #include "tree/origin.h"
 
-#define CACHE_COPY CK_TREE_STATE_DIR "/last-cache.txt"
-
 bool ck_kept_values_save_copy(const CkTree *tree, GError **error)
 {
     g_autofree char *cache = g_build_filename(tree->dir, "CMakeCache.txt", NULL);
-    g_autofree char *copy = g_build_filename(tree->dir, CACHE_COPY, NULL);
+    g_autofree char *copy = g_build_filename(tree->dir, CK_TREE_CACHE_COPY, NULL);
     return ck_file_copy(cache, copy, error);
 }
 
 bool ck_kept_values_remove_copy(const CkTree *tree, GError **error)
 {
-    g_autofree char *copy = g_build_filename(tree->dir, CACHE_COPY, NULL);
+    g_autofree char *copy = g_build_filename(tree->dir, CK_TREE_CACHE_COPY, NULL);
     return ck_remove_tree(copy, error);
 }
 
@@ -33,7 +31,7 @@ static void forget_options(CkChoices *choices)
 
 void ck_kept_values_note_edits(const CkTree *tree, CkChoices *choices)
 {
-    g_autofree char *path = g_build_filename(tree->dir, CACHE_COPY, NULL);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_CACHE_COPY, NULL);
     g_autoptr(GHashTable) copy = ck_tree_read_cache_file(path);
     const bool has_copy = g_hash_table_size(copy) > 0;
     if (g_hash_table_size(tree->cache) == 0) {

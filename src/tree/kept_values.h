@@ -5,6 +5,8 @@
 
 #include "tree/choices.h"
 
+#define CK_TREE_CACHE_COPY CK_TREE_STATE_DIR "/last-cache.txt"
+
 /* Call after each CMake run that left a cache. */
 bool ck_kept_values_save_copy(const CkTree *tree, GError **error);
 /* Call before removing the cache on purpose. */

@@ -134,8 +134,8 @@ static const char migrate_variables[] =
 
 char *ck_launcher_find_cache(GError **error)
 {
-    char *path = g_find_program_in_path("sccache");
-    if (!path && !(path = g_find_program_in_path("ccache")))
+    char *path = g_find_program_in_path("ccache");
+    if (!path && !(path = g_find_program_in_path("sccache")))
         ck_error_set(error, CK_ERROR_NOT_FOUND,
                      "--cache needs sccache or ccache, and neither is on PATH\n"
                      "Install one, for example with: apt install ccache");

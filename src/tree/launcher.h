@@ -23,7 +23,8 @@ typedef struct {
     bool fresh;                /* disregard the tree's CMakeCache.txt: it is being removed */
 } CkLauncherSetup;
 
-/* The path of sccache, else of ccache; NULL with an error when neither is installed. */
+/* The path of ccache, which knows every GPU compiler and can hit across work trees; else of
+ * sccache. NULL with an error when neither is installed. */
 char *ck_launcher_find_cache(GError **error);
 
 /* Call last, when `cmake` has all its other arguments and the tree has been cleaned. A tree that

@@ -7,7 +7,6 @@
 #include "format/json.h"
 #include "project/settings.h"
 
-#define ORIGIN_FILE CK_TREE_STATE_DIR "/origin.json"
 enum {
     ORIGIN_FORMAT = 1
 };
@@ -15,7 +14,7 @@ enum {
 bool ck_tree_record_origin(const CkTree *tree, GError **error)
 {
     g_autofree char *dir = g_build_filename(tree->dir, CK_TREE_STATE_DIR, NULL);
-    g_autofree char *path = g_build_filename(tree->dir, ORIGIN_FILE, NULL);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_ORIGIN, NULL);
     g_autoptr(CkJson) origin = ck_json_new_stored(ORIGIN_FORMAT);
     ck_json_add_string(origin, "container", ck_getenv(CK_INSIDE_VARIABLE));
     return ck_dir_make(dir, error) && ck_json_save(origin, path, error);
@@ -23,7 +22,7 @@ bool ck_tree_record_origin(const CkTree *tree, GError **error)
 
 char *ck_tree_origin_container(const CkTree *tree)
 {
-    g_autofree char *path = g_build_filename(tree->dir, ORIGIN_FILE, NULL);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_ORIGIN, NULL);
     g_autoptr(CkJson) origin = ck_json_load_stored(path, ORIGIN_FORMAT, NULL);
     return g_strdup(ck_json_string(origin, "container"));
 }
@@ -31,7 +30,7 @@ char *ck_tree_origin_container(const CkTree *tree)
 bool ck_tree_is_from_other_side(const CkTree *tree)
 {
     g_autofree char *container = ck_tree_origin_container(tree);
-    return ck_dir_has(tree->dir, ORIGIN_FILE) && !container != !ck_getenv(CK_INSIDE_VARIABLE);
+    return ck_dir_has(tree->dir, CK_TREE_ORIGIN) && !container != !ck_getenv(CK_INSIDE_VARIABLE);
 }
 
 bool ck_tree_is_at_workspace(const CkTree *tree)

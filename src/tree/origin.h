@@ -3,6 +3,8 @@
 
 #include "tree/tree.h"
 
+#define CK_TREE_ORIGIN CK_TREE_STATE_DIR "/origin.json"
+
 /* Records that the tree is being configured here. */
 bool ck_tree_record_origin(const CkTree *tree, GError **error);
 

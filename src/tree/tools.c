@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "project/git.h"
 #include "tree/choices.h"
 
 static const char *cached_program(const CkTree *tree, const char *entry, const char *usual)
@@ -55,9 +56,21 @@ void ck_tree_add_test_environment(const CkTree *tree, CkProc *proc)
     add_environment(tree, tree->test_preset, proc);
 }
 
+/* ccache then hashes paths from the build folder, which are the same in every work tree. */
+static void share_cache(const CkTree *tree, CkProc *ninja)
+{
+    const char *home = ck_tree_value(tree, "CMAKE_HOME_DIRECTORY");
+    g_autoptr(CkChoices) choices = ck_choices_load(tree->dir, NULL);
+    if (!home || !choices || !choices->cache || ck_getenv("CCACHE_BASEDIR"))
+        return;
+    g_autoptr(CkGit) git = ck_git_open(home);
+    ck_proc_setenv(ninja, "CCACHE_BASEDIR", git->top && git->top[1] ? git->top : home);
+}
+
 CkProc *ck_tree_ninja(const CkTree *tree)
 {
     CkProc *ninja = ck_proc_new(ck_tree_ninja_program(tree), "-C", tree->dir, NULL);
+    share_cache(tree, ninja);
     add_environment(tree, tree->build_preset, ninja);
     return ninja;
 }

@@ -124,7 +124,7 @@ static const CkOption options[] = {
     CK_PRESET_OPTION,
     {"list-presets", .help = "List the presets, and do nothing else"},
     CK_BUILD_DIR_OPTION,
-    {"cache", .help = "Compile through sccache or ccache"},
+    {"cache", .help = "Compile through ccache, else sccache"},
     {"reconfigure", .help = "Remove what CMake and ninja made first, but keep your options"},
     {"fresh", .help = "Start with a new cache, and forget your options"},
     {"clean", .help = "Remove the whole build tree first, and forget your options"},

@@ -147,7 +147,7 @@ sccache_is_measured() {
     assert_matches 'Cache hits +1' "$(sccache --show-stats)"
 }
 
-@test "--cache turns on sccache, whose server's compilers are measured" {
+@test "without ccache --cache turns on sccache, whose server's compilers are measured" {
     need sccache unshare ip script
     need_root
     real_project
@@ -160,7 +160,9 @@ case "\$*" in *"-c "*real.cpp*) "$CK_TEST_TOOLS/hungry-compiler" -o /dev/null -c
 exec $(command -v g++) "\$@"
 END
     chmod +x bin/g++
-    CXX=$SCRATCH/bin/g++ ck configure --cache
+    mkdir no-ccache && ln -s /usr/bin/* no-ccache && ln -sf "$(command -v sccache)" "$CK" no-ccache
+    rm -f no-ccache/ccache
+    PATH=$SCRATCH/no-ccache CXX=$SCRATCH/bin/g++ ck configure --cache
     assert_matches '^/[^;]*/sccache$' "$(launcher_of CXX)"
     export -f sccache_is_measured a_hit_keeps_the_peak remember remembered_mib start_on_terminal \
         finish_on_terminal screen_shows need wait_until assert_{equal,matches,success,status} \

@@ -193,6 +193,14 @@ END
     assert_runs c
 }
 
+@test "a deleted header does not count where its namesake lies beside the includer" {
+    small_project
+    mkdir other && touch other/deep.h
+    commit
+    rm other/deep.h
+    assert_selects ''
+}
+
 @test "a relative working directory starts at the build directory" {
     small_project
     cat >>CMakeLists.txt <<'END'

@@ -415,9 +415,10 @@ set_preset() {
 
 @test "--cache chains a compiler cache, and a reconfigure keeps it" {
     program "$CK_SYSROOT/bin/sccache" <<<'exec "$@"'
+    cp "$CK_SYSROOT"/bin/{s,}ccache
     ck configure --cache
     ck configure --reconfigure
-    assert_cached CMAKE_HIP_COMPILER_LAUNCHER "$CK_SYSROOT/bin/sccache"
+    assert_cached CMAKE_HIP_COMPILER_LAUNCHER "$CK_SYSROOT/bin/ccache"
 }
 
 @test "--json leaves stdout to the result, and git does not see the tree" {

@@ -1,4 +1,4 @@
-#include "reftree/path_map.h"
+#include "base/path_map.h"
 
 #include "base/text.h"
 

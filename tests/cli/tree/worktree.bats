@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets stderr
+load ../../support/common
+load ../../support/projects
+
+commit_and_add_worktrees() {
+    git init -q . && git add -A && git commit -qm 'A step'
+    local name
+    for name; do git worktree add -q "../$name"; done
+}
+
+@test "a worktree's first configure takes the main checkout's options, with its own paths" {
+    new_project main <<<'option(FAST "" OFF)'
+    touch data.csv
+    commit_and_add_worktrees second third fourth
+    touch local.cmake
+    ck configure --gpu gfx908 --build-type Debug -DFAST=ON "-DDATA=$PWD/data.csv" \
+        "-DOUT=$PWD/build/out" --toolchain local.cmake
+
+    cd ../second
+    run -0 ck build
+    assert_contains "Taking the options of $SCRATCH/main/build"
+    for pair in GPU_TARGETS=gfx908 CMAKE_BUILD_TYPE=Debug FAST=ON "DATA=$PWD/data.csv" \
+        "OUT=$PWD/build/out" "CMAKE_TOOLCHAIN_FILE=$SCRATCH/main/local.cmake"; do
+        assert_cached "${pair%%=*}" "${pair#*=}"
+    done
+    run -0 ck configure --reconfigure
+    assert_lacks Taking
+    assert_cached FAST ON
+    ck configure --fresh
+    assert_cached FAST OFF
+
+    cd ../third
+    ck configure --gpu gfx90a
+    assert_cached FAST OFF
+    cd ../fourth
+    CK_GPU_TARGET=gfx90a ck configure
+    assert_cached FAST ON
+    assert_cached GPU_TARGETS gfx90a
+}
+
+@test "a preset and a plain tree's values are taken too, but a guessed GPU is not" {
+    new_project main <<<'option(FAST "" OFF)'
+    write_presets
+    commit_and_add_worktrees second third fourth
+    ck configure -DFAST=ON
+    run -0 ck configure -S ../second
+    assert_contains 'no AMD GPU was found'
+    assert_cached FAST ON ../second/build
+
+    ck clean --all --force
+    cmake -B build -GNinja -DFAST=ON -DGPU_TARGETS=gfx908 >/dev/null
+    ck configure -S ../third
+    assert_cached FAST ON ../third/build
+    assert_cached GPU_TARGETS gfx908 ../third/build
+
+    ck configure --preset own
+    ck configure -S ../fourth
+    assert_cached BUILD_DEV TRUE ../fourth/build
+    assert_cached GPU_TARGETS gfx942 ../fourth/build
+}
+
+@test "with --cache a worktree reuses the main checkout's objects, and sees its own headers" {
+    need ccache
+    new_project main C <<<$'add_executable(main main.c)\ntarget_include_directories(main PRIVATE include)'
+    mkdir include && echo '#define STATUS 0' >include/status.h
+    printf '#include "status.h"\nint main(void) { return STATUS; }\n' >main.c
+    commit_and_add_worktrees second
+    ck configure --gpu gfx90a --cache
+    ck build
+    cd ../second
+    ck configure
+    ccache --zero-stats
+    ck build
+    assert_equal "$(ccache --print-stats | awk '/_cache_hit/ { n += $2 } END { print n }')" 1
+    echo '#define STATUS 3' >include/status.h
+    ck build --changed
+    run -3 build/main
+}
