@@ -4,6 +4,31 @@
 
 #include <math.h>
 
+static void set_sizes(uint32_t sizes[3], const double given[3])
+{
+    for (int i = 0; i < 3; i++)
+        if (!(given[i] >= 1 && given[i] <= UINT32_MAX))
+            return;
+    for (int i = 0; i < 3; i++)
+        sizes[i] = (uint32_t)given[i];
+}
+
+CkShape ck_shape_of_workgroups(const double grid[3], const double workgroup[3])
+{
+    CkShape shape = {0};
+    set_sizes(shape.workgroups, grid);
+    set_sizes(shape.threads, workgroup);
+    return shape;
+}
+
+CkShape ck_shape_of_threads(const double grid[3], const double workgroup[3])
+{
+    double workgroups[3];
+    for (int i = 0; i < 3; i++)
+        workgroups[i] = ceil(grid[i] / workgroup[i]);
+    return ck_shape_of_workgroups(workgroups, workgroup);
+}
+
 CkDispatches *ck_dispatches_new(void)
 {
     CkDispatches *dispatches = g_new0(CkDispatches, 1);

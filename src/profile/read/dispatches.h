@@ -10,11 +10,24 @@
 /* A counter that is read from a collection level's own file is called "LEVEL/COUNTER". */
 #define CK_LEVEL_SEPARATOR '/'
 
+/* A launch's sizes along x, y and z. Where a profiler gives only their product, that stands in x,
+ * with 1 in the others. What is unknown is all 0. */
+typedef struct {
+    uint32_t workgroups[3];
+    uint32_t threads[3]; /* of one workgroup */
+} CkShape;
+
+/* For grids that count threads, as AMD's do. Sizes that are not positive are unknown. */
+CkShape ck_shape_of_threads(const double grid[3], const double workgroup[3]);
+/* For grids that count workgroups, as NVIDIA's do. */
+CkShape ck_shape_of_workgroups(const double grid[3], const double workgroup[3]);
+
 typedef struct {
     int64_t id;
     guint kernel;    /* index into `kernels` */
-    double grid;     /* size of the launch; 0 when unknown */
+    double grid;     /* size of the launch, in what its profiler counts; 0 when unknown */
     double duration; /* ns; NAN when unknown */
+    CkShape shape;
 } CkDispatch;
 
 typedef struct {

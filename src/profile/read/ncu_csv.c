@@ -37,7 +37,7 @@ typedef struct {
     CkDispatches *dispatches;
     GHashTable *wanted;
     GHashTable *system;
-    int id, name, grid, capability, device;
+    int id, name, grid, block, capability, device;
     int metric_name, metric_unit, metric_value; /* -1 on the raw page */
     GArray *bindings;                           /* of the raw page */
     guint first_metrics, last_metrics;          /* rows of the details page for these dispatches */
@@ -70,6 +70,7 @@ static bool take_header(CkCsv *csv, void *data, GError **error)
     reader->id = ck_csv_keep_titled(csv, "ID");
     reader->name = ck_csv_keep_titled(csv, "Kernel Name");
     reader->grid = ck_csv_keep_titled(csv, "Grid Size");
+    reader->block = ck_csv_keep_titled(csv, "Block Size");
     reader->capability = ck_csv_keep_titled(csv, "CC");
     reader->device = ck_csv_keep_titled(csv, DEVICE_NAME);
     reader->metric_name = ck_csv_keep_titled(csv, "Metric Name");
@@ -91,12 +92,13 @@ static bool take_header(CkCsv *csv, void *data, GError **error)
 }
 
 /* "(128, 128, 1)" */
-static double grid_size(const char *text)
+static void parse_sizes(const char *text, double sizes[3])
 {
-    double size = 1;
-    for (char *end = NULL; *(text += strcspn(text, "0123456789")); text = end)
-        size *= (double)g_ascii_strtoull(text, &end, 10);
-    return isfinite(size) ? size : 0;
+    sizes[0] = 0;
+    sizes[1] = sizes[2] = 1;
+    char *end = NULL;
+    for (int i = 0; i < 3 && *(text += strcspn(text, G_CSET_DIGITS)); i++, text = end)
+        sizes[i] = (double)g_ascii_strtoull(text, &end, 10);
 }
 
 static void note_system(const Reader *reader, const char *key, const char *value)
@@ -127,10 +129,15 @@ static bool find_dispatch(Reader *reader, const CkCsv *csv, GError **error)
     if (count && reader->metric_name >= 0 &&
         ck_dispatch_at(reader->dispatches, count - 1)->id == (int64_t)id)
         return true;
+    double grid[3];
+    double block[3];
+    parse_sizes(ck_csv_field(csv, reader->grid), grid);
+    parse_sizes(ck_csv_field(csv, reader->block), block);
     const CkDispatch dispatch = {
         .id = (int64_t)id,
         .kernel = ck_dispatches_kernel(reader->dispatches, ck_csv_field(csv, reader->name)),
-        .grid = grid_size(ck_csv_field(csv, reader->grid)),
+        .grid = grid[0] * grid[1] * grid[2],
+        .shape = ck_shape_of_workgroups(grid, block),
     };
     reader->last_metrics = 0;
     note_system(reader, "gpu_model", ck_csv_field(csv, reader->device));

@@ -8,6 +8,7 @@ CkDispatchColumns ck_dispatch_columns_keep(CkCsv *csv)
         .id = ck_csv_keep_titled(csv, "Dispatch_ID"),
         .name = ck_csv_keep_titled(csv, "Kernel_Name"),
         .grid = ck_csv_keep_titled(csv, "Grid_Size"),
+        .workgroup = ck_csv_keep_titled(csv, "Workgroup_Size"),
         .start = ck_csv_keep_titled(csv, "Start_Timestamp"),
         .end = ck_csv_keep_titled(csv, "End_Timestamp"),
     };
@@ -46,11 +47,14 @@ bool ck_dispatch_columns_read(const CkDispatchColumns *columns, const CkCsv *csv
 {
     double id = 0;
     double grid = 0;
+    double workgroup = 0;
     if (!ck_csv_number(csv, columns->id, &id, error) ||
-        !ck_csv_number(csv, columns->grid, &grid, error))
+        !ck_csv_number(csv, columns->grid, &grid, error) ||
+        !ck_csv_number(csv, columns->workgroup, &workgroup, error))
         return false;
     dispatch->id = fabs(id) < 1e18 ? (int64_t)id : dispatches->rows->len;
     dispatch->grid = isfinite(grid) ? grid : 0;
+    dispatch->shape = ck_shape_of_threads((double[]){grid, 1, 1}, (double[]){workgroup, 1, 1});
     dispatch->kernel = ck_dispatches_kernel(dispatches, ck_csv_field(csv, columns->name));
     return ck_dispatch_columns_duration(columns, csv, &dispatch->duration, error);
 }

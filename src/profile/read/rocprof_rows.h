@@ -5,7 +5,7 @@
 
 /* Where a file has the fields that describe a dispatch; -1 where it lacks one. */
 typedef struct {
-    int id, name, grid, start, end;
+    int id, name, grid, workgroup, start, end;
 } CkDispatchColumns;
 
 CkDispatchColumns ck_dispatch_columns_keep(CkCsv *csv);
