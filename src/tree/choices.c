@@ -15,6 +15,7 @@ CkChoices *ck_choices_new(void)
     CkChoices *choices = g_new0(CkChoices, 1);
     choices->defines = ck_strings_new();
     choices->initial_caches = ck_strings_new();
+    choices->environment = ck_strings_new();
     choices->edited = ck_strings_new();
     choices->preset_values = ck_strings_new();
     choices->pending = ck_strings_new();
@@ -30,6 +31,7 @@ void ck_choices_free(CkChoices *choices)
     g_free(choices->unverified_build_type);
     g_ptr_array_unref(choices->defines);
     g_ptr_array_unref(choices->initial_caches);
+    g_ptr_array_unref(choices->environment);
     g_ptr_array_unref(choices->edited);
     g_ptr_array_unref(choices->preset_values);
     g_ptr_array_unref(choices->pending);
@@ -58,6 +60,7 @@ CkChoices *ck_choices_load(const char *build_dir, GError **error)
     choices->allows_other_gpus = ck_json_bool(json, "allows_other_gpus");
     g_ptr_array_extend_and_steal(choices->defines, ck_json_strings(json, "defines"));
     g_ptr_array_extend_and_steal(choices->initial_caches, ck_json_strings(json, "initial_caches"));
+    g_ptr_array_extend_and_steal(choices->environment, ck_json_strings(json, "environment"));
     g_ptr_array_extend_and_steal(choices->edited, ck_json_strings(json, "edited"));
     g_ptr_array_extend_and_steal(choices->preset_values, ck_json_strings(json, "preset_values"));
     g_ptr_array_extend_and_steal(choices->pending, ck_json_strings(json, "pending"));
@@ -73,6 +76,7 @@ bool ck_choices_save(const CkChoices *choices, const char *build_dir, GError **e
     ck_json_add_bool(json, "preset_asked", choices->preset_asked);
     ck_json_add_strings(json, "defines", choices->defines);
     ck_json_add_strings(json, "initial_caches", choices->initial_caches);
+    ck_json_add_strings(json, "environment", choices->environment);
     ck_json_add_strings(json, "edited", choices->edited);
     ck_json_add_strings(json, "preset_values", choices->preset_values);
     ck_json_add_strings(json, "pending", choices->pending);

@@ -11,6 +11,7 @@ typedef struct {
     bool preset_asked;         /* by a flag or a variable, not by a settings file */
     GPtrArray *defines;        /* as in tree/defines.h, one for each name */
     GPtrArray *initial_caches; /* the paths after -C */
+    GPtrArray *environment;    /* defines: variables such as CXXFLAGS, which filled the cache */
     GPtrArray *edited;         /* the names of cache entries that were set without ck */
     GPtrArray *preset_values;  /* defines: what the preset said when it was applied */
     GPtrArray *pending; /* defines: those for a new cache, until CMake has succeeded with them */

@@ -417,6 +417,8 @@ static void finish_command(const Planner *planner)
     plan->optional = ck_strings_new();
     unset_copies_of_guess(planner);
     add_kept_values(planner);
+    if (!plan->keeps_cache && !is_second_tree(planner))
+        ck_kept_values_add_environment(planner->tree, plan->choices, plan->cmake);
     g_autoptr(GPtrArray) own = ck_strings_new();
     if (plan->values.rocm_compiler)
         ck_defines_set(own, "CMAKE_CXX_COMPILER", plan->values.rocm_compiler);

@@ -24,6 +24,7 @@ static void forget_options(CkChoices *choices)
 {
     g_ptr_array_set_size(choices->defines, 0);
     g_ptr_array_set_size(choices->initial_caches, 0);
+    g_ptr_array_set_size(choices->environment, 0);
     g_ptr_array_set_size(choices->edited, 0);
     g_ptr_array_set_size(choices->pending, 0);
     choices->gpu_guessed = false;
@@ -59,6 +60,41 @@ void ck_kept_values_note_edits(const CkTree *tree, CkChoices *choices)
     for (guint i = 0; i < earlier_names->len; i++)
         if (!ck_tree_value(tree, earlier_names->pdata[i]))
             ck_defines_remove(choices->defines, earlier_names->pdata[i]);
+}
+
+static bool fills_new_cache(const char *variable)
+{
+    return g_regex_match_simple(
+        "^((C|CXX|CUDA|HIP|F|ASM|LD)FLAGS|(CUDA|HIP)HOSTCXX|CMAKE_(\\w+_LAUNCHER|INSTALL_PREFIX|"
+        "CROSSCOMPILING_EMULATOR|EXPORT_COMPILE_COMMANDS|COLOR_DIAGNOSTICS))$",
+        variable, G_REGEX_RAW, 0);
+}
+
+void ck_kept_values_add_environment(const CkTree *tree, CkChoices *choices, CkProc *cmake)
+{
+    GPtrArray *kept = choices->environment;
+    if (ck_tree_is_from_other_side(tree))
+        g_ptr_array_set_size(kept, 0);
+    for (guint i = 0; i < kept->len; i++) {
+        g_autofree char *name = ck_define_name(kept->pdata[i]);
+        if (!g_getenv(name))
+            ck_proc_setenv(cmake, name, ck_define_value(kept->pdata[i]));
+    }
+    g_auto(GStrv) names = g_listenv();
+    for (size_t i = 0; names[i]; i++) {
+        if (!ck_getenv(names[i]))
+            ck_defines_remove(kept, names[i]);
+        else if (fills_new_cache(names[i]))
+            ck_defines_set(kept, names[i], ck_getenv(names[i]));
+    }
+}
+
+/* CMake has joined it to the working directory of that time. */
+static bool was_relative_path(const CkTree *tree, const CkChoices *choices, const char *name)
+{
+    const char *typed = ck_defines_lookup(choices->defines, name);
+    return typed && *typed != '/' && *ck_tree_value(tree, name) == '/' &&
+           g_str_has_suffix(g_hash_table_lookup(tree->types, name), "PATH");
 }
 
 /* Those that ck's options and defaults set, or that the environment gives only a new cache. */
@@ -138,7 +174,9 @@ GPtrArray *ck_kept_values_for_new_cache(const CkTree *tree, const CkChoices *cho
     g_autoptr(GPtrArray) entries = ck_tree_settable_entries(tree);
     for (guint i = 0; i < entries->len; i++) {
         g_autofree char *name = ck_define_name(entries->pdata[i]);
-        if (!ck_strings_contain(choices->edited, name) && (never_worked || !is_main_choice(name)))
+        const bool is_own =
+            ck_strings_contain(choices->edited, name) || was_relative_path(tree, choices, name);
+        if (!is_own && (never_worked || !is_main_choice(name)))
             continue;
         g_autofree char *own = without_own_files(ck_define_value(entries->pdata[i]));
         g_autofree char *value = own ? relocate(tree, own) : NULL;

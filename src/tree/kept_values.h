@@ -3,6 +3,7 @@
  * what differs later was edited, and in a tree with no such copy every entry may have been. */
 #pragma once
 
+#include "base/proc.h"
 #include "tree/choices.h"
 
 #define CK_TREE_CACHE_COPY CK_TREE_STATE_DIR "/last-cache.txt"
@@ -18,6 +19,10 @@ void ck_kept_values_note_edits(const CkTree *tree, CkChoices *choices);
 
 /* What a new cache in the same tree is to start with, as defines. */
 GPtrArray *ck_kept_values_for_new_cache(const CkTree *tree, const CkChoices *choices);
+
+/* For a new cache in the same tree. Gives `cmake` the variables, such as CXXFLAGS, that filled the
+ * earlier cache and are not set now, and notes in `choices` those that are. */
+void ck_kept_values_add_environment(const CkTree *tree, CkChoices *choices, CkProc *cmake);
 
 /* All of the tree's entries that a second tree can share, as defines. */
 GPtrArray *ck_kept_values_for_second_tree(const CkTree *tree);

@@ -35,6 +35,21 @@ END
     [ -e build/build.ninja ]
 }
 
+@test "a new cache keeps what the environment and a relative path gave the old one" {
+    printf '%s\n' 'enable_language(C)' 'set(DATA "" CACHE PATH "")' >>CMakeLists.txt
+    echo 'set(CMAKE_C_COMPILER_FORCED ON)' >tools.cmake
+    CFLAGS=-DCHECKED LDFLAGS=-s ck configure -DDATA=data --toolchain tools.cmake
+    mkdir below && cd below
+    LDFLAGS='' ck build --reconfigure
+    ck configure --reconfigure
+    cd ..
+    assert_cached CMAKE_C_FLAGS -DCHECKED
+    assert_cached CMAKE_EXE_LINKER_FLAGS ''
+    assert_cached DATA "$PWD/data"
+    run -0 ck configure --fresh --dry-run
+    assert_lacks CHECKED
+}
+
 @test "a toolchain file takes effect in a tree that had none" {
     ck configure -DFAST=ON
     echo 'set(FROM_FILE yes CACHE STRING "")' >tools.cmake
