@@ -7,6 +7,8 @@
 enum {
     MAX_FILES = 64,
     MAX_LINE_BYTES = 1024 * 1024,
+    MAX_RESPONSE_FILES = 1024,
+    MAX_NAMED_FILE_BYTES = 16 * 1024 * 1024,
 };
 
 typedef struct {
@@ -19,12 +21,13 @@ typedef struct {
     CkCommands *commands;
     const char *dir;
     unsigned files;
-    GHashTable *rules;        /* name -> Rule, of those that compile */
-    Rule *rule;               /* the one being defined */
-    const Rule *step_rule;    /* that of the step being read, until its flags are */
-    char *source;             /* the step's */
-    GHashTable *seen_flags;   /* text -> FlagFacts */
-    GPtrArray *hipcc_sources; /* that hipcc compiles for its default GPU */
+    GHashTable *rules;          /* name -> Rule, of those that compile */
+    Rule *rule;                 /* the one being defined */
+    const Rule *step_rule;      /* that of the step being read, until its flags are */
+    char *source;               /* the step's */
+    GHashTable *seen_flags;     /* text -> FlagFacts */
+    GHashTable *response_files; /* name -> FlagFacts */
+    GPtrArray *hipcc_sources;   /* that hipcc compiles for its default GPU */
 } Reader;
 
 typedef enum {
@@ -77,8 +80,33 @@ static bool add_option(CkCommands *commands, const char *option, const char *val
     return found;
 }
 
-static FlagFacts read_options(CkCommands *commands, const char *text)
+/* NULL for a file that is not there, as one that the build has yet to make. */
+static char *read_named_file(const Reader *reader, const char *name)
 {
+    g_autofree char *path = g_canonicalize_filename(name, reader->dir);
+    return ck_is_file(path) ? ck_file_read(path, MAX_NAMED_FILE_BYTES, NULL, NULL) : NULL;
+}
+
+static FlagFacts read_options(Reader *reader, const char *text);
+
+static FlagFacts read_response_file(Reader *reader, const char *name)
+{
+    g_autofree char *text = g_hash_table_size(reader->response_files) < MAX_RESPONSE_FILES &&
+                                    !g_hash_table_contains(reader->response_files, name)
+                                ? read_named_file(reader, name)
+                                : NULL;
+    if (text) {
+        /* Entered first, since a file may name itself. */
+        g_hash_table_insert(reader->response_files, g_strdup(name), NULL);
+        const FlagFacts facts = read_options(reader, text);
+        g_hash_table_insert(reader->response_files, g_strdup(name), GUINT_TO_POINTER(facts));
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(reader->response_files, name));
+}
+
+static FlagFacts read_options(Reader *reader, const char *text)
+{
+    CkCommands *commands = reader->commands;
     static const char *const options[] = {"--offload-arch",
                                           "--amdgpu-target",
                                           "--cuda-gpu-arch",
@@ -94,11 +122,13 @@ static FlagFacts read_options(CkCommands *commands, const char *text)
     for (const char *p = text; *p; p++)
         if (!strchr("\"'\\", *p))
             g_string_append_c(unquoted, *p);
-    g_auto(GStrv) words = ck_split_list(unquoted->str, " ;");
+    g_auto(GStrv) words = ck_split_list(unquoted->str, " ;\t\r\n");
     FlagFacts facts = WAS_READ;
     for (size_t i = 0; words[i]; i++) {
         char *word = words[i];
         const char *next = words[i + 1] ? words[i + 1] : "";
+        if (*word == '@')
+            facts |= read_response_file(reader, word + 1);
         if (*word != '-')
             continue;
         if (word[1] == 'x') {
@@ -111,8 +141,10 @@ static FlagFacts read_options(CkCommands *commands, const char *text)
         char *equals = strchr(word, '=');
         if (equals)
             *equals = '\0';
-        if (g_strv_contains(options, word) &&
-            add_option(commands, word, equals ? equals + 1 : next))
+        const char *value = equals ? equals + 1 : next;
+        if (g_str_equal(word, "--options-file") || g_str_equal(word, "-optf"))
+            facts |= read_response_file(reader, value);
+        else if (g_strv_contains(options, word) && add_option(commands, word, value))
             facts |= NAMES_GPU;
     }
     return facts;
@@ -132,9 +164,11 @@ static char *unescape(const char *text)
 }
 
 /* "LAUNCHER... COMPILER OPTION... $DEFINES ..." */
-static void read_rule_command(const Reader *reader, const char *command)
+static void read_rule_command(Reader *reader, const char *command)
 {
     const char *end = strstr(command, " $DEFINES");
+    if (!end)
+        end = strstr(command, " @$RSP_FILE");
     g_autofree char *escaped = g_strndup(command, end ? (size_t)(end - command) : 0);
     g_autofree char *front = unescape(escaped);
     g_auto(GStrv) words = NULL;
@@ -146,7 +180,7 @@ static void read_rule_command(const Reader *reader, const char *command)
         count--;
     const char *compiler = words[count - 1];
     reader->rule->is_hipcc = g_str_has_suffix(compiler, "hipcc");
-    reader->rule->names_gpu = read_options(reader->commands, front) & NAMES_GPU;
+    reader->rule->names_gpu = read_options(reader, front) & NAMES_GPU;
     if (!g_hash_table_contains(reader->commands->compilers, reader->rule->language))
         g_hash_table_insert(reader->commands->compilers, g_strdup(reader->rule->language),
                             g_strdup(compiler));
@@ -194,14 +228,14 @@ static void read_flags(Reader *reader, const char *flags)
         return;
     FlagFacts facts = GPOINTER_TO_UINT(g_hash_table_lookup(reader->seen_flags, flags));
     if (!facts) {
-        facts = read_options(reader->commands, flags);
+        facts = read_options(reader, flags);
         g_hash_table_insert(reader->seen_flags, g_strdup(flags), GUINT_TO_POINTER(facts));
     }
-    if ((facts & NAMES_GPU) || rule->names_gpu || reader->commands->default_gpu_language)
+    if ((facts & NAMES_GPU) || rule->names_gpu || reader->commands->default_gpu_flags)
         return;
     if ((facts & IS_GPU_CODE) || g_str_equal(rule->language, "HIP") ||
         g_str_equal(rule->language, "CUDA"))
-        reader->commands->default_gpu_language = g_strdup(rule->language);
+        reader->commands->default_gpu_flags = g_strconcat("CMAKE_", rule->language, "_FLAGS", NULL);
     else if (rule->is_hipcc)
         g_ptr_array_add(reader->hipcc_sources, unescape(reader->source));
 }
@@ -209,6 +243,42 @@ static void read_flags(Reader *reader, const char *flags)
 static const char *after(const char *line, const char *prefix)
 {
     return g_str_has_prefix(line, prefix) ? line + strlen(prefix) : NULL;
+}
+
+/* The old FindCUDA and FindHIP modules compile each source through a script, which has the flags.
+ */
+static void read_module_script(Reader *reader, const char *command)
+{
+    g_autofree char *plain = unescape(command);
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(plain, NULL, &words, NULL))
+        return;
+    size_t at = 0;
+    while (words[at] && !g_str_equal(words[at], "-P"))
+        at++;
+    g_autofree char *script =
+        words[at] && words[at + 1] ? read_named_file(reader, words[at + 1]) : NULL;
+    if (!script || strstr(script, "\nset(host_flag \"TRUE\")"))
+        return;
+    const char *variable = strstr(script, "\nset(CUDA_NVCC_FLAGS ")   ? "CUDA_NVCC_FLAGS"
+                           : strstr(script, "\nset(HIP_HIPCC_FLAGS ") ? "HIP_HIPCC_FLAGS"
+                                                                      : NULL;
+    FlagFacts facts = 0;
+    for (char *rest = script; variable && rest;) {
+        char *line = strsep(&rest, "\n");
+        if (after(line, "set(CUDA_NVCC_FLAGS") || after(line, "set(HIP_"))
+            facts |= read_options(reader, g_strdelimit(line, ")", ' '));
+    }
+    if (!(facts & NAMES_GPU) && !reader->commands->default_gpu_flags)
+        reader->commands->default_gpu_flags = g_strdup(variable);
+}
+
+static void read_custom_command(Reader *reader, const char *command)
+{
+    if (strstr(command, " -D generated_file:STRING="))
+        read_module_script(reader, command);
+    else if (strstr(command, "gfx") || strstr(command, "sm_"))
+        read_options(reader, command);
 }
 
 static void read_file(Reader *reader, const char *name);
@@ -223,8 +293,8 @@ static void read_line(Reader *reader, const char *line)
         read_step(reader, line);
     else if (after(line, "  FLAGS = "))
         read_flags(reader, after(line, "  FLAGS = "));
-    else if (after(line, "  COMMAND = ") && (strstr(line, "gfx") || strstr(line, "sm_")))
-        read_options(reader->commands, line);
+    else if (after(line, "  COMMAND = "))
+        read_custom_command(reader, after(line, "  COMMAND = "));
     else if (after(line, "rule "))
         read_rule(reader, after(line, "rule "));
     else if (after(line, "  command = ") && reader->rule)
@@ -258,10 +328,7 @@ static void read_file(Reader *reader, const char *name)
 static bool has_hip_source(const Reader *reader)
 {
     for (guint i = 0; i < reader->hipcc_sources->len; i++) {
-        g_autofree char *path =
-            g_canonicalize_filename(reader->hipcc_sources->pdata[i], reader->dir);
-        g_autofree char *text =
-            ck_is_file(path) ? ck_file_read(path, 16 * CK_MIB, NULL, NULL) : NULL;
+        g_autofree char *text = read_named_file(reader, reader->hipcc_sources->pdata[i]);
         if (text &&
             (strstr(text, "__global__") || strstr(text, "<<<") || strstr(text, "hipLaunchKernel")))
             return true;
@@ -283,13 +350,18 @@ CkCommands *ck_commands_read(const CkTree *tree)
     };
     g_autoptr(GHashTable) rules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_rule);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) sources = ck_strings_new();
-    Reader reader = {commands, tree->dir, .rules = rules, .seen_flags = seen,
+    Reader reader = {commands,
+                     tree->dir,
+                     .rules = rules,
+                     .seen_flags = seen,
+                     .response_files = files,
                      .hipcc_sources = sources};
     read_file(&reader, "build.ninja");
     g_free(reader.source);
     if (!ck_commands_have_gpu_code(commands) && has_hip_source(&reader))
-        commands->default_gpu_language = g_strdup("CXX");
+        commands->default_gpu_flags = g_strdup("CMAKE_CXX_FLAGS");
     g_ptr_array_sort(commands->gpus[CK_VENDOR_NVIDIA], by_number);
     return commands;
 }
@@ -298,7 +370,7 @@ void ck_commands_free(CkCommands *commands)
 {
     g_ptr_array_unref(commands->gpus[CK_VENDOR_AMD]);
     g_ptr_array_unref(commands->gpus[CK_VENDOR_NVIDIA]);
-    g_free(commands->default_gpu_language);
+    g_free(commands->default_gpu_flags);
     g_hash_table_unref(commands->compilers);
     g_free(commands);
 }
@@ -306,7 +378,7 @@ void ck_commands_free(CkCommands *commands)
 bool ck_commands_have_gpu_code(const CkCommands *commands)
 {
     return commands->gpus[CK_VENDOR_AMD]->len > 0 || commands->gpus[CK_VENDOR_NVIDIA]->len > 0 ||
-           commands->default_gpu_language;
+           commands->default_gpu_flags;
 }
 
 char *ck_commands_describe_gpus(const CkCommands *commands)
@@ -320,7 +392,7 @@ char *ck_commands_describe_gpus(const CkCommands *commands)
                                        : g_strdup(name));
         }
     }
-    if (commands->default_gpu_language)
+    if (commands->default_gpu_flags)
         g_ptr_array_add(names, g_strdup("the compiler's default GPU"));
     return ck_strings_join(names, ", ");
 }

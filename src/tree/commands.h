@@ -8,9 +8,9 @@
 typedef struct {
     /* For each CkVendor, of strings as CMake takes them: "gfx90a:xnack+"; "90", "80-real". */
     GPtrArray *gpus[2];
-    /* The language, as "CXX", of GPU code whose command names no GPU and so gets the compiler's
-     * default one; or NULL. */
-    char *default_gpu_language;
+    /* The variable of flags, as "CMAKE_CXX_FLAGS", for GPU code whose command names no GPU and so
+     * gets the compiler's default one; or NULL. */
+    char *default_gpu_flags;
     GHashTable *compilers; /* language -> path */
     bool has_type_flags;   /* some command has -O or -g, as a build type gives it */
 } CkCommands;

@@ -88,6 +88,22 @@ static GPtrArray *chips_of_list(const char *list)
     return chips;
 }
 
+/* Code for plain sm_90 lacks the instructions of sm_90a, and gfx90a:xnack- does not load where
+ * gfx90a:xnack+ does. A name with no variant is content with any. */
+static bool has_variants(const char *list, const char *asked)
+{
+    g_autoptr(GString) undotted = g_string_new(list);
+    g_string_replace(undotted, ".", "", 0);
+    g_auto(GStrv) parts = ck_split_list(asked, ";:");
+    for (size_t i = 0; parts[i]; i++) {
+        if (g_ascii_isdigit(*parts[i]))
+            parts[i][strcspn(parts[i], "-")] = '\0'; /* of "-real" */
+        if (!strstr(undotted->str, parts[i]))
+            return false;
+    }
+    return true;
+}
+
 static GPtrArray *chips_of_commands(const CkCommands *commands)
 {
     g_autofree char *amd = ck_strings_join(commands->gpus[CK_VENDOR_AMD], ";");
@@ -186,7 +202,8 @@ static bool hint_at_own_variable(const CkTree *tree, const GPtrArray *built,
         g_autofree char *name = ck_define_name(entries->pdata[i]);
         const char *value = ck_define_value(entries->pdata[i]);
         g_autoptr(GPtrArray) chips = chips_of_list(value);
-        if (chips->len == wanted->len && count_among(chips, wanted) == wanted->len)
+        if (chips->len == wanted->len && count_among(chips, wanted) == wanted->len &&
+            has_variants(value, choices->unverified_gpu))
             continue;
         if (lists_gpus(name, value, built))
             g_ptr_array_add(lists, entries->pdata[i]);
@@ -201,14 +218,22 @@ static bool hint_at_own_variable(const CkTree *tree, const GPtrArray *built,
     return lists->len > 0 || mentions->len > 0;
 }
 
-static void hint_at_flags(const CkTree *tree, const char *language, const char *asked,
+/* CMake's own variables are text, and those of FindCUDA and FindHIP are lists. */
+static void hint_at_flags(const CkTree *tree, const char *name, const char *asked,
                           const char *command, GError **error)
 {
-    g_autofree char *name = g_strconcat("CMAKE_", language, "_FLAGS", NULL);
+    const char separator = g_str_has_prefix(name, "CMAKE_") ? ' ' : ';';
     g_autoptr(GString) flags = g_string_new(ck_tree_value(tree, name));
     g_auto(GStrv) gpus = ck_split_list(asked, ";");
-    for (size_t i = 0; gpus[i]; i++)
-        g_string_append_printf(flags, "%s--offload-arch=%s", flags->len ? " " : "", gpus[i]);
+    for (size_t i = 0; gpus[i]; i++) {
+        if (flags->len > 0)
+            g_string_append_c(flags, separator);
+        g_autofree char *number = g_strndup(gpus[i], strcspn(gpus[i], "-"));
+        if (g_ascii_isdigit(*number))
+            g_string_append_printf(flags, "-gencode=arch=compute_%s,code=sm_%s", number, number);
+        else
+            g_string_append_printf(flags, "--offload-arch=%s", gpus[i]);
+    }
     g_autoptr(GString) cure = g_string_new(command);
     append_define(cure, name, flags->str);
     ck_error_hint(error, "Tell the compiler itself: %s", cure->str);
@@ -223,19 +248,20 @@ static bool verify_gpus(const CkTree *tree, const CkCommands *commands, const Ck
     g_autoptr(GPtrArray) wanted = chips_of_list(asked);
     g_autoptr(GPtrArray) built = chips_of_commands(commands);
     const bool has_others = count_among(built, wanted) < built->len;
-    if (count_among(wanted, built) == wanted->len && !commands->default_gpu_language &&
-        (!has_others || choices->allows_other_gpus))
+    g_autofree char *described = ck_commands_describe_gpus(commands);
+    const bool has_all =
+        count_among(wanted, built) == wanted->len && has_variants(described, asked);
+    if (has_all && !commands->default_gpu_flags && (!has_others || choices->allows_other_gpus))
         return true;
 
     g_autofree char *typed = ck_architectures_as_typed(asked);
-    g_autofree char *described = ck_commands_describe_gpus(commands);
     ck_error_set(error, CK_ERROR_FAILED, "%s was asked for, but the project compiles for %s", typed,
                  described);
     g_autofree char *configure = ck_tree_configure_command(tree);
     g_autofree char *command = g_strconcat(configure, " --gpu ", typed, NULL);
-    if (commands->default_gpu_language && g_str_has_prefix(asked, "gfx") &&
-        !g_str_equal(commands->default_gpu_language, "CUDA"))
-        hint_at_flags(tree, commands->default_gpu_language, asked, command, error);
+    const char *flags = commands->default_gpu_flags;
+    if (flags && g_str_has_prefix(asked, "gfx") == !strstr(flags, "CUDA"))
+        hint_at_flags(tree, flags, asked, command, error);
     else if (!hint_at_own_variable(tree, built, choices, command, error))
         ck_error_hint(error, "No variable in the cache holds that: its CMake code sets it.");
     ck_error_hint(error, "To take the tree as it is: %s%s",

@@ -81,6 +81,53 @@ END
     assert_contains 'for gfx90a'
 }
 
+@test "a variant that was asked for must be in the commands" {
+    kernel_project '${OWN_FLAG}${OWN_ARCHS}' </dev/null
+    run -1 ck configure --gpu sm_90a -DOWN_FLAG=-arch=sm_ -DOWN_ARCHS=90
+    assert_contains 'sm_90a was asked for, but the project compiles for sm_90'
+    follow_hint 'The project has a variable of its own'
+    ck configure --gpu sm_90
+    run -1 ck configure --fresh --gpu gfx90a:xnack+ -DOWN_FLAG=--offload-arch= -DOWN_ARCHS=gfx90a:xnack-
+    follow_hint 'The project has a variable of its own'
+}
+
+@test "GPUs are found in response files" {
+    kernel_project '@${CMAKE_SOURCE_DIR}/outer.rsp' </dev/null
+    printf -- '@%s/outer.rsp\r\n--options-file %s/inner.rsp\r\n' "$PWD" "$PWD" >outer.rsp
+    echo -arch=sm_80 >inner.rsp
+    run -1 ck configure --gpu sm_90
+    assert_contains 'compiles for sm_80'
+    run -0 ck configure --gpu sm_80 -DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON
+    assert_matches 'C compiler: /[^ ]*/cc'
+}
+
+# bats test_tags=slow,once
+@test "GPUs are found in the scripts of FindCUDA and FindHIP" {
+    need_nvcc
+    need hipcc
+    local nvcc
+    nvcc=$(command -v nvcc)
+    new_project project CXX <<'END'
+if(MODULE STREQUAL CUDA)
+  find_package(CUDA REQUIRED)
+  cuda_add_library(kernel kernel.cu)
+else()
+  list(APPEND CMAKE_MODULE_PATH /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/hip)
+  find_package(HIP MODULE REQUIRED)
+  set_source_files_properties(kernel.cu PROPERTIES HIP_SOURCE_PROPERTY_FORMAT 1)
+  hip_add_library(kernel kernel.cu)
+endif()
+END
+    touch kernel.cu
+    export CUDA_PATH=${nvcc%/bin/*} HIP_PATH=/usr
+    for pair in CUDA=sm_90 HIP=gfx90a; do
+        CXX=c++ run -1 ck configure -B "${pair%=*}" "-DMODULE=${pair%=*}" --gpu "${pair#*=}"
+        assert_contains "compiles for the compiler's default GPU"
+        follow_hint 'Tell the compiler itself'
+        assert_contains "Release, for ${pair#*=}"
+    done
+}
+
 @test "a build goes on once the project itself has been put right" {
     kernel_project --offload-arch=gfx908 </dev/null
     CK_GPU_TARGET=gfx90a run -1 ck build -n

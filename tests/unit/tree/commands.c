@@ -48,7 +48,7 @@ static void test_each_compilers_options(void)
             g_autofree char *list = ck_strings_join(commands->gpus[vendor], ";");
             g_assert_cmpstr(list, ==, examples[i][1 + vendor]);
         }
-        g_assert_null(commands->default_gpu_language);
+        g_assert_null(commands->default_gpu_flags);
     }
 }
 
@@ -57,7 +57,7 @@ static void test_compiler_behind_launchers(void)
     g_autofree char *text = manifest_with("CUDA", "-O3");
     g_autoptr(CkCommands) commands = read_manifest(text, -1);
     g_assert_cmpstr(g_hash_table_lookup(commands->compilers, "CUDA"), ==, "/opt/my$ cuda/nvcc");
-    g_assert_cmpstr(commands->default_gpu_language, ==, "CUDA");
+    g_assert_cmpstr(commands->default_gpu_flags, ==, "CMAKE_CUDA_FLAGS");
 }
 
 /* Whatever is cut off or overwritten, only GPUs that the text names are reported. */
