@@ -38,6 +38,13 @@ static bool list_targets(const CkContext *context, const CkTree *tree, GError **
     return true;
 }
 
+/* ninja takes -n together with -v too. */
+static bool holds_ninja_back(const CkArgs *args)
+{
+    return ck_strings_contain(args->operands, "-n") || ck_strings_contain(args->operands, "-nv") ||
+           ck_strings_contain(args->operands, "-vn");
+}
+
 static bool check_options(const CkArgs *args, GError **error)
 {
     static const char *const ninjas[] = {"--quiet", "--version", "--status", NULL};
@@ -46,9 +53,8 @@ static bool check_options(const CkArgs *args, GError **error)
         if (g_str_has_prefix(word, "--") && !g_strv_contains(ninjas, word))
             return ck_args_fail_on_unknown(args, word, error);
     }
-    if (ck_strings_contain(args->operands, "-n") &&
-        (ck_args_has(args, "clean") || ck_args_has(args, "clean-first") ||
-         ck_args_has(args, "reconfigure")))
+    if (holds_ninja_back(args) && (ck_args_has(args, "clean") || ck_args_has(args, "clean-first") ||
+                                   ck_args_has(args, "reconfigure")))
         return ck_fail(error, CK_ERROR_USAGE,
                        "-n holds back only ninja, not --clean or --reconfigure\nUse --dry-run.");
     return ck_args_exclusive(args, error, "list", "clean", "changed", NULL) &&
@@ -76,7 +82,7 @@ static GPtrArray *gather_arguments(const CkArgs *args, const CkPreset *preset)
 
 static void apply_preset(const CkArgs *args, const CkPreset *preset, CkBuildRequest *request)
 {
-    request->cleans_first |= preset->cleans_first && !ck_strings_contain(args->operands, "-n");
+    request->cleans_first |= preset->cleans_first && !holds_ninja_back(args);
     request->ninja.verbose |= preset->verbose;
     if (preset->jobs && !ck_args_has(args, "jobs"))
         request->ninja.jobs = preset->jobs;

@@ -50,6 +50,8 @@ END
         assert_matches "Did you mean.*softmax"
         run ck build "$remover" -n gemm_fp16
         assert_status 1
+        run ck build "$remover" -nv gemm_fp16
+        assert_status 1
         [ -e build/softmax.out ]
     done
 }
