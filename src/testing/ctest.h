@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *fixtures;       /* -FA, -FS and -FC */
     GPtrArray *running;        /* --repeat and the rest */
     const char *configuration; /* -C; may be NULL */
+    const char *output_log;    /* -O, as it is in `running`; may be NULL */
     bool is_verbose;           /* ctest itself shows what tests print */
     bool may_select_nothing;   /* --no-tests=ignore */
 } CkCtestOptions;

@@ -163,6 +163,5 @@ CkCtestLine ck_ctest_read_line(CkCtestReader *reader, const char *line)
     }
     const bool is_heading = g_str_has_prefix(line, "Test project ") ||
                             g_str_has_prefix(line, "Internal ctest changing into directory");
-    reader->has_heading |= is_heading;
     return !*line || is_heading ? CK_CTEST_CHATTER : CK_CTEST_MESSAGE;
 }

@@ -14,7 +14,6 @@ typedef enum {
 typedef struct {
     GPtrArray *results;   /* borrowed; of CkTestResult, the latest of each test that has ended */
     CkTestResult *failed; /* the one whose output comes now, or NULL */
-    bool has_heading;     /* false as long as ctest may be quiet */
     bool in_summary;
 
     GHashTable *tests; /* private: by ctest's number */

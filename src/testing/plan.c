@@ -105,8 +105,11 @@ static bool build(CkTestPlan *plan, GHashTable *needs, GHashTable *built, GError
 static bool takes_every_test(const CkTestPlan *plan)
 {
     const CkTestSelection *selection = plan->selection;
-    if (selection->names->len > 0 || ck_test_query_has_conditions(&plan->query))
+    const CkTestQuery *query = &plan->query;
+    if (selection->names->len > 0 || query->among || query->impact)
         return false;
+    if (plan->asks_for_all || ck_test_query_has_conditions(query))
+        return plan->asks_for_all;
     return !plan->tree->test_preset || selection->chosen->len == selection->known->len;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     CkTree *tree;
     CkNinjaRequest ninja;
     bool builds;
+    bool asks_for_all; /* --all, of which ctest's options or a preset may leave some out */
     CkTestQuery query;
 
     CkTestSelection *selection; /* found out; its `tests` include programs that are no test */

@@ -4,6 +4,7 @@
 #include "base/escapes.h"
 #include "base/file.h"
 #include "base/message.h"
+#include "base/path.h"
 #include "base/prefix.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 #define TEST_LOG CK_TREE_STATE_DIR "/test.log"
+#define MOST_LOG_BYTES (1024 * CK_MIB)
 enum {
     CTEST_FAILED_STATUS = 8,
     MOST_CHATTER_BYTES = 4096,
@@ -175,6 +177,32 @@ static void display_line(const char *coloured, void *data)
     run->show(run->to_stderr ? STDERR_FILENO : STDOUT_FILENO, coloured);
 }
 
+/* A preset can make ctest quiet, and no option undoes that. Its log still gets every line. Returns
+ * the log's path, or NULL for a ctest that prints. */
+static char *log_if_quiet(const CkTestRun *run, const CkScratch *scratch, CkProc *ctest)
+{
+    const CkPreset *preset = run->tree->test_preset;
+    if (!preset || !preset->is_quiet)
+        return NULL;
+    const char *named = run->ctest->output_log ? run->ctest->output_log : preset->output_log;
+    char *log = named ? g_strdup(named) : g_build_filename(scratch->dir, "output", NULL);
+    if (!named)
+        ck_proc_add(ctest, "-O", log, NULL);
+    return log;
+}
+
+static void read_log(CkCtestReader *reader, const char *path)
+{
+    g_autofree char *text =
+        ck_is_file(path) ? ck_file_read(path, MOST_LOG_BYTES, NULL, NULL) : NULL;
+    g_autoptr(GString) log = g_string_new(text);
+    /* ctest 3.25 breaks the line of a result that comes after a message. */
+    g_string_replace(log, ".\n***", ".***", 0);
+    g_string_replace(log, ".\n   Passed ", ".   Passed ", 0);
+    for (char *rest = log->str; rest;)
+        ck_ctest_read_line(reader, strsep(&rest, "\n"));
+}
+
 static void set_detail(CkTestResult *result, char *detail)
 {
     g_free(result->detail);
@@ -307,9 +335,7 @@ static bool conclude(const Display *display, const CkScratch *scratch, int ctest
                        "the filter '%s' matches no test case\n"
                        "--gtest_list_tests shows a program's cases.",
                        useless_filter);
-    if (!display->reader->has_heading && run->tree->test_preset)
-        ck_warn("the preset makes ctest quiet, so ck knows only that no test failed");
-    else if (results->len < run->tests->len)
+    if (results->len < run->tests->len)
         return ck_fail(error, CK_ERROR_FAILED, "ctest ran only %u of the %u selected tests",
                        results->len, run->tests->len);
     return !any_failed || ck_pass_status(CTEST_FAILED_STATUS, error);
@@ -333,6 +359,7 @@ static bool run_ctest(const CkTestRun *run, const CkWrapperRequest *request,
     if (!ctest || !select_tests(run, scratch, ctest, reader, error))
         return false;
     add_options(run, request, ctest);
+    g_autofree char *quiet_log = log_if_quiet(run, scratch, ctest);
     ck_guard_put_in_front(ctest, scratch->dir);
     if (!run->shown)
         ctest->fds[0] = CK_PROC_DEV_NULL;
@@ -344,6 +371,8 @@ static bool run_ctest(const CkTestRun *run, const CkWrapperRequest *request,
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
+    if (quiet_log && !ck_signals_caught())
+        read_log(reader, quiet_log);
     if (run->debugger)
         return conclude_debugging(run, scratch, results, error);
     if (!ck_signals_caught())

@@ -285,6 +285,16 @@ static GPtrArray *expand_list(Scope *scope, const char *key)
     return strings;
 }
 
+static void read_test_options(Scope *scope, CkPreset *preset)
+{
+    g_autofree char *log = expand_member(scope, inherited(scope, "output", "outputLogFile"), NULL);
+    const char *action = ck_json_string(inherited(scope, "execution", "noTestsAction"), NULL);
+    preset->output_log = *log ? ck_path_resolve(log, scope->root) : NULL;
+    preset->is_quiet = ck_json_bool(inherited(scope, "output", "quiet"), NULL);
+    preset->only_lists = ck_json_is(inherited(scope, "execution", "showOnly"), CK_JSON_STRING);
+    preset->may_select_nothing = g_strcmp0(action, "ignore") == 0;
+}
+
 static CkPreset *resolve(Scope *scope, CkPresetKind kind)
 {
     const CkJson *own = scope->lineage->pdata[0];
@@ -303,6 +313,7 @@ static CkPreset *resolve(Scope *scope, CkPresetKind kind)
     preset->jobs = (unsigned)CLAMP(jobs, 0, G_MAXUINT16);
     preset->cleans_first = ck_json_bool(inherited(scope, "cleanFirst", NULL), NULL);
     preset->verbose = ck_json_bool(inherited(scope, "verbose", NULL), NULL);
+    read_test_options(scope, preset);
     g_autofree char *dir = expand_member(scope, inherited(scope, "binaryDir", NULL), NULL);
     preset->binary_dir = *dir ? ck_path_resolve(dir, scope->root) : NULL;
     preset->generator = g_strdup(ck_json_string(scope->generator, NULL));
@@ -460,6 +471,7 @@ void ck_preset_free(CkPreset *preset)
     g_free(preset->generator);
     g_free(preset->configure_preset);
     g_free(preset->configuration);
+    g_free(preset->output_log);
     g_ptr_array_unref(preset->targets);
     g_ptr_array_unref(preset->ninja_arguments);
     g_hash_table_unref(preset->variables);

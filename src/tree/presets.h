@@ -38,6 +38,12 @@ typedef struct {
     unsigned jobs;              /* 0 when it names none */
     bool cleans_first;
     bool verbose;
+
+    /* Of test presets. */
+    char *output_log; /* absolute; may be NULL */
+    bool is_quiet;
+    bool only_lists;
+    bool may_select_nothing;
 } CkPreset;
 
 void ck_preset_free(CkPreset *preset);

@@ -10,6 +10,7 @@ typedef enum {
     EXCLUDES_FIXTURES,
     RUNS,
     IS_VERBOSE,
+    NAMES_LOG,
     NAMES_CONFIGURATION,
     ALLOWS_NO_TESTS,
     LISTS,
@@ -43,7 +44,8 @@ static const CtestOption ctest_options[] = {
      "--test-output-size-passed --test-output-size-failed --test-output-truncation "
      "--interactive-debug-mode",
      RUNS, TEXT},
-    {"--resource-spec-file -O --output-log", RUNS, PATH},
+    {"--resource-spec-file", RUNS, PATH},
+    {"-O --output-log", NAMES_LOG, PATH},
     {"--stop-on-failure --schedule-random -F", RUNS, NO_VALUE},
     {"-V -VV --extra-verbose", IS_VERBOSE, NO_VALUE},
     {"-C --build-config", NAMES_CONFIGURATION, TEXT},
@@ -114,6 +116,10 @@ static void apply_option(const CtestOption *option, const char *name, const char
     case IS_VERBOSE:
         ctest->is_verbose |= option->effect == IS_VERBOSE;
         add_option(ctest->running, name, option->value, value);
+        break;
+    case NAMES_LOG:
+        add_option(ctest->running, name, option->value, value);
+        ctest->output_log = ctest->running->pdata[ctest->running->len - 1];
         break;
     case NAMES_CONFIGURATION:
         ctest->configuration = value;

@@ -7,10 +7,21 @@
 #include "cmd/testing/junit.h"
 #include "cmd/testing/operands.h"
 #include "cmd/testing/report.h"
+#include "testing/list.h"
 #include "testing/session.h"
 #include "tree/debugger.h"
 
 #include <unistd.h>
+
+/* The word must not pass for a target: Composable Kernel's `smoke` runs ctest by itself. */
+static bool check_suite_word(const CkTestPlan *plan, const char *word, GError **error)
+{
+    g_autoptr(GPtrArray) tests = ck_tests_list(plan->tree, &plan->query.ctest, NULL);
+    for (guint i = 0; tests && i < tests->len; i++)
+        if (g_str_equal(((const CkTest *)tests->pdata[i])->name, word))
+            return true;
+    return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", word, word);
+}
 
 static bool read_selection(const CkArgs *args, const CkTestOperands *operands, CkTestPlan *plan,
                            GError **error)
@@ -27,16 +38,15 @@ static bool read_selection(const CkArgs *args, const CkTestOperands *operands, C
                    : ck_args_has(args, "regression") ? "REGRESSION_TEST"
                                                      : ck_args_value(args, "label");
     plan->builds = !operands->lists && !ck_args_has(args, "no-build");
+    plan->asks_for_all = ck_args_has(args, "all");
     if (operands->lists || ck_test_query_has_conditions(query) || plan->tree->test_preset ||
-        ck_args_has(args, "all") || ck_args_has(args, "changed") || ck_args_has(args, "failed"))
+        plan->asks_for_all || ck_args_has(args, "changed") || ck_args_has(args, "failed"))
         return true;
     const char *name = operands->first_name;
     if (!name)
         return ck_fail(error, CK_ERROR_USAGE,
                        "name a test, or pass --smoke, --regression, --all, --changed or --failed");
-    if (g_strv_contains(suites, name))
-        return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", name, name);
-    return true;
+    return !g_strv_contains(suites, name) || check_suite_word(plan, name, error);
 }
 
 static void show_line(int fd, const char *line)
@@ -128,7 +138,12 @@ static bool run(CkContext *context, GError **error)
     if (!ck_test_operands_read(context->args, &operands, error))
         return false;
     g_auto(CkTestPlan) plan = {.tree = ck_context_tree(context, error)};
-    if (!plan.tree || !read_selection(context->args, &operands, &plan, error))
+    if (!plan.tree)
+        return false;
+    const CkPreset *preset = plan.tree->test_preset;
+    operands.lists |= preset && preset->only_lists;
+    operands.ctest.may_select_nothing |= preset && preset->may_select_nothing;
+    if (!read_selection(context->args, &operands, &plan, error))
         return false;
     ck_cmd_note_outer_root(context);
     g_autoptr(GPtrArray) launcher =

@@ -82,18 +82,48 @@ logging_tests() {
  "testPresets": [
   {"name": "few", "configurePreset": "dev", "environment": {"SUFFIX": "!"},
    "filter": {"exclude": {"name": "^add_f16"}}, "output": {"outputLogFile": "few.log"}},
-  {"name": "quiet", "inherits": "few", "output": {"quiet": true}}]}
+  {"name": "quiet", "inherits": "few", "output": {"quiet": true}},
+  {"name": "mute", "configurePreset": "dev", "output": {"quiet": true}},
+  {"name": "shows", "inherits": "few", "execution": {"showOnly": "human"}},
+  {"name": "none", "configurePreset": "dev", "filter": {"include": {"name": "nothing"}},
+   "execution": {"noTestsAction": "ignore"}}]}
 END
     ck test --preset few
     assert_ran 'add_f32!|scan_f16!'
     [ ! -e build/bin/add_f16 ]
     ck test --preset few 'add*' -- x
     assert_ran 'add_f32! x'
-    run -0 ck test --preset quiet
-    assert_contains 'knows only that no test failed'
+    ck test --preset none
+    run -0 ck test --preset shows
+    assert_contains add_f32
+    assert_ran ''
+    run -0 --separate-stderr ck test --preset quiet --json
+    assert_statuses 'add_f32=passed scan_f16=passed'
     assert_ran 'add_f32!|scan_f16!'
     program ./scan_f16.sh <<<'exit 1'
-    run -8 ck test --preset quiet
+    run -8 --separate-stderr ck test --preset quiet -O other.log --json
+    assert_statuses 'add_f32=passed scan_f16=failed'
+    echo 'set_tests_properties(add_f16 PROPERTIES WORKING_DIRECTORY /nonexistent)' >>CMakeLists.txt
+    run -8 --separate-stderr ck test --preset mute --json
+    assert_statuses 'add_f16=failed add_f32=passed scan_f16=failed'
+}
+
+@test "a test may have the name of a suite" {
+    logging_tests smoke
+    ck configure
+    ck test smoke
+    assert_ran smoke
+    assert_refused 'Did you mean --regression' regression
+}
+
+@test "--all with some tests left out still builds all that ninja would" {
+    script_test uses_helper bin/helper
+    script_test slow true
+    program ./helper.sh <<<true
+    echo 'script_program(helper)' >>CMakeLists.txt
+    ck test --all
+    program ./helper.sh <<<false
+    run -8 ck test --all -E slow
 }
 
 @test "tests of one name all run, and the failure of any is remembered" {
