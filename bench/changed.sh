@@ -48,14 +48,15 @@ echo "$deps" >"$2.d"
 END
 }
 
+# compare TITLE [MOST_RATIO]
 compare() {
     local selected
     [[ $(ninja -C build) == *'no work to do'* ]] || fail 'the tree is not up to date'
     selected=$(ck test --changed --list --json 2>/dev/null | jq '.tests | length')
     ((selected == 50)) || fail "selected $selected tests, not 50"
     time_commands --runs 10 'ck test --changed --list' 'ninja -C build'
-    report_ratio "$1" "${TIMES[0]}" "${TIMES[1]}" at-most 3
-    report_ratio '  in CPU time' "${CPU_TIMES[0]}" "${CPU_TIMES[1]}" at-most 3
+    report_ratio "$1" "${TIMES[0]}" "${TIMES[1]}" at-most "${2:-3}"
+    report_ratio '  in CPU time' "${CPU_TIMES[0]}" "${CPU_TIMES[1]}" at-most "${2:-3}"
 }
 
 write_project
@@ -72,3 +73,9 @@ compare 'ck test --changed --list / no-op ninja'
 # After CMake has run again, the recorded headers are no longer trusted and every source is read.
 cmake -S . -B build >/dev/null
 compare 'the same, just after CMake ran'
+
+# A flag for one library. The first call, which is not timed, configures the tree at HEAD.
+git checkout -q .
+echo 'target_compile_definitions(lib7 PRIVATE FAST)' >>src/g7/CMakeLists.txt
+ninja -C build >/dev/null
+compare 'the same, compared with the tree at HEAD' 10

@@ -11,8 +11,8 @@ typedef struct {
     CkManifest *manifest; /* of `ref` */
 } CkDifference;
 
-/* Sets up the tree at `ref` if need be, and holds it until the result is freed. */
-CkDifference *ck_difference_new(const CkTree *tree, const char *ref, GError **error);
+/* Sets up the tree at the ref `name` if need be, and holds it until the result is freed. */
+CkDifference *ck_difference_new(const CkTree *tree, const char *name, GError **error);
 void ck_difference_free(CkDifference *difference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkDifference, ck_difference_free)
 

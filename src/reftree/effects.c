@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/file_kinds.h"
+#include "reftree/cmake_reads.h"
 
 /* Only a run of ninja brings those up to date. */
 static bool has_globs(const char *build_dir)
@@ -35,15 +36,16 @@ bool ck_effects_is_compiled(CkEffects *effects, const char *path)
     return g_hash_table_contains(effects->compiled, ck_manifest_node(manifest, spelled));
 }
 
-/* CMake may run a script, or glob for sources, and leave no word of it in build.ninja. */
-static bool may_reach_cmake_unseen(CkEffects *effects, const char *path)
+/* CMake may run a script, read a source or glob for one, and leave no word of it in build.ninja. */
+static bool may_reach_cmake_unseen(CkEffects *effects, const GPtrArray *readers, const char *path)
 {
-    if (!ck_path_below(path, effects->tree->root) ||
-        ck_file_is_bystander(path, effects->tree->root))
+    const char *inside = ck_path_below(path, effects->tree->root);
+    if (!inside || ck_file_is_bystander(path, effects->tree->root))
         return false;
     if (ck_file_is_source(path))
-        return !ck_is_file(path) && !ck_effects_is_compiled(effects, path);
-    return ck_file_is_cmake_code(path) || ck_file_is_script(path);
+        return !ck_effects_is_compiled(effects, path) && (readers->len > 0 || !ck_is_file(path));
+    return ck_file_is_cmake_code(path) || ck_file_is_script(path) ||
+           ck_cmake_readers_name(readers, inside);
 }
 
 /* NULL when no change can alter what CMake generates. */
@@ -53,8 +55,9 @@ static char *find_reason_to_compare(CkEffects *effects)
     if (read)
         return g_strconcat(read, ", which CMake reads", NULL);
     const GPtrArray *paths = effects->changes->paths;
+    g_autoptr(GPtrArray) readers = ck_cmake_readers_find(effects->tree->root);
     for (guint i = 0; i < paths->len; i++)
-        if (may_reach_cmake_unseen(effects, paths->pdata[i]))
+        if (may_reach_cmake_unseen(effects, readers, paths->pdata[i]))
             return g_strconcat(ck_effects_show(effects, paths->pdata[i]),
                                " changed, which CMake may use", NULL);
     return NULL;

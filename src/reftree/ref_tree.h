@@ -20,10 +20,10 @@ typedef struct {
 /* Whether `ref` names a commit of the project's repository. */
 bool ck_ref_is_commit(const CkTree *user_tree, const char *ref);
 
-/* `user_tree` is configured; if its lock is wanted, take that first. `ref` is any revision, or
+/* `user_tree` is configured; if its lock is wanted, take that first. `name` is any revision, or
  * "REF..." for where HEAD left REF. Checks out and configures only what is not there yet, with a
  * note. Until the result is freed, no other call for `user_tree` returns, even in this process. */
-CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *ref, GError **error);
+CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *name, GError **error);
 void ck_ref_tree_free(CkRefTree *ref);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkRefTree, ck_ref_tree_free)
 

@@ -48,6 +48,29 @@ END
     [ -e build/test_a ]
 }
 
+@test "what CMake reads or copies without saying so counts once the tree is configured again" {
+    small_project
+    mkdir copied && touch copied/copy.h kernel.cl
+    echo 1 >include/version.h
+    echo '#include "copied/copy.h"' >include/shared.h
+    cat >>CMakeLists.txt <<'END'
+file(STRINGS include/version.h version)
+target_compile_definitions(test_a PRIVATE VERSION=${version})
+file(COPY copied DESTINATION made)
+target_include_directories(shared PRIVATE ${CMAKE_BINARY_DIR}/made)
+file(GLOB kernels *.cl)
+file(MD5 ${kernels} kernel)
+target_compile_definitions(test_c PRIVATE KERNEL=x${kernel})
+END
+    commit
+    for pair in include/version.h:a copied/copy.h:b kernel.cl:c; do
+        echo 2 >"${pair%:*}"
+        rm -rf build/made && ck configure --gpu gfx90a
+        assert_selects "${pair#*:}"
+        git checkout -q .
+    done
+}
+
 @test "every test counts when the commit does not configure, or a default may hide the change" {
     small_project
     echo 'option(FAST "" OFF)
@@ -75,7 +98,7 @@ add_executable(late cases.c)
 gtest_discover_tests(early TEST_PREFIX test_early EXTRA_ARGS one)
 gtest_discover_tests(late TEST_PREFIX test_late EXTRA_ARGS two DISCOVERY_MODE PRE_TEST)
 END
-    echo 'int puts(const char *); int main(void) { puts("S.\n  c"); return 0; }' >cases.c
+    cat >cases.c <<<'int puts(const char *); int main(void) { puts("S.\n  c"); return 0; }'
     commit
     ck build
     after_adding '# A comment.'
