@@ -9,20 +9,10 @@
 
 #define TASK_MARK "# A task written by ck tune split, format 1\n"
 
-/* Tasks of one group differ only in their sizes, so the rest is rendered once. */
-typedef struct {
-    const CkConfigGroup *group;
-    GString *text; /* with one line in the place of the sizes */
-    size_t line_start;
-    size_t line_end;
-    size_t indent;
-} Frame;
-
 struct CkSplitSource {
     char *stem;
     CkConfig *config;
     GArray *shares; /* of CkShare, one for each task */
-    Frame frame;
 };
 
 static void clear_task(gpointer data)
@@ -33,7 +23,6 @@ static void clear_task(gpointer data)
 
 void ck_split_plan_free(CkSplitPlan *plan)
 {
-    g_string_free(plan->source->frame.text, TRUE);
     g_array_unref(plan->source->shares);
     ck_config_free(plan->source->config);
     g_free(plan->source->stem);
@@ -46,10 +35,8 @@ void ck_split_plan_free(CkSplitPlan *plan)
 static CkSplitPlan *new_plan(const char *config_path, CkConfig *config, GArray *shares)
 {
     CkSplitSource *source = g_new(CkSplitSource, 1);
-    *source = (CkSplitSource){.stem = g_path_get_basename(config_path),
-                              .config = config,
-                              .shares = shares,
-                              .frame.text = g_string_new(NULL)};
+    *source = (CkSplitSource){
+        .stem = g_path_get_basename(config_path), .config = config, .shares = shares};
     char *dot = strrchr(source->stem + strspn(source->stem, "."), '.');
     CkSplitPlan *plan = g_new(CkSplitPlan, 1);
     *plan = (CkSplitPlan){.tasks = g_array_new(FALSE, FALSE, sizeof(CkSplitTask)),
@@ -93,98 +80,18 @@ CkSplitPlan *ck_split_plan(const char *config_path, const CkSplitOptions *option
     return g_steal_pointer(&plan);
 }
 
-static void render_around(GString *text, const CkConfig *config, const CkConfigGroup *group,
-                          int placeholder)
-{
-    g_autoptr(CkYamlDoc) scratch = ck_yaml_doc_new(NULL);
-    const CkYaml *item = ck_yaml_new_int(scratch, placeholder);
-    const CkYaml *sizes = ck_yaml_new_collection(scratch, CK_YAML_LIST, &item, 1);
-    g_string_assign(text, TASK_MARK);
-    ck_yaml_append(text, ck_config_cut(config, group, sizes, scratch));
-}
-
-/* The sizes go where two renderings differ, which no text in the config can imitate. */
-static void prepare_frame(Frame *frame, const CkConfig *config, const CkConfigGroup *group)
-{
-    g_autoptr(GString) other = g_string_new(NULL);
-    render_around(frame->text, config, group, 0);
-    render_around(other, config, group, 1);
-    const char *text = frame->text->str;
-    size_t at = 0;
-    while (text[at] && text[at] == other->str[at])
-        at++;
-    frame->group = group;
-    frame->line_end = text[at] ? at + strlen("0\n") : at;
-    while (text[at - 1] != '\n')
-        at--;
-    frame->line_start = at;
-    frame->indent = strspn(text + at, " ");
-}
-
-static void append_indent(GString *text, const Frame *frame)
-{
-    g_string_append_len(text, frame->text->str + frame->line_start, (gssize)frame->indent);
-}
-
-/* The list of an entry that is just "Exact: [integers]", or NULL. */
-static const CkYaml *exact_integers(const CkYaml *entry)
-{
-    const CkYaml *list = entry->length == 1 ? ck_yaml_get(entry, "Exact") : NULL;
-    for (size_t i = 0; i < ck_yaml_length(list); i++) {
-        const CkYaml *number = ck_yaml_at(list, i);
-        if (number->type != CK_YAML_INT || strchr(number->text, ':'))
-            return NULL;
-    }
-    return ck_yaml_is(list, CK_YAML_LIST) ? list : NULL;
-}
-
-/* Long configs are nearly all such entries, and libyaml would double the time of their split. */
-static void append_exact(GString *text, const CkYaml *list, const Frame *frame)
-{
-    append_indent(text, frame);
-    g_string_append(text, "- Exact: [");
-    for (size_t i = 0; i < list->length; i++)
-        g_string_append(i ? g_string_append(text, ", ") : text, list->items[i]->text);
-    g_string_append(text, "]\n");
-}
-
-static void append_entry(GString *text, const CkYaml *entry, const Frame *frame)
-{
-    const CkYaml list = {
-        .items = &entry, .length = 1, .type = CK_YAML_LIST, .style = CK_YAML_BLOCK};
-    g_autoptr(GString) lines = g_string_new(NULL);
-    ck_yaml_append(lines, &list);
-    for (const char *line = lines->str; *line;) {
-        const char *next = strchr(line, '\n') + 1;
-        append_indent(text, frame);
-        g_string_append_len(text, line, next - line);
-        line = next;
-    }
-}
-
-static void append_sizes(GString *text, const CkShare *share, const Frame *frame)
-{
-    for (guint i = 0; i < share->entries->len; i++) {
-        const guint place = g_array_index(share->entries, guint, i);
-        const CkYaml *entry = g_array_index(share->group->entries, CkSizeEntry, place).node;
-        const CkYaml *exact = exact_integers(entry);
-        if (exact)
-            append_exact(text, exact, frame);
-        else
-            append_entry(text, entry, frame);
-    }
-}
-
 char *ck_split_task_text(const CkSplitPlan *plan, guint index)
 {
     const CkShare *share = &g_array_index(plan->source->shares, CkShare, index);
-    Frame *frame = &plan->source->frame;
-    if (frame->group != share->group)
-        prepare_frame(frame, plan->source->config, share->group);
-    GString *text = g_string_new_len(frame->text->str, (gssize)frame->line_start);
-    if (share->group->node)
-        append_sizes(text, share, frame);
-    g_string_append(text, frame->text->str + frame->line_end);
+    g_autofree const CkYaml **entries = g_new(const CkYaml *, share->entries->len);
+    for (guint i = 0; i < share->entries->len; i++) {
+        const guint place = g_array_index(share->entries, guint, i);
+        entries[i] = g_array_index(share->group->entries, CkSizeEntry, place).node;
+    }
+    g_autoptr(CkYamlDoc) doc = ck_yaml_doc_new(NULL);
+    const CkYaml *sizes = ck_yaml_new_collection(doc, CK_YAML_LIST, entries, share->entries->len);
+    GString *text = g_string_new(TASK_MARK);
+    ck_yaml_append(text, ck_config_cut(plan->source->config, share->group, sizes, doc));
     return g_string_free(text, FALSE);
 }
 

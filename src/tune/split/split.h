@@ -41,7 +41,7 @@ static inline const CkSplitTask *ck_split_task(const CkSplitPlan *plan, guint in
     return &g_array_index(plan->tasks, CkSplitTask, index);
 }
 
-/* The YAML of one task; quickest in order. The caller frees it. */
+/* The YAML of one task. The caller frees it. */
 char *ck_split_task_text(const CkSplitPlan *plan, guint index);
 
 /* The task's file in the flat layout. The caller frees it. */
