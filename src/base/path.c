@@ -56,9 +56,6 @@ bool ck_is_on_root_mount(const char *path)
 
 char *ck_path_resolve(const char *path, const char *base)
 {
-    char *here = !base && g_str_equal(path, ".") ? getcwd(NULL, 0) : NULL;
-    if (here)
-        return here;
     if (!g_path_is_absolute(path)) {
         g_autofree char *start = base ? ck_path_resolve(base, NULL) : g_get_current_dir();
         g_autofree char *absolute = g_build_filename(start, path, NULL);

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,15 +14,12 @@ static char *read_entry(pid_t pid, const char *name, size_t *length)
 
 static void append_numbered_entries(const char *path, GArray *pids)
 {
-    DIR *dir = opendir(path);
-    if (!dir)
-        return;
-    for (const struct dirent *entry; (entry = readdir(dir));) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        const pid_t pid = (pid_t)strtol(name, NULL, 10);
         if (pid > 0)
             g_array_append_val(pids, pid);
     }
-    closedir(dir);
 }
 
 static GArray *new_pids(void)

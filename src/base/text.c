@@ -182,10 +182,7 @@ GPtrArray *ck_strings_of_keys(GHashTable *table)
 
 bool ck_strings_contain(const GPtrArray *strings, const char *text)
 {
-    for (guint i = 0; i < strings->len; i++)
-        if (g_str_equal(strings->pdata[i], text))
-            return true;
-    return false;
+    return g_ptr_array_find_with_equal_func((GPtrArray *)strings, text, g_str_equal, NULL);
 }
 
 void ck_strings_add_once(GPtrArray *strings, const char *text)

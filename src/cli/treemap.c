@@ -1,21 +1,15 @@
 #include "cli/treemap.h"
 
+#include "stats/summary.h"
+
 #include <math.h>
 #include <stdbool.h>
-
-static double sum(const double *sizes, size_t count)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += sizes[i];
-    return total;
-}
 
 /* The worst ratio of sides in a strip of `count` tiles. `square` is the size that a square on the
  * strip's length would stand for. */
 static double worst_shape(const double *sizes, size_t count, double square)
 {
-    const double total = sum(sizes, count);
+    const double total = ck_sum(sizes, count);
     const double ideal = total / square * total;
     return fmax(sizes[0] / ideal, ideal / sizes[count - 1]);
 }
@@ -27,7 +21,7 @@ void ck_treemap_lay_out(CkRectangle area, const double *sizes, size_t count, CkR
     const bool wide = area.width >= area.height;
     const double length = wide ? area.height : area.width;
     const double depth = wide ? area.width : area.height;
-    const double total = sum(sizes, count);
+    const double total = ck_sum(sizes, count);
     const double square = total * length / depth;
 
     size_t taken = 1;
@@ -35,7 +29,7 @@ void ck_treemap_lay_out(CkRectangle area, const double *sizes, size_t count, CkR
            worst_shape(sizes, taken + 1, square) <= worst_shape(sizes, taken, square))
         taken++;
 
-    const double strip = sum(sizes, taken);
+    const double strip = ck_sum(sizes, taken);
     const double thickness = depth * (strip / total);
     double along = 0;
     for (size_t i = 0; i < taken; i++) {

@@ -145,8 +145,7 @@ static GPtrArray *owning_groups(const GPtrArray *devices)
         if (stat(real, &info) != 0 || (info.st_mode & S_IWOTH) || !(info.st_mode & S_IWGRP))
             continue;
         g_autofree char *group = g_strdup_printf("%u", info.st_gid);
-        if (!ck_strings_contain(groups, group))
-            g_ptr_array_add(groups, g_steal_pointer(&group));
+        ck_strings_add_once(groups, group);
     }
     return groups;
 }

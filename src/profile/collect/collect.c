@@ -106,7 +106,7 @@ static char *ncu_metrics(const CkCollection *collection, GError **error)
     g_autoptr(GHashTable) wanted = ck_counter_names_new();
     g_hash_table_add(wanted, g_strdup(CK_NCU_DURATION));
     ck_metrics_list_counters(metrics, wanted);
-    g_autoptr(GPtrArray) names = ck_counter_names_sorted(wanted);
+    g_autoptr(GPtrArray) names = ck_strings_of_keys(wanted);
     return ck_strings_join(names, ",");
 }
 

@@ -241,11 +241,6 @@ GHashTable *ck_counter_names_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-GPtrArray *ck_counter_names_sorted(GHashTable *names)
-{
-    return ck_strings_of_keys(names);
-}
-
 void ck_formula_list_counters(const CkFormula *formula, GHashTable *names)
 {
     for (guint i = 0; i < formula->steps->len; i++) {

@@ -1,6 +1,7 @@
 #include "tune/image/containerfile.h"
 
 #include "base/text.h"
+#include "format/json.h"
 #include "tune/image/contract.h"
 
 #define SOURCE_DIR "/opt/tensile-source"
@@ -62,16 +63,9 @@ static const char collect_client[] =
 /* A string of JSON, as an instruction's exec form takes it. */
 static void append_json(GString *text, const char *value)
 {
-    g_string_append_c(text, '"');
-    for (const char *c = value; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            g_string_append_printf(text, "\\%c", *c);
-        else if (g_ascii_iscntrl(*c))
-            g_string_append_printf(text, "\\u%04x", (unsigned)*c);
-        else
-            g_string_append_c(text, *c);
-    }
-    g_string_append_c(text, '"');
+    g_autofree char *json =
+        ck_json_to_text(&(CkJson){.type = CK_JSON_STRING, .text = (char *)value});
+    g_string_append(text, g_strchomp(json));
 }
 
 static void append_label(GString *text, const char *name, const char *value)
