@@ -10,23 +10,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Says whether a container is worth inspecting, from its name and command. */
-typedef bool (*Filter)(const char *name, const char *command, const GPtrArray *names);
-
-static bool has_wanted_name(const char *name, const char *command G_GNUC_UNUSED,
-                            const GPtrArray *names)
+static bool may_be_ours(const char *command)
 {
-    return ck_strings_contain(names, name);
+    return command && (strstr(command, "supervise") || strstr(command, "-f /dev/null"));
 }
 
-static bool may_be_ours(const char *name G_GNUC_UNUSED, const char *command,
-                        const GPtrArray *names G_GNUC_UNUSED)
-{
-    return strstr(command, "supervise") || strstr(command, "-f /dev/null");
-}
-
-static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArray *names,
-                           GError **error)
+/* Of the containers with these `names`; for NULL, of all that may be ours. */
+static GPtrArray *list_ids(const CkEngine *engine, const GPtrArray *names, GError **error)
 {
     g_autoptr(CkProc) ps = ck_proc_new(engine->program, "ps", "--all", "--no-trunc", "--format",
                                        "{{.ID}} {{.Names}} {{.Command}}", NULL);
@@ -37,7 +27,7 @@ static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArra
     GPtrArray *ids = ck_strings_new();
     for (size_t i = 0; lines[i]; i++) {
         g_auto(GStrv) fields = g_strsplit(lines[i], " ", 3);
-        if (fields[1] && filter(fields[1], fields[2] ? fields[2] : "", names))
+        if (fields[1] && (names ? ck_strings_contain(names, fields[1]) : may_be_ours(fields[2])))
             g_ptr_array_add(ids, g_strdup(fields[0]));
     }
     return ids;
@@ -59,11 +49,10 @@ static GPtrArray *inspect(const CkEngine *engine, const GPtrArray *ids, GError *
 }
 
 /* A container can vanish between the listing and the inspection; then both are done again. */
-static GPtrArray *gather(const CkEngine *engine, Filter filter, const GPtrArray *names,
-                         GError **error)
+static GPtrArray *gather(const CkEngine *engine, const GPtrArray *names, GError **error)
 {
     for (int tries_left = 3;; tries_left--) {
-        g_autoptr(GPtrArray) ids = list_ids(engine, filter, names, error);
+        g_autoptr(GPtrArray) ids = list_ids(engine, names, error);
         GPtrArray *containers = ids ? inspect(engine, ids, tries_left ? NULL : error) : NULL;
         if (containers || !ids || !tries_left)
             return containers;
@@ -84,7 +73,7 @@ bool ck_inventory_find(const CkEngine *engine, const char *name, CkContainer **f
 {
     g_autoptr(GPtrArray) names = ck_strings_new();
     g_ptr_array_add(names, g_strdup(name));
-    g_autoptr(GPtrArray) containers = gather(engine, has_wanted_name, names, error);
+    g_autoptr(GPtrArray) containers = gather(engine, names, error);
     *found = containers ? take(containers, name) : NULL;
     return containers != NULL;
 }
@@ -111,7 +100,7 @@ static char *look_up_default(const CkSpec *spec, CkContainer **found, GError **e
     g_ptr_array_add(names, hashed_name);
     if (spec->preferred)
         g_ptr_array_add(names, (gpointer)spec->preferred);
-    g_autoptr(GPtrArray) containers = gather(spec->engine, has_wanted_name, names, error);
+    g_autoptr(GPtrArray) containers = gather(spec->engine, names, error);
     if (!containers)
         return NULL;
 
@@ -207,7 +196,7 @@ static int compare_names(gconstpointer a, gconstpointer b)
 
 GPtrArray *ck_inventory_list(const CkEngine *engine, const char *root, GError **error)
 {
-    GPtrArray *containers = gather(engine, may_be_ours, NULL, error);
+    GPtrArray *containers = gather(engine, NULL, error);
     for (guint i = containers ? containers->len : 0; i-- > 0;) {
         const CkContainer *container = containers->pdata[i];
         const bool mine =
