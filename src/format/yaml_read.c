@@ -20,7 +20,6 @@ typedef struct {
     const char *text;
     yaml_parser_t parser;
     CkYamlDoc *doc;
-    GPtrArray *pending;  /* the items of every open collection */
     GHashTable *anchors; /* name to Anchor */
     size_t nodes;
     size_t weight; /* of all that was read */
@@ -180,7 +179,7 @@ static bool descend(Reader *reader, unsigned levels, yaml_mark_t mark)
                   CK_YAML_MAX_DEPTH);
 }
 
-static bool read_items(Reader *reader)
+static bool read_items(Reader *reader, GPtrArray *items)
 {
     for (;;) {
         g_auto(yaml_event_t) event = {0};
@@ -191,7 +190,7 @@ static bool read_items(Reader *reader)
         const CkYaml *item = read_node(reader, &event);
         if (!item)
             return false;
-        g_ptr_array_add(reader->pending, (gpointer)item);
+        g_ptr_array_add(items, (gpointer)item);
     }
 }
 
@@ -206,16 +205,14 @@ static const CkYaml *read_collection(Reader *reader, const yaml_event_t *event)
         return refuse_tag(reader, event, tag);
     if (!descend(reader, 1, event->start_mark))
         return NULL;
-    const guint first = reader->pending->len;
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
     reader->depth++;
-    if (!read_items(reader))
+    if (!read_items(reader, found))
         return NULL;
     reader->depth--;
-    const CkYaml *const *items = (const CkYaml *const *)reader->pending->pdata + first;
-    const size_t count = reader->pending->len - first;
-    CkYaml *node = is_map ? make_map(reader, items, count)
-                          : ck_yaml_new_collection(reader->doc, CK_YAML_LIST, items, count);
-    g_ptr_array_set_size(reader->pending, (gint)first);
+    const CkYaml *const *items = (const CkYaml *const *)found->pdata;
+    CkYaml *node = is_map ? make_map(reader, items, found->len)
+                          : ck_yaml_new_collection(reader->doc, CK_YAML_LIST, items, found->len);
     return node ? place(node, flow ? CK_YAML_FLOW : CK_YAML_BLOCK, event->start_mark) : NULL;
 }
 
@@ -287,10 +284,8 @@ static const CkYaml *read_only_document(Reader *reader)
 CkYamlDoc *ck_yaml_parse(const char *text, size_t length, const char *name, GError **error)
 {
     g_autoptr(CkYamlDoc) doc = ck_yaml_doc_new(name);
-    g_autoptr(GPtrArray) pending = g_ptr_array_sized_new(256);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Reader reader = {
-        .text = text, .doc = doc, .pending = pending, .anchors = anchors, .error = error};
+    Reader reader = {.text = text, .doc = doc, .anchors = anchors, .error = error};
     if (!yaml_parser_initialize(&reader.parser))
         g_error("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
