@@ -17,13 +17,10 @@ static void put_text(FILE *stream, const char *text)
     g_autofree char *printable = ck_printable(text);
     /* Spreadsheets in many countries split at semicolons. */
     const char *quote = strpbrk(printable, "\",;") ? "\"" : "";
-    fprintf(stream, "%s%s", quote, looks_like_formula(printable) ? "'" : "");
-    for (const char *p = printable; *p; p++) {
-        if (*p == '"')
-            fputc('"', stream);
-        fputc(*p, stream);
-    }
-    fputs(quote, stream);
+    g_autoptr(GString) escaped = g_string_new(printable);
+    g_string_replace(escaped, "\"", "\"\"", 0);
+    fprintf(stream, "%s%s%s%s", quote, looks_like_formula(printable) ? "'" : "", escaped->str,
+            quote);
 }
 
 static void put_cell(FILE *stream, const CkCell *cell)

@@ -62,6 +62,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFormula, ck_formula_free)
 
 /* An empty set that owns its names, for the counters that are wanted. */
 GHashTable *ck_counter_names_new(void);
-/* Copies of them. */
 /* Adds those that the formula reads. */
 void ck_formula_list_counters(const CkFormula *formula, GHashTable *names);

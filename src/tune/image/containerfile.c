@@ -60,14 +60,6 @@ static const char collect_client[] =
     "    { echo \"The command must leave the client at $client.\" >&2; exit 1; }; \\\n"
     "    [ -s $client ]; chmod a+rx $client\n";
 
-/* A string of JSON, as an instruction's exec form takes it. */
-static void append_json(GString *text, const char *value)
-{
-    g_autofree char *json =
-        ck_json_to_text(&(CkJson){.type = CK_JSON_STRING, .text = (char *)value});
-    g_string_append(text, g_strchomp(json));
-}
-
 static void append_label(GString *text, const char *name, const char *value)
 {
     g_autofree char *printable = ck_printable(value);
@@ -84,11 +76,13 @@ static void append_client(GString *text, const char *command)
         g_string_append(text, "COPY " CK_CONTEXT_CLIENT " " CK_TUNE_CLIENT "\n");
         return;
     }
+    /* The exec form of an instruction is JSON. */
+    g_autofree char *json =
+        ck_json_to_text(&(CkJson){.type = CK_JSON_STRING, .text = (char *)command});
     g_string_append(text, "COPY " CK_CONTEXT_SOURCE " " SOURCE_DIR "\n"
-                          "WORKDIR " SOURCE_DIR "\n"
-                          "RUN [\"/bin/sh\", \"-ec\", ");
-    append_json(text, command);
-    g_string_append_printf(text, "]\n%s", collect_client);
+                          "WORKDIR " SOURCE_DIR "\n");
+    g_string_append_printf(text, "RUN [\"/bin/sh\", \"-ec\", %s]\n%s", g_strchomp(json),
+                           collect_client);
 }
 
 char *ck_containerfile(const char *base, const CkImageSource *source, const char *ref,
