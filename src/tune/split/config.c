@@ -134,23 +134,17 @@ CkConfig *ck_config_new(CkYamlDoc *doc, GError **error)
     return read_problems(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
-static const CkYaml *as_block(CkYaml *node)
-{
-    node->style = CK_YAML_BLOCK;
-    return node;
-}
-
 const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *sizes,
                             CkYamlDoc *doc)
 {
     const CkYaml *parts[] = {group->problem_type, NULL};
     if (group->node) {
         const CkYaml *final = ck_yaml_get(group->node, FINAL);
-        const CkYaml *first = as_block(ck_yaml_with(doc, final->items[0], SIZES, sizes));
-        final = as_block(ck_yaml_with_item(doc, final, 0, first));
-        parts[1] = as_block(ck_yaml_with(doc, group->node, FINAL, final));
+        const CkYaml *first = ck_yaml_with(doc, final->items[0], SIZES, sizes);
+        final = ck_yaml_with_item(doc, final, 0, first);
+        parts[1] = ck_yaml_with(doc, group->node, FINAL, final);
     }
     const CkYaml *problem = ck_yaml_new_collection(doc, CK_YAML_LIST, parts, group->node ? 2 : 1);
     const CkYaml *problems = ck_yaml_new_collection(doc, CK_YAML_LIST, &problem, 1);
-    return as_block(ck_yaml_with(doc, config->doc->root, PROBLEMS, problems));
+    return ck_yaml_with(doc, config->doc->root, PROBLEMS, problems);
 }

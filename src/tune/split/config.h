@@ -27,7 +27,6 @@ CkConfig *ck_config_new(CkYamlDoc *doc, GError **error);
 void ck_config_free(CkConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkConfig, ck_config_free)
 
-/* The config with only this group, and `sizes` as its ProblemSizes. Everything around `sizes` is in
- * block style. New nodes go to `doc`. */
+/* The config with only this group, and `sizes` as its ProblemSizes. New nodes go to `doc`. */
 const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *sizes,
                             CkYamlDoc *doc);
