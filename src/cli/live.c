@@ -7,7 +7,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static GString *shown;
 static unsigned shown_lines;
 
 unsigned ck_live_columns(void)
@@ -57,13 +56,8 @@ void ck_live_show(const GPtrArray *lines)
         g_autofree char *line = ck_ellipsize(lines->pdata[i], columns);
         g_string_append_printf(text, "%s\033[K\n", line);
     }
-    if (!shown)
-        shown = g_string_new(NULL);
-    if (shown_lines && g_string_equal(shown, text))
-        return;
     fflush(stdout);
     ck_message_set_eraser(ck_live_erase);
-    g_string_assign(shown, text->str);
     redraw(text->str, count);
 }
 
