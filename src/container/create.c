@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "base/user.h"
 #include "container/bind.h"
 #include "container/devices.h"

@@ -2,7 +2,6 @@
 
 #include "base/dry_run.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "container/layout.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 #include "doctor/checks.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "container/devices.h"
 #include "container/inside.h"
 #include "container/inventory.h"

@@ -1,6 +1,5 @@
 #include "doctor/checks.h"
 
-#include "base/fd.h"
 #include "base/text.h"
 #include "host/sysroot.h"
 

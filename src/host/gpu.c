@@ -54,8 +54,6 @@ CkGpus *ck_gpus_discover(CkGpuSearch search)
 
 void ck_gpus_free(CkGpus *gpus)
 {
-    if (!gpus)
-        return;
     g_clear_pointer(&gpus->all, g_ptr_array_unref);
     g_clear_pointer(&gpus->visible, g_ptr_array_unref);
     g_clear_pointer(&gpus->problems, g_ptr_array_unref);

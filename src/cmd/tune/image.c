@@ -1,5 +1,4 @@
 #include "base/dry_run.h"
-#include "base/text.h"
 #include "cli/json/tune_files.h"
 #include "cli/terminal.h"
 #include "cmd/tune/tune.h"

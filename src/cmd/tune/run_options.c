@@ -1,5 +1,3 @@
-#include "base/message.h"
-#include "base/text.h"
 #include "cmd/tune/files.h"
 #include "cmd/tune/tune.h"
 #include "tune/image/contract.h"

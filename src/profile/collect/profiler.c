@@ -1,6 +1,5 @@
 #include "profile/collect/profiler.h"
 
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"

@@ -5,7 +5,6 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/signals.h"
-#include "base/text.h"
 #include "profile/collect/saved.h"
 #include "profile/metrics/definitions.h"
 #include "project/git.h"

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/signals.h"
-#include "base/text.h"
 #include "format/json.h"
 #include "project/git_source.h"
 

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "format/yaml.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {

@@ -1,14 +1,11 @@
 #include "tune/image/export.h"
 
 #include "base/dry_run.h"
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/path.h"
 #include "base/signals.h"
-#include "base/text.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 #include "tune/run/batches.h"
 
-#include "base/dry_run.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"

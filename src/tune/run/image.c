@@ -5,7 +5,6 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "format/json.h"
 #include "tune/image/export.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/dry_run.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/user.h"

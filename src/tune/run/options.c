@@ -1,7 +1,6 @@
 #include "tune/run/options.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "format/json.h"
 
 enum {

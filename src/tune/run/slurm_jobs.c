@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/signals.h"
 #include "slurm/submit.h"
 #include "tune/run/batches.h"
 #include "tune/run/launch.h"
