@@ -2,7 +2,6 @@
 
 #include "base/dry_run.h"
 #include "base/message.h"
-#include "base/text.h"
 #include "base/user.h"
 #include "container/bind.h"
 #include "container/devices.h"

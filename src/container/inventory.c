@@ -13,23 +13,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Says whether a container is worth inspecting, from its name and command. */
-typedef bool (*Filter)(const char *name, const char *command, const GPtrArray *names);
-
-static bool has_wanted_name(const char *name, const char *command G_GNUC_UNUSED,
-                            const GPtrArray *names)
+static bool may_be_ours(const char *command)
 {
-    return ck_strings_contain(names, name);
+    return command && (strstr(command, "supervise") || strstr(command, "-f /dev/null"));
 }
 
-static bool may_be_ours(const char *name G_GNUC_UNUSED, const char *command,
-                        const GPtrArray *names G_GNUC_UNUSED)
-{
-    return strstr(command, "supervise") || strstr(command, "-f /dev/null");
-}
-
-static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArray *names,
-                           GError **error)
+/* Of the containers with these `names` or ids; for NULL, of all that may be ours. */
+static GPtrArray *list_ids(const CkEngine *engine, const GPtrArray *names, GError **error)
 {
     g_autoptr(CkProc) ps = ck_engine_command(engine, CK_ENGINE_QUERY, "ps", "--all", "--no-trunc",
                                              "--format", "{{.ID}} {{.Names}} {{.Command}}", NULL);
@@ -42,8 +32,8 @@ static GPtrArray *list_ids(const CkEngine *engine, Filter filter, const GPtrArra
         g_auto(GStrv) fields = g_strsplit(lines[i], " ", 3);
         if (!fields[1])
             continue;
-        if (filter(fields[1], fields[2] ? fields[2] : "", names) ||
-            (names && ck_strings_contain(names, fields[0])))
+        if (names ? ck_strings_contain(names, fields[1]) || ck_strings_contain(names, fields[0])
+                  : may_be_ours(fields[2]))
             g_ptr_array_add(ids, g_strdup(fields[0]));
     }
     return ids;
@@ -69,10 +59,9 @@ static GPtrArray *read_containers(const char *answer, GError **error)
 }
 
 /* A container can vanish between the listing and the inspection; then both are done again. */
-static GPtrArray *gather(const CkEngine *engine, Filter filter, const GPtrArray *names,
-                         GError **error)
+static GPtrArray *gather(const CkEngine *engine, const GPtrArray *names, GError **error)
 {
-    g_autoptr(GPtrArray) ids = list_ids(engine, filter, names, error);
+    g_autoptr(GPtrArray) ids = list_ids(engine, names, error);
     for (int repeats = 0; ids;) {
         if (ids->len == 0)
             return read_containers("[]", error);
@@ -88,7 +77,7 @@ static GPtrArray *gather(const CkEngine *engine, Filter filter, const GPtrArray 
             return NULL;
         }
         g_autoptr(GPtrArray) before = g_steal_pointer(&ids);
-        ids = list_ids(engine, filter, names, error);
+        ids = list_ids(engine, names, error);
         repeats += ids && have_same_ids(before, ids);
     }
     return NULL;
@@ -108,7 +97,7 @@ bool ck_inventory_find(const CkEngine *engine, const char *name, CkContainer **f
 {
     g_autoptr(GPtrArray) names = ck_strings_new();
     g_ptr_array_add(names, g_strdup(name));
-    g_autoptr(GPtrArray) containers = gather(engine, has_wanted_name, names, error);
+    g_autoptr(GPtrArray) containers = gather(engine, names, error);
     *found = containers ? take(containers, name) : NULL;
     return containers != NULL;
 }
@@ -118,7 +107,7 @@ bool ck_inventory_find_id(const CkEngine *engine, const char *id, CkContainer **
 {
     g_autoptr(GPtrArray) ids = ck_strings_new();
     g_ptr_array_add(ids, g_strdup(id));
-    g_autoptr(GPtrArray) containers = gather(engine, has_wanted_name, ids, error);
+    g_autoptr(GPtrArray) containers = gather(engine, ids, error);
     *found = containers && containers->len ? g_ptr_array_steal_index(containers, 0) : NULL;
     return containers != NULL;
 }
@@ -144,7 +133,7 @@ static bool look_up_renamed(const CkSpec *spec, CkContainer **found, GError **er
     if (!former || former->len == 0)
         return true;
     g_autoptr(GPtrArray) branches = ck_branches_list(spec->root);
-    g_autoptr(GPtrArray) all = gather(spec->engine, may_be_ours, NULL, error);
+    g_autoptr(GPtrArray) all = gather(spec->engine, NULL, error);
     for (guint i = 0; all && branches && i < all->len && !*found; i++) {
         const CkContainer *other = all->pdata[i];
         if (!serves_checkout(other, spec->root) || other->named || !other->branch ||
@@ -166,7 +155,7 @@ static char *look_up_default(const CkSpec *spec, CkContainer **found, GError **e
     g_ptr_array_add(names, hashed_name);
     if (spec->preferred)
         g_ptr_array_add(names, (gpointer)spec->preferred);
-    g_autoptr(GPtrArray) containers = gather(spec->engine, has_wanted_name, names, error);
+    g_autoptr(GPtrArray) containers = gather(spec->engine, names, error);
     if (!containers)
         return NULL;
 
@@ -246,7 +235,7 @@ static int compare_names(gconstpointer a, gconstpointer b)
 
 GPtrArray *ck_inventory_list(const CkEngine *engine, const char *root, GError **error)
 {
-    GPtrArray *containers = gather(engine, may_be_ours, NULL, error);
+    GPtrArray *containers = gather(engine, NULL, error);
     for (guint i = containers ? containers->len : 0; i-- > 0;) {
         const CkContainer *container = containers->pdata[i];
         const bool mine =

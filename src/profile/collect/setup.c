@@ -5,7 +5,6 @@
 #include "base/lock.h"
 #include "base/path.h"
 #include "base/signals.h"
-#include "base/text.h"
 #include "format/json.h"
 #include "project/git_source.h"
 

@@ -1,6 +1,7 @@
 #include "tune/image/containerfile.h"
 
 #include "base/text.h"
+#include "format/json.h"
 #include "tune/image/contract.h"
 
 #define SOURCE_DIR "/opt/tensile-source"
@@ -59,21 +60,6 @@ static const char collect_client[] =
     "    { echo \"The command must leave the client at $client.\" >&2; exit 1; }; \\\n"
     "    [ -s $client ]; chmod a+rx $client\n";
 
-/* A string of JSON, as an instruction's exec form takes it. */
-static void append_json(GString *text, const char *value)
-{
-    g_string_append_c(text, '"');
-    for (const char *c = value; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            g_string_append_printf(text, "\\%c", *c);
-        else if (g_ascii_iscntrl(*c))
-            g_string_append_printf(text, "\\u%04x", (unsigned)*c);
-        else
-            g_string_append_c(text, *c);
-    }
-    g_string_append_c(text, '"');
-}
-
 static void append_label(GString *text, const char *name, const char *value)
 {
     g_autofree char *printable = ck_printable(value);
@@ -90,11 +76,13 @@ static void append_client(GString *text, const char *command)
         g_string_append(text, "COPY " CK_CONTEXT_CLIENT " " CK_TUNE_CLIENT "\n");
         return;
     }
+    /* The exec form of an instruction is JSON. */
+    g_autofree char *json =
+        ck_json_to_text(&(CkJson){.type = CK_JSON_STRING, .text = (char *)command});
     g_string_append(text, "COPY " CK_CONTEXT_SOURCE " " SOURCE_DIR "\n"
-                          "WORKDIR " SOURCE_DIR "\n"
-                          "RUN [\"/bin/sh\", \"-ec\", ");
-    append_json(text, command);
-    g_string_append_printf(text, "]\n%s", collect_client);
+                          "WORKDIR " SOURCE_DIR "\n");
+    g_string_append_printf(text, "RUN [\"/bin/sh\", \"-ec\", %s]\n%s", g_strchomp(json),
+                           collect_client);
 }
 
 char *ck_containerfile(const char *base, const CkImageSource *source, const char *ref,

@@ -1,6 +1,5 @@
 #include "tune/run/options.h"
 
-#include "base/text.h"
 #include "format/json.h"
 
 enum {
