@@ -40,6 +40,18 @@ static bool is_unchanged_task(const char *path, const char *text)
     return g_strcmp0(text, expected) == 0;
 }
 
+/* Tasks from before the checksum may break their lines elsewhere. A comment is the user's. */
+static bool is_same_task(const char *old, const char *text)
+{
+    if (g_str_equal(old, text))
+        return true;
+    if (!g_str_has_prefix(old, CK_SPLIT_TASK_MARK) || strchr(old + strlen(CK_SPLIT_TASK_MARK), '#'))
+        return false;
+    g_autoptr(CkYamlDoc) before = ck_yaml_parse(old, strlen(old), "", NULL);
+    g_autoptr(CkYamlDoc) now = ck_yaml_parse(text, strlen(text), "", NULL);
+    return before && now && ck_yaml_equal(before->root, now->root);
+}
+
 static bool check_place(const CkSplitPlan *plan, const char *dir, guint index, GError **error)
 {
     g_autofree char *path = ck_split_task_path(plan, dir, index);
@@ -49,7 +61,7 @@ static bool check_place(const CkSplitPlan *plan, const char *dir, guint index, G
     if (is_unchanged_task(path, old))
         return true;
     g_autofree char *text = ck_split_task_text(plan, index);
-    if (old && (!*old || g_str_equal(old, text)))
+    if (old && (!*old || is_same_task(old, text)))
         return true;
     return ck_fail(error, CK_ERROR_FAILED,
                    "%s has the name of a task, but is not as ck wrote it\n"

@@ -173,6 +173,24 @@ END
     diff -r new old
 }
 
+@test "an earlier release's task may differ in layout, but not in a value or a comment" {
+    config ' | Exact: [64, 128, 1, 256]'
+    ck tune split c.yaml new
+    cp -r new old
+    sed -i -e '/^# Checksum/d' -e 's/, 256/,\n                        256/' old/*
+    cp -r old other_value
+    cp -r old commented
+    sed -i 's/256/512/' other_value/*
+    echo '# mine' >>commented/c_0000.yaml
+    ck tune split c.yaml old
+    diff -r new old
+    for folder in other_value commented; do
+        run ck tune split c.yaml "$folder"
+        assert_status 1
+        assert_contains 'is not as ck wrote it'
+    done
+}
+
 @test "a split that is killed in mid-write leaves no half task, and old tasks whole" {
     config "| $(printf 'Exact: [%s], ' {1..200})"
     ck tune split c.yaml old --task-size 1
