@@ -8,7 +8,6 @@
 #include "container/branches.h"
 #include "container/naming.h"
 #include "host/mount_points.h"
-#include "project/git.h"
 
 #include <errno.h>
 #include <unistd.h>

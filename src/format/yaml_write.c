@@ -1,6 +1,5 @@
 #include "format/yaml_write.h"
 
-#include "base/file.h"
 #include "format/yaml_scalar.h"
 
 #include <yaml.h>
@@ -70,11 +69,4 @@ void ck_yaml_append(GString *text, const CkYaml *root)
     emit(&emitter, &event, yaml_document_end_event_initialize(&event, true));
     emit(&emitter, &event, yaml_stream_end_event_initialize(&event));
     yaml_emitter_delete(&emitter);
-}
-
-bool ck_yaml_save(const CkYaml *root, const char *path, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    ck_yaml_append(text, root);
-    return ck_file_write(path, text->str, (gssize)text->len, error);
 }

@@ -6,6 +6,3 @@
 
 /* Appends one document, which ends with a line break. */
 void ck_yaml_append(GString *text, const CkYaml *root);
-
-/* Replaces the file whole. */
-bool ck_yaml_save(const CkYaml *root, const char *path, GError **error);

@@ -1,7 +1,5 @@
 #include "host/cuda_mask.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 

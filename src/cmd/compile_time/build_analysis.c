@@ -1,5 +1,4 @@
 #include "base/dry_run.h"
-#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/html.h"

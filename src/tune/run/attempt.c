@@ -1,6 +1,5 @@
 #include "tune/run/attempt.h"
 
-#include "base/file.h"
 #include "base/lock.h"
 #include "base/signals.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 #include "tune/run/diagnosis.h"
 
 #include "base/escapes.h"
-#include "base/fd.h"
 #include "base/text.h"
 
 enum {
