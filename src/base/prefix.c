@@ -6,9 +6,9 @@
 
 GPtrArray *ck_prefix_parse(const char *text, const char *dir, const char *origin, GError **error)
 {
-    g_autoptr(GPtrArray) words = ck_strings_new();
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
     if (!text[strspn(text, " \t\r\n")])
-        return g_steal_pointer(&words);
+        return g_steal_pointer(&arguments);
     g_auto(GStrv) parsed = NULL;
     if (!g_shell_parse_argv(text, NULL, &parsed, NULL)) {
         ck_error_set(error, CK_ERROR_FORMAT, "%s is no command, or leaves a quote open: %s", origin,
@@ -16,21 +16,21 @@ GPtrArray *ck_prefix_parse(const char *text, const char *dir, const char *origin
         return NULL;
     }
     for (size_t i = 0; parsed[i]; i++)
-        g_ptr_array_add(words, i == 0 && strchr(parsed[0], '/')
-                                   ? g_canonicalize_filename(parsed[0], dir)
-                                   : g_strdup(parsed[i]));
-    if (ck_dry_run() || ck_is_installed(words->pdata[0]))
-        return g_steal_pointer(&words);
+        g_ptr_array_add(arguments, i == 0 && strchr(parsed[0], '/')
+                                       ? g_canonicalize_filename(parsed[0], dir)
+                                       : g_strdup(parsed[i]));
+    if (ck_dry_run() || ck_is_installed(arguments->pdata[0]))
+        return g_steal_pointer(&arguments);
     ck_error_set(error, CK_ERROR_NOT_FOUND, "%s starts with %s, which is %s", origin,
-                 (const char *)words->pdata[0],
+                 (const char *)arguments->pdata[0],
                  strchr(parsed[0], '/') ? "no program" : "not installed, or not on PATH");
     if (strchr(parsed[0], '='))
         ck_error_hint(error, "To set a variable, put env in front.");
     return NULL;
 }
 
-void ck_proc_put_in_front(CkProc *proc, const GPtrArray *words)
+void ck_proc_put_in_front(CkProc *proc, const GPtrArray *arguments)
 {
-    for (guint i = 0; words && i < words->len; i++)
-        g_ptr_array_insert(proc->argv, (gint)i, g_strdup(words->pdata[i]));
+    for (guint i = 0; arguments && i < arguments->len; i++)
+        g_ptr_array_insert(proc->argv, (gint)i, g_strdup(arguments->pdata[i]));
 }

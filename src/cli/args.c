@@ -18,21 +18,21 @@ void ck_args_free(CkArgs *args)
     g_free(args);
 }
 
-/* The option that `word` spells. `*attached` is the value inside the word, if any. */
-static const CkOption *match(const CkArgs *args, const char *word, const char **attached)
+/* The option that `argument` spells. `*attached` is the value inside the argument, if any. */
+static const CkOption *match(const CkArgs *args, const char *argument, const char **attached)
 {
-    for (guint i = 0; word[0] == '-' && word[1] && i < args->options->len; i++) {
+    for (guint i = 0; argument[0] == '-' && argument[1] && i < args->options->len; i++) {
         const CkOption *option = args->options->pdata[i];
         const size_t length = strlen(option->name);
-        const char *end = word + 2;
-        if (word[1] == '-') {
+        const char *end = argument + 2;
+        if (argument[1] == '-') {
             if (length == 1 || strncmp(end, option->name, length) != 0 ||
                 (end[length] && end[length] != '='))
                 continue;
             *attached = end[length] ? end + length + 1 : NULL;
             return option;
         }
-        if (word[1] == (length == 1 ? option->name[0] : option->letter) &&
+        if (argument[1] == (length == 1 ? option->name[0] : option->letter) &&
             (!*end || option->value)) {
             *attached = *end ? end : NULL;
             return option;
@@ -41,9 +41,9 @@ static const CkOption *match(const CkArgs *args, const char *word, const char **
     return NULL;
 }
 
-bool ck_args_fail_on_unknown(const CkArgs *args, const char *word, GError **error)
+bool ck_args_fail_on_unknown(const CkArgs *args, const char *argument, GError **error)
 {
-    g_autofree char *spelled = g_strndup(word, strcspn(word, "="));
+    g_autofree char *spelled = g_strndup(argument, strcspn(argument, "="));
     g_autoptr(GPtrArray) names = ck_strings_new();
     for (guint i = 0; i < args->options->len; i++) {
         const CkOption *option = args->options->pdata[i];
@@ -57,28 +57,28 @@ bool ck_args_fail_on_unknown(const CkArgs *args, const char *word, GError **erro
 
 /* A value may start with a dash, as a negative gtest filter does, unless it is one of the
  * command's own long options: then the value was forgotten. */
-static bool can_be_value(const CkArgs *args, const CkOption *option, const char *word)
+static bool can_be_value(const CkArgs *args, const CkOption *option, const char *argument)
 {
     const char *attached = NULL;
-    if (!word || (option->value[0] == '[' && word[0] == '-'))
+    if (!argument || (option->value[0] == '[' && argument[0] == '-'))
         return false;
     if (g_str_equal(option->value, "[N]"))
-        return !word[strspn(word, G_CSET_DIGITS)];
-    return !g_str_has_prefix(word, "--") || (word[2] && !match(args, word, &attached));
+        return !argument[strspn(argument, G_CSET_DIGITS)];
+    return !g_str_has_prefix(argument, "--") || (argument[2] && !match(args, argument, &attached));
 }
 
-/* Reads the option `word`, at `*words`, and leaves `*words` at the last word it used. */
-static bool take_option(CkArgs *args, Given given, const char *word, const char *const **words,
+/* Reads the option `argument`, at `*rest`, and leaves `*rest` at the last argument it used. */
+static bool take_option(CkArgs *args, Given given, const char *argument, const char *const **rest,
                         GError **error)
 {
     const char *placeholder = given.option->value;
     if (!placeholder && given.value)
         return ck_fail(error, CK_ERROR_USAGE, "--%s takes no value", given.option->name);
-    if (placeholder && !given.value && can_be_value(args, given.option, (*words)[1]))
-        given.value = *++*words;
+    if (placeholder && !given.value && can_be_value(args, given.option, (*rest)[1]))
+        given.value = *++*rest;
     if (placeholder && (given.value ? !*given.value : placeholder[0] != '['))
-        return ck_fail(error, CK_ERROR_USAGE, "%.*s needs a value: %s", (int)strcspn(word, "="),
-                       word, placeholder);
+        return ck_fail(error, CK_ERROR_USAGE, "%.*s needs a value: %s", (int)strcspn(argument, "="),
+                       argument, placeholder);
     g_array_append_val(args->given, given);
     return true;
 }
@@ -99,7 +99,7 @@ static bool check_operands(const CkCommand *command, const CkArgs *args, GError 
     return true;
 }
 
-CkArgs *ck_args_parse(const CkCommand *command, const char *const *words, GError **error)
+CkArgs *ck_args_parse(const CkCommand *command, const char *const *arguments, GError **error)
 {
     g_autoptr(CkArgs) args = g_new0(CkArgs, 1);
     args->operands = g_ptr_array_new();
@@ -107,21 +107,21 @@ CkArgs *ck_args_parse(const CkCommand *command, const char *const *words, GError
     args->given = g_array_new(FALSE, FALSE, sizeof(Given));
 
     bool dashes = false;
-    for (; *words; words++) {
+    for (; *arguments; arguments++) {
         const bool raw = dashes || (command->options_end_after &&
                                     args->operands->len >= command->options_end_after);
         Given given = {0};
-        if (!raw && g_str_equal(*words, "--")) {
+        if (!raw && g_str_equal(*arguments, "--")) {
             dashes = true;
-        } else if (!raw && (given.option = match(args, *words, &given.value))) {
-            if (!take_option(args, given, *words, &words, error))
+        } else if (!raw && (given.option = match(args, *arguments, &given.value))) {
+            if (!take_option(args, given, *arguments, &arguments, error))
                 return NULL;
-        } else if (!raw && (*words)[0] == '-' && (*words)[1] &&
+        } else if (!raw && (*arguments)[0] == '-' && (*arguments)[1] &&
                    !(command->flags & CK_KEEPS_UNKNOWN_OPTIONS)) {
-            ck_args_fail_on_unknown(args, *words, error);
+            ck_args_fail_on_unknown(args, *arguments, error);
             return NULL;
         } else {
-            g_ptr_array_add(args->operands, (gpointer)*words);
+            g_ptr_array_add(args->operands, (gpointer)*arguments);
             args->before_dashes += !dashes;
         }
     }

@@ -13,8 +13,9 @@ typedef struct {
     GArray *given;       /* private */
 } CkArgs;
 
-/* `words` follow the command's name, and end with NULL. With --help, operands are not counted. */
-CkArgs *ck_args_parse(const CkCommand *command, const char *const *words, GError **error);
+/* `arguments` follow the command's name, and end with NULL. With --help, operands are not counted.
+ */
+CkArgs *ck_args_parse(const CkCommand *command, const char *const *arguments, GError **error);
 void ck_args_free(CkArgs *args);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkArgs, ck_args_free)
 
@@ -39,7 +40,7 @@ bool ck_args_choice(const CkArgs *args, const char *name, const char *const *cho
                     GError **error);
 
 /* Fails on an option that the command lacks, with the nearest that it has. */
-bool ck_args_fail_on_unknown(const CkArgs *args, const char *word, GError **error);
+bool ck_args_fail_on_unknown(const CkArgs *args, const char *argument, GError **error);
 
 /* Fails when more than one of the named options was given. */
 bool ck_args_exclusive(const CkArgs *args, GError **error, ...) G_GNUC_NULL_TERMINATED;

@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     const char *name;  /* without dashes; a single letter makes it short only, as -D */
     const char *value; /* placeholder for its value, or NULL for a flag. "[REF]" in brackets is
-                        * optional: the next word is taken unless it starts with a dash, and for
+                        * optional: the next argument is taken unless it starts with a dash, and for
                         * "[N]" only if it is a number */
     const char *help;  /* NULL hides it */
     char letter;

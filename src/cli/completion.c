@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* The option that `word` spells, if it still waits for its value. */
-static const CkOption *find_hungry_option(const GPtrArray *options, const char *word)
+static const CkOption *find_open_option(const GPtrArray *options, const char *word)
 {
     for (guint i = 0; i < options->len; i++) {
         const CkOption *option = options->pdata[i];
@@ -20,12 +20,12 @@ static void complete_arguments(CkCompletions *found, const GPtrArray *words)
 {
     const CkCommand *command = found->command;
     g_autoptr(GPtrArray) options = ck_command_options(command);
-    const CkOption *hungry = NULL;
+    const CkOption *open_option = NULL;
     guint operands = 0;
-    for (guint i = found->command_words; i + 1 < words->len; i++) {
+    for (guint i = found->command_length; i + 1 < words->len; i++) {
         const char *word = words->pdata[i];
-        operands += !hungry && *word != '-';
-        hungry = hungry ? NULL : find_hungry_option(options, word);
+        operands += !open_option && *word != '-';
+        open_option = open_option ? NULL : find_open_option(options, word);
         if (g_str_equal(word, "--") ||
             (command->options_end_after && operands >= command->options_end_after)) {
             found->further = CK_COMPLETE_FILES;
@@ -33,8 +33,8 @@ static void complete_arguments(CkCompletions *found, const GPtrArray *words)
         }
     }
     const char *current = words->pdata[words->len - 1];
-    if (hungry || (*current != '-' && command->operands)) {
-        found->further = hungry ? hungry->completes : command->completes;
+    if (open_option || (*current != '-' && command->operands)) {
+        found->further = open_option ? open_option->completes : command->completes;
         return;
     }
     for (guint i = 0; i < options->len; i++) {
@@ -48,8 +48,8 @@ static void complete_arguments(CkCompletions *found, const GPtrArray *words)
 CkCompletions ck_completion_find(const CkCommand *top, const GPtrArray *words)
 {
     CkCompletions found = {.command = top, .choices = ck_strings_new()};
-    while (found.command && found.command->subcommands && found.command_words + 1 < words->len)
-        found.command = ck_command_find(found.command, words->pdata[found.command_words++]);
+    while (found.command && found.command->subcommands && found.command_length + 1 < words->len)
+        found.command = ck_command_find(found.command, words->pdata[found.command_length++]);
     if (!found.command)
         return found;
     if (!found.command->subcommands)

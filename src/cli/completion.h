@@ -6,7 +6,7 @@
 /* What may stand at the end of an unfinished line. */
 typedef struct {
     const CkCommand *command;
-    guint command_words;  /* how many of the words name it */
+    guint command_length; /* how many of the words name it */
     GPtrArray *choices;   /* of strings, "word\tdescription" */
     CkCompletion further; /* what else fits there */
 } CkCompletions;

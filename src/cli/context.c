@@ -6,7 +6,7 @@
 void ck_context_clear(CkContext *context)
 {
     g_clear_pointer(&context->args, ck_args_free);
-    g_clear_pointer(&context->words, g_ptr_array_unref);
+    g_clear_pointer(&context->arguments, g_ptr_array_unref);
     g_clear_pointer(&context->root, g_free);
     g_clear_pointer(&context->settings, ck_settings_free);
     g_clear_pointer(&context->tree, ck_tree_free);

@@ -7,8 +7,8 @@
 
 struct CkContext {
     const char *invoked_as; /* argv[0] */
-    GPtrArray *words;       /* the whole line after "ck", ending with NULL */
-    guint command_words;    /* how many of them name the command */
+    GPtrArray *arguments;   /* the whole line after "ck", ending with NULL */
+    guint command_length;   /* how many of them name the command */
     const CkCommand *command;
     CkArgs *args;
     bool through_docker; /* typed as `ck docker COMMAND` */

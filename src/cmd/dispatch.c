@@ -8,44 +8,45 @@
 
 #include <stdio.h>
 
-static GPtrArray *read_words(const char *const *argv)
+static GPtrArray *read_arguments(const char *const *argv)
 {
-    GPtrArray *words = ck_strings_new();
+    GPtrArray *arguments = ck_strings_new();
     g_autofree char *program = g_path_get_basename(argv[0]);
     if (g_str_has_prefix(program, "ck-") && ck_command_find(ck_command_table(), program + 3))
-        g_ptr_array_add(words, g_strdup(program + 3));
+        g_ptr_array_add(arguments, g_strdup(program + 3));
     for (argv++; *argv; argv++)
-        g_ptr_array_add(words, g_strdup(*argv));
-    g_ptr_array_add(words, NULL);
-    return words;
+        g_ptr_array_add(arguments, g_strdup(*argv));
+    g_ptr_array_add(arguments, NULL);
+    return arguments;
 }
 
-static bool fail_on_unknown(const CkCommand *group, const char *word, GError **error)
+static bool fail_on_unknown(const CkCommand *group, const char *argument, GError **error)
 {
     g_autoptr(GPtrArray) names = ck_strings_new();
     for (const CkCommand *const *command = group->subcommands; *command; command++)
         if (!((*command)->flags & CK_HIDDEN))
             g_ptr_array_add(names, g_strdup((*command)->name));
-    ck_error_set(error, CK_ERROR_USAGE, "unknown command '%s'", word);
-    ck_error_suggest(error, word, names);
+    ck_error_set(error, CK_ERROR_USAGE, "unknown command '%s'", argument);
+    ck_error_suggest(error, argument, names);
     return false;
 }
 
-/* Follows the leading words down the table, as far as they go. `path` spells the result. */
+/* Follows the leading arguments down the table, as far as they go. `path` spells the result. */
 static bool find_command(CkContext *context, GString *path, bool *help, GError **error)
 {
     context->command = ck_command_table();
-    for (; context->command->subcommands; context->command_words++) {
-        const char *word = context->words->pdata[context->command_words];
-        if (!word)
+    for (; context->command->subcommands; context->command_length++) {
+        const char *argument = context->arguments->pdata[context->command_length];
+        if (!argument)
             break;
-        if (g_str_equal(word, "help") || g_str_equal(word, "--help") || g_str_equal(word, "-h")) {
+        if (g_str_equal(argument, "help") || g_str_equal(argument, "--help") ||
+            g_str_equal(argument, "-h")) {
             *help = true;
             continue;
         }
-        const CkCommand *command = ck_command_find(context->command, word);
+        const CkCommand *command = ck_command_find(context->command, argument);
         if (!command)
-            return fail_on_unknown(context->command, word, error);
+            return fail_on_unknown(context->command, argument, error);
         context->command = command;
         context->through_docker = context->through_docker || command == &ck_cmd_docker;
         g_string_append_printf(path, " %s", command->name);
@@ -62,8 +63,8 @@ static bool parse_and_run(CkContext *context, GString *path, GError **error)
     typed.flags |= context->through_docker ? CK_TAKES_NAME : 0;
     const CkCommand *command = &typed;
     if (!help && !command->subcommands) {
-        const char *const *words = (const char *const *)context->words->pdata;
-        context->args = ck_args_parse(command, words + context->command_words, error);
+        const char *const *arguments = (const char *const *)context->arguments->pdata;
+        context->args = ck_args_parse(command, arguments + context->command_length, error);
         if (!context->args)
             return false;
         help = ck_args_has(context->args, "help");
@@ -85,7 +86,7 @@ bool ck_dispatch(CkContext *context, const char *const *argv, GError **error)
         return true;
     }
     context->invoked_as = argv[0];
-    context->words = read_words(argv);
+    context->arguments = read_arguments(argv);
     g_autoptr(GString) path = g_string_new("ck");
     if (parse_and_run(context, path, error))
         return true;

@@ -9,6 +9,7 @@
         .help = "Put these in front of what runs, such as 'srun -p gpu --gpus 1'" \
     }
 
-/* The words of the option, else of the setting, for ck_proc_put_in_front. Of strings; empty when
- * there is no launcher, and NULL on error. With any, leave the choice of GPUs to the launcher. */
+/* The arguments of the option, else of the setting, for ck_proc_put_in_front. Of strings; empty
+ * when there is no launcher, and NULL on error. With any, leave the choice of GPUs to the launcher.
+ */
 GPtrArray *ck_cmd_launcher(CkContext *context, GError **error);

@@ -123,8 +123,8 @@ static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GEr
     if (inside->root)
         g_ptr_array_add(inside->request->env, g_strconcat(ROOT_VARIABLE "=", inside->root, NULL));
     ck_inside_add_argument(inside, "ck");
-    for (guint i = 0; context->words->pdata[i]; i++)
-        ck_inside_add_argument(inside, context->words->pdata[i]);
+    for (guint i = 0; context->arguments->pdata[i]; i++)
+        ck_inside_add_argument(inside, context->arguments->pdata[i]);
     const bool runs_programs = context->command->flags & CK_RUNS_PROGRAMS;
     if (runs_programs &&
         (!ck_results_check(inside, error) || !ck_inside_check_image(inside, error)))

@@ -204,7 +204,7 @@ static void follow(Client *client)
     make_raw(client, false);
 }
 
-/* Chooses how the streams travel, and sends the request. */
+/* Chooses between passing descriptors and relaying the streams, and sends the request. */
 static bool begin(Client *client, CkRequest *request, const CkClientOptions *options)
 {
     static const int standard[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};

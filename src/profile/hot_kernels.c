@@ -24,26 +24,26 @@ static bool parse_id(const char *text, int64_t *id)
     return g_ascii_string_to_signed(text, 10, 0, G_MAXINT64 - 1, id, NULL);
 }
 
-static bool parse_id_range(const char *word, int64_t *first, int64_t *last)
+static bool parse_id_range(const char *range, int64_t *first, int64_t *last)
 {
-    if (*word == '>') {
+    if (*range == '>') {
         *last = G_MAXINT64;
-        const bool parsed = parse_id(word + 1 + strspn(word + 1, " "), first);
+        const bool parsed = parse_id(range + 1 + strspn(range + 1, " "), first);
         *first += 1;
         return parsed;
     }
-    g_auto(GStrv) ends = g_strsplit_set(word, "-:", 2);
+    g_auto(GStrv) ends = g_strsplit_set(range, "-:", 2);
     return ends[0] && parse_id(ends[0], first) && parse_id(ends[1] ? ends[1] : ends[0], last);
 }
 
-static bool mark_dispatches(const CkDispatches *dispatches, const char *word, bool *marks,
+static bool mark_dispatches(const CkDispatches *dispatches, const char *range, bool *marks,
                             GError **error)
 {
     int64_t first = 0;
     int64_t last = 0;
-    if (!parse_id_range(word, &first, &last))
+    if (!parse_id_range(range, &first, &last))
         return ck_fail(error, CK_ERROR_USAGE,
-                       "--dispatch takes an id such as 4, 4-7 or '>4', not '%s'", word);
+                       "--dispatch takes an id such as 4, 4-7 or '>4', not '%s'", range);
     bool found = false;
     for (guint row = 0; row < dispatches->rows->len; row++) {
         const int64_t id = ck_dispatch_at(dispatches, row)->id;
@@ -53,7 +53,7 @@ static bool mark_dispatches(const CkDispatches *dispatches, const char *word, bo
     return found || ck_fail(error, CK_ERROR_NOT_FOUND,
                             "there is no dispatch %s; ids run from %" G_GINT64_FORMAT
                             " to %" G_GINT64_FORMAT,
-                            word, ck_dispatch_at(dispatches, 0)->id,
+                            range, ck_dispatch_at(dispatches, 0)->id,
                             ck_dispatch_at(dispatches, dispatches->rows->len - 1)->id);
 }
 

@@ -131,10 +131,10 @@ char *ck_git_default_base(const CkGit *git, GError **error)
     g_auto(GStrv) fetched = list_remote_branches(git, "", NULL);
     if (!fetched[0] && !ck_git_is_shallow(git))
         return g_strdup("HEAD");
-    g_autofree char *word = ck_shell_quote(remote ? remote : "origin");
+    g_autofree char *quoted = ck_shell_quote(remote ? remote : "origin");
     ck_error_set(error, CK_ERROR_NOT_FOUND,
                  "this clone lacks the remote's default branch\nName a commit, or fetch it:\n"
                  "  git fetch %s%s '+refs/heads/*:refs/remotes/%s/*' && git remote set-head %s -a",
-                 ck_git_is_shallow(git) ? "--unshallow " : "", word, word, word);
+                 ck_git_is_shallow(git) ? "--unshallow " : "", quoted, quoted, quoted);
     return NULL;
 }

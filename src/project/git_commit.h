@@ -1,4 +1,4 @@
-/* The commit that a user's word for it means. */
+/* Resolves a ref that the user typed to a commit. */
 #pragma once
 
 #include "project/git.h"

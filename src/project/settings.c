@@ -56,7 +56,7 @@ typedef enum {
     FROM_ENVIRONMENT,
 } Source;
 
-/* A container cannot read the user's file, so its values travel as variables with this in front.
+/* A container cannot read the user's file, so its values are passed as variables with this prefix.
  * They must stay as weak as they were: a file gives defaults, where a variable overrides. */
 #define FROM_HOST_PREFIX "CK_HOST_CONFIG_"
 

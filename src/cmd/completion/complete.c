@@ -59,8 +59,8 @@ static void parse_line(CkContext *line, const CkCompletions *found, const GPtrAr
     lenient.operands = "[WORD...]";
     lenient.flags |= CK_KEEPS_UNKNOWN_OPTIONS;
     g_autofree const char **finished = g_new0(const char *, words->len);
-    for (guint i = found->command_words; i + 1 < words->len; i++)
-        finished[i - found->command_words] = words->pdata[i];
+    for (guint i = found->command_length; i + 1 < words->len; i++)
+        finished[i - found->command_length] = words->pdata[i];
     line->command = found->command;
     line->args = ck_args_parse(&lenient, finished, NULL);
     if (!line->args)

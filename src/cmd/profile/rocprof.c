@@ -41,10 +41,10 @@ static bool is_numbers(const char *argument)
     return g_ascii_isdigit(*argument) && !argument[strspn(argument, G_CSET_DIGITS ".,:-")];
 }
 
-/* The numbers after the word that `value` is, or is the end of. */
+/* The numbers after the argument that `value` is, or is the end of. */
 static void add_following_numbers(const CkContext *context, const char *value, GPtrArray *numbers)
 {
-    char **argument = (char **)context->words->pdata;
+    char **argument = (char **)context->arguments->pdata;
     while (*argument && *argument + strlen(*argument) != value + strlen(value))
         argument++;
     while (*argument && *++argument && is_numbers(*argument))

@@ -175,7 +175,7 @@ static const CkOption run_options[] = {
     {"roofline", .help = "Also measure the roofline"},
     {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
     PROFILER_OPTION,
-    {"profiler-arg", "WORD", .help = "Pass a word on to the profiler; may be repeated"},
+    {"profiler-arg", "ARG", .help = "Pass an argument on to the profiler; may be repeated"},
     {0},
 };
 

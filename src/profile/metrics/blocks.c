@@ -32,10 +32,10 @@ static const struct {
     {"l2-channels", 18},
 };
 
-static bool parse_numbers(const char *word, CkMetricId *id)
+static bool parse_numbers(const char *text, CkMetricId *id)
 {
     int *const fields[] = {&id->block, &id->table, &id->row};
-    g_auto(GStrv) parts = g_strsplit(word, ".", G_N_ELEMENTS(fields));
+    g_auto(GStrv) parts = g_strsplit(text, ".", G_N_ELEMENTS(fields));
     for (size_t i = 0; i < G_N_ELEMENTS(fields) && parts[i]; i++) {
         guint64 number = 0;
         if (!g_ascii_string_to_unsigned(parts[i], 10, 0, G_MAXINT, &number, NULL))
@@ -45,13 +45,13 @@ static bool parse_numbers(const char *word, CkMetricId *id)
     return true;
 }
 
-static bool parse_block(const char *word, CkMetricId *id, GError **error)
+static bool parse_block(const char *text, CkMetricId *id, GError **error)
 {
-    if (parse_numbers(word, id))
+    if (parse_numbers(text, id))
         return true;
     g_autoptr(GPtrArray) names = ck_strings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(block_names); i++) {
-        if (g_ascii_strcasecmp(word, block_names[i].name) == 0) {
+        if (g_ascii_strcasecmp(text, block_names[i].name) == 0) {
             id->block = block_names[i].block;
             return true;
         }
@@ -60,8 +60,8 @@ static bool parse_block(const char *word, CkMetricId *id, GError **error)
     ck_error_set(error, CK_ERROR_USAGE,
                  "'%s' is no block; give a number such as 12, 12.2 or 12.2.3, or a name such as "
                  "lds, l2 or all",
-                 word);
-    ck_error_suggest(error, word, names);
+                 text);
+    ck_error_suggest(error, text, names);
     return false;
 }
 

@@ -206,12 +206,12 @@ GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload)
     g_autoptr(CkYamlDoc) doc = ck_is_file(path) ? ck_yaml_load(path, NULL) : NULL;
     const CkYaml *filter = doc ? ck_yaml_get(doc->root, "filter_blocks") : NULL;
     for (size_t i = 0; i < ck_yaml_length(filter); i++) {
-        const char *word = ck_yaml_is(filter, CK_YAML_MAP)
+        const char *name = ck_yaml_is(filter, CK_YAML_MAP)
                                ? ck_yaml_key_at(filter, i)
                                : ck_yaml_text(ck_yaml_at(filter, i), NULL);
         /* The others name units of the hardware, such as SQ. */
-        if (word && g_ascii_isdigit(*word))
-            g_ptr_array_add(names, g_strdup(word));
+        if (name && g_ascii_isdigit(*name))
+            g_ptr_array_add(names, g_strdup(name));
     }
     return names;
 }

@@ -7,7 +7,7 @@
 #include "tune/run/amend.h"
 #include "tune/run/place.h"
 
-/* Long enough to outlast a `ck tune status` that is looking at the lock. */
+/* Longer than `ck tune status` holds the lock to test it. */
 enum {
     LOCK_WAIT_SECONDS = 1
 };

@@ -1,5 +1,5 @@
 /* What is known of one task, kept in .ck/tasks/. Success has a file of its own, so that a late
- * word on some other attempt can never undo it. */
+ * report of another attempt can never undo it. */
 #pragma once
 
 #include "tune/run/folder.h"
