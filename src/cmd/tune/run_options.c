@@ -125,6 +125,17 @@ static bool read_slurm(const CkContext *context, CkTuningOptions *options, GErro
            ck_args_int(args, "max-submit", 1, G_MAXINT, &options->max_submit, error);
 }
 
+static bool read_limits(CkContext *context, CkTuningOptions *options, GError **error)
+{
+    const CkArgs *args = context->args;
+    if (!ck_args_int(args, "retries", 0, 1000, &options->retries, error) ||
+        !ck_args_int(args, "jobs", 1, 100000, &options->throttle, error) ||
+        !ck_args_int(args, "throttle", 1, 100000, &options->throttle, error))
+        return false;
+    return read_timeout(args, &options->timeout, error) &&
+           ck_cmd_gpu_wait(context, &options->gpu_wait, error);
+}
+
 CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning, GError **error)
 {
     const CkArgs *args = context->args;
@@ -139,13 +150,10 @@ CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning
         return NULL;
     options->partial = ck_args_has(args, "partial");
     read_text(args, "gpus", &options->gpus);
-    const bool valid = read_runtime(context, options, error) &&
-                       read_slurm(context, options, error) &&
-                       ck_args_int(args, "retries", 0, 1000, &options->retries, error) &&
-                       ck_args_int(args, "jobs", 1, 100000, &options->throttle, error) &&
-                       ck_args_int(args, "throttle", 1, 100000, &options->throttle, error) &&
-                       read_timeout(args, &options->timeout, error) &&
-                       ck_cmd_gpu_wait(context, &options->gpu_wait, error) &&
-                       ck_merge_options_read(args, &options->merge, error);
-    return valid ? g_steal_pointer(&options) : NULL;
+    if (!read_runtime(context, options, error) || !read_slurm(context, options, error))
+        return NULL;
+    if (!read_limits(context, options, error) ||
+        !ck_merge_options_read(args, &options->merge, error))
+        return NULL;
+    return g_steal_pointer(&options);
 }

@@ -181,9 +181,10 @@ static CkProfiler *find_in_tree(const char *tree, const char *source, GError **e
 static bool set_up_tree(const CkProfilePlaces *places, const char *tree, const char *source,
                         const char *ref, CkProfiler **profiler, GError **error)
 {
-    return (*profiler = find_in_tree(tree, source, error)) &&
-           ck_setup_installed(places, *profiler, error) && claim_venv(places->venv, error) &&
-           remember(places->venv, *profiler, source, ref, error);
+    *profiler = find_in_tree(tree, source, error);
+    if (!*profiler || !ck_setup_installed(places, *profiler, error))
+        return false;
+    return claim_venv(places->venv, error) && remember(places->venv, *profiler, source, ref, error);
 }
 
 static void remove_other_sources(const char *venv, const char *kept)
