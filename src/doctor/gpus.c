@@ -1,5 +1,6 @@
 #include "doctor/checks.h"
 
+#include "base/fd.h"
 #include "base/text.h"
 #include "host/sysroot.h"
 
