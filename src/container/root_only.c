@@ -1,5 +1,6 @@
 #include "container/root_only.h"
 
+#include "base/fd.h"
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/text.h"

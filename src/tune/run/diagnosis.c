@@ -1,6 +1,7 @@
 #include "tune/run/diagnosis.h"
 
 #include "base/escapes.h"
+#include "base/fd.h"
 #include "base/text.h"
 
 enum {
