@@ -115,11 +115,17 @@ static bool run_tests(const CkContext *context, const CkTestPlan *plan, const Ck
 }
 
 /* By itself, compute-sanitizer ends with the program's status whatever it has found. */
-static void warn_of_lenient_sanitizer(const GPtrArray *launcher)
+static void make_sanitizer_strict(GPtrArray *launcher)
 {
     g_autofree char *line = ck_strings_join(launcher, " ");
-    if (strstr(line, "compute-sanitizer") && !strstr(line, "--error-exitcode"))
-        ck_warn("what compute-sanitizer finds fails no test unless it has --error-exitcode 1");
+    for (guint i = 0; i < launcher->len && !strstr(line, "--error-exitcode"); i++) {
+        g_autofree char *name = g_path_get_basename(launcher->pdata[i]);
+        if (!g_str_equal(name, "compute-sanitizer"))
+            continue;
+        g_ptr_array_insert(launcher, (gint)i + 1, g_strdup("--error-exitcode"));
+        g_ptr_array_insert(launcher, (gint)i + 2, g_strdup("1"));
+        return;
+    }
 }
 
 static bool run_as_asked(CkContext *context, const CkTestPlan *plan, CkTestRun run, GError **error)
@@ -128,7 +134,6 @@ static bool run_as_asked(CkContext *context, const CkTestPlan *plan, CkTestRun r
     if (ck_args_has(context->args, "gdb") && !(debugger = ck_tree_debugger(plan->tree, error)))
         return false;
     run.debugger = debugger;
-    warn_of_lenient_sanitizer(run.launcher);
     return run_tests(context, plan, &run, error);
 }
 
@@ -150,6 +155,7 @@ static bool run(CkContext *context, GError **error)
         operands.lists ? ck_strings_new() : ck_cmd_launcher(context, error);
     if (!launcher)
         return false;
+    make_sanitizer_strict(launcher);
     CkTestRun options = {.arguments = operands.arguments, .launcher = launcher};
     if (!read_run_options(context, &options, error) || !select_tests(context, &plan, error))
         return false;

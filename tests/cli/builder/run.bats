@@ -133,6 +133,15 @@ setup() {
     [ ! -e build/out/shower ]
 }
 
+@test "what compute-sanitizer finds fails a test, and ck does not run under it" {
+    run -0 ck test second --dry-run --launcher 'srun compute-sanitizer --tool racecheck'
+    assert_contains 'srun compute-sanitizer --error-exitcode 1 --tool racecheck '
+    run -0 ck test second --dry-run --launcher 'compute-sanitizer --error-exitcode=3'
+    assert_lacks '--error-exitcode 1'
+    NV_SANITIZER_INJECTION_PORT_BASE=49152 run -1 ck test second
+    assert_contains '--launcher compute-sanitizer'
+}
+
 # bats test_tags=engine,once
 @test "srun takes the program and the tests to a node" {
     slurm_start
