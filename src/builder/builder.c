@@ -5,6 +5,7 @@
 #include "base/proc.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "builder/files.h"
 #include "builder/prepare.h"
 #include "graph/targets.h"
 #include "tree/check.h"
@@ -27,39 +28,14 @@ bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error)
     return ck_proc_run(ninja, error);
 }
 
-bool ck_builder_regenerate(CkTree *tree, const CkNinjaRequest *request, GError **error)
-{
-    if (ck_dry_run() || !ck_dir_has(tree->dir, "CMakeCache.txt"))
-        return true;
-    g_autoptr(GPtrArray) arguments = ck_strings_new();
-    g_ptr_array_add(arguments, g_strdup("build.ninja"));
-    CkNinjaRequest regeneration = *request;
-    regeneration.arguments = arguments;
-    regeneration.quiet_when_idle = true;
-    g_auto(CkNinjaResult) result = {0};
-    return ck_ninja_build(tree, &regeneration, &result, error);
-}
-
-GPtrArray *ck_builder_targets_among(const GPtrArray *arguments)
-{
-    GPtrArray *targets = g_ptr_array_new();
-    for (guint i = 0; arguments && i < arguments->len; i++) {
-        char *argument = arguments->pdata[i];
-        if (*argument == '-')
-            i += strlen(argument) == 2 && strchr("dfjklwtC", argument[1]);
-        else
-            g_ptr_array_add(targets, argument);
-    }
-    return targets;
-}
-
-/* Of borrowed strings: the targets that are not CMake's. */
+/* Of borrowed strings: the targets that are neither CMake's nor files. */
 static GPtrArray *find_doubtful_targets(const CkTree *tree, const GPtrArray *arguments)
 {
-    GPtrArray *doubtful = ck_builder_targets_among(arguments);
+    GPtrArray *doubtful = ck_ninja_targets_among(arguments);
     g_autoptr(GPtrArray) known = ck_graph_targets(tree, NULL);
     for (guint i = doubtful->len; i-- > 0;)
-        if (!known || ck_strings_contain(known, doubtful->pdata[i]))
+        if (!known || ck_strings_contain(known, doubtful->pdata[i]) ||
+            ck_is_file(doubtful->pdata[i]))
             g_ptr_array_remove_index(doubtful, i);
     return doubtful;
 }
@@ -117,6 +93,15 @@ static bool check_before_reconfigure(CkTree *tree, const CkBuildRequest *request
     return false;
 }
 
+static bool names_file(const CkTree *tree, const GPtrArray *arguments)
+{
+    g_autoptr(GPtrArray) targets = ck_ninja_targets_among(arguments);
+    for (guint i = 0; i < targets->len; i++)
+        if (ck_builder_may_be_file(tree, targets->pdata[i]))
+            return ck_tree_is_configured(tree);
+    return false;
+}
+
 bool ck_builder_make(CkTree *tree, const CkBuildRequest *request, CkNinjaResult *result,
                      GError **error)
 {
@@ -130,7 +115,8 @@ bool ck_builder_make(CkTree *tree, const CkBuildRequest *request, CkNinjaResult 
         return false;
     if (cleans && !ck_builder_clean(tree, request->ninja.to_stderr, error))
         return false;
-    if (ck_ninja_build(tree, &request->ninja, result, error))
+    const bool has_files = names_file(tree, request->ninja.arguments);
+    if ((has_files ? ck_builder_build_files : ck_ninja_build)(tree, &request->ninja, result, error))
         return true;
     if (result->unknown_target)
         ck_graph_suggest_targets(tree, result->unknown_target, error);

@@ -15,12 +15,5 @@ typedef struct {
 bool ck_builder_make(CkTree *tree, const CkBuildRequest *request, CkNinjaResult *result,
                      GError **error);
 
-/* Those of ninja's arguments that are neither options nor their values, as borrowed strings. */
-GPtrArray *ck_builder_targets_among(const GPtrArray *arguments);
-
-/* Has ninja run CMake if the project has changed. The request's arguments are left out, and nothing
- * happens under --dry-run. The caller holds the lock. */
-bool ck_builder_regenerate(CkTree *tree, const CkNinjaRequest *request, GError **error);
-
 /* Removes what ninja built. Takes the lock. */
 bool ck_builder_clean(CkTree *tree, bool to_stderr, GError **error);

@@ -3,8 +3,10 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/output_channel.h"
+#include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "builder/forecast.h"
 #include "builder/ninja_log.h"
 #include "builder/ninja_output.h"
 #include "builder/ninja_plan.h"
@@ -22,6 +24,8 @@
 
 /* In seconds. A build with nothing to do ends before anything is drawn. */
 #define DRAW_INTERVAL 0.1
+/* After so long, ninja has written all that a job printed. */
+#define SILENCE 1.0
 
 typedef struct {
     const CkTree *tree;
@@ -30,11 +34,13 @@ typedef struct {
     CkProc *ninja;
     CkNinjaOutput *output;
     CkSched *sched;
+    CkForecast *forecast; /* for a live display */
     CkFd pipe;
     CkFd listener;
     char *mark;
     double started;
     double next_draw;
+    double last_output;
 } Build;
 
 static volatile sig_atomic_t suspend_asked;
@@ -43,6 +49,20 @@ void ck_ninja_result_clear(CkNinjaResult *result)
 {
     ck_sched_report_clear(&result->costs);
     g_clear_pointer(&result->unknown_target, g_free);
+    g_clear_pointer(&result->failures, g_ptr_array_unref);
+}
+
+GPtrArray *ck_ninja_targets_among(const GPtrArray *arguments)
+{
+    GPtrArray *targets = g_ptr_array_new();
+    for (guint i = 0; arguments && i < arguments->len; i++) {
+        char *argument = arguments->pdata[i];
+        if (*argument == '-')
+            i += strlen(argument) == 2 && strchr("dfjklwtC", argument[1]);
+        else
+            g_ptr_array_add(targets, argument);
+    }
+    return targets;
 }
 
 static void on_suspend(int number G_GNUC_UNUSED)
@@ -77,6 +97,7 @@ static void draw(Build *build)
     CkSchedProgress progress;
     ck_sched_progress(build->sched, &progress, running);
     progress.seconds = now - build->started;
+    progress.seconds_left = ck_forecast_seconds_left(build->forecast, &progress);
     view->progress(&progress);
 }
 
@@ -104,8 +125,10 @@ static void step(Build *build, GArray *fds)
     const int timeout = ck_sched_prepare(build->sched, fds);
     poll(&g_array_index(fds, struct pollfd, 0), fds->len, timeout);
     ck_proc_signal(build->ninja, ck_signals_drain());
-    if (g_array_index(fds, struct pollfd, 0).revents)
-        read_output(build);
+    if (g_array_index(fds, struct pollfd, 0).revents && read_output(build))
+        build->last_output = ck_sched_clock();
+    else if (ck_sched_clock() > build->last_output + SILENCE)
+        ck_ninja_output_rest(build->output);
     ck_sched_step(build->sched, count_jobs(build), fds, G_N_ELEMENTS(own));
     build->output->expects_cancelled |= ck_sched_is_stopping(build->sched);
     if (build->plan->remark && (build->output->finished || ck_sched_has_jobs(build->sched))) {
@@ -179,6 +202,10 @@ static bool start_ninja(Build *build, GError **error)
         return false;
     /* Only on a terminal does ninja keep colours, and tell the total before a job has ended. */
     const bool live = request->view && request->view->progress;
+    g_autoptr(GPtrArray) targets = ck_ninja_targets_among(request->arguments);
+    if (live)
+        build->forecast =
+            ck_forecast_new(build->tree, targets, build->plan->history, build->plan->jobs);
     build->output->strips_colour = live && !colour;
     g_auto(CkFd) writing = -1;
     if (!ck_output_channel_open(live || colour, &build->pipe, &writing, error))
@@ -221,6 +248,7 @@ static bool run_ninja(Build *build, CkNinjaResult *result, GError **error)
     ck_fd_close(&build->pipe);
     ck_fd_close(&build->listener);
     g_clear_pointer(&build->mark, g_free);
+    g_clear_pointer(&build->forecast, ck_forecast_free);
     return started && ck_ninja_log_end(build->tree, result->status == 0, error);
 }
 
@@ -263,15 +291,25 @@ static bool check_outcome(const CkNinjaResult *result, GError **error)
         return ck_fail_status(error, status, "ninja failed with status %d", status);
     ck_error_set_status(error, status, "the build failed in %u job%s", result->jobs_failed,
                         ck_plural(result->jobs_failed));
+    if (result->repeats)
+        ck_error_hint(error, "%u of them began with an error that is shown above.",
+                      result->repeats);
     explain_kills(result, error);
     return false;
+}
+
+static void point_to_log(const CkTree *tree, GError **error)
+{
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_BUILD_LOG, NULL);
+    g_autofree char *shown = ck_path_display(path);
+    ck_error_hint(error, "All of the output is in %s", shown);
 }
 
 static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
 {
     ck_ninja_hint_on_manifest(build->tree);
     g_autoptr(CkNinjaOutput) output =
-        ck_ninja_output_new(build->request, open_log(build->tree, build->request));
+        ck_ninja_output_new(build->tree, build->request, open_log(build->tree, build->request));
     build->output = output;
     build->started = ck_sched_clock();
     build->next_draw = build->started + DRAW_INTERVAL;
@@ -284,11 +322,14 @@ static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
     result->jobs_due = build->plan->is_dry ? succeeded : 0;
     result->jobs_failed = output->failed;
     result->unknown_target = g_steal_pointer(&output->unknown_target);
+    ck_failure_reports_hand_over(output->reports, result);
     if (ran && check_outcome(result, error))
         return true;
     result->status = result->status ? result->status : CK_STATUS_FAILED;
     if (error)
         ck_build_log_add(output->log, (*error)->message);
+    if (result->shortened && output->log >= 0)
+        point_to_log(build->tree, error);
     return false;
 }
 
@@ -328,4 +369,17 @@ bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *
     if (request->view && request->view->finish)
         request->view->finish(built ? result : NULL);
     return built;
+}
+
+bool ck_ninja_regenerate(CkTree *tree, const CkNinjaRequest *request, GError **error)
+{
+    if (ck_dry_run() || !ck_dir_has(tree->dir, "CMakeCache.txt"))
+        return true;
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
+    g_ptr_array_add(arguments, g_strdup("build.ninja"));
+    CkNinjaRequest regeneration = *request;
+    regeneration.arguments = arguments;
+    regeneration.quiet_when_idle = true;
+    g_auto(CkNinjaResult) result = {0};
+    return ck_ninja_build(tree, &regeneration, &result, error);
 }

@@ -2,6 +2,7 @@
  * rules. */
 #pragma once
 
+#include "builder/failure.h"
 #include "sched/report.h"
 #include "tree/tree.h"
 
@@ -17,6 +18,9 @@ typedef struct {
     void (*suspend)(void);
     /* Called last, with the result if the build succeeded and else with NULL. May be NULL. */
     void (*finish)(const CkNinjaResult *result);
+    /* The lines to show at `fd` for a failed compile, which the caller frees. For `short_errors`.
+     */
+    char *(*digest)(int fd, const CkFailure *failure);
 } CkBuildView;
 
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
     unsigned jobs;           /* the most at once; 0 for the CPU count */
     uint64_t memory;         /* the budget in bytes; 0 for what is available */
     bool verbose;            /* show whole commands */
+    bool short_errors;       /* a digest in place of what a failed compile printed */
     bool to_stderr;          /* keep stdout free, as for --json */
     bool quiet_when_idle;    /* leave out "ninja: no work to do." */
     bool continues_log;      /* add to the build log, for a command's second run of ninja */
@@ -42,6 +47,9 @@ struct CkNinjaResult {
     uint64_t memory_budget;
     CkSchedReport costs;
     char *unknown_target; /* the one that ninja refused, or NULL */
+    GPtrArray *failures;  /* of CkFailure; NULL if ninja did not run */
+    bool shortened;       /* only the log has all that they printed */
+    unsigned repeats;     /* those that were not shown, for having an earlier one's error */
 };
 
 void ck_ninja_result_clear(CkNinjaResult *result);
@@ -52,3 +60,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkNinjaResult, ck_ninja_result_clear)
  * prints the command. */
 bool ck_ninja_build(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *result,
                     GError **error);
+
+/* Those of ninja's arguments that are neither options nor their values, as borrowed strings. */
+GPtrArray *ck_ninja_targets_among(const GPtrArray *arguments);
+
+/* Has ninja run CMake if the project has changed. The request's arguments are left out, and nothing
+ * happens under --dry-run. The caller holds the lock. */
+bool ck_ninja_regenerate(CkTree *tree, const CkNinjaRequest *request, GError **error);

@@ -11,6 +11,8 @@
 
 /* The columns of a line, in versions 5 to 7. The last line for an output counts. */
 enum {
+    COLUMN_START = 0,
+    COLUMN_END = 1,
     COLUMN_TIME = 2, /* of the output, or of its command's start */
     COLUMN_OUTPUT = 3,
     COLUMNS = 5,
@@ -24,10 +26,9 @@ static gint64 modification_time(const CkTree *tree, const char *name)
     return stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : -1;
 }
 
-/* The outputs whose last entry is older than `start`. The keys point into `text`. */
-static GHashTable *find_earlier_outputs(char *text, gint64 start)
+static GHashTable *parse_entries(char *text)
 {
-    GHashTable *outputs = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     while (text) {
         char *line = strsep(&text, "\n");
         char *columns[COLUMNS];
@@ -35,12 +36,30 @@ static GHashTable *find_earlier_outputs(char *text, gint64 start)
             columns[i] = strsep(&line, "\t");
         if (!text || !columns[COLUMNS - 1])
             continue;
-        if (g_ascii_strtoll(columns[COLUMN_TIME], NULL, 10) < start)
-            g_hash_table_add(outputs, columns[COLUMN_OUTPUT]);
-        else
-            g_hash_table_remove(outputs, columns[COLUMN_OUTPUT]);
+        CkLogEntry *entry = g_new(CkLogEntry, 1);
+        *entry = (CkLogEntry){g_ascii_strtoll(columns[COLUMN_START], NULL, 10),
+                              g_ascii_strtoll(columns[COLUMN_END], NULL, 10),
+                              g_ascii_strtoll(columns[COLUMN_TIME], NULL, 10)};
+        g_hash_table_replace(entries, g_strdup(columns[COLUMN_OUTPUT]), entry);
     }
-    return outputs;
+    return entries;
+}
+
+GHashTable *ck_ninja_log_read(const char *build_dir)
+{
+    g_autofree char *path = g_build_filename(build_dir, ".ninja_log", NULL);
+    g_autofree char *text = ck_file_read(path, MAX_LOG_BYTES, NULL, NULL);
+    return parse_entries(text);
+}
+
+double ck_ninja_log_seconds(GHashTable *log, const CkHistory *history, const char *output)
+{
+    const CkRecord *record = ck_history_find(history, output);
+    if (record && record->whole)
+        return record->seconds;
+    const CkLogEntry *entry = g_hash_table_lookup(log, output);
+    return entry && entry->end_ms > 0 ? ((double)entry->end_ms - (double)entry->start_ms) / 1000
+                                      : -1;
 }
 
 /* An entry with no command's hash makes ninja run the job again, and no file need be deleted. */
@@ -53,11 +72,11 @@ static bool mark_unfinished(const CkTree *tree, gint64 start, GError **error)
     if (!text)
         return false;
     g_autoptr(GString) entries = g_string_new(*text && !g_str_has_suffix(text, "\n") ? "\n" : "");
-    g_autoptr(GHashTable) outputs = find_earlier_outputs(text, start);
+    g_autoptr(GHashTable) outputs = parse_entries(text);
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, outputs);
-    for (gpointer output; g_hash_table_iter_next(&iter, &output, NULL);)
-        if (modification_time(tree, output) >= start)
+    for (gpointer output, entry; g_hash_table_iter_next(&iter, &output, &entry);)
+        if (((const CkLogEntry *)entry)->mtime < start && modification_time(tree, output) >= start)
             g_string_append_printf(entries, "0\t0\t0\t%s\t0\n", (const char *)output);
     g_auto(CkFd) log = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (log < 0 || !ck_fd_write(log, entries->str, entries->len))

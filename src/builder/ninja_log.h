@@ -1,8 +1,23 @@
-/* Keeps ninja from trusting what a failed or killed job left behind. Ninja takes an output as good
- * if it is newer than its inputs and .ninja_log has its command, however old that entry is. */
+/* .ninja_log: how long jobs took, and keeping ninja from trusting what a failed or killed job left
+ * behind. Ninja takes an output as good if it is newer than its inputs and the log has its command,
+ * however old that entry is. */
 #pragma once
 
+#include "sched/history.h"
 #include "tree/tree.h"
+
+typedef struct {
+    gint64 start_ms; /* from the start of that run of ninja */
+    gint64 end_ms;
+    gint64 mtime; /* 0 for an output that is missing, or was left unfinished */
+} CkLogEntry;
+
+/* Output -> CkLogEntry. Empty when the log cannot be read. */
+GHashTable *ck_ninja_log_read(const char *build_dir);
+
+/* What the job took when it last succeeded; negative when that is unknown. The history comes first,
+ * since ninja counts a wait for memory too. */
+double ck_ninja_log_seconds(GHashTable *log, const CkHistory *history, const char *output);
 
 /* Call before ninja starts. Leaves a note in the tree, which outlives a killed ck. */
 bool ck_ninja_log_begin(const CkTree *tree, GError **error);

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "sched/link.h"
+#include "tree/cmake_output.h"
 #include "tree/launcher.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ static bool has_argument(const CkNinjaRequest *request, const char *argument)
     return request->arguments && ck_strings_contain(request->arguments, argument);
 }
 
-CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
+CkNinjaOutput *ck_ninja_output_new(const CkTree *tree, const CkNinjaRequest *request, CkFd log)
 {
     CkNinjaOutput *output = g_new(CkNinjaOutput, 1);
     const bool verbose =
@@ -36,12 +37,14 @@ CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log)
         .for_log = g_string_new(NULL),
         .for_view = g_string_new(NULL),
     };
+    output->reports = ck_failure_reports_new(tree, request, output->for_view);
     return output;
 }
 
 void ck_ninja_output_free(CkNinjaOutput *output)
 {
     ck_fd_close(&output->log);
+    ck_failure_reports_free(output->reports);
     g_string_free(output->unfinished, TRUE);
     g_string_free(output->for_log, TRUE);
     g_string_free(output->for_view, TRUE);
@@ -92,8 +95,9 @@ static bool count_status(CkNinjaOutput *output, const char *line)
     output->done = done;
     output->total = total;
     /* These two are announced when they start, and are no part of the work. */
-    output->finished += !g_str_has_prefix(description, "Re-checking globbed directories") &&
-                        !g_str_has_prefix(description, "Re-running CMake");
+    output->in_cmake = g_str_has_prefix(description, "Re-running CMake");
+    output->finished +=
+        !output->in_cmake && !g_str_has_prefix(description, "Re-checking globbed directories");
     return true;
 }
 
@@ -115,6 +119,8 @@ static bool is_left_out(CkNinjaOutput *output, const char *plain)
 {
     if (g_str_equal(plain, "ninja: no work to do."))
         return output->request->quiet_when_idle;
+    if (output->in_cmake && !output->shows_status && !g_str_has_prefix(plain, "ninja: "))
+        return !ck_cmake_line_is_problem(plain, &output->in_cmake_problem);
     return take_unknown_target(output, plain) ||
            (!output->shows_status && g_str_has_prefix(plain, "ninja: Entering directory")) ||
            (output->request->quiet_when_idle && output->total == 0 &&
@@ -141,15 +147,23 @@ static void pass_on(CkNinjaOutput *output, const char *line)
         line = stripped;
     g_autofree char *plain = ck_strip_escapes(g_strdup(line));
     append_line(output->for_log, plain);
-    output->failed += output->after_status && g_str_has_prefix(plain, "FAILED: ");
+    const bool has_failed = output->after_status && g_str_has_prefix(plain, "FAILED: ");
+    output->failed += has_failed;
     output->after_status = count_status(output, plain);
+    const bool is_ninjas = g_str_has_prefix(plain, "ninja: ");
+    if (output->after_status || is_ninjas)
+        ck_failure_reports_end(output->reports);
+    const char *shown = output->strips_colour ? plain : line;
     g_autofree char *heading = g_steal_pointer(&output->heading);
-    if (output->after_status && !output->shows_status) {
+    if (has_failed) {
+        ck_failure_reports_begin(output->reports, heading, shown, plain);
+    } else if (output->after_status && !output->shows_status) {
         output->heading = g_strdup(line);
-    } else if (!is_left_out(output, plain)) {
-        if (heading && !g_str_has_prefix(plain, "ninja: "))
+    } else if (!ck_failure_reports_take(output->reports, shown, plain) &&
+               !is_left_out(output, plain)) {
+        if (heading && !is_ninjas)
             append_line(output->for_view, heading);
-        append_line(output->for_view, output->strips_colour ? plain : line);
+        append_line(output->for_view, shown);
     }
 }
 
@@ -238,10 +252,17 @@ void ck_ninja_output_feed(CkNinjaOutput *output, const char *bytes, size_t lengt
     flush(output);
 }
 
+void ck_ninja_output_rest(CkNinjaOutput *output)
+{
+    ck_failure_reports_show(output->reports);
+    flush(output);
+}
+
 void ck_ninja_output_finish(CkNinjaOutput *output)
 {
     if (output->unfinished->len)
         ck_ninja_output_feed(output, "\n", 1);
     release_held(output);
+    ck_failure_reports_end(output->reports);
     flush(output);
 }

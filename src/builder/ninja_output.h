@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/fd.h"
-#include "builder/ninja.h"
+#include "builder/failure_report.h"
 
 /* The NINJA_STATUS that this reads. */
 #define CK_NINJA_STATUS_FORMAT "[%f/%t] "
@@ -18,11 +18,14 @@ typedef struct {
     char *unknown_target;
     bool expects_cancelled; /* set it to have the reports of cancelled launchers left out */
     bool strips_colour;
+    CkFailureReports *reports;
 
     const CkNinjaRequest *request; /* private from here on */
     bool shows_commands;
     bool shows_status;
     bool after_status;
+    bool in_cmake; /* which ninja runs again */
+    bool in_cmake_problem;
     unsigned inner_done; /* the last status of a ninja within a job */
     unsigned inner_total;
     CkFd log;
@@ -36,11 +39,13 @@ typedef struct {
     GString *for_view;
 } CkNinjaOutput;
 
-/* Takes `log`, which may be -1. `request` is borrowed. */
-CkNinjaOutput *ck_ninja_output_new(const CkNinjaRequest *request, CkFd log);
+/* Takes `log`, which may be -1. The rest is borrowed. */
+CkNinjaOutput *ck_ninja_output_new(const CkTree *tree, const CkNinjaRequest *request, CkFd log);
 void ck_ninja_output_free(CkNinjaOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkNinjaOutput, ck_ninja_output_free)
 
 void ck_ninja_output_feed(CkNinjaOutput *output, const char *bytes, size_t length);
+/* Call when ninja has been silent for a while. */
+void ck_ninja_output_rest(CkNinjaOutput *output);
 /* Passes on whatever it still holds. */
 void ck_ninja_output_finish(CkNinjaOutput *output);

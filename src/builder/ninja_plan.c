@@ -77,6 +77,17 @@ void ck_ninja_plan_clear(CkNinjaPlan *plan)
     g_clear_pointer(&plan->remark, g_free);
 }
 
+/* A value that no option() declares has no type. */
+static void hint_on_option(const CkTree *tree, const char *name, const char *what)
+{
+    static const char *const truths[] = {"ON", "TRUE", "YES", "Y", "1", NULL};
+    if (g_strcmp0(g_hash_table_lookup(tree->types, name), "BOOL") != 0)
+        return;
+    g_autofree char *value = g_ascii_strup(ck_tree_value(tree, name), -1);
+    if (g_strv_contains(truths, value))
+        ck_note("To leave out this project's %s, configure it with -D%s=OFF", what, name);
+}
+
 void ck_ninja_hint_on_manifest(const CkTree *tree)
 {
     g_autofree char *path = g_build_filename(tree->dir, "build.ninja", NULL);
@@ -87,10 +98,9 @@ void ck_ninja_hint_on_manifest(const CkTree *tree)
     g_autofree char *size = ck_format_bytes((uint64_t)info.st_size);
     ck_note("build.ninja is %s, and ninja reads all of it for every build.", size);
     /* Composable Kernel makes a clang-tidy target for each source, and each lists all the others.
-     */
-    if (g_strcmp0(ck_tree_value(tree, "ENABLE_CLANG_CPP_CHECKS"), "ON") == 0)
-        ck_note("To leave out this project's clang-tidy targets, configure it with "
-                "-DENABLE_CLANG_CPP_CHECKS=OFF");
+     * Most of those are the generated sources of one library. */
+    hint_on_option(tree, "ENABLE_CLANG_CPP_CHECKS", "clang-tidy targets");
+    hint_on_option(tree, "BUILD_MHA_LIB", "attention library");
     g_autofree char *mark = g_build_filename(tree->dir, HINTED_MARK, NULL);
     ck_file_write(mark, "format 1\n", -1, NULL);
 }

@@ -73,7 +73,7 @@ static char *make_program(CkTree *tree, const CkBuildRequest *request, const cha
     if (ck_dry_run() && !ck_tree_is_configured(tree))
         return g_strdup(name);
     g_autofree char *output = look_up(tree, name, NULL);
-    if (!output && ck_builder_regenerate(tree, &request->ninja, error))
+    if (!output && ck_ninja_regenerate(tree, &request->ninja, error))
         output = look_up(tree, name, error);
     const gint64 generated = manifest_time(tree);
     if (!output || !build(tree, &request->ninja, name, output, error))

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "cli/failure_view.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
 
@@ -12,6 +13,7 @@ enum {
     SHOWN_FILES = 5,
     BAR_CELLS = 16,
     WIDE_COLUMNS = 90,
+    PIPE_COLUMNS = 80,
     FIGURES_WIDTH = 24,
 };
 
@@ -122,11 +124,38 @@ static void show_summary(const CkNinjaResult *result)
     ck_note("%s", line->str);
 }
 
+static char *digest(int fd, const CkFailure *failure)
+{
+    const unsigned width = ck_terminal_width(fd);
+    return ck_failure_digest(failure, width ? width : PIPE_COLUMNS, ck_use_colour(fd));
+}
+
+static bool is_on_terminal(bool to_stderr)
+{
+    return ck_is_terminal(STDERR_FILENO) && (to_stderr || ck_is_terminal(STDOUT_FILENO));
+}
+
 const CkBuildView *ck_build_view(bool to_stderr)
 {
-    static const CkBuildView live = {write_above, show_progress, ck_live_erase, show_summary};
-    static const CkBuildView plain = {.write = write_above, .finish = show_summary};
-    const bool on_terminal =
-        ck_is_terminal(STDERR_FILENO) && (to_stderr || ck_is_terminal(STDOUT_FILENO));
-    return on_terminal ? &live : &plain;
+    static const CkBuildView live = {write_above, show_progress, ck_live_erase, show_summary,
+                                     digest};
+    static const CkBuildView plain = {
+        .write = write_above, .finish = show_summary, .digest = digest};
+    return is_on_terminal(to_stderr) ? &live : &plain;
+}
+
+static void show_remark(const char *line)
+{
+    if (!line) {
+        ck_live_erase();
+        return;
+    }
+    g_autoptr(GPtrArray) lines = ck_strings_new();
+    g_ptr_array_add(lines, g_strdup(line));
+    ck_live_show(lines);
+}
+
+CkRemarkFunc ck_configure_view(bool to_stderr)
+{
+    return is_on_terminal(to_stderr) ? show_remark : NULL;
 }

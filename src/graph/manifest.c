@@ -11,7 +11,8 @@ typedef struct {
 } Text;
 
 struct CkStep {
-    Text text; /* from its rule's name to the end of the file */
+    Text text;      /* from its rule's name to the end of the file */
+    CkNode *output; /* its first; NULL for a rule */
 };
 
 struct CkManifest {
@@ -142,18 +143,22 @@ static const CkFlags *read_flags(CkManifest *manifest, Text text)
 
 static void read_rule(CkManifest *manifest, Text text)
 {
-    CkStep *rule = g_new(CkStep, 1);
+    CkStep *rule = g_new0(CkStep, 1);
     rule->text = text;
     g_hash_table_replace(manifest->rules, g_strdup(read_word(manifest, &text, true)), rule);
 }
 
 static void read_outputs(CkManifest *manifest, Text *text)
 {
-    CkStep *step = g_new(CkStep, 1);
+    CkStep *step = g_new0(CkStep, 1);
     g_ptr_array_add(manifest->steps, step);
-    for (const char *path; *(path = read_word(manifest, text, true)) || skip(text, "|");)
-        if (*path)
-            ck_manifest_node(manifest, path)->step = step;
+    for (const char *path; *(path = read_word(manifest, text, true)) || skip(text, "|");) {
+        if (!*path)
+            continue;
+        CkNode *output = ck_manifest_node(manifest, path);
+        output->step = step;
+        step->output = step->output ? step->output : output;
+    }
     skip(text, ":");
     step->text = *text;
 }
@@ -309,6 +314,18 @@ GHashTable *ck_manifest_compiled_sources(CkManifest *manifest)
             g_hash_table_add(sources, ck_manifest_node(manifest, read_word(manifest, &text, true)));
     }
     return sources;
+}
+
+GPtrArray *ck_manifest_objects(const CkManifest *manifest)
+{
+    GPtrArray *objects = g_ptr_array_new();
+    for (guint i = 0; i < manifest->steps->len; i++) {
+        const CkStep *step = manifest->steps->pdata[i];
+        Text text = step->text;
+        if (step->output && strstr(read_word(manifest, &text, true), "_COMPILER_"))
+            g_ptr_array_add(objects, step->output);
+    }
+    return objects;
 }
 
 char *ck_manifest_command(CkManifest *manifest, const CkStep *step)

@@ -39,6 +39,9 @@ const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 /* The set of CkNode that some step compiles. */
 GHashTable *ck_manifest_compiled_sources(CkManifest *manifest);
 
+/* One output of each step that compiles. Of CkNode. */
+GPtrArray *ck_manifest_objects(const CkManifest *manifest);
+
 /* A step's command and response file as shell text, less $in and $out. It is whole when it is
  * shorter than CK_MANIFEST_MAX_WORD_BYTES. The caller frees it. */
 char *ck_manifest_command(CkManifest *manifest, const CkStep *step);

@@ -85,7 +85,7 @@ bool ck_build_changed(CkTree *tree, const char *ref, const CkBuildRequest *reque
     if (!effects || !ck_signals_check(error))
         return false;
     ck_effects_announce(effects, "Every target");
-    g_autoptr(GPtrArray) named = ck_builder_targets_among(ninja.arguments);
+    g_autoptr(GPtrArray) named = ck_ninja_targets_among(ninja.arguments);
     g_autoptr(GPtrArray) arguments = choose_targets(effects, named);
     g_clear_pointer(&effects, ck_effects_free);
     if (arguments->len == 0) {

@@ -17,21 +17,14 @@ typedef struct {
     unsigned count;
 } Mean;
 
-typedef struct {
-    CkRecord record;
-    bool fresh; /* recorded since the history was opened */
-} Entry;
-
 struct CkHistory {
     char *path; /* NULL when it must not be written */
     CkFd file;
     bool needs_rewrite; /* before anything can be appended */
     bool is_bloated;
-    GHashTable *entries;      /* output -> Entry */
+    GHashTable *entries;      /* output -> CkRecord */
     GHashTable *target_bytes; /* target -> Mean */
     Mean bytes;
-    Mean seconds;
-    Mean unbuilt_seconds;
 };
 
 static void add_to_mean(Mean *mean, double value)
@@ -57,8 +50,6 @@ static void add_to_means(CkHistory *history, const char *output, const CkRecord 
     /* A job that was stopped early says nothing about its neighbours. */
     if (!record->whole && record->bytes <= ck_history_guess(history, output))
         return;
-    if (record->whole)
-        add_to_mean(&history->seconds, record->seconds);
     /* Nor does a custom command about compilers. */
     if (g_str_has_prefix(output, CK_HISTORY_COMMAND))
         return;
@@ -88,8 +79,8 @@ static void parse_line(CkHistory *history, char *line)
     const bool whole = g_str_equal(kind, "whole");
     if (!line || !(whole || g_str_equal(kind, "part")))
         return;
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){.record = {bytes, (double)milliseconds / 1000, whole}};
+    CkRecord *entry = g_new(CkRecord, 1);
+    *entry = (CkRecord){bytes, (double)milliseconds / 1000, whole};
     g_hash_table_replace(history->entries, g_strdup(line), entry);
 }
 
@@ -137,15 +128,13 @@ CkHistory *ck_history_open(const char *path, GError **problem)
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, history->entries);
     for (gpointer output, entry; g_hash_table_iter_next(&iter, &output, &entry);)
-        add_to_means(history, output, &((const Entry *)entry)->record);
-    history->unbuilt_seconds = history->seconds;
+        add_to_means(history, output, entry);
     return history;
 }
 
 const CkRecord *ck_history_find(const CkHistory *history, const char *output)
 {
-    const Entry *entry = g_hash_table_lookup(history->entries, output);
-    return entry ? &entry->record : NULL;
+    return g_hash_table_lookup(history->entries, output);
 }
 
 uint64_t ck_history_guess(const CkHistory *history, const char *output)
@@ -153,11 +142,6 @@ uint64_t ck_history_guess(const CkHistory *history, const char *output)
     g_autofree char *target = target_of(output);
     const Mean *mean = g_hash_table_lookup(history->target_bytes, target);
     return (uint64_t)mean_of(mean ? mean : &history->bytes);
-}
-
-double ck_history_typical_seconds(const CkHistory *history)
-{
-    return mean_of(history->unbuilt_seconds.count ? &history->unbuilt_seconds : &history->seconds);
 }
 
 static int larger_first(gconstpointer a, gconstpointer b)
@@ -173,7 +157,7 @@ GArray *ck_history_sizes(const CkHistory *history)
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, history->entries);
     for (gpointer entry; g_hash_table_iter_next(&iter, NULL, &entry);)
-        g_array_append_val(sizes, ((const Entry *)entry)->record.bytes);
+        g_array_append_val(sizes, ((const CkRecord *)entry)->bytes);
     g_array_sort(sizes, larger_first);
     return sizes;
 }
@@ -191,7 +175,7 @@ static bool rewrite(const CkHistory *history, GError **error)
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, history->entries);
     for (gpointer output, entry; g_hash_table_iter_next(&iter, &output, &entry);)
-        append_line(text, output, &((const Entry *)entry)->record);
+        append_line(text, output, entry);
     return ck_file_write(history->path, text->str, (gssize)text->len, error);
 }
 
@@ -212,20 +196,16 @@ static bool save(CkHistory *history, const char *output, const CkRecord *record,
 
 bool ck_history_record(CkHistory *history, const char *output, CkRecord record, GError **error)
 {
-    Entry *entry = g_hash_table_lookup(history->entries, output);
-    if (strchr(output, '\n') ||
-        (!record.whole && record.bytes <= (entry ? entry->record.bytes : 0)))
+    CkRecord *entry = g_hash_table_lookup(history->entries, output);
+    if (strchr(output, '\n') || (!record.whole && record.bytes <= (entry ? entry->bytes : 0)))
         return true;
     if (!entry) {
-        entry = g_new0(Entry, 1);
+        entry = g_new0(CkRecord, 1);
         g_hash_table_insert(history->entries, g_strdup(output), entry);
-    } else if (!entry->fresh && entry->record.whole) {
-        history->unbuilt_seconds.sum -= entry->record.seconds;
-        history->unbuilt_seconds.count--;
     }
     if (!record.whole)
-        record.seconds = MAX(record.seconds, entry->record.seconds);
-    *entry = (Entry){.record = record, .fresh = true};
+        record.seconds = MAX(record.seconds, entry->seconds);
+    *entry = record;
     add_to_means(history, output, &record);
     if (!history->path || save(history, output, &record, error))
         return true;

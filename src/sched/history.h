@@ -32,9 +32,6 @@ const CkRecord *ck_history_find(const CkHistory *history, const char *output);
 /* The mean size among the outputs of the same CMake target, else among all; 0 with none. */
 uint64_t ck_history_guess(const CkHistory *history, const char *output);
 
-/* The mean time of the outputs not recorded since it was opened, else of all; 0 with none. */
-double ck_history_typical_seconds(const CkHistory *history);
-
 /* The sizes of all outputs, the largest first. Of uint64_t. */
 GArray *ck_history_sizes(const CkHistory *history);
 

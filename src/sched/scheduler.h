@@ -47,7 +47,7 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
 /* Stops every job, calls `sleep_until_continued`, and lets them go on. */
 void ck_sched_suspend(CkSched *sched, void (*sleep_until_continued)(void));
 
-/* Fills all but `seconds`. `running` gets CkJobCost with borrowed names. */
+/* Fills all but the times. `running` gets CkJobCost with borrowed names. */
 void ck_sched_progress(const CkSched *sched, CkSchedProgress *progress, GArray *running);
 
 /* Whether so many jobs have failed that waiting launchers are cancelled. */

@@ -143,7 +143,9 @@ static bool run_cmake(CkTree *tree, const CkConfigureRequest *request, const CkC
         ck_note("%s", line);
     }
     g_autoptr(GPtrArray) files_before = ck_tree_list_top_files(tree);
-    const bool configured = ck_proc_run(plan->cmake, error);
+    const bool configured =
+        request->show_remark ? ck_cmake_run_briefly(tree, plan->cmake, request->show_remark, error)
+                             : ck_proc_run(plan->cmake, error);
     ck_tree_reload(tree);
     GError **later_error = configured ? error : NULL;
     if (!ck_tree_record_generated(tree, files_before, later_error))

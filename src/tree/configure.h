@@ -1,7 +1,7 @@
 /* Configuring a build tree with CMake. docs/reference/build.md says which value wins. */
 #pragma once
 
-#include "tree/tree.h"
+#include "tree/cmake_output.h"
 
 typedef enum {
     CK_CONFIGURE_UPDATE, /* in place, keeping what the cache holds */
@@ -35,6 +35,7 @@ typedef struct {
     const CkTree *like_tree;
     const char *workload_dir; /* saved profiles, which a removal must keep */
     bool to_stderr;           /* keep stdout free */
+    CkRemarkFunc show_remark; /* to keep CMake brief; NULL passes on all that it prints */
 } CkConfigureRequest;
 
 /* Checks everything that it can before it removes or makes anything, then runs CMake, whose status

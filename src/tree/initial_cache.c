@@ -26,6 +26,13 @@ static const char question[] =
     "endif()\n"
     "message(FATAL_ERROR \"ck stops here, before the project's own code\")\n";
 
+/* For editors. Any other source of the value wins. */
+static const char export_commands[] =
+    "if(NOT DEFINED CMAKE_EXPORT_COMPILE_COMMANDS AND NOT DEFINED "
+    "ENV{CMAKE_EXPORT_COMPILE_COMMANDS})\n"
+    "  set(CMAKE_EXPORT_COMPILE_COMMANDS ON CACHE BOOL \"Write compile_commands.json\")\n"
+    "endif()\n";
+
 static int remove_one(const char *path, const struct stat *info G_GNUC_UNUSED,
                       int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
 {
@@ -92,7 +99,8 @@ static void append_quoted(GString *script, const char *text)
 bool ck_initial_cache_add(const CkTree *tree, const GPtrArray *defines, const GPtrArray *optional,
                           CkProc *cmake, GError **error)
 {
-    if (defines->len == 0 && optional->len == 0)
+    const bool is_new = !ck_dir_has(tree->dir, "CMakeCache.txt");
+    if (defines->len == 0 && optional->len == 0 && !is_new)
         return true;
     g_autoptr(GString) script = g_string_new("# Written by ck, format 1.\n");
     for (guint i = 0; i < defines->len; i++) {
@@ -112,6 +120,7 @@ bool ck_initial_cache_add(const CkTree *tree, const GPtrArray *defines, const GP
         if (!name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")])
             g_string_append_printf(script, "set(ck_counts_as_used \"${%s}\")\n", name);
     }
+    g_string_append(script, is_new ? export_commands : "");
     g_autofree char *path = g_build_filename(tree->dir, CK_TREE_STATE_DIR, "values.cmake", NULL);
     ck_proc_add(cmake, "-C", path, NULL);
     return ck_file_write(path, script->str, -1, error);

@@ -15,6 +15,7 @@ GPtrArray *ck_initial_cache_ask(CkProc *cmake, GError **error);
 char *ck_initial_cache_ask_folder(const char *root, const char *preset);
 
 /* Adds a -C that sets `defines`, for lists too long for a command that people read. It also keeps
- * CMake from warning that the project never read one of `optional`, the defines that ck added. */
+ * CMake from warning that the project never read one of `optional`, the defines that ck added,
+ * and has a new tree write compile_commands.json. */
 bool ck_initial_cache_add(const CkTree *tree, const GPtrArray *defines, const GPtrArray *optional,
                           CkProc *cmake, GError **error);

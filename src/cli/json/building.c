@@ -66,6 +66,57 @@ static void add_costs(CkJson *json, const char *key, const GArray *costs)
     }
 }
 
+static void add_place(CkJson *json, const CkFailure *failure, const CkRemark *remark)
+{
+    g_autofree char *path = ck_failure_path(failure, remark);
+    ck_json_add_string(json, "file", path);
+    ck_json_add_int(json, "line", remark->line);
+    if (remark->column)
+        ck_json_add_int(json, "column", remark->column);
+    else
+        ck_json_add_string(json, "column", NULL);
+    ck_json_add_string(json, "message", remark->message);
+}
+
+static void add_error(CkJson *list, const CkFailure *failure, const CkDiagnostic *error)
+{
+    CkJson *item = ck_json_add_object(list, NULL);
+    add_place(item, failure, &error->said);
+    ck_json_add_string(item, "output", failure->output);
+    CkJson *from = ck_json_add_array(item, "from");
+    g_autoptr(GPtrArray) origins = ck_failure_origins(failure, error);
+    for (guint i = 0; i < origins->len; i++)
+        add_place(ck_json_add_object(from, NULL), failure, origins->pdata[i]);
+}
+
+/* For a job that names no line, such as a link. */
+static void add_complaint(CkJson *list, const CkFailure *failure)
+{
+    const char *complaint = ck_diagnostics_complaint(failure->diagnostics);
+    CkJson *item = ck_json_add_object(list, NULL);
+    ck_json_add_string(item, "file", failure->source);
+    ck_json_add_string(item, "line", NULL);
+    ck_json_add_string(item, "column", NULL);
+    ck_json_add_string(item, "message", complaint ? complaint : "the job failed");
+    ck_json_add_string(item, "output", failure->output);
+    ck_json_add_array(item, "from");
+}
+
+static void add_errors(CkJson *json, const GPtrArray *failures)
+{
+    CkJson *list = ck_json_add_array(json, "errors");
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; failures && i < failures->len; i++) {
+        const CkFailure *failure = failures->pdata[i];
+        const GPtrArray *errors = ck_diagnostics_errors(failure->diagnostics);
+        if (errors->len == 0)
+            add_complaint(list, failure);
+        for (guint j = 0; j < errors->len; j++)
+            if (g_hash_table_add(seen, ck_diagnostic_cause(errors->pdata[j])))
+                add_error(list, failure, errors->pdata[j]);
+    }
+}
+
 void ck_json_print_build(const CkNinjaResult *result)
 {
     g_autoptr(CkJson) json = ck_json_new_object();
@@ -78,6 +129,7 @@ void ck_json_print_build(const CkNinjaResult *result)
     ck_json_add_int(json, "restarts", result->costs.restarts);
     ck_json_add_int(json, "memory_budget_bytes", (int64_t)result->memory_budget);
     ck_json_add_int(json, "memory_peak_bytes", (int64_t)result->costs.memory_peak);
+    add_errors(json, result->failures);
     add_costs(json, "slowest", result->costs.slowest);
     add_costs(json, "largest", result->costs.largest);
     add_costs(json, "too_large", result->costs.too_large);

@@ -64,7 +64,7 @@ static bool check_options(const CkArgs *args, GError **error)
 
 static bool names_target(const GPtrArray *arguments)
 {
-    g_autoptr(GPtrArray) targets = ck_builder_targets_among(arguments);
+    g_autoptr(GPtrArray) targets = ck_ninja_targets_among(arguments);
     return targets->len > 0;
 }
 
@@ -145,13 +145,15 @@ static const CkOption options[] = {
 
 const CkCommand ck_cmd_build = {
     .name = "build",
-    .operands = "[TARGET...]",
+    .operands = "[TARGET|FILE...]",
     .summary = "Build targets with ninja, within the memory there is",
     .details = "Configures the tree first if need be. ninja's own options, such as -k 0 and -n,\n"
-               "are passed on.\n"
+               "are passed on. A FILE is compiled; for a header, the cheapest source that\n"
+               "includes it.\n"
                "\n"
                "Examples:\n"
                "  ck build test_gemm_fp16\n"
+               "  ck build include/gemm/pipeline.hpp\n"
                "  ck build --list 'example_gemm*'\n"
                "  ck build --memory 48G -k 0 tests",
     .options = options,

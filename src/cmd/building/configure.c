@@ -125,6 +125,7 @@ static const CkOption options[] = {
     {"list-presets", .help = "List the presets, and do nothing else"},
     CK_BUILD_DIR_OPTION,
     {"cache", .help = "Compile through ccache, else sccache"},
+    {"verbose", .letter = 'v', .help = "Show all that CMake prints, on a terminal too"},
     {"reconfigure", .help = "Remove what CMake and ninja made first, but keep your options"},
     {"fresh", .help = "Start with a new cache, and forget your options"},
     {"clean", .help = "Remove the whole build tree first, and forget your options"},

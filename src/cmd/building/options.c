@@ -58,6 +58,8 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
                             : ck_settings_get(context->settings, CK_SETTING_GPU_TARGET),
         .workload_dir = ck_settings_get(context->settings, CK_SETTING_WORKLOAD_DIR),
         .to_stderr = ck_context_json(context),
+        .show_remark =
+            ck_context_has(context, "verbose") ? NULL : ck_configure_view(ck_context_json(context)),
     };
     sort_value(gpu, &request.asked.gpu, &request.defaults.gpu);
     sort_value(ck_context_value(context, "build-type", CK_SETTING_BUILD_TYPE),
@@ -78,6 +80,12 @@ bool ck_cmd_ninja_request(const CkContext *context, bool to_stderr, CkNinjaReque
     request->verbose = ck_context_has(context, "verbose");
     request->to_stderr = to_stderr;
     request->view = ck_build_view(to_stderr);
+    static const char *const lengths[] = {"full", "short", NULL};
+    int is_short = request->view->progress && !request->verbose;
+    if (ck_context_has(context, "errors") &&
+        !ck_args_choice(context->args, "errors", lengths, &is_short, error))
+        return false;
+    request->short_errors = is_short;
 
     const CkValue jobs = ck_context_value(context, "jobs", CK_SETTING_JOBS);
     int64_t count = 0;

@@ -37,7 +37,13 @@
     {                                                                         \
         .name = "verbose", .letter = 'v', .help = "Show each command in full" \
     }
-#define CK_NINJA_OPTIONS CK_NINJA_JOBS_OPTION, CK_NINJA_MEMORY_OPTION, CK_NINJA_VERBOSE_OPTION
+#define CK_NINJA_ERRORS_OPTION                                                        \
+    {                                                                                 \
+        .name = "errors", .value = "short|full",                                      \
+        .help = "How much of a failed compile to show (default: short on a terminal)" \
+    }
+#define CK_NINJA_OPTIONS \
+    CK_NINJA_JOBS_OPTION, CK_NINJA_MEMORY_OPTION, CK_NINJA_VERBOSE_OPTION, CK_NINJA_ERRORS_OPTION
 
 /* Call these after ck_context_tree. The requests borrow from the context. */
 

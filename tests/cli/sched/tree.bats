@@ -287,11 +287,12 @@ a_terminal_gets_the_live_display() {
     touch go1 go2
     ck build
     rm go1 go2 build/CMakeFiles/objects.dir/*.o
+    remember 11 6000000 slow02.cpp
     start_on_terminal 'ck build -j 1 --memory 200M'
     at_exit touch "$SCRATCH"/go{1,2}
     wait_until screen_shows '\[0/2\] ░'
     touch go1
-    wait_until screen_shows '\[1/2\] █+░+  [0-9 min]+ s, about [0-9 min]+ s left  memory [0-9.]+ [KM]?i?B of 200 MiB'
+    wait_until screen_shows '\[1/2\] █+░+  [0-9 min]+ s, about 1 h [34][0-9] min left  memory [0-9.]+ [KM]?i?B of 200 MiB'
     wait_until screen_shows ' s +1[01][0-9.]* MiB  slow02.cpp'
     touch go2
     finish_on_terminal
@@ -322,6 +323,8 @@ a_terminal_gets_the_live_display() {
     ck configure
     on_terminal 'ck build'
     assert_status 1
+    assert_matches $'\e\\[[0-9;]*31m(\e\\[K)?error'
+    on_terminal 'ck build --errors full'
     assert_matches $'\e\\[[0-9;]*31m(\e\\[K)?error'
     assert_contains 'real.cpp:1:23: error:' "$(<build/.ck/build.log)"
 }
@@ -355,6 +358,12 @@ a_terminal_gets_the_live_display() {
     assert_equal "$(starts_of ninja)" 1
     run -0 ck build
     assert_lacks 'build.ninja is'
+
+    rm build/.ck/manifest-hinted
+    printf '%s\n' ENABLE_CLANG_CPP_CHECKS:UNINITIALIZED=ON BUILD_MHA_LIB:BOOL=true >>build/CMakeCache.txt
+    run -0 ck build
+    assert_lacks ENABLE_CLANG_CPP_CHECKS
+    assert_contains -DBUILD_MHA_LIB=OFF
 
     rm build/.ck/manifest-hinted
     echo ENABLE_CLANG_CPP_CHECKS:BOOL=ON >>build/CMakeCache.txt

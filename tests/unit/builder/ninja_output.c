@@ -3,6 +3,7 @@
 #include "sched/link.h"
 
 static GString *shown;
+static CkTree *tree;
 
 static void collect(int fd G_GNUC_UNUSED, const char *text)
 {
@@ -17,7 +18,7 @@ static CkNinjaOutput *feed(const char *text, guint32 seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_string_truncate(shown, 0);
-    CkNinjaOutput *output = ck_ninja_output_new(&request, -1);
+    CkNinjaOutput *output = ck_ninja_output_new(tree, &request, -1);
     output->expects_cancelled = true;
     for (size_t length; *text; text += length) {
         length = strnlen(text, g_rand_int_range(random, 1, 30));
@@ -98,6 +99,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     shown = g_string_new(NULL);
+    tree = ck_tree_new(NULL, "/nonexistent");
     g_test_add_func("/ninja-output/terminal", test_terminal_reads_like_pipe);
     g_test_add_func("/ninja-output/unknown-target", test_unknown_target);
     g_test_add_func("/ninja-output/endless-line", test_endless_line_is_broken);

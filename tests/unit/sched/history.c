@@ -38,9 +38,6 @@ static void test_guess(void)
                                              -1);
     g_assert_cmpuint(ck_history_guess(history, "CMakeFiles/a.dir/new.o"), ==, 200);
     g_assert_cmpuint(ck_history_guess(history, "CMakeFiles/c.dir/new.o"), ==, 400);
-    g_assert_cmpfloat(ck_history_typical_seconds(history), ==, 2);
-    ck_history_record(history, "CMakeFiles/b.dir/1.o", (CkRecord){800, 4, true}, NULL);
-    g_assert_cmpfloat(ck_history_typical_seconds(history), ==, 1);
 }
 
 static void test_cut_anywhere(void)

@@ -1,0 +1,12 @@
+/* `ck build FILE`: sources and headers among the targets. */
+#pragma once
+
+#include "builder/ninja.h"
+
+/* Whether a name could mean such a file: there is one, and CMake has no target of that name. */
+bool ck_builder_may_be_file(const CkTree *tree, const char *name);
+
+/* As ck_ninja_build. A source stands for all of its objects. Any other file stands for the object
+ * that reads it and was quickest to compile, and fails unless the compiler did read it. */
+bool ck_builder_build_files(CkTree *tree, const CkNinjaRequest *request, CkNinjaResult *result,
+                            GError **error);

@@ -1,0 +1,91 @@
+#include "tree/cmake_output.h"
+
+#include "base/escapes.h"
+#include "base/file.h"
+#include "base/message.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+
+enum {
+    /* What CMake was doing is often the only clue to an error, as after a failed check. */
+    LINES_BEFORE_ERROR = 5
+};
+
+typedef struct {
+    CkRemarkFunc show_remark;
+    GString *log;
+    GPtrArray *recent; /* the remarks since the last problem, as far as they are kept */
+    bool inside;
+    bool has_error;
+} Output;
+
+static bool starts_error(const char *line)
+{
+    return g_str_has_prefix(line, "CMake Error") ||
+           g_str_has_prefix(line, "CMake Internal Error") ||
+           g_str_has_prefix(line, "CMake Deprecation Error");
+}
+
+bool ck_cmake_line_is_problem(const char *line, bool *inside)
+{
+    const bool continues = !*line || *line == ' ' || g_str_has_prefix(line, "Call Stack ") ||
+                           g_str_has_prefix(line, "This warning is for ") ||
+                           g_str_has_prefix(line, "This error is for ");
+    *inside = (*inside && continues) || starts_error(line) ||
+              g_str_has_prefix(line, "CMake Warning") ||
+              g_str_has_prefix(line, "CMake Deprecation Warning");
+    return *inside;
+}
+
+static void print_line(const Output *output, const char *line)
+{
+    output->show_remark(NULL);
+    g_autofree char *printable = ck_printable(line);
+    fprintf(stderr, "%s\n", printable);
+}
+
+static void print_recent(const Output *output)
+{
+    for (guint i = 0; i < output->recent->len; i++)
+        print_line(output, output->recent->pdata[i]);
+}
+
+static void take_line(const char *coloured, void *data)
+{
+    Output *output = data;
+    g_autofree char *line = ck_strip_escapes(g_strdup(coloured));
+    g_string_append_c(g_string_append(output->log, line), '\n');
+    if (!ck_cmake_line_is_problem(line, &output->inside)) {
+        output->show_remark(line);
+        if (output->recent->len == LINES_BEFORE_ERROR)
+            g_ptr_array_remove_index(output->recent, 0);
+        g_ptr_array_add(output->recent, g_steal_pointer(&line));
+        return;
+    }
+    if (starts_error(line) && !output->has_error)
+        print_recent(output);
+    output->has_error |= starts_error(line);
+    g_ptr_array_set_size(output->recent, 0);
+    print_line(output, line);
+}
+
+bool ck_cmake_run_briefly(const CkTree *tree, CkProc *cmake, CkRemarkFunc show_remark,
+                          GError **error)
+{
+    g_autoptr(GString) log = g_string_new(NULL);
+    g_autoptr(GPtrArray) recent = ck_strings_new();
+    Output output = {.show_remark = show_remark, .log = log, .recent = recent};
+    const bool configured = ck_proc_run_lines(cmake, take_line, &output, error);
+    show_remark(NULL);
+    if (!configured && !output.has_error && !ck_signals_caught())
+        print_recent(&output);
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_CONFIGURE_LOG, NULL);
+    g_autofree char *shown = ck_path_display(path);
+    g_autoptr(GError) problem = NULL;
+    if (ck_file_write(path, log->str, (gssize)log->len, &problem))
+        ck_note("All that CMake printed is in %s", shown);
+    else
+        ck_warn("%s", problem->message);
+    return configured;
+}

@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# ck build FILE, and compile_commands.json.
+load ../../support/common
+load ../../support/clock
+load ../../support/projects
+
+setup() {
+    new_project 'my project' C <<'END'
+include_directories(include)
+add_library(one STATIC src/small.c src/large.c src/other.c src/guarded.c)
+add_library(two OBJECT EXCLUDE_FROM_ALL src/other.c)
+END
+    mkdir include src
+    echo '#include "inner.h"' >include/outer.h
+    touch include/{inner,unused,windows}.h
+    echo '#include "outer.h" /* small */' >src/small.c
+    echo '#include "outer.h" /* a good deal larger than the other, and than the guarded one */' >src/large.c
+    echo 'int other;' >src/other.c
+    printf '%s\n' '#if 0' '#include "windows.h"' '#endif' >src/guarded.c
+}
+
+objects() {
+    find build -name '*.c.o' -path '*.dir/*' | sed 's|.*CMakeFiles/||; s|.dir/src||' | sort | xargs
+}
+
+@test "a source is compiled for each of its targets, from any folder, and nothing else is" {
+    cd src
+    ck build other.c
+    cd ..
+    assert_equal "$(objects)" 'one/other.c.o two/other.c.o'
+    [ ! -e build/libone.a ]
+    next_tick
+    echo 'not C' >src/other.c
+    run -1 ck build -k 0 "$PWD/src/other.c"
+
+    echo 'int added;' >src/added.c
+    run -1 ck build src/added.c
+    assert_contains 'nothing in build compiles or includes src/added.c'
+    next_tick
+    echo 'add_library(three OBJECT src/added.c)' >>CMakeLists.txt
+    ck build src/added.c
+    assert_contains three/added.c.o "$(objects)"
+}
+
+@test "a header is compiled through the smallest source, and later through the quickest" {
+    run -0 ck build include/inner.h
+    assert_contains 'Compiling src/small.c'
+    assert_equal "$(objects)" one/small.c.o
+    ck build
+    printf '%s\n' '1000 90000 whole CMakeFiles/one.dir/src/small.c.o' >>build/.ck/history
+    next_tick
+    echo 'not C' >include/inner.h
+    run -1 ck build include/inner.h
+    assert_contains 'Compiling src/large.c'
+    assert_contains 'failed in 1 job'
+}
+
+@test "with no times to go by, a small target comes before a small file" {
+    cp src/large.c src/example.c
+    echo 'add_library(example OBJECT src/example.c)' >>CMakeLists.txt
+    ck build include/inner.h
+    assert_equal "$(objects)" example/example.c.o
+}
+
+@test "a header that the compiler does not read is no success" {
+    run -1 ck build include/unused.h
+    assert_equal "$(objects)" ''
+    run -1 ck build include/windows.h
+    assert_contains 'did not read include/windows.h'
+    next_tick
+    echo '#include "windows.h"' >>src/large.c
+    run -0 ck build include/windows.h
+    assert_contains 'Compiling src/large.c'
+}
+
+@test "a target or an output wins over a file of its name" {
+    touch one all
+    ck build one all
+    [ -e build/libone.a ]
+    next_tick
+    echo 'int changed;' >>src/other.c
+    ck build build/libone.a
+    nm build/libone.a | grep -q changed
+}
+
+@test "a new tree has compile_commands.json, unless something says otherwise" {
+    ck configure
+    assert_equal "$(jq length build/compile_commands.json)" 5
+    ck configure -B by-option -DCMAKE_EXPORT_COMPILE_COMMANDS=OFF
+    ck configure -B by-option --reconfigure
+    CMAKE_EXPORT_COMPILE_COMMANDS=OFF ck configure -B by-variable
+    echo '{"version": 3, "configurePresets": [{"name": "off", "binaryDir": "by-preset",
+        "cacheVariables": {"CMAKE_EXPORT_COMPILE_COMMANDS": false}}]}' >CMakePresets.json
+    ck configure --preset off
+    cmake -B plain -G Ninja .
+    ck configure -B plain
+    assert_equal "$(echo ./*/compile_commands.json)" ./build/compile_commands.json
+}
