@@ -61,10 +61,15 @@ endforeach()
 #   once         left out under the sanitizers: it repeats a test with another toolchain or engine,
 #                or tests the static program itself
 #   conformance  needs the data in CK_TEST_DATA
+# What is engine or slow, and not once, is labelled costly. scripts/test runs that only under the
+# sanitizers, to keep the full run short.
 function(ck_add_bats_test name file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" FILTER "LABELS;ENVIRONMENT")
   if(CK_SANITIZE AND once IN_LIST arg_LABELS)
     return()
+  endif()
+  if(NOT once IN_LIST arg_LABELS AND (slow IN_LIST arg_LABELS OR engine IN_LIST arg_LABELS))
+    list(APPEND arg_LABELS costly)
   endif()
   set(command bats --print-output-on-failure)
   if(arg_FILTER)
