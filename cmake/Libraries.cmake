@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED glib-2.0>=2.68)
 
 # One library an item, in link order; "a|b" gives its names on different distributions.
-set(ck_libraries glib-2.0 yajl_s|yajl yaml csv elf zstd z iberty)
+set(ck_libraries glib-2.0 yajl_s|yajl yaml csv elf zstd lz4 z iberty)
 
 # Sets `found` to the libraries' files, and `missing` to those with no file of these suffixes.
 function(ck_find_libraries libraries suffixes found missing)

@@ -91,8 +91,25 @@ static bool is_facts(const CkTable *table)
            ck_table_column_at(table, 1)->kind == CK_COLUMN_TEXT;
 }
 
+static void put_code(FILE *stream, const CkTable *table)
+{
+    fprintf(stream, "<details%s><summary>%u lines</summary><pre class=\"rows\">",
+            table->folded ? "" : " open", ck_table_rows(table));
+    for (guint row = 0; row < ck_table_rows(table); row++) {
+        const CkCell *line = ck_table_cell(table, row, 0);
+        if (line->tone)
+            fprintf(stream, "<span class=\"%s\">", tone_classes[line->tone]);
+        ck_html_wrap(stream, "", line->text, line->tone ? "</span>\n" : "\n");
+    }
+    fputs("</pre></details>\n", stream);
+}
+
 static void put_table(FILE *stream, const CkTable *table)
 {
+    if (ck_table_column_at(table, 0)->kind == CK_COLUMN_CODE) {
+        put_code(stream, table);
+        return;
+    }
     const bool charted = ck_html_chart(stream, table);
     const bool with_bars = !charted || table->chart == CK_CHART_TREEMAP;
     if (table->folded)

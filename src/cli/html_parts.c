@@ -40,6 +40,7 @@ const char ck_html_style[] =
     "dt{color:var(--faint);font-size:12px}dd{margin:0;font-size:15px;font-weight:600}\n"
     "summary{color:var(--accent);cursor:pointer}\n"
     ".rows{overflow-x:auto;margin:10px 0}\n"
+    "pre{padding:10px 14px;font:12.5px/18px var(--mono)}\n"
     "table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}\n"
     "th,td{padding:5px 12px;text-align:left;vertical-align:top;overflow-wrap:break-word}\n"
     "th{color:var(--faint);font-size:12px;padding-block:8px;white-space:nowrap;cursor:pointer}\n"

@@ -19,6 +19,7 @@ typedef enum {
     CK_COLUMN_NAME,   /* text that is cut in the middle to fit a terminal */
     CK_COLUMN_NUMBER, /* aligned right */
     CK_COLUMN_BAR,    /* a number with a bar, scaled to the column's largest value */
+    CK_COLUMN_CODE,   /* a table's only column: lines of code, which a page folds away */
 } CkColumnKind;
 
 typedef struct {

@@ -15,7 +15,7 @@ static inline bool ck_bytes_slice(CkBytes whole, uint64_t offset, uint64_t lengt
 {
     if (offset > whole.length || length > whole.length - offset)
         return false;
-    *part = (CkBytes){whole.data + offset, (size_t)length};
+    *part = (CkBytes){offset ? whole.data + offset : whole.data, (size_t)length};
     return true;
 }
 
@@ -35,6 +35,27 @@ static inline bool ck_bytes_take_number(CkBytes *rest, size_t width, uint64_t *n
     for (*number = 0; width > 0; width--)
         *number = *number << 8 | digits.data[width - 1];
     return true;
+}
+
+static inline void ck_bytes_skip_zeros(CkBytes *rest)
+{
+    while (rest->length > 0 && rest->data[0] == 0)
+        *rest = (CkBytes){rest->data + 1, rest->length - 1};
+}
+
+/* The little-endian number of `width` bytes at `offset`; 0 when it does not lie within. */
+static inline uint64_t ck_bytes_number_at(CkBytes bytes, uint64_t offset, size_t width)
+{
+    CkBytes digits;
+    uint64_t number = 0;
+    if (ck_bytes_slice(bytes, offset, width, &digits))
+        ck_bytes_take_number(&digits, width, &number);
+    return number;
+}
+
+static inline uint32_t ck_bytes_word_at(CkBytes bytes, uint64_t offset)
+{
+    return (uint32_t)ck_bytes_number_at(bytes, offset, sizeof(uint32_t));
 }
 
 /* Of a string literal, as an initialiser. */

@@ -1,6 +1,7 @@
 #include "format/decompress.h"
 
 #include <inttypes.h>
+#include <lz4.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -26,6 +27,16 @@ static const char *from_zstd(const uint8_t *packed, size_t *packed_length, uint8
     return ZSTD_isError(*plain_length) ? ZSTD_getErrorName(*plain_length) : NULL;
 }
 
+static const char *from_lz4(CkBytes packed, uint8_t *plain, size_t *plain_length)
+{
+    if (packed.length > INT_MAX || *plain_length > INT_MAX)
+        return "an LZ4 block cannot be so large";
+    const int given = LZ4_decompress_safe((const char *)packed.data, (char *)plain,
+                                          (int)packed.length, (int)*plain_length);
+    *plain_length = (size_t)given;
+    return given < 0 ? "not an LZ4 block of that size" : NULL;
+}
+
 uint8_t *ck_decompress(CkCompression method, CkBytes packed, uint64_t plain_length,
                        size_t *packed_length, GError **error)
 {
@@ -42,8 +53,10 @@ uint8_t *ck_decompress(CkCompression method, CkBytes packed, uint64_t plain_leng
         return NULL;
     }
     size_t length = plain_length;
-    const char *fault = (method == CK_COMPRESSION_ZLIB ? from_zlib : from_zstd)(
-        packed.data, &packed.length, plain, &length);
+    const char *fault = method == CK_COMPRESSION_LZ4
+                            ? from_lz4(packed, plain, &length)
+                            : (method == CK_COMPRESSION_ZLIB ? from_zlib : from_zstd)(
+                                  packed.data, &packed.length, plain, &length);
     if (fault || length != plain_length) {
         ck_error_set(error, CK_ERROR_FORMAT, "the compressed data is truncated or damaged (%s)",
                      fault ? fault : "it holds less than it claims");

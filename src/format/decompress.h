@@ -1,4 +1,4 @@
-/* Whole zlib and zstd streams in memory. */
+/* Whole zlib and zstd streams, and LZ4 blocks, in memory. */
 #pragma once
 
 #include "base/error.h"
@@ -7,6 +7,7 @@
 typedef enum {
     CK_COMPRESSION_ZLIB,
     CK_COMPRESSION_ZSTD,
+    CK_COMPRESSION_LZ4, /* a block does not mark its end, so nothing may follow it */
 } CkCompression;
 
 /* A stream may expand to this many times its size, and any to the allowance. */

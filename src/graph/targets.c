@@ -179,39 +179,31 @@ char *ck_targets_product(CkTargets *targets, const char *name)
     return product;
 }
 
-static void add_objects(const char *dir, GPtrArray *paths)
+/* A custom target's stamp is the output of a command, yet no file. */
+static void add_outputs(CkTargets *targets, const char *name, GHashTable *seen, GPtrArray *paths)
 {
-    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
-    for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        if (ck_is_dir(path) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            add_objects(path, paths);
-        else if (g_str_has_suffix(path, ".o"))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
+    g_auto(CkStepInputs) step = {0};
+    if (!g_hash_table_add(seen, (char *)name) || !read_step(targets, name, &step))
+        return;
+    g_autofree char *path = g_canonicalize_filename(name, targets->tree->dir);
+    if (!step.is_phony && ck_is_file(path)) {
+        ck_strings_add_once(paths, path);
+        return;
     }
+    for (guint i = 0; i < step.inputs->len; i++)
+        add_outputs(targets, ((const CkNode *)step.inputs->pdata[i])->path, seen, paths);
 }
 
 bool ck_graph_target_files(const CkTree *tree, const char *target, GPtrArray *paths, GError **error)
 {
     g_autoptr(CkTargets) targets = ck_targets_new(tree);
-    g_autofree char *object_dir = find_object_dir(targets, target);
-    char *product = ck_targets_product(targets, target);
-    g_autofree char *objects =
-        object_dir ? g_build_filename(object_dir, tree->configuration, NULL) : NULL;
-    const guint count_before = paths->len;
-    if (product)
-        g_ptr_array_add(paths, product);
-    else if (objects)
-        add_objects(objects, paths);
-    if (paths->len > count_before)
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    add_outputs(targets, target, seen, paths);
+    g_auto(CkStepInputs) step = {0};
+    if (read_step(targets, target, &step))
         return true;
 
     g_autofree char *shown = ck_path_display(tree->dir);
-    if (object_dir)
-        return ck_fail(
-            error, CK_ERROR_NOT_FOUND,
-            "target '%s' has no program, library or objects in %s\nBuild it first: ck build %s",
-            target, shown, target);
     ck_error_set(error, CK_ERROR_NOT_FOUND, "'%s' is neither a file nor a target in %s", target,
                  shown);
     g_autoptr(GPtrArray) names = ck_strings_of_keys(targets->dirs);

@@ -39,6 +39,8 @@ char *ck_targets_output(CkTargets *targets, const char *name);
  * bin, lib or lib64. NULL when there is no such file now. The caller frees it. */
 char *ck_targets_product(CkTargets *targets, const char *name);
 
-/* Adds to `paths` (strings) the target's product; failing that, its objects. */
+/* Adds to `paths` (strings) the files that building `target` brings up to date: its program or
+ * library, an object library's objects, or what a custom target depends on. `target` may also be
+ * ninja's name for a file. */
 bool ck_graph_target_files(const CkTree *tree, const char *target, GPtrArray *paths,
                            GError **error);

@@ -16,11 +16,35 @@ const char *const ck_kernel_figure_keys[CK_KERNEL_FIGURE_COUNT] = {
     [CK_KERNEL_WAVEFRONT_SIZE] = "wavefront_size",
 };
 
+const char *const ck_instruction_kind_keys[CK_INSTRUCTION_OTHER] = {
+    [CK_INSTRUCTION_MATRIX] = "matrix",
+    [CK_INSTRUCTION_LDS_READ] = "lds_read",
+    [CK_INSTRUCTION_LDS_WRITE] = "lds_write",
+    [CK_INSTRUCTION_GLOBAL_READ] = "global_read",
+    [CK_INSTRUCTION_GLOBAL_WRITE] = "global_write",
+    [CK_INSTRUCTION_SCRATCH] = "scratch",
+    [CK_INSTRUCTION_WAIT] = "wait",
+    [CK_INSTRUCTION_BARRIER] = "barrier",
+};
+
+static void read_code(const CkJson *object, CkKernel *kernel)
+{
+    const char *hash = ck_json_string(object, "code_hash");
+    g_strlcpy(kernel->code_hash, hash ? hash : "", sizeof kernel->code_hash);
+    kernel->code_bytes = (uint64_t)MAX(ck_json_int(object, "code_bytes", 0), 0);
+
+    const CkJson *loop = ck_json_get(object, "loop");
+    kernel->loop_is_known = loop != NULL;
+    kernel->loop.instructions = (unsigned)ck_json_int(loop, "instructions", 0);
+    for (size_t kind = 0; kind < CK_INSTRUCTION_OTHER; kind++)
+        kernel->loop.counts[kind] = (unsigned)ck_json_int(loop, ck_instruction_kind_keys[kind], 0);
+}
+
 static CkOccupancy read_occupancy(const CkJson *object)
 {
     CkOccupancy occupancy = {(unsigned)ck_json_int(object, "occupancy", 0),
                              (unsigned)ck_json_int(object, "max_occupancy", 0), CK_LIMIT_NONE};
-    for (CkOccupancyLimit limit = CK_LIMIT_NONE; limit <= CK_LIMIT_WAVES_PER_EU; limit++)
+    for (CkOccupancyLimit limit = CK_LIMIT_NONE; limit < CK_LIMIT_COUNT; limit++)
         if (g_strcmp0(ck_json_string(object, "limited_by"), ck_occupancy_limit_name(limit)) == 0)
             occupancy.limit = limit;
     return occupancy;
@@ -35,6 +59,7 @@ static const char *read_kernel(const CkJson *object, const char *name, CkKernel 
     kernel->file = g_intern_string(file ? file : name);
     kernel->dynamic_stack = ck_json_bool(object, "dynamic_stack");
     kernel->occupancy = read_occupancy(object);
+    read_code(object, kernel);
     if (!kernel->symbol || !kernel->target)
         return kernel->symbol ? "target" : "symbol";
     for (size_t figure = 0; figure < CK_KERNEL_FIGURE_COUNT; figure++) {
@@ -46,7 +71,7 @@ static const char *read_kernel(const CkJson *object, const char *name, CkKernel 
     return NULL;
 }
 
-static GPtrArray *kernels_from_json(const CkJson *json, const char *name, GError **error)
+static CkKernelSet *kernels_from_json(const CkJson *json, const char *name, GError **error)
 {
     const CkJson *objects = ck_json_get(json, "kernels");
     if (!ck_json_check_format(json, CK_KERNELS_FORMAT, name, error))
@@ -57,9 +82,12 @@ static GPtrArray *kernels_from_json(const CkJson *json, const char *name, GError
                      name);
         return NULL;
     }
-    g_autoptr(GPtrArray) kernels = ck_kernels_new();
+    g_autoptr(CkKernelSet) set = ck_kernel_set_new();
+    g_ptr_array_extend_and_steal(set->unread, ck_json_strings(json, "unread"));
+    set->has_gaps = ck_json_bool(json, "incomplete");
     for (size_t i = 0; i < ck_json_length(objects); i++) {
-        const char *bad_key = read_kernel(ck_json_at(objects, i), name, ck_kernels_add(kernels));
+        const char *bad_key =
+            read_kernel(ck_json_at(objects, i), name, ck_kernels_add(set->kernels));
         if (bad_key) {
             ck_error_set(
                 error, CK_ERROR_FORMAT,
@@ -68,10 +96,10 @@ static GPtrArray *kernels_from_json(const CkJson *json, const char *name, GError
             return NULL;
         }
     }
-    return g_steal_pointer(&kernels);
+    return g_steal_pointer(&set);
 }
 
-GPtrArray *ck_kernels_read_baseline(const char *path, GError **error)
+CkKernelSet *ck_kernels_read_baseline(const char *path, GError **error)
 {
     g_autoptr(GBytes) contents = ck_scan_load(path, error);
     if (!contents)
@@ -80,7 +108,7 @@ GPtrArray *ck_kernels_read_baseline(const char *path, GError **error)
     const char *data = g_bytes_get_data(contents, &length);
     if (length == 0 || ck_scan_recognises(contents)) {
         g_autoptr(CkScan) scan = ck_scan_new();
-        return ck_scan_add(scan, path, contents, error) ? ck_scan_kernels(scan, error) : NULL;
+        return ck_scan_add(scan, path, contents, error) ? ck_scan_finish(scan, error) : NULL;
     }
     if (length > CK_JSON_MAX_FILE_BYTES || memchr(data, '\0', length)) {
         ck_error_set(error, CK_ERROR_FORMAT,

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "format/decompress.h"
-#include "kernel/code_object.h"
 
 #define COMPRESSED_MAGIC "CCOB"
 
@@ -129,21 +128,12 @@ bool ck_bundle_take(CkBytes *rest, CkBytes *bundle, GError **error)
     size_t length = 0;
     if (!measure(*rest, &length, error))
         return false;
-    *bundle = (CkBytes){rest->data, length};
-    while (length < rest->length && rest->data[length] == 0)
-        length++;
-    *rest = (CkBytes){rest->data + length, rest->length - length};
+    ck_bytes_take(rest, length, bundle);
+    ck_bytes_skip_zeros(rest);
     return true;
 }
 
-static bool is_unfinished_code(CkBytes code)
-{
-    static const char llvm_bitcode[] = "BC\xc0\xde";
-    static const char spirv[] = "\x03\x02\x23\x07";
-    return ck_bytes_start_with(code, llvm_bitcode) || ck_bytes_start_with(code, spirv);
-}
-
-static bool read_plain(CkBytes bundle, GPtrArray *kernels, bool *unfinished, GError **error)
+static bool read_plain(CkBytes bundle, CkImageFunc on_image, void *data, GError **error)
 {
     size_t length = 0;
     g_autoptr(GArray) entries = read_entries(bundle, &length, error);
@@ -152,9 +142,7 @@ static bool read_plain(CkBytes bundle, GPtrArray *kernels, bool *unfinished, GEr
         if (ck_bytes_start_with(entry->id, "host-"))
             continue;
         g_autofree char *id = g_strndup((const char *)entry->id.data, entry->id.length);
-        if (is_unfinished_code(entry->code)) {
-            *unfinished = true;
-        } else if (!ck_code_object_read(entry->code, id, kernels, error)) {
+        if (!on_image(entry->code, id, data, error)) {
             g_autofree char *printable_id = ck_printable(id);
             g_prefix_error(error, "in %.80s, ", printable_id);
             return false;
@@ -174,19 +162,19 @@ static bool has_digest(CkBytes plain, CkBytes digest)
     return memcmp(actual, digest.data, digest.length) == 0;
 }
 
-bool ck_bundle_read(CkBytes bundle, GPtrArray *kernels, bool *unfinished, GError **error)
+bool ck_bundle_each(CkBytes bundle, CkImageFunc on_image, void *data, GError **error)
 {
     if (!ck_bytes_start_with(bundle, COMPRESSED_MAGIC))
-        return read_plain(bundle, kernels, unfinished, error);
+        return read_plain(bundle, on_image, data, error);
 
     Compressed header;
     if (!read_compressed_header(bundle, &header, error))
         return false;
-    g_autofree uint8_t *data =
+    g_autofree uint8_t *expanded =
         ck_decompress(header.method, header.packed, header.plain_length, NULL, error);
-    if (!data)
+    if (!expanded)
         return false;
-    const CkBytes plain = {data, header.plain_length};
-    return has_digest(plain, header.digest) ? read_plain(plain, kernels, unfinished, error)
+    const CkBytes plain = {expanded, header.plain_length};
+    return has_digest(plain, header.digest) ? read_plain(plain, on_image, data, error)
                                             : damaged(error, "its checksum is wrong");
 }

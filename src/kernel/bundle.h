@@ -2,8 +2,7 @@
  * objects, one for each GPU target. */
 #pragma once
 
-#include "format/bytes.h"
-#include "kernel/kernel.h"
+#include "kernel/container.h"
 
 #define CK_BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 
@@ -12,6 +11,5 @@ bool ck_is_bundle(CkBytes bytes);
 /* Takes the bundle at the front of `rest`, and the padding after it. */
 bool ck_bundle_take(CkBytes *rest, CkBytes *bundle, GError **error);
 
-/* Appends the kernels of one bundle. Sets `*unfinished` when it holds bitcode or SPIR-V, which has
- * no registers yet. */
-bool ck_bundle_read(CkBytes bundle, GPtrArray *kernels, bool *unfinished, GError **error);
+/* Hands over each entry of one bundle, except the host's. */
+bool ck_bundle_each(CkBytes bundle, CkImageFunc on_image, void *data, GError **error);

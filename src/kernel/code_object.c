@@ -1,12 +1,14 @@
 #include "kernel/code_object.h"
 
-#include "format/elf_file.h"
 #include "format/msgpack_reader.h"
+#include "kernel/amd_code.h"
+#include "kernel/amd_target.h"
 #include "kernel/occupancy.h"
 
 enum {
     METADATA_NOTE = 32,
     DESCRIPTOR_SIZE = 64,
+    DESCRIPTOR_SETTINGS_OFFSET = 44, /* what comes before is sizes, and where the code is */
     DESCRIPTOR_RESOURCES_OFFSET = 48,
 };
 
@@ -60,13 +62,15 @@ static bool take_field(CkBytes *rest, CkBytes key, CkKernel *kernel, unsigned *f
 static bool take_kernel(CkBytes *rest, CkKernel *kernel)
 {
     uint64_t fields = 0;
-    unsigned figures_seen = OPTIONAL_FIGURES;
+    unsigned figures_seen = 0;
     if (!ck_msgpack_map(rest, &fields))
         return false;
     for (CkBytes key; fields > 0; fields--)
         if (!ck_msgpack_string(rest, &key) || !take_field(rest, key, kernel, &figures_seen))
             return false;
-    return kernel->symbol && figures_seen == ALL_FIGURES;
+    /* Hand-written metadata counts no spills. */
+    kernel->may_spill = !(figures_seen & 1u << CK_KERNEL_VGPR_SPILLS);
+    return kernel->symbol && (figures_seen | OPTIONAL_FIGURES) == ALL_FIGURES;
 }
 
 static bool take_kernels(CkBytes *rest, GPtrArray *kernels)
@@ -81,13 +85,13 @@ static bool take_kernels(CkBytes *rest, GPtrArray *kernels)
 }
 
 /* The processor and its features follow the triple's empty environment. */
-static const char *intern_target(const char *target_id)
+static const char *intern_target(const char *target_id, const char *fallback)
 {
     const char *processor = target_id ? strstr(target_id, "-gfx") : NULL;
-    return g_intern_string(processor ? processor + 1 : "unknown");
+    return processor ? g_intern_string(processor + 1) : fallback;
 }
 
-static bool read_note(CkBytes rest, const char *fallback_id, GPtrArray *kernels)
+static bool read_note(CkBytes rest, const char *fallback_target, GPtrArray *kernels)
 {
     const guint first = kernels->len;
     g_autofree char *target_id = NULL;
@@ -104,28 +108,64 @@ static bool read_note(CkBytes rest, const char *fallback_id, GPtrArray *kernels)
         else
             intact = ck_msgpack_skip(&rest);
     }
-    const char *target = intern_target(target_id ? target_id : fallback_id);
+    const char *target = intern_target(target_id, fallback_target);
     for (guint i = first; i < kernels->len; i++)
         ((CkKernel *)kernels->pdata[i])->target = target;
     return intact && has_kernels;
 }
 
-/* The metadata has the registers in use; the descriptor, those that the hardware reserves. */
-static void reckon_occupancy(CkKernel *kernel, GHashTable *descriptors)
+/* Empty when there is none. */
+static CkBytes find_descriptor(const CkImage *image, const CkKernel *kernel)
 {
-    g_autofree char *name = g_strconcat(kernel->symbol, ".kd", NULL);
-    const uint8_t *descriptor = g_hash_table_lookup(descriptors, name);
-    uint32_t resources = 0;
-    if (descriptor)
-        memcpy(&resources, descriptor + DESCRIPTOR_RESOURCES_OFFSET, sizeof resources);
-    resources = GUINT32_FROM_LE(resources);
-    kernel->occupancy = ck_occupancy(kernel, descriptor ? &resources : NULL);
+    g_autofree char *name = g_strconcat(kernel->symbol, CK_DESCRIPTOR_SUFFIX, NULL);
+    const CkElfSymbol *symbol = ck_image_symbol(image, name);
+    CkBytes descriptor = {0};
+    if (symbol)
+        ck_bytes_slice(ck_image_section(image, symbol->section)->bytes, symbol->offset,
+                       DESCRIPTOR_SIZE, &descriptor);
+    return descriptor;
 }
 
-bool ck_code_object_read(CkBytes bytes, const char *target_id, GPtrArray *kernels, GError **error)
+/* The metadata has the registers in use; the descriptor, those that the hardware reserves. */
+static void reckon_occupancy(CkKernel *kernel, CkBytes descriptor)
 {
-    g_autoptr(CkElf) elf = ck_elf_open(bytes, error);
-    g_autoptr(GArray) notes = elf ? ck_elf_notes(elf, "AMDGPU", METADATA_NOTE, error) : NULL;
+    const uint32_t resources = ck_bytes_word_at(descriptor, DESCRIPTOR_RESOURCES_OFFSET);
+    kernel->occupancy = ck_occupancy(kernel, descriptor.length ? &resources : NULL);
+}
+
+/* The metadata counts the kernel's own spills only. */
+static bool may_spill_in_calls(const CkKernel *kernel, const GPtrArray *functions)
+{
+    if (!functions || kernel->dynamic_stack)
+        return true;
+    for (guint i = 0; i < functions->len; i++) {
+        const CkFunction *function = functions->pdata[i];
+        if (function->calls_unknown || (i > 0 && function->may_use_stack))
+            return true;
+    }
+    return false;
+}
+
+static void read_code(CkImage *image, CkKernel *kernel)
+{
+    const CkBytes descriptor = find_descriptor(image, kernel);
+    reckon_occupancy(kernel, descriptor);
+
+    g_autoptr(GPtrArray) functions = ck_image_functions_of(image, kernel->symbol);
+    CkBytes settings = {0};
+    ck_bytes_slice(descriptor, DESCRIPTOR_SETTINGS_OFFSET,
+                   DESCRIPTOR_SIZE - DESCRIPTOR_SETTINGS_OFFSET, &settings);
+    if (functions)
+        ck_functions_hash(functions, settings, kernel);
+
+    const bool has_scratch = kernel->figures[CK_KERNEL_SCRATCH_BYTES] > 0 || kernel->dynamic_stack;
+    kernel->may_spill = has_scratch && (kernel->may_spill || may_spill_in_calls(kernel, functions));
+}
+
+bool ck_code_object_read(const CkElf *elf, const char *target_id, GPtrArray *kernels,
+                         GError **error)
+{
+    g_autoptr(GArray) notes = ck_elf_notes(elf, "AMDGPU", METADATA_NOTE, error);
     if (!notes)
         return false;
     if (notes->len == 0)
@@ -133,14 +173,15 @@ bool ck_code_object_read(CkBytes bytes, const char *target_id, GPtrArray *kernel
                        "the code object has no metadata: it is damaged, or older than version 3");
 
     /* A linker that joins objects keeps a note from each. */
+    const char *target = intern_target(target_id, ck_amd_target(ck_elf_header(elf)));
     g_autoptr(GPtrArray) found = ck_kernels_new();
     for (guint i = 0; i < notes->len; i++)
-        if (!read_note(g_array_index(notes, CkBytes, i), target_id, found))
+        if (!read_note(g_array_index(notes, CkBytes, i), target, found))
             return ck_fail(error, CK_ERROR_FORMAT, "the code object's metadata is damaged");
 
-    g_autoptr(GHashTable) descriptors = ck_elf_objects(elf, DESCRIPTOR_SIZE);
+    g_autoptr(CkImage) image = ck_amd_image_new(elf);
     for (guint i = 0; i < found->len; i++)
-        reckon_occupancy(found->pdata[i], descriptors);
+        read_code(image, found->pdata[i]);
     g_ptr_array_extend_and_steal(kernels, g_steal_pointer(&found));
-    return true;
+    return ck_image_check_effort(image, error);
 }

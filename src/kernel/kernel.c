@@ -1,5 +1,6 @@
 #include "kernel/kernel.h"
 
+#include "base/text.h"
 #include "names/kernel_name.h"
 
 static void free_kernel(void *data)
@@ -7,6 +8,8 @@ static void free_kernel(void *data)
     CkKernel *kernel = data;
     g_free(kernel->symbol);
     g_free(kernel->name);
+    g_clear_pointer(&kernel->container, g_bytes_unref);
+    g_clear_pointer(&kernel->assembly, ck_assembly_free);
     g_free(kernel);
 }
 
@@ -22,6 +25,20 @@ CkKernel *ck_kernels_add(GPtrArray *kernels)
     return kernel;
 }
 
+CkKernelSet *ck_kernel_set_new(void)
+{
+    CkKernelSet *set = g_new(CkKernelSet, 1);
+    *set = (CkKernelSet){ck_kernels_new(), ck_strings_new()};
+    return set;
+}
+
+void ck_kernel_set_free(CkKernelSet *set)
+{
+    g_ptr_array_unref(set->kernels);
+    g_ptr_array_unref(set->unread);
+    g_free(set);
+}
+
 void ck_kernels_name(const GPtrArray *kernels, const GPtrArray *others)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -35,6 +52,11 @@ void ck_kernels_name(const GPtrArray *kernels, const GPtrArray *others)
     g_autoptr(GPtrArray) names = ck_names_shorten(symbols);
     for (guint i = 0; i < all->len; i++)
         ((CkKernel *)all->pdata[i])->name = g_steal_pointer(&names->pdata[i]);
+}
+
+bool ck_kernel_is_nvidia(const CkKernel *kernel)
+{
+    return g_str_has_prefix(kernel->target, "sm_");
 }
 
 bool ck_kernel_spills(const CkKernel *kernel)

@@ -6,81 +6,6 @@
 
 #include <regex.h>
 
-const CkKernel *ck_row_kernel(const CkKernelRow *row)
-{
-    return row->now ? row->now : row->before;
-}
-
-static bool costs_the_same(const CkKernel *a, const CkKernel *b)
-{
-    return memcmp(a->figures, b->figures, sizeof a->figures) == 0 &&
-           a->dynamic_stack == b->dynamic_stack && a->occupancy.waves == b->occupancy.waves;
-}
-
-CkKernelChange ck_row_change(const CkKernelRow *row)
-{
-    if (!row->now || !row->before)
-        return row->now ? CK_KERNEL_ADDED : CK_KERNEL_REMOVED;
-    return costs_the_same(row->now, row->before) ? CK_KERNEL_SAME : CK_KERNEL_CHANGED;
-}
-
-static guint hash_identity(const void *data)
-{
-    const CkKernel *kernel = data;
-    return g_str_hash(kernel->symbol) ^ g_direct_hash(kernel->target);
-}
-
-static gboolean same_identity(const void *left, const void *right)
-{
-    const CkKernel *a = left;
-    const CkKernel *b = right;
-    return a->target == b->target && g_str_equal(a->symbol, b->symbol);
-}
-
-/* Several translation units may each hold a kernel of one name. Those that did not change pair up
- * first, so that the order of linking makes no difference. */
-static void pair_up(GArray *rows, GHashTable *unpaired, bool only_unchanged)
-{
-    for (guint i = 0; i < rows->len; i++) {
-        CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
-        GPtrArray *namesakes = g_hash_table_lookup(unpaired, row->now);
-        for (guint j = 0; namesakes && !row->before && j < namesakes->len; j++)
-            if (!only_unchanged || costs_the_same(row->now, namesakes->pdata[j]))
-                row->before = g_ptr_array_remove_index(namesakes, j);
-    }
-}
-
-static void add_baseline(GArray *rows, const GPtrArray *baseline)
-{
-    g_autoptr(GHashTable) unpaired = g_hash_table_new_full(hash_identity, same_identity, NULL,
-                                                           (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < baseline->len; i++) {
-        GPtrArray *namesakes = g_hash_table_lookup(unpaired, baseline->pdata[i]);
-        if (!namesakes)
-            g_hash_table_insert(unpaired, baseline->pdata[i], namesakes = g_ptr_array_new());
-        g_ptr_array_add(namesakes, baseline->pdata[i]);
-    }
-    pair_up(rows, unpaired, true);
-    pair_up(rows, unpaired, false);
-    for (guint i = 0; i < baseline->len; i++) {
-        const CkKernelRow removed = {.before = baseline->pdata[i]};
-        if (g_ptr_array_find(g_hash_table_lookup(unpaired, removed.before), removed.before, NULL))
-            g_array_append_val(rows, removed);
-    }
-}
-
-GArray *ck_listing_new(const GPtrArray *kernels, const GPtrArray *baseline)
-{
-    GArray *rows = g_array_sized_new(false, false, sizeof(CkKernelRow), kernels->len);
-    for (guint i = 0; i < kernels->len; i++) {
-        const CkKernelRow row = {.now = kernels->pdata[i]};
-        g_array_append_val(rows, row);
-    }
-    if (baseline)
-        add_baseline(rows, baseline);
-    return rows;
-}
-
 typedef struct {
     const char *text;
     const regex_t *expression; /* NULL when the text is none */
@@ -92,7 +17,7 @@ static void keep(GArray *rows, bool (*wanted)(const CkKernel *, const Pattern *)
     guint kept = 0;
     for (guint i = 0; i < rows->len; i++) {
         const CkKernelRow row = g_array_index(rows, CkKernelRow, i);
-        if (wanted(ck_row_kernel(&row), pattern))
+        if ((row.now && wanted(row.now, pattern)) || (row.before && wanted(row.before, pattern)))
             g_array_index(rows, CkKernelRow, kept++) = row;
     }
     g_array_set_size(rows, kept);
@@ -129,9 +54,10 @@ static void keep_named(GArray *rows, const char *pattern)
 
 static bool is_for_target(const CkKernel *kernel, const Pattern *pattern)
 {
-    const size_t length = strlen(pattern->text);
-    return g_str_has_prefix(kernel->target, pattern->text) &&
-           (kernel->target[length] == '\0' || kernel->target[length] == ':');
+    if (!g_str_has_prefix(kernel->target, pattern->text))
+        return false;
+    const char next = kernel->target[strlen(pattern->text)];
+    return next == '\0' || next == ':' || (ck_kernel_is_nvidia(kernel) && g_ascii_isalpha(next));
 }
 
 static double cost(const CkKernel *kernel, CkKernelOrder order)
@@ -212,33 +138,6 @@ bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, 
         ck_error_set(error, CK_ERROR_NOT_FOUND, "no kernel's name matches '%s'", filter);
         ck_error_suggest(error, filter, names);
         return false;
-    }
-    return true;
-}
-
-bool ck_listing_check_some_built(const GArray *rows, GError **error)
-{
-    for (guint i = 0; i < rows->len; i++)
-        if (g_array_index(rows, CkKernelRow, i).now)
-            return true;
-    return ck_fail(
-        error, CK_ERROR_NOT_FOUND,
-        "--fail-on-spill has nothing to check: the chosen kernels are only in the baseline");
-}
-
-bool ck_listing_check_spills(const GArray *rows, GError **error)
-{
-    const guint count = ck_listing_count_spilling(rows);
-    for (guint i = 0; i < rows->len; i++) {
-        const CkKernel *kernel = g_array_index(rows, CkKernelRow, i).now;
-        if (!kernel || !ck_kernel_spills(kernel))
-            continue;
-        if (count == 1)
-            return ck_fail_status(error, CK_STATUS_CHECK_FAILED, "%s spills registers on %s",
-                                  kernel->name, kernel->target);
-        return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
-                              "%u kernels spill registers, among them %s on %s", count,
-                              kernel->name, kernel->target);
     }
     return true;
 }

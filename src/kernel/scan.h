@@ -1,4 +1,5 @@
-/* Finds the kernels in objects, archives, shared libraries, programs, bundles and code objects. */
+/* Finds the kernels in objects, archives, shared libraries, programs, bundles, fat binaries, code
+ * objects and cubins. */
 #pragma once
 
 #include "format/bytes.h"
@@ -22,11 +23,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkScan, ck_scan_free)
 /* Locates the GPU code in one file, which errors and kernels call `name`. */
 bool ck_scan_add(CkScan *scan, const char *name, GBytes *contents, GError **error);
 
-/* Reads all that was located, on several threads. Gives the kernels in file order, or NULL.
- * `unread` gets a sentence for each kind of GPU code that has no figures to read. */
-GPtrArray *ck_scan_finish(CkScan *scan, GPtrArray *unread, GError **error);
-/* The same, but warns of what is unread, and fails when there is nothing else. */
-GPtrArray *ck_scan_kernels(CkScan *scan, GError **error);
+/* Reads all that was located, on several threads. Gives the kernels in file order, or NULL. */
+CkKernelSet *ck_scan_finish(CkScan *scan, GError **error);
 
 /* All of that, for the files at `paths`. */
-GPtrArray *ck_scan_files(const GPtrArray *paths, GError **error);
+CkKernelSet *ck_scan_files(const GPtrArray *paths, GError **error);
+
+/* The code object or cubin of a kernel that has a `container`, or NULL. */
+GBytes *ck_scan_extract(const CkKernel *kernel, GError **error);

@@ -67,3 +67,15 @@ char *ck_name_demangle(const char *symbol, CkDemangleForm form)
     }
     return g_string_free(text, !readable);
 }
+
+/* "__nv_static_LENGTH_MODULE_NAME" */
+const char *ck_name_without_module(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(symbol, prefix))
+        return symbol;
+    char *module = NULL;
+    const guint64 length = g_ascii_strtoull(symbol + strlen(prefix), &module, 10);
+    return length < CK_DEMANGLE_MAX_SYMBOL && length + 2 < strlen(module) ? module + length + 2
+                                                                          : symbol;
+}

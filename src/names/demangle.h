@@ -15,3 +15,6 @@ typedef enum {
 
 /* NULL when `symbol` is not mangled, or is unreadable. The caller frees it. */
 char *ck_name_demangle(const char *symbol, CkDemangleForm form);
+
+/* `symbol` past the prefix that nvcc gives what is static under separate compilation. Borrowed. */
+const char *ck_name_without_module(const char *symbol);

@@ -1,9 +1,5 @@
 #include "names/family.h"
 
-/* An argument up to this long, such as "Sequence<4, 64, 1>", is shown whole or not at all. */
-#define SMALL_ARGUMENT_LENGTH 24
-/* With so few arguments a kernel is a mere wrapper, and they say what it does. */
-#define FEW_ARGUMENTS 4
 #define LEADING_WORDS_LENGTH 48
 
 CkNameNode *ck_name_family_parse_words(CkNameForest *forest, const char *name)
@@ -115,11 +111,10 @@ void ck_name_family_mark(const GPtrArray *trees)
     mark_arguments(&classes, places, trees->len);
 }
 
-/* A long head that every instance shares says little after its first word. */
-static void write_head(const CkNameNode *node, GString *out)
+void ck_name_family_write_head(const CkNameNode *node, bool whole, GString *out)
 {
     const size_t first_word = strcspn(node->head, "_");
-    const bool cut = !node->differs && strlen(node->head) > SMALL_ARGUMENT_LENGTH &&
+    const bool cut = !whole && strlen(node->head) > CK_NAME_SMALL_ARGUMENT_LENGTH &&
                      first_word > 0 && node->head[first_word];
     g_string_append_len(out, node->head, cut ? (gssize)first_word : -1);
     g_string_append(out, cut ? "…" : "");
@@ -127,11 +122,11 @@ static void write_head(const CkNameNode *node, GString *out)
 
 static void write_marked(const CkNameNode *node, bool every_argument, GString *out)
 {
-    if (node->length <= SMALL_ARGUMENT_LENGTH || !node->arguments) {
+    if (node->length <= CK_NAME_SMALL_ARGUMENT_LENGTH || !node->arguments) {
         ck_name_node_write(node, out);
         return;
     }
-    write_head(node, out);
+    ck_name_family_write_head(node, node->differs, out);
     const char *separator = "<";
     bool in_gap = false;
     for (const CkNameNode *argument = node->arguments; argument; argument = argument->next) {
@@ -148,13 +143,10 @@ static void write_marked(const CkNameNode *node, bool every_argument, GString *o
 
 void ck_name_family_write(const CkNameNode *tree, GString *out)
 {
-    unsigned arguments = 0;
-    for (const CkNameNode *argument = tree->arguments; argument; argument = argument->next)
-        arguments++;
     if (tree->length <= CK_NAME_COMFORTABLE_LENGTH)
         ck_name_node_write(tree, out);
     else
-        write_marked(tree, arguments <= FEW_ARGUMENTS, out);
+        write_marked(tree, ck_name_node_count_arguments(tree) <= CK_NAME_FEW_ARGUMENTS, out);
 }
 
 void ck_name_family_write_words(const CkNameNode *tree, GString *out)

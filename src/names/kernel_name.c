@@ -13,6 +13,7 @@
 static char *strip_suffix(const char *name)
 {
     static const char *const suffixes[] = {" [clone .kd]", " (.kd)", ".kd"};
+    name = ck_name_without_module(name);
     size_t length = strlen(name);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         if (g_str_has_suffix(name, suffixes[i]))

@@ -173,6 +173,14 @@ CkNameNode *ck_name_forest_parse(CkNameForest *forest, const char *name)
     return parse_node(forest, &name, 0);
 }
 
+unsigned ck_name_node_count_arguments(const CkNameNode *node)
+{
+    unsigned count = 0;
+    for (const CkNameNode *argument = node->arguments; argument; argument = argument->next)
+        count++;
+    return count;
+}
+
 void ck_name_node_write(const CkNameNode *node, GString *out)
 {
     g_string_append(out, node->head);

@@ -31,4 +31,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkNameForest, ck_name_forest_free)
 CkNameNode *ck_name_forest_parse(CkNameForest *forest, const char *name);
 CkNameNode *ck_name_forest_leaf(CkNameForest *forest, const char *head);
 
+unsigned ck_name_node_count_arguments(const CkNameNode *node);
 void ck_name_node_write(const CkNameNode *node, GString *out);

@@ -4,6 +4,7 @@
 #   use_toolchain newest   CMake 4.4, ninja 1.13 and clang 22
 # Either puts its cmake, ctest and ninja first on PATH, and sets HIP_CXX to its C++ compiler for HIP.
 #   need_nvcc              puts an nvcc on PATH, unless there is one
+#   need_cuobjdump         the same for cuobjdump and nvdisasm
 # shellcheck source=tests/support/hip.bash
 source "${BASH_SOURCE[0]%/*}/hip.bash"
 
@@ -31,4 +32,10 @@ need_nvcc() {
     command -v nvcc >/dev/null && return
     conda_package nvcc-12.9 cuda-nvcc-impl=12.9 cuda-cudart-static cuda-cudart-dev
     PATH=$PATH:$CK_TEST_CACHE/nvcc-12.9/bin
+}
+
+need_cuobjdump() {
+    command -v cuobjdump >/dev/null && command -v nvdisasm >/dev/null && return
+    conda_package cuobjdump-13 'cuda-cuobjdump=13' 'cuda-nvdisasm=13'
+    PATH=$PATH:$CK_TEST_CACHE/cuobjdump-13/bin
 }

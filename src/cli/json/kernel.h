@@ -3,5 +3,12 @@
 
 #include "kernel/listing.h"
 
-/* `compared` says that the rows (CkKernelRow) were made with a baseline. */
-void ck_json_print_kernels(const GArray *rows, bool compared);
+typedef struct {
+    bool compared; /* the rows were made with a baseline */
+    bool with_loops;
+    bool with_assembly;
+    bool with_diffs;
+} CkKernelsJson;
+
+/* `rows` (CkKernelRow) are of the kernels in `set`. */
+void ck_json_print_kernels(const GArray *rows, const CkKernelSet *set, CkKernelsJson parts);

@@ -1,18 +1,22 @@
+#include "base/dry_run.h"
 #include "base/message.h"
-#include "base/path.h"
-#include "base/text.h"
+#include "base/signals.h"
 #include "cli/html.h"
 #include "cli/json/kernel.h"
 #include "cli/report_file.h"
 #include "cli/terminal.h"
 #include "cmd/building/options.h"
+#include "cmd/kernel/inputs.h"
 #include "cmd/kernel/report.h"
 #include "cmd/table.h"
-#include "graph/targets.h"
-#include "kernel/baseline.h"
-#include "kernel/scan.h"
+#include "kernel/disassemble.h"
+#include "kernel/gates.h"
+#include "kernel/listing.h"
 
 #include <malloc.h>
+
+/* A page of up to so many kernels has their loops, code and differences without being asked. */
+#define MOST_KERNELS_IN_FULL 100u
 
 static const char *const order_names[] = {
     [CK_ORDER_NAME] = "name",           [CK_ORDER_TARGET] = "target",
@@ -22,49 +26,145 @@ static const char *const order_names[] = {
     [CK_ORDER_OCCUPANCY] = "occupancy", NULL,
 };
 
-static bool add_paths(CkContext *context, const char *operand, GPtrArray *paths, GError **error)
+/* Of borrowed CkKernel: those whose instructions the view shows or, `for_loops`, whose loops. */
+static GPtrArray *list_to_disassemble(const GArray *rows, CkKernelsView view, bool for_loops)
 {
-    if (strchr(operand, '/') || (g_file_test(operand, G_FILE_TEST_EXISTS) && !ck_is_dir(operand))) {
-        g_ptr_array_add(paths, g_strdup(operand));
-        return true;
+    GPtrArray *kernels = g_ptr_array_new();
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
+        const bool is_wanted = for_loops
+                                   ? view.with_loops
+                                   : view.with_diffs && ck_row_change(row) == CK_KERNEL_CHANGED;
+        if (row->now && (is_wanted || (!for_loops && view.with_assembly)))
+            g_ptr_array_add(kernels, row->now);
+        if (row->before && is_wanted)
+            g_ptr_array_add(kernels, row->before);
     }
-    const CkTree *tree = ck_context_tree(context, error);
-    if (tree)
-        return ck_graph_target_files(tree, operand, paths, error);
-    g_prefix_error(error,
-                   "there is no file '%s', and it cannot be looked up as a target: ", operand);
-    return false;
+    return kernels;
 }
 
-static GPtrArray *read_operands(CkContext *context, GError **error)
+static bool disassemble(CkContext *context, const GArray *rows, CkKernelsView view, GError **error)
 {
-    g_autoptr(GPtrArray) paths = ck_strings_new();
-    for (guint i = 0; i < context->args->operands->len; i++)
-        if (!add_paths(context, ck_args_operand(context->args, i), paths, error))
-            return NULL;
-    return ck_scan_files(paths, error);
+    if (!view.with_loops && !view.with_assembly && !view.with_diffs)
+        return true;
+    g_autoptr(GPtrArray) compilers = ck_kernels_find_compilers(context);
+    g_autoptr(GPtrArray) in_full = list_to_disassemble(rows, view, false);
+    g_autoptr(GPtrArray) for_loops = list_to_disassemble(rows, view, true);
+    return ck_kernels_disassemble(in_full, &(CkDisassemblyRequest){compilers, true, true}, error) &&
+           ck_kernels_disassemble(for_loops, &(CkDisassemblyRequest){compilers}, error);
 }
 
-static bool show(const CkContext *context, const GArray *rows, GError **error)
+static void print(const CkContext *context, const GArray *rows, const CkKernelSet *set,
+                  CkKernelsView view)
 {
-    CkKernelsView view = {.compared = ck_args_has(context->args, "baseline"),
-                          .full_names = ck_args_has(context->args, "full-names")};
     if (ck_context_json(context)) {
-        ck_json_print_kernels(rows, view.compared);
-    } else {
-        CkKernelsView fitted = view;
-        fitted.width = ck_terminal_width(fileno(stdout));
-        g_autoptr(CkReport) report = ck_kernels_report(rows, fitted);
-        ck_report_print(report, stdout);
+        ck_json_print_kernels(
+            rows, set,
+            (CkKernelsJson){view.compared, view.with_loops, view.with_assembly, view.with_diffs});
+        return;
     }
+    view.width = ck_terminal_width(fileno(stdout));
+    g_autoptr(CkReport) report = ck_kernels_report(rows, view);
+    ck_report_print(report, stdout);
+}
 
-    const char *path = ck_args_value(context->args, "html");
-    if (!path)
-        return true;
+static bool save_page(CkContext *context, const GArray *rows, CkKernelsView view, GError **error)
+{
     view.with_details = true;
+    CkKernelsView full = view;
+    full.with_loops = full.with_assembly = full.with_diffs = true;
+    g_autoptr(GError) lack = NULL;
+    if (rows->len > MOST_KERNELS_IN_FULL)
+        ck_error_set(&lack, CK_ERROR_LIMIT,
+                     "there are over %u kernels\nChoose some with --filter, or add --loops, --asm "
+                     "or --diff.",
+                     MOST_KERNELS_IN_FULL);
+    else if (disassemble(context, rows, full, &lack))
+        view = full;
+    if (!ck_signals_check(error))
+        return false;
+
     g_autoptr(CkReport) page = ck_kernels_report(rows, view);
     page->title = g_strdup("Kernel resources");
-    return ck_report_save(page, ck_report_write_html, path, error);
+    if (lack && !view.with_assembly)
+        ck_report_text(page, CK_TONE_FAINT, "The instructions are left out: %s",
+                       g_strdelimit(lack->message, "\n", ' '));
+    return ck_report_save(page, ck_report_write_html, ck_args_value(context->args, "html"), error);
+}
+
+static bool is_gated(const CkArgs *args)
+{
+    return ck_args_has(args, "fail-on-spill") || ck_args_has(args, "fail-on-change");
+}
+
+/* GPU code that cannot be read must never pass for "no kernels". */
+static bool check_readable(const CkArgs *args, const CkKernelSet *set, GError **error)
+{
+    if (set->kernels->len == 0 && set->unread->len > 0)
+        return ck_fail_status(error, is_gated(args) ? CK_STATUS_CHECK_FAILED : CK_STATUS_FAILED,
+                              "%s", (const char *)set->unread->pdata[0]);
+    ck_warn_each(set->unread);
+    return true;
+}
+
+static bool check_gates(const CkArgs *args, const CkKernelInputs *inputs, const GArray *rows,
+                        GError **error)
+{
+    const bool gpu_is_named = ck_args_has(args, "gpu");
+    if (ck_args_has(args, "fail-on-spill") && !ck_gate_check_spills(rows, error))
+        return false;
+    if (ck_args_has(args, "fail-on-change") &&
+        (!ck_gate_check_unchanged(rows, error) ||
+         !ck_gate_check_read(inputs->before, gpu_is_named, error)))
+        return false;
+    return !is_gated(args) || ck_gate_check_read(inputs->now, gpu_is_named, error);
+}
+
+static bool check_options(const CkArgs *args, GError **error)
+{
+    static const char *const comparing[] = {"diff", "fail-on-change"};
+    for (size_t i = 0; i < G_N_ELEMENTS(comparing); i++)
+        if (ck_args_has(args, comparing[i]) && !ck_args_has(args, "baseline"))
+            return ck_fail(error, CK_ERROR_USAGE, "--%s needs --baseline, such as --baseline HEAD",
+                           comparing[i]);
+    return ck_report_check_path(ck_args_value(args, "html"), ck_report_is_html, error);
+}
+
+static bool check_baseline(const CkArgs *args, const CkKernelSet *baseline, GError **error)
+{
+    const CkKernel *first = baseline->kernels->len ? baseline->kernels->pdata[0] : NULL;
+    if (ck_args_has(args, "diff") && first && !first->container)
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "--diff needs the baseline's code, and %s has only its figures\n"
+                       "Give a built file or a git ref as --baseline.",
+                       ck_args_value(args, "baseline"));
+    return check_readable(args, baseline, error);
+}
+
+static bool report(CkContext *context, const CkKernelInputs *inputs, CkKernelOrder order,
+                   GError **error)
+{
+    const CkArgs *args = context->args;
+    const GPtrArray *kernels = inputs->now->kernels;
+    const GPtrArray *baseline = inputs->before ? inputs->before->kernels : NULL;
+    ck_kernels_name(kernels, baseline);
+    g_autoptr(GArray) rows = ck_kernels_pair(kernels, baseline);
+    if (!ck_listing_choose(rows, kernels, ck_args_value(args, "gpu"), ck_args_value(args, "filter"),
+                           error))
+        return false;
+    ck_listing_sort(rows, order);
+
+    const CkKernelsView view = {.compared = baseline != NULL,
+                                .full_names = ck_args_has(args, "full-names"),
+                                .with_loops = ck_args_has(args, "loops"),
+                                .with_assembly = ck_args_has(args, "asm"),
+                                .with_diffs = ck_args_has(args, "diff")};
+    if (!disassemble(context, rows, view, error))
+        return false;
+    print(context, rows, inputs->now, view);
+    if (ck_args_has(args, "html") && !save_page(context, rows, view, error))
+        return false;
+    return check_gates(args, inputs, rows, error);
 }
 
 /* The pages of a decompressed bundle then serve again for the names and the table, which spares a
@@ -80,63 +180,53 @@ static bool run(CkContext *context, GError **error)
     reuse_freed_memory();
     const CkArgs *args = context->args;
     int order = CK_ORDER_NAME;
-    if (!ck_args_choice(args, "sort", order_names, &order, error) ||
-        !ck_report_check_path(ck_args_value(args, "html"), ck_report_is_html, error))
+    g_auto(CkKernelInputs) inputs = {0};
+    if (!ck_args_choice(args, "sort", order_names, &order, error) || !check_options(args, error) ||
+        !ck_kernels_read_inputs(context, &inputs, error))
         return false;
-    g_autoptr(GPtrArray) kernels = read_operands(context, error);
-    if (!kernels)
-        return false;
-    const char *baseline_path = ck_args_value(args, "baseline");
-    g_autoptr(GPtrArray) baseline =
-        baseline_path ? ck_kernels_read_baseline(baseline_path, error) : NULL;
-    if (baseline_path && !baseline)
-        return false;
-
-    ck_kernels_name(kernels, baseline);
-    g_autoptr(GArray) rows = ck_listing_new(kernels, baseline);
-    const char *gpu = ck_args_value(args, "gpu");
-    const char *filter = ck_args_value(args, "filter");
-    const bool gated = ck_args_has(args, "fail-on-spill");
-    if (!ck_listing_choose(rows, kernels, gpu, filter, error))
-        return false;
-    if (gated && (gpu || filter) && !ck_listing_check_some_built(rows, error))
-        return false;
-    ck_listing_sort(rows, (CkKernelOrder)order);
-    if (!show(context, rows, error))
-        return false;
-    return !gated || ck_listing_check_spills(rows, error);
+    if (ck_dry_run())
+        return true;
+    return check_readable(args, inputs.now, error) &&
+           (!inputs.before || check_baseline(args, inputs.before, error)) &&
+           report(context, &inputs, (CkKernelOrder)order, error);
 }
 
 static const CkOption options[] = {
     {"filter", "PATTERN", .help = "Only kernels whose name holds this text or regular expression"},
-    {"gpu", "GFX", .help = "Only kernels built for this GPU target"},
+    {"gpu", "GPU", .help = "Only kernels built for this GPU, such as gfx942 or sm_90"},
     {"sort", "KEY",
      .help = "By name, target, vgprs, agprs, sgprs, spills, scratch, lds or occupancy"},
-    {"baseline", "FILE", "Show what changed since this built file, or saved --json output",
+    {"baseline", "REF|FILE", "Show what changed since a git ref, a built file or saved --json",
      .completes = CK_COMPLETE_FILES},
-    {"fail-on-spill", .help = "Exit with status 2 when a kernel spills registers"},
+    {"loops", .help = "Count the instructions in each kernel's hot loop, by kind"},
+    {"asm", .help = "Show the disassembly"},
+    {"diff", .help = "Show how the disassembly differs from the baseline's"},
+    {"fail-on-spill", .help = "Exit with status 2 unless no kernel spills registers"},
+    {"fail-on-change", .help = "Exit with status 2 unless all code is the same as the baseline's"},
     {"full-names", .help = "Show whole signatures in place of short names"},
     {"html", "FILE", "Also write the report as a web page", .completes = CK_COMPLETE_FILES,
      .is_result = true},
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
+    CK_NINJA_OPTIONS,
     {0},
 };
 
 const CkCommand ck_cmd_kernels = {
     .name = "kernels",
     .operands = "FILE|TARGET...",
-    .summary = "Show the registers, spills, LDS and occupancy of built kernels",
-    .details =
-        "Reads AMD GPU code in objects, archives, shared libraries, programs and code objects.\n"
-        "It needs no GPU and builds nothing. Occupancy is in waves per SIMD.\n"
-        "\n"
-        "Examples:\n"
-        "  ck kernels example_gemm_xdl_fp16 --sort vgprs\n"
-        "  ck kernels build/lib/libgemm.a --json > before.json\n"
-        "  ck kernels build/lib/libgemm.a --baseline before.json --fail-on-spill",
+    .summary = "Show kernels' registers, occupancy and machine code, and what changed",
+    .details = "Reads AMD and NVIDIA code in objects, archives, libraries, programs, code objects\n"
+               "and cubins. It needs no GPU. A target is built first.\n"
+               "\n"
+               "Examples:\n"
+               "  ck kernels example_gemm_xdl_fp16 --sort vgprs\n"
+               "  ck kernels example_gemm_xdl_fp16 --baseline HEAD --loops --diff\n"
+               "  ck kernels build/lib/libgemm.a --filter 'gemm<.*256' --asm\n"
+               "  ck kernels gemm --baseline main --fail-on-change",
     .options = options,
-    .flags = CK_TAKES_JSON,
+    .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_RUNS_IN_TREE,
     .completes = CK_COMPLETE_TARGETS,
     .run = run,
+    .needs_tree = ck_kernels_need_tree,
 };

@@ -1,49 +1,55 @@
 #include "cmd/kernel/report.h"
 
 #include "base/text.h"
+#include "cmd/kernel/code_report.h"
 #include "kernel/listing.h"
-#include "names/kernel_name.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 /* Terminal columns that each part of a row usually takes. */
 enum {
     WIDTH_OF_FIGURES = 86,
     WIDTH_OF_FILES = 22,
-    WIDTH_OF_CHANGES = 28,
+    WIDTH_OF_CHANGES = 44,
 };
 
+/* A vendor without the figure has no title for it. */
 static const struct {
-    const char *title;
+    const char *titles[2]; /* AMD's and NVIDIA's */
     CkKernelFigure figure;
     bool is_cost;
     CkTone tone_unless_zero;
 } figure_columns[] = {
-    {"VGPR", CK_KERNEL_VGPRS, true, CK_TONE_PLAIN},
-    {"AGPR", CK_KERNEL_AGPRS, true, CK_TONE_PLAIN},
-    {"SGPR", CK_KERNEL_SGPRS, true, CK_TONE_PLAIN},
-    {"V spill", CK_KERNEL_VGPR_SPILLS, true, CK_TONE_BAD},
-    {"S spill", CK_KERNEL_SGPR_SPILLS, true, CK_TONE_BAD},
-    {"Scratch", CK_KERNEL_SCRATCH_BYTES, true, CK_TONE_WARN},
-    {"LDS", CK_KERNEL_LDS_BYTES, true, CK_TONE_PLAIN},
-    {"Group", CK_KERNEL_WORKGROUP_SIZE, false, CK_TONE_PLAIN},
+    {{"VGPR", "Registers"}, CK_KERNEL_VGPRS, true, CK_TONE_PLAIN},
+    {{"AGPR"}, CK_KERNEL_AGPRS, true, CK_TONE_PLAIN},
+    {{"SGPR"}, CK_KERNEL_SGPRS, true, CK_TONE_PLAIN},
+    {{"V spill", "Spills"}, CK_KERNEL_VGPR_SPILLS, true, CK_TONE_BAD},
+    {{"S spill"}, CK_KERNEL_SGPR_SPILLS, true, CK_TONE_BAD},
+    {{"Scratch", "Stack"}, CK_KERNEL_SCRATCH_BYTES, true, CK_TONE_WARN},
+    {{"LDS", "Shared"}, CK_KERNEL_LDS_BYTES, true, CK_TONE_PLAIN},
+    {{"Group", "Block"}, CK_KERNEL_WORKGROUP_SIZE, false, CK_TONE_PLAIN},
 };
 
-static const char *const change_words[] = {[CK_KERNEL_SAME] = "unchanged",
-                                           [CK_KERNEL_CHANGED] = "changed",
-                                           [CK_KERNEL_ADDED] = "added",
-                                           [CK_KERNEL_REMOVED] = "removed"};
+static const char *const change_words[CK_KERNEL_CHANGE_COUNT] = {
+    [CK_KERNEL_SAME] = "renamed",    [CK_KERNEL_CHANGED] = "changed", [CK_KERNEL_ADDED] = "added",
+    [CK_KERNEL_REMOVED] = "removed", [CK_KERNEL_UNKNOWN] = "unknown",
+};
 
-static const char *const limit_words[] = {
-    [CK_LIMIT_NONE] = "",           [CK_LIMIT_VGPRS] = "VGPR",
-    [CK_LIMIT_SGPRS] = "SGPR",      [CK_LIMIT_LDS] = "LDS",
-    [CK_LIMIT_WORKGROUP] = "group", [CK_LIMIT_WAVES_PER_EU] = "waves_per_eu",
+static const char *const limit_words[CK_LIMIT_COUNT][2] = {
+    [CK_LIMIT_NONE] = {"", ""},
+    [CK_LIMIT_VGPRS] = {"VGPR", "registers"},
+    [CK_LIMIT_SGPRS] = {"SGPR"},
+    [CK_LIMIT_LDS] = {"LDS", "shared"},
+    [CK_LIMIT_WORKGROUP] = {"group", "block"},
+    [CK_LIMIT_WAVES_PER_EU] = {"waves_per_eu"},
+    [CK_LIMIT_BARRIERS] = {NULL, "barriers"},
 };
 
 /* A row's kernel as it was; the kernel itself when there is nothing to compare it with. */
 static const CkKernel *earlier(const CkKernelRow *row)
 {
-    return row->before ? row->before : row->now;
+    return row->before && ck_row_change(row) != CK_KERNEL_UNKNOWN ? row->before : row->now;
 }
 
 static const char *open_end(const CkKernel *kernel, CkKernelFigure figure)
@@ -81,16 +87,19 @@ static void add_occupancy(CkTable *table, const CkKernelRow *row)
         ck_table_number(table, now.waves,
                         g_strdup_printf("%u → %u/%u", before, now.waves, now.max_waves))
             ->tone = now.waves < before ? CK_TONE_BAD : CK_TONE_GOOD;
-    ck_table_text(table, limit_words[now.limit]);
+    ck_table_text(table, limit_words[now.limit][ck_kernel_is_nvidia(ck_row_kernel(row))]);
 }
 
-static void add_name(CkTable *table, const CkKernel *kernel, CkKernelsView view)
+static void add_code_size(CkTable *table, const CkKernelRow *row)
 {
-    g_autofree char *full =
-        view.full_names || view.with_details ? ck_name_full(kernel->symbol) : NULL;
-    CkCell *cell = ck_table_text(table, view.full_names ? full : kernel->name);
-    if (!view.full_names)
-        cell->detail = g_steal_pointer(&full);
+    const uint64_t now = ck_row_kernel(row)->code_bytes;
+    const uint64_t before = earlier(row)->code_bytes;
+    if (now == 0)
+        ck_table_number(table, NAN, g_strdup("?"));
+    else if (before == now || before == 0)
+        ck_table_number(table, (double)now, g_strdup_printf("%" PRIu64, now));
+    else
+        ck_table_number(table, (double)now, g_strdup_printf("%" PRIu64 " → %" PRIu64, before, now));
 }
 
 static bool has_several_files(const GArray *rows)
@@ -107,7 +116,8 @@ static bool has_several_files(const GArray *rows)
 
 /* Which columns the table has, and where. */
 typedef struct {
-    bool has_figure[G_N_ELEMENTS(figure_columns)];
+    const char *titles[G_N_ELEMENTS(figure_columns)]; /* NULL for one that is left out */
+    bool has_code_size;
     bool has_files;
     bool names_last;
 } Columns;
@@ -127,8 +137,8 @@ static size_t widest_name(const GArray *rows)
 {
     size_t widest = 0;
     for (guint i = 0; i < rows->len; i++) {
-        const size_t width =
-            ck_text_width(ck_row_kernel(&g_array_index(rows, CkKernelRow, i))->name);
+        g_autofree char *name = ck_kernels_row_name(&g_array_index(rows, CkKernelRow, i));
+        const size_t width = ck_text_width(name);
         widest = MAX(widest, width);
     }
     return widest;
@@ -138,16 +148,19 @@ static size_t widest_name(const GArray *rows)
  * then the names move to the end, where they may wrap. */
 static Columns choose_columns(const GArray *rows, CkKernelsView view)
 {
-    Columns columns = {.has_files = has_several_files(rows)};
+    Columns columns = {.has_code_size = view.compared || view.with_details,
+                       .has_files = has_several_files(rows)};
+    const bool is_nvidia = ck_kernel_is_nvidia(ck_row_kernel(&g_array_index(rows, CkKernelRow, 0)));
     size_t needed = view.width == 0 ? 0
                                     : widest_name(rows) + WIDTH_OF_FIGURES +
                                           (columns.has_files ? WIDTH_OF_FILES : 0) +
                                           (view.compared ? WIDTH_OF_CHANGES : 0);
     const bool cramped = needed > view.width;
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
-        columns.has_figure[i] = !cramped || !is_all_zero(rows, figure_columns[i].figure);
-        if (!columns.has_figure[i])
-            needed -= strlen(figure_columns[i].title) + strlen("  ");
+        if (!cramped || !is_all_zero(rows, figure_columns[i].figure))
+            columns.titles[i] = figure_columns[i].titles[is_nvidia];
+        else
+            needed -= strlen(figure_columns[i].titles[0]) + strlen("  ");
     }
     columns.names_last = view.full_names || needed > view.width;
     return columns;
@@ -160,9 +173,11 @@ static void add_header(CkTable *table, const Columns *columns, CkKernelsView vie
     ck_table_column(table, "Target", CK_COLUMN_TEXT);
     if (view.compared)
         ck_table_column(table, "Change", CK_COLUMN_TEXT);
+    if (columns->has_code_size)
+        ck_table_column(table, "Code", CK_COLUMN_NUMBER);
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++)
-        if (columns->has_figure[i])
-            ck_table_column(table, figure_columns[i].title, CK_COLUMN_NUMBER);
+        if (columns->titles[i])
+            ck_table_column(table, columns->titles[i], CK_COLUMN_NUMBER);
     ck_table_column(table, "Occupancy", CK_COLUMN_NUMBER);
     ck_table_column(table, "Limit", CK_COLUMN_TEXT);
     if (columns->has_files)
@@ -176,12 +191,14 @@ static void add_row(CkTable *table, const CkKernelRow *row, const Columns *colum
 {
     const CkKernel *kernel = ck_row_kernel(row);
     if (!columns->names_last)
-        add_name(table, kernel, view);
+        ck_kernels_add_name(table, row, view);
     ck_table_text(table, kernel->target);
     if (view.compared)
         ck_table_text(table, change_words[ck_row_change(row)]);
+    if (columns->has_code_size)
+        add_code_size(table, row);
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++)
-        if (columns->has_figure[i])
+        if (columns->titles[i])
             add_figure(table, row, i);
     add_occupancy(table, row);
     if (columns->has_files) {
@@ -189,7 +206,7 @@ static void add_row(CkTable *table, const CkKernelRow *row, const Columns *colum
         ck_table_text(table, slash ? slash + 1 : kernel->file)->detail = g_strdup(kernel->file);
     }
     if (columns->names_last)
-        add_name(table, kernel, view);
+        ck_kernels_add_name(table, row, view);
 }
 
 static void add_table(CkReport *report, const GArray *rows, CkKernelsView view)
@@ -201,35 +218,74 @@ static void add_table(CkReport *report, const GArray *rows, CkKernelsView view)
         add_row(table, &g_array_index(rows, CkKernelRow, i), &columns, view);
 }
 
+/* Its code or its name differs from the baseline's, or may. */
+static bool is_shown(const CkKernelRow *row)
+{
+    return ck_row_change(row) != CK_KERNEL_SAME || !g_str_equal(row->now->name, row->before->name);
+}
+
+static void add_comparison(CkReport *report, const GArray *rows)
+{
+    guint counts[CK_KERNEL_CHANGE_COUNT] = {0};
+    for (guint i = 0; i < rows->len; i++)
+        counts[ck_row_change(&g_array_index(rows, CkKernelRow, i))]++;
+    ck_report_text(report, CK_TONE_PLAIN,
+                   "Against the baseline: %u changed, %u added, %u removed, %u unchanged.",
+                   counts[CK_KERNEL_CHANGED], counts[CK_KERNEL_ADDED], counts[CK_KERNEL_REMOVED],
+                   counts[CK_KERNEL_SAME]);
+    if (counts[CK_KERNEL_UNKNOWN] > 0)
+        ck_report_text(
+            report, CK_TONE_WARN,
+            "%u unknown: the figures are equal, but the baseline has no hash of the code.",
+            counts[CK_KERNEL_UNKNOWN]);
+}
+
+static void add_spills(CkReport *report, const GArray *rows)
+{
+    guint present = 0;
+    guint unsure = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernel *kernel = g_array_index(rows, CkKernelRow, i).now;
+        present += kernel != NULL;
+        unsure += kernel && kernel->may_spill && !ck_kernel_spills(kernel);
+    }
+    const guint spilling = ck_listing_count_spilling(rows);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%u kernel%s", present, ck_plural(present));
+    if (spilling > 0)
+        g_string_append_printf(text, ", %u with spills", spilling);
+    if (unsure > 0)
+        g_string_append_printf(text, ", %u that may spill", unsure);
+    if (spilling + unsure > 0)
+        ck_report_text(report, spilling ? CK_TONE_BAD : CK_TONE_WARN, "%s.", text->str);
+    else if (present > 0)
+        ck_report_text(report, CK_TONE_GOOD, "%s, no spills.", text->str);
+    else
+        ck_report_text(report, CK_TONE_PLAIN, "No kernels.");
+}
+
 CkReport *ck_kernels_report(const GArray *rows, CkKernelsView view)
 {
-    guint counts[G_N_ELEMENTS(change_words)] = {0};
-    g_autoptr(GArray) shown = g_array_new(false, false, sizeof(CkKernelRow));
+    g_autoptr(GArray) amd = g_array_new(false, false, sizeof(CkKernelRow));
+    g_autoptr(GArray) nvidia = g_array_new(false, false, sizeof(CkKernelRow));
     for (guint i = 0; i < rows->len; i++) {
         const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
-        counts[ck_row_change(row)]++;
-        if (ck_row_change(row) != CK_KERNEL_SAME)
-            g_array_append_vals(shown, row, 1);
+        if (is_shown(row))
+            g_array_append_vals(ck_kernel_is_nvidia(ck_row_kernel(row)) ? nvidia : amd, row, 1);
     }
 
     CkReport *report = ck_report_new(NULL);
-    if (shown->len > 0)
-        add_table(report, shown, view);
+    if (amd->len > 0)
+        add_table(report, amd, view);
+    if (nvidia->len > 0)
+        add_table(report, nvidia, view);
     if (view.compared)
-        ck_report_text(report, CK_TONE_PLAIN,
-                       "Against the baseline: %u changed, %u added, %u removed, %u unchanged.",
-                       counts[CK_KERNEL_CHANGED], counts[CK_KERNEL_ADDED],
-                       counts[CK_KERNEL_REMOVED], counts[CK_KERNEL_SAME]);
-
-    const guint present = rows->len - counts[CK_KERNEL_REMOVED];
-    const guint spilling = ck_listing_count_spilling(rows);
-    if (spilling > 0)
-        ck_report_text(report, CK_TONE_BAD, "%u kernel%s, %u with spills.", present,
-                       ck_plural(present), spilling);
-    else if (present > 0)
-        ck_report_text(report, CK_TONE_GOOD, "%u kernel%s, no spills.", present,
-                       ck_plural(present));
-    else
-        ck_report_text(report, CK_TONE_PLAIN, "No kernels.");
+        add_comparison(report, rows);
+    add_spills(report, rows);
+    if (view.with_loops) {
+        ck_kernels_add_loops(report, amd, view);
+        ck_kernels_add_loops(report, nvidia, view);
+    }
+    ck_kernels_add_code(report, rows, view);
     return report;
 }

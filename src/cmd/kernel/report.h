@@ -2,12 +2,16 @@
 #pragma once
 
 #include "cli/report.h"
+#include "kernel/pairing.h"
 
 typedef struct {
     bool compared;     /* show only what differs from the baseline */
     bool full_names;   /* in place of the short ones */
     bool with_details; /* keep the full names behind the short ones, which costs time */
-    unsigned width;    /* of the terminal; 0 for no limit */
+    bool with_loops;
+    bool with_assembly;
+    bool with_diffs;
+    unsigned width; /* of the terminal; 0 for no limit */
 } CkKernelsView;
 
 /* `rows` is a listing, of CkKernelRow. */

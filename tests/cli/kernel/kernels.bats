@@ -62,12 +62,20 @@ assert_occupancy() {
     assert_equal "$(ck kernels --json "$1" | jq -r '.kernels[] | "\(.symbol) \(.occupancy)"' | sort -s -k1,1)" "$expected"
 }
 
+# assert_sweep_occupancy LDS_GRANULE FLAG...
+assert_sweep_occupancy() {
+    compile sweep sweep.co --offload-device-only "${@:2}"
+    compile sweep rounded.co --offload-device-only "${@:2}" -DGRANULE="$1"
+    assert_occupancy sweep.co rounded.co.log
+}
+
 @test "a program's figures equal llvm-readelf's, over plain and compressed bundles" {
     expected=$(figures_by_llvm "$BUILT"/{tiles,spill,sweep}.o)
     assert_equal "$(wc -l <<<"$expected")" 228
     assert_equal "$(figures_by_ck "$BUILT/program")" "$expected"
     grep -q CCOB "$BUILT/spill.o"
-    assert_occupancy "$BUILT/program" "$BUILT"/{tiles,spill,sweep}.o.log
+    compile sweep rounded.co "${BOTH[@]}" --offload-device-only -DGRANULE=512
+    assert_occupancy "$BUILT/program" "$BUILT"/{tiles,spill}.o.log rounded.co.log
 }
 
 @test "objects, archives, shared libraries, bundles, code objects and pipes read alike" {
@@ -95,10 +103,18 @@ assert_occupancy() {
         'gfx1100 -mwavefrontsize64' gfx1102 gfx1150 gfx1151 gfx1200 'gfx1201 -mcumode -mwavefrontsize64' \
         {gfx11,gfx12}'-generic -mcode-object-version=6'; do
         echo "$flags"
+        granule=1024
+        [[ $flags != gfx@(8|9|101)* ]] || granule=512
         # shellcheck disable=SC2086 # several words
-        compile sweep sweep.co --offload-device-only --offload-arch=$flags
-        assert_occupancy sweep.co sweep.co.log
+        assert_sweep_occupancy $granule --offload-arch=$flags
     done
+}
+
+# From version 20, clang gives the best occupancy among the sizes of workgroup that are allowed.
+@test "occupancy equals clang 22's on gfx950 and gfx1250" {
+    need_hip_clang 22
+    assert_sweep_occupancy 1280 --offload-arch=gfx950 -DEXACT_WORKGROUPS
+    assert_sweep_occupancy 2048 --offload-arch=gfx1250 -DEXACT_WORKGROUPS
 }
 
 @test "the limit on occupancy is named" {
@@ -142,34 +158,6 @@ assert_occupancy() {
     cmp tiles.o "$BUILT/tiles.o"
 }
 
-@test "targets are looked up in a preset's tree, as ck build does" {
-    need cmake ninja
-    echo 'project(demo NONE)' >CMakeLists.txt
-    echo '{"version": 3, "configurePresets": [
-        {"name": "dev", "generator": "Ninja", "binaryDir": "build/dev"}]}' >CMakePresets.json
-    touch .ck-project-root
-    ck configure --native --preset dev
-    cp "$BUILT/libboth.a" build/dev/
-    run ck kernels both --json
-    assert_jq '.kernels[0].file | startswith("build/dev/libboth.a")' true
-    assert_equal "$(ck kernels both --preset dev --json)" "$output"
-}
-
-@test "a tree of several configurations gives the one that ck builds" {
-    need cmake ninja
-    printf '%s\n' 'project(demo C)' 'add_library(both a.c)' 'add_library(parts OBJECT a.c)' >CMakeLists.txt
-    touch .ck-project-root a.c
-    cmake -B build -G 'Ninja Multi-Config' -DCMAKE_DEFAULT_BUILD_TYPE=Release
-    for configuration in Debug Release; do
-        install -D "$BUILT/libboth.a" "build/$configuration/libboth.a"
-        install -D "$BUILT/tiles.o" "build/CMakeFiles/parts.dir/$configuration/a.c.o"
-    done
-    run ck kernels both --json
-    assert_jq '[.kernels[].file | startswith("build/Release/libboth.a")] | unique' '[true]'
-    run ck kernels parts --json
-    assert_jq '[.kernels[].file] | unique' '["build/CMakeFiles/parts.dir/Release/a.c.o"]'
-}
-
 @test "a narrow terminal loses columns of zeros, and no part of a name" {
     need script
     run script -qec "stty cols 70; NO_COLOR=1 ck kernels '$BUILT/tiles.o'" /dev/null </dev/null
@@ -188,7 +176,7 @@ assert_occupancy() {
     run -1 ck kernels "$BUILT/program" --fail-on-spill --gpu gfx94
     assert_contains 'only for gfx90a, gfx942'
     run -0 ck kernels "$BUILT/tiles.o" --baseline "$BUILT/program" --filter spiller
-    run -1 ck kernels "$BUILT/tiles.o" --baseline "$BUILT/program" --filter spiller --fail-on-spill
+    run -2 ck kernels "$BUILT/tiles.o" --baseline "$BUILT/program" --filter spiller --fail-on-spill
     assert_contains 'only in the baseline'
 }
 
@@ -232,52 +220,22 @@ END
     assert_contains '256 MiB'
 }
 
-@test "a target is found without build.ninja, also in a tree configured elsewhere" {
-    need cmake ninja
-    mkdir -p project/sub
-    cat >project/CMakeLists.txt <<END
-cmake_minimum_required(VERSION 3.21)
-project(demo CXX)
-add_compile_options(-x hip -nogpuinc -nogpulib --offload-arch=gfx942)
-add_subdirectory(sub)
-add_library(instances OBJECT $FIXTURES/kernels/spill.hip)
-add_library(unbuilt EXCLUDE_FROM_ALL $FIXTURES/kernels/spill.hip)
-set_source_files_properties($FIXTURES/kernels/spill.hip PROPERTIES LANGUAGE CXX)
-END
-    cat >project/sub/CMakeLists.txt <<END
-add_library(tiles STATIC $FIXTURES/kernels/tiles.hip)
-set_source_files_properties($FIXTURES/kernels/tiles.hip PROPERTIES LANGUAGE CXX)
-END
-    touch project/.ck-project-root
-    cmake -S project -B project/build -GNinja -DCMAKE_CXX_COMPILER="$HIP_CLANG" -DCMAKE_BUILD_TYPE=Release
-    ninja -C project/build
-    rm project/build/build.ninja
-    mv project moved
-    cd moved
-
-    run ck kernels tiles instances --json
-    assert_jq '.kernels | length' 7
-    assert_jq '.kernels[-1].file' 'build/sub/libtiles.a(tiles.hip.o)'
-    run -1 ck kernels unbuilt
-    assert_contains 'ck build unbuilt'
-    run -1 ck kernels instnces
-    assert_contains instances
-}
-
 @test "a file with no kernels is fine, but GPU code that cannot be read is not" {
     run -0 ck kernels "$BUILT/main.o" --json
     assert_jq .kernels '[]'
+    run -2 ck kernels "$BUILT/main.o" --fail-on-spill
+    assert_contains 'nothing to check'
     compile tiles relocatable.o --offload-arch=gfx90a -fgpu-rdc
-    run -1 ck kernels relocatable.o --fail-on-spill
+    run -1 ck kernels relocatable.o
+    run -2 ck kernels relocatable.o --fail-on-spill
     assert_contains -fgpu-rdc
-    objcopy --add-section .nv_fatbin="$BUILT/main.o" "$BUILT/main.o" cuda.o
-    run -1 ck kernels cuda.o
-    assert_contains cuobjdump
     objcopy --only-keep-debug "$BUILT/program" program.debug
     run -1 ck kernels program.debug
     assert_contains 'GPU code removed'
-    run -0 ck kernels cuda.o "$BUILT/tiles.o"
-    assert_contains "cuda.o holds NVIDIA kernels"
+    run -0 ck kernels relocatable.o "$BUILT/tiles.o"
+    assert_matches 'relocatable.o holds.*saxpy'
+    run -2 ck kernels relocatable.o "$BUILT/tiles.o" --fail-on-spill --gpu gfx90a
+    assert_contains 'not all GPU code could be checked'
 }
 
 @test "GPU code inside an -flto object is not passed over, even in an archive" {
@@ -285,7 +243,7 @@ END
     echo 'int plain;' | "$LLVM_BIN/clang" -flto -x c -c - -o host.o
     ar rcS lto.a host.o lto.o
     ar rcS host.a host.o
-    run -1 ck kernels lto.a --fail-on-spill
+    run -2 ck kernels lto.a --fail-on-spill
     assert_contains 'lto.a(lto.o) was compiled with -flto'
     run -1 ck kernels lto.o
     assert_contains 'lto.o was compiled with -flto'

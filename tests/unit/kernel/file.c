@@ -1,13 +1,15 @@
 /* Bundles that no compiler here writes, and damage of every kind to those that one did. */
-#include "base/text.h"
 #include "format/msgpack_reader.h"
+#include "kernel/amd_code.h"
 #include "kernel/occupancy.h"
 #include "kernel/scan.h"
 
+#include <elf.h>
 #include <zlib.h>
 #include <zstd.h>
 
-static const char *const seeds[] = {"code_object", "bundle", "archive"};
+static const char *const seeds[] = {"code_object", "bundle",      "archive", "cubin",
+                                    "fatbin_lz4",  "fatbin_zstd", "openmp"};
 
 static GBytes *load_seed(const char *name)
 {
@@ -23,12 +25,11 @@ static int count_kernels(const void *data, size_t length, const char *cause)
 {
     g_autoptr(GBytes) contents = g_bytes_new(data, length);
     g_autoptr(CkScan) scan = ck_scan_new();
-    g_autoptr(GPtrArray) unread = ck_strings_new();
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) kernels =
-        ck_scan_add(scan, "input", contents, &error) ? ck_scan_finish(scan, unread, &error) : NULL;
-    if (kernels)
-        return (int)kernels->len;
+    g_autoptr(CkKernelSet) set =
+        ck_scan_add(scan, "input", contents, &error) ? ck_scan_finish(scan, &error) : NULL;
+    if (set)
+        return (int)set->kernels->len;
     g_assert_nonnull(strstr(error->message, "input"));
     if (cause && !strstr(error->message, cause))
         g_assert_cmpstr(error->message, ==, cause);
@@ -113,7 +114,12 @@ static void test_every_truncation(void)
         const char *data = g_bytes_get_data(whole, &size);
         g_assert_cmpint(count_kernels(data, size, NULL), ==, 1);
         /* Its first 8 bytes are all that an empty archive has. */
-        for (size_t length = 9; length < size; length++)
+        /* A cubin ends with its program headers, which nothing here needs. */
+        const size_t needed = g_str_equal(seeds[i], "cubin")
+                                  ? ck_bytes_word_at((CkBytes){(const uint8_t *)data, size},
+                                                     offsetof(Elf64_Ehdr, e_phoff))
+                                  : size;
+        for (size_t length = 9; length < needed; length++)
             if (count_kernels(data, length, NULL) != -1)
                 g_error("%s cut to %zu bytes was accepted", seeds[i], length);
     }
@@ -174,6 +180,33 @@ static void test_msgpack(void)
     g_assert_true(ck_msgpack_skip(&(CkBytes){(uint8_t *)deep, 1000001}));
 }
 
+/* Saved baselines hold such hashes. */
+static void test_hashes_never_change(void)
+{
+    static const char *const hashes[][2] = {{"code_object", "504781f5492855fe"},
+                                            {"cubin", "5edf00c307e7ec9b"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(hashes); i++) {
+        g_autoptr(GBytes) contents = load_seed(hashes[i][0]);
+        g_autoptr(CkScan) scan = ck_scan_new();
+        g_assert_true(ck_scan_add(scan, "input", contents, NULL));
+        g_autoptr(CkKernelSet) set = ck_scan_finish(scan, NULL);
+        g_assert_cmpstr(((const CkKernel *)set->kernels->pdata[0])->code_hash, ==, hashes[i][1]);
+    }
+}
+
+static void test_overlap_is_limited(void)
+{
+    g_autoptr(GBytes) seed = load_seed("code_object");
+    g_autoptr(CkElf) elf =
+        ck_elf_open((CkBytes){g_bytes_get_data(seed, NULL), g_bytes_get_size(seed)}, NULL);
+    g_autoptr(CkImage) image = ck_amd_image_new(elf);
+    g_assert_true(ck_image_check_effort(image, NULL));
+    g_assert_false(ck_image_spend(image, (uint64_t)1 << 30));
+    g_autoptr(GError) error = NULL;
+    g_assert_false(ck_image_check_effort(image, &error));
+    g_assert_error(error, CK_ERROR, CK_ERROR_LIMIT);
+}
+
 static void test_targets_that_clang_19_lacks(void)
 {
     CkKernel kernel = {.target = g_intern_string("gfx950:xnack-"),
@@ -193,6 +226,8 @@ int main(int argc, char **argv)
     g_test_add_func("/kernel-file/headers", test_refused_headers);
     g_test_add_func("/kernel-file/truncation", test_every_truncation);
     g_test_add_func("/kernel-file/damage", test_random_damage);
+    g_test_add_func("/kernel-file/hashes", test_hashes_never_change);
+    g_test_add_func("/kernel-file/overlap", test_overlap_is_limited);
     g_test_add_func("/kernel-file/msgpack", test_msgpack);
     g_test_add_func("/kernel-file/new-targets", test_targets_that_clang_19_lacks);
     return g_test_run();

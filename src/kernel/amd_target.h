@@ -1,0 +1,7 @@
+/* The GPU that the header of an AMDGPU code object names. */
+#pragma once
+
+#include "format/elf_file.h"
+
+/* Interned: "gfx942", "gfx90a:sramecc+:xnack-", or "unknown". */
+const char *ck_amd_target(CkElfHeader header);
