@@ -64,6 +64,8 @@ static bool can_be_value(const CkArgs *args, const CkOption *option, const char 
         return false;
     if (g_str_equal(option->value, "[N]"))
         return !word[strspn(word, G_CSET_DIGITS)];
+    if (g_str_equal(option->value, "[FILE.md]"))
+        return g_str_has_suffix(word, ".md");
     return !g_str_has_prefix(word, "--") || (word[2] && !match(args, word, &attached));
 }
 

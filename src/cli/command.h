@@ -22,7 +22,7 @@ typedef struct {
     const char *name;  /* without dashes; a single letter makes it short only, as -D */
     const char *value; /* placeholder for its value, or NULL for a flag. "[REF]" in brackets is
                         * optional: the next word is taken unless it starts with a dash, and for
-                        * "[N]" only if it is a number */
+                        * "[N]" only if it is a number, for "[FILE.md]" only if it ends so */
     const char *help;  /* NULL hides it */
     char letter;
     CkCompletion completes;

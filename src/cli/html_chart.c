@@ -88,14 +88,18 @@ static double longest_bar(const Chart *chart, guint rows)
     return longest;
 }
 
-static void put_bars(const Chart *chart)
+static void put_series_legend(const Chart *chart)
 {
-    FILE *stream = chart->stream;
     g_autoptr(GPtrArray) titles = g_ptr_array_new();
     for (guint i = 0; i < chart->series_count; i++)
         g_ptr_array_add(titles, ck_table_column_at(chart->table, chart->series[i])->title);
-    put_legend(stream, titles);
+    put_legend(chart->stream, titles);
+}
 
+static void put_bars(const Chart *chart)
+{
+    FILE *stream = chart->stream;
+    put_series_legend(chart);
     const guint rows = MIN(ck_table_rows(chart->table), MOST_BARS);
     const double scale = longest_bar(chart, rows);
     fputs("<div class=\"bars\">\n", stream);
@@ -221,6 +225,41 @@ static void put_treemap(const Chart *chart)
     fputs("</div>", stream);
 }
 
+/* The scale runs from the least value to the greatest, since it is the spread that matters. */
+static void put_points(const Chart *chart)
+{
+    FILE *stream = chart->stream;
+    const guint rows = ck_table_rows(chart->table);
+    const CkCell *least = NULL;
+    const CkCell *greatest = NULL;
+    for (guint i = 0; i < rows * chart->series_count; i++) {
+        const CkCell *cell = cell_of(chart, i % rows, i / rows);
+        if (isfinite(cell->value) && (!least || cell->value < least->value))
+            least = cell;
+        if (isfinite(cell->value) && (!greatest || cell->value > greatest->value))
+            greatest = cell;
+    }
+    if (!least || !greatest)
+        return;
+    put_series_legend(chart);
+    ck_html_wrap(stream, "<div class=\"plot\"><div class=\"axis\"><span>", greatest->text,
+                 "</span>");
+    ck_html_wrap(stream, "<span>", least->text, "</span></div><div class=\"points\">\n");
+    for (guint i = 0; i < rows * chart->series_count; i++) {
+        const double value = cell_of(chart, i % rows, i / rows)->value;
+        if (!isfinite(value))
+            continue;
+        fprintf(stream, "<i class=\"c%u\" style=\"left:%.2f%%;bottom:%.2f%%\"",
+                i / rows % CK_HTML_COLOURS, ck_html_percent(i % rows + 0.5, rows),
+                ck_html_percent(value - least->value, greatest->value - least->value));
+        put_tooltip(chart, i % rows, i / rows);
+        fputs("</i>\n", stream);
+    }
+    ck_html_wrap(stream, "</div></div><figcaption>",
+                 ck_table_column_at(chart->table, chart->label_column)->title, "");
+    fprintf(stream, " 1 to %u, from left to right.</figcaption>", rows);
+}
+
 bool ck_html_chart(FILE *stream, const CkTable *table)
 {
     const guint columns = table->columns->len;
@@ -240,6 +279,8 @@ bool ck_html_chart(FILE *stream, const CkTable *table)
     fputs("<figure>", stream);
     if (table->chart == CK_CHART_TREEMAP)
         put_treemap(&chart);
+    else if (table->chart == CK_CHART_POINTS)
+        put_points(&chart);
     else
         put_bars(&chart);
     fputs("</figure>\n", stream);

@@ -41,6 +41,7 @@ typedef enum {
     CK_CHART_BARS,    /* one bar for each BAR column, side by side on one scale */
     CK_CHART_STACKED, /* the BAR columns end to end */
     CK_CHART_TREEMAP, /* areas by the first BAR column */
+    CK_CHART_POINTS,  /* the rows from left to right, with a point for each BAR cell */
 } CkChart;
 
 typedef struct {

@@ -196,6 +196,11 @@ void ck_gpu_watch_look(CkGpuWatch *watch)
         watch->sharing = CK_GPU_SHARED;
 }
 
+CkGpuSharing ck_gpu_watch_so_far(const CkGpuWatch *watch)
+{
+    return watch->sharing;
+}
+
 CkGpuSharing ck_gpu_watch_finish(CkGpuWatch *watch)
 {
     const gint64 deadline = g_get_monotonic_time() + SETTLE_MS * G_TIME_SPAN_MILLISECOND;

@@ -23,5 +23,8 @@ void ck_gpu_watch_expect_container(CkGpuWatch *watch);
 /* To be called about twice a second. */
 void ck_gpu_watch_look(CkGpuWatch *watch);
 
+/* By the looks until now. */
+CkGpuSharing ck_gpu_watch_so_far(const CkGpuWatch *watch);
+
 /* Once the measurement has ended. Takes up to three seconds when the GPU is not idle. */
 CkGpuSharing ck_gpu_watch_finish(CkGpuWatch *watch);

@@ -1,4 +1,4 @@
-// A workload to profile: the same transpose, dispatched many times.
+// A workload to time and to profile: the same transpose, dispatched many times.
 #include "transpose/kernels.hpp"
 #include "transpose/reference.hpp"
 
@@ -51,8 +51,9 @@ int main(int argc, char **argv)
     }
     std::sort(result.milliseconds.begin(), result.milliseconds.end());
     const double median = result.milliseconds[result.milliseconds.size() / 2];
-    std::printf("%d x %d, pad %d: median %.3f ms of %d dispatches, %.0f GB/s\n", shape.rows,
-                shape.columns, options.pad, median, options.repeat,
-                2.0 * in.size() * sizeof(float) / median / 1e6);
+    // As Composable Kernel's examples print it, which ck bench reads.
+    std::printf("Perf: %g ms, %g GB/s, transpose %dx%d pad %d\n", median,
+                2.0 * in.size() * sizeof(float) / median / 1e6, shape.rows, shape.columns,
+                options.pad);
     return 0;
 }

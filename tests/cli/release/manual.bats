@@ -79,6 +79,20 @@ run_examples() {
     run_examples docs/guides/tuning.md
 }
 
+@test "the examples of benchmarking run, with a stand-in for the example's kernels" {
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.21)
+project(transpose C)
+enable_testing()
+add_executable(transpose_bench bench.c)
+add_test(NAME test_transpose_gpu COMMAND transpose_bench)
+END
+    echo 'int puts(const char *); int main(void) { puts("Perf: 1 ms"); }' >bench.c
+    git init -q && git add -A && git commit -qm 'A stand-in'
+    run_examples docs/guides/benchmarking.md
+    run_examples docs/reference/bench.md
+}
+
 @test "the examples of merging run" {
     cp -r "$SOURCE_DIR"/examples/logic/* .
     run_examples docs/guides/merging.md

@@ -1,0 +1,217 @@
+#include "bench/measure.h"
+
+#include "base/dry_run.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "bench/gpus.h"
+#include "bench/runner.h"
+
+#include <signal.h>
+
+enum {
+    QUOTED_BYTES = 1000, /* of a failed run's output */
+};
+
+typedef struct {
+    const CkSides *sides;
+    const CkBenchRequest *request;
+    CkBenchResult *result;
+    CkBenchGpus *gpus;
+    CkRunner *runner;
+    gint64 start;
+} Session;
+
+/* One run of each side. */
+typedef struct {
+    CkReading *readings[2];
+    double nanoseconds[2];
+} Pair;
+
+static void clear_pair(Pair *pair)
+{
+    for (int side = 0; side < 2; side++)
+        g_clear_pointer(&pair->readings[side], ck_reading_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, clear_pair)
+
+void ck_bench_result_clear(CkBenchResult *result)
+{
+    g_clear_pointer(&result->cases, ck_cases_free);
+    g_clear_pointer(&result->place, g_free);
+}
+
+static bool run_once(const Session *session, const CkSide *side, CkRun *run, GError **error)
+{
+    if (!ck_runner_ask(session->runner, side->command, error))
+        return false;
+    for (bool ended = false; !ended;) {
+        if (session->request->progress)
+            session->request->progress(session->result);
+        if (!ck_runner_poll(session->runner, run, &ended, error))
+            return false;
+        ck_bench_gpus_look(session->gpus);
+        session->result->seconds = (double)(g_get_monotonic_time() - session->start) / 1e6;
+    }
+    return ck_signals_check(error);
+}
+
+static bool fail_with_output(const CkRun *run, GError **error)
+{
+    const int number = run->status - CK_STATUS_SIGNAL_BASE;
+    if (number > 0 && number < SIGRTMIN)
+        ck_error_set_status(error, run->status, "it ended with status %d: %s", run->status,
+                            g_strsignal(number));
+    else
+        ck_error_set_status(error, run->status, "it failed with status %d", run->status);
+    const GString *output = run->output;
+    g_autofree char *tail =
+        g_strstrip(g_strdup(output->str + output->len - MIN(output->len, QUOTED_BYTES)));
+    if (*tail)
+        ck_error_hint(error, "%s", tail);
+    return false;
+}
+
+static bool run_side(const Session *session, int side, Pair *pair, GError **error)
+{
+    g_auto(CkRun) run = {0};
+    if (!run_once(session, &session->sides->all[side], &run, error))
+        return false;
+    pair->nanoseconds[side] = run.nanoseconds;
+    pair->readings[side] =
+        ck_bench_read(run.output->str, session->request->pattern, run.status ? NULL : error);
+    if (run.status != 0)
+        return fail_with_output(&run, error);
+    if (!pair->readings[side])
+        return false;
+    const char *failure = pair->readings[side]->failure;
+    return !failure || ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                                      "it says that a result is wrong\n%s", failure);
+}
+
+static bool run_pair(const Session *session, int first, Pair *pair, GError **error)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        const int side = first ^ turn;
+        if (!session->sides->all[side].command || run_side(session, side, pair, error))
+            continue;
+        if (!ck_signals_caught())
+            g_prefix_error(error, "%s: ", session->sides->all[side].label);
+        return false;
+    }
+    return true;
+}
+
+static bool printed_no_time(const Pair *pair)
+{
+    for (int side = 0; side < 2; side++)
+        if (pair->readings[side] && pair->readings[side]->figures->len > 0)
+            return false;
+    return true;
+}
+
+static void take_process_times(const Session *session, Pair *pair)
+{
+    clear_pair(pair);
+    for (int side = 0; side < 2; side++) {
+        if (!session->sides->all[side].command)
+            continue;
+        pair->readings[side] = ck_reading_new();
+        ck_reading_add(pair->readings[side], CK_BENCH_PROCESS_TIME,
+                       (CkFigure){.time = {pair->nanoseconds[side], 0}});
+    }
+}
+
+static bool warm_up(const Session *session, GError **error)
+{
+    CkBenchResult *result = session->result;
+    g_auto(Pair) pair = {0};
+    const bool ran = run_pair(session, CK_BEFORE, &pair, error);
+    if (ran && printed_no_time(&pair) && session->request->pattern)
+        return ck_fail(error, CK_ERROR_FAILED, "--pattern matches no line of the output");
+    result->times_process = printed_no_time(&pair);
+    if (result->times_process)
+        take_process_times(session, &pair);
+    result->cases = ck_cases_new(session->request->criteria, pair.readings);
+    if (session->sides->difference)
+        ck_cases_doubt(result->cases, "%s", session->sides->difference);
+    return ran;
+}
+
+static bool goes_on(const Session *session)
+{
+    CkBenchResult *result = session->result;
+    if (ck_bench_gpus_are_shared(session->gpus))
+        ck_cases_doubt(result->cases, "another program used the GPU");
+    if (ck_cases_are_settled(result->cases))
+        result->end = CK_BENCH_SETTLED;
+    else if (result->cases->runs >= session->request->max_runs)
+        result->end = CK_BENCH_OUT_OF_RUNS;
+    else if (result->cases->runs > 0 && result->seconds >= session->request->max_seconds)
+        result->end = CK_BENCH_OUT_OF_TIME;
+    else
+        return true;
+    return false;
+}
+
+static bool run_all(const Session *session, GError **error)
+{
+    CkBenchResult *result = session->result;
+    if (!warm_up(session, error))
+        return false;
+    while (goes_on(session)) {
+        g_auto(Pair) pair = {0};
+        if (!run_pair(session, ck_bench_first_side(result->cases->runs), &pair, error))
+            return false;
+        if (result->times_process)
+            take_process_times(session, &pair);
+        ck_cases_add(result->cases, pair.readings);
+    }
+    return true;
+}
+
+static void add_last_doubts(const Session *session, bool ran)
+{
+    CkBenchResult *result = session->result;
+    if (!ran)
+        result->end = ck_signals_caught() ? CK_BENCH_INTERRUPTED : CK_BENCH_FAILED;
+    result->sharing = ck_bench_gpus_finish(session->gpus);
+    if (!result->cases)
+        return;
+    if (result->end == CK_BENCH_FAILED)
+        ck_cases_doubt(result->cases, "a run failed");
+    if (result->sharing == CK_GPU_SHARED)
+        ck_cases_doubt(result->cases, "another program used the GPU");
+    if (!ck_sides_are_unchanged(session->sides))
+        ck_cases_doubt(result->cases, "a program was rebuilt while it was measured");
+}
+
+static bool print_commands(const CkSides *sides, const GPtrArray *launcher, GError **error)
+{
+    g_autoptr(CkProc) runner = ck_runner_command(launcher);
+    if (launcher->len > 0 && !ck_proc_run(runner, error))
+        return false;
+    for (int side = 0; side < 2; side++)
+        if (sides->all[side].command && !ck_proc_run(sides->all[side].command, error))
+            return false;
+    return true;
+}
+
+bool ck_bench_measure(const CkSides *sides, const CkBenchRequest *request, CkBenchResult *result,
+                      GError **error)
+{
+    if (ck_dry_run())
+        return print_commands(sides, request->launcher, error);
+    const bool launched = request->launcher->len > 0;
+    g_auto(CkBenchGpus) gpus = {0};
+    if (!launched && !ck_bench_gpus_take(sides, request->all_gpus, &request->gpu, &gpus, error))
+        return false;
+    g_autoptr(CkRunner) runner = ck_runner_start(request->launcher, error);
+    if (!runner)
+        return false;
+    result->place = launched ? g_strdup(ck_runner_host(runner)) : ck_bench_gpus_describe(&gpus);
+    const Session session = {sides, request, result, &gpus, runner, g_get_monotonic_time()};
+    const bool ran = run_all(&session, error);
+    g_clear_pointer(&runner, ck_runner_free);
+    add_last_doubts(&session, ran);
+    return ran;
+}

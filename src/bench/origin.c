@@ -1,0 +1,99 @@
+#include "bench/origin.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "bench/sides.h"
+#include "graph/manifest.h"
+
+#define LIBRARY_PATH "LD_LIBRARY_PATH"
+
+CkTree *ck_origin_tree(const char *program, const CkTree *fallback)
+{
+    if (!program)
+        return NULL;
+    g_autofree char *real = ck_path_resolve(program, NULL);
+    g_autofree char *folder = g_path_get_dirname(real);
+    g_autofree char *dir = ck_path_find_upward(folder, "CMakeCache.txt");
+    if (dir)
+        return ck_tree_new(NULL, dir);
+    return fallback && ck_tree_makes_program(fallback, real) ? ck_tree_new(NULL, fallback->dir)
+                                                             : NULL;
+}
+
+char *ck_origin_build_type(const CkTree *tree, const char *program)
+{
+    const char *configurations = ck_tree_value(tree, "CMAKE_CONFIGURATION_TYPES");
+    g_auto(GStrv) types = ck_split_list(configurations ? configurations : "", ";");
+    g_autofree char *real = ck_path_resolve(program, NULL);
+    const char *below = ck_path_below(real, tree->dir);
+    g_auto(GStrv) folders = ck_split_list(below && tree->configuration ? below : "", "/");
+    for (char **type = types; *type; type++)
+        if (g_strv_contains((const char *const *)folders, *type))
+            return g_strdup(*type);
+    const char *type = ck_tree_build_type(tree);
+    return g_strdup(type && *type ? type : "no build type");
+}
+
+static bool is_shared_library(const char *path)
+{
+    return g_str_has_suffix(path, ".so") || strstr(path, ".so.");
+}
+
+/* Adds to `found` (of CkNode) the built libraries among the inputs of `node`. */
+static void add_libraries(CkManifest *manifest, const CkNode *node, GPtrArray *found)
+{
+    g_auto(CkStepInputs) step = {0};
+    ck_manifest_read_step(manifest, node->step, &step);
+    g_ptr_array_extend(step.inputs, step.order_only, NULL, NULL);
+    for (guint i = 0; i < step.inputs->len; i++) {
+        CkNode *input = step.inputs->pdata[i];
+        if (input->step && is_shared_library(input->path) && !g_ptr_array_find(found, input, NULL))
+            g_ptr_array_add(found, input);
+    }
+}
+
+/* Of strings. */
+static GPtrArray *library_folders(const CkTree *tree, const char *program)
+{
+    GPtrArray *folders = ck_strings_new();
+    g_autoptr(CkManifest) manifest = ck_manifest_load(tree->dir, NULL);
+    if (!manifest)
+        return folders;
+    g_autofree char *real = ck_path_resolve(program, NULL);
+    const CkNode *node = ck_manifest_node(manifest, real);
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new();
+    if (node->step)
+        add_libraries(manifest, node, libraries);
+    for (guint i = 0; i < libraries->len; i++) {
+        const CkNode *library = libraries->pdata[i];
+        g_autofree char *path = g_canonicalize_filename(library->path, tree->dir);
+        g_autofree char *folder = g_path_get_dirname(path);
+        ck_strings_add_once(folders, folder);
+        add_libraries(manifest, library, libraries);
+    }
+    return folders;
+}
+
+GStrv ck_command_environment(const CkProc *command)
+{
+    GStrv env = g_get_environ();
+    for (guint i = 0; i < command->env->len; i++) {
+        g_auto(GStrv) change = g_strsplit(command->env->pdata[i], "=", 2);
+        env = change[1] ? g_environ_setenv(env, change[0], change[1], TRUE)
+                        : g_environ_unsetenv(env, change[0]);
+    }
+    return env;
+}
+
+void ck_origin_prefer_libraries(const CkTree *tree, const char *program, CkProc *command)
+{
+    g_autoptr(GPtrArray) folders = library_folders(tree, program);
+    if (folders->len == 0)
+        return;
+    g_auto(GStrv) env = ck_command_environment(command);
+    const char *rest = g_environ_getenv(env, LIBRARY_PATH);
+    if (rest && *rest)
+        g_ptr_array_add(folders, g_strdup(rest));
+    g_autofree char *value = ck_strings_join(folders, ":");
+    ck_proc_setenv(command, LIBRARY_PATH, value);
+}

@@ -1,0 +1,118 @@
+#include "bench/sides.h"
+
+#include "base/dry_run.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "bench/origin.h"
+#include "builder/program.h"
+#include "graph/targets.h"
+#include "tree/tools.h"
+
+#include <unistd.h>
+
+void ck_sides_clear(CkSides *sides)
+{
+    for (int side = 0; side < 2; side++) {
+        g_clear_pointer(&sides->all[side].command, ck_proc_free);
+        g_clear_pointer(&sides->all[side].label, g_free);
+        g_clear_pointer(&sides->all[side].program, g_free);
+    }
+    g_clear_pointer(&sides->baseline, ck_ref_tree_free);
+    g_clear_pointer(&sides->difference, g_free);
+}
+
+bool ck_tree_makes_program(const CkTree *tree, const char *name)
+{
+    if (!ck_tree_is_configured(tree) || !ck_tree_is_for_ninja(tree))
+        return false;
+    g_autofree char *path = ck_path_resolve(name, NULL);
+    g_autoptr(CkTargets) targets = ck_targets_new(tree);
+    g_autofree char *output = ck_targets_output(targets, name);
+    const char *below = ck_path_below(path, tree->dir);
+    const char *file = output ? output : below ? below : path;
+    return (output || strchr(name, '/') || ck_is_file(name)) &&
+           ck_targets_file_kind(targets, file) == CK_FILE_PROGRAM;
+}
+
+/* The absolute path of a command that is there already, or NULL. */
+static char *find_installed(const char *name)
+{
+    g_autofree char *found = g_find_program_in_path(name);
+    if (!found && ck_is_file(name) && access(name, X_OK) == 0)
+        found = g_strdup(name);
+    return found ? g_canonicalize_filename(found, NULL) : NULL;
+}
+
+static bool find_program(CkTree *tree, const char *name, const CkBuildRequest *build, bool launched,
+                         char **program, GError **error)
+{
+    const bool is_made = tree && ck_tree_makes_program(tree, name);
+    if (!is_made && (*program = find_installed(name)))
+        return true;
+    const bool may_be_target = tree && tree->root && !strchr(name, '/');
+    if (!is_made && !may_be_target)
+        return launched ||
+               ck_fail(error, CK_ERROR_NOT_FOUND,
+                       ck_is_file(name) ? "%s is not executable" : "there is no program %s", name);
+    g_autoptr(GError) cause = NULL;
+    *program = ck_builder_make_program(tree, build, name, &cause);
+    if (*program || (launched && !is_made && g_error_matches(cause, CK_ERROR, CK_ERROR_NOT_FOUND)))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+bool ck_sides_add_command(CkSides *sides, int index, const GPtrArray *words,
+                          const CkBuildRequest *build, bool launched, GError **error)
+{
+    CkSide *side = &sides->all[index];
+    const char *name = words->pdata[0];
+    if (!find_program(sides->tree, name, build, launched, &side->program, error))
+        return false;
+    side->label = ck_shell_join(words);
+    side->command = ck_proc_new(side->program ? side->program : name, NULL);
+    for (guint i = 1; i < words->len; i++)
+        ck_proc_add(side->command, words->pdata[i], NULL);
+    if (sides->tree)
+        ck_tree_add_test_environment(sides->tree, side->command);
+    return true;
+}
+
+static void stat_program(const CkSide *side, struct stat *file)
+{
+    if (!side->program || stat(side->program, file) != 0)
+        *file = (struct stat){0};
+}
+
+void ck_sides_finish(CkSides *sides)
+{
+    g_autoptr(CkTree) before = ck_origin_tree(sides->all[CK_BEFORE].program, sides->tree);
+    g_autoptr(CkTree) after = ck_origin_tree(sides->all[CK_AFTER].program, sides->tree);
+    const CkTree *const trees[2] = {before, after};
+    const bool apart = !before || !after || !g_str_equal(before->dir, after->dir);
+    g_auto(GStrv) types = g_new0(char *, 3);
+    for (int i = 0; i < 2; i++) {
+        CkSide *side = &sides->all[i];
+        stat_program(side, &side->file);
+        if (trees[i] && apart && sides->all[CK_BEFORE].command)
+            ck_origin_prefer_libraries(trees[i], side->program, side->command);
+        if (before && after)
+            types[i] = ck_origin_build_type(trees[i], side->program);
+    }
+    if (types[CK_BEFORE] && g_ascii_strcasecmp(types[CK_BEFORE], types[CK_AFTER]) != 0)
+        sides->difference = g_strdup_printf("the sides were built differently, %s against %s",
+                                            types[CK_BEFORE], types[CK_AFTER]);
+}
+
+bool ck_sides_are_unchanged(const CkSides *sides)
+{
+    for (int i = 0; i < 2; i++) {
+        const struct stat *then = &sides->all[i].file;
+        struct stat now;
+        stat_program(&sides->all[i], &now);
+        if (now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,42 @@
+/* The commands that a benchmark compares, built and ready to run. */
+#pragma once
+
+#include "base/proc.h"
+#include "bench/cases.h"
+#include "builder/builder.h"
+#include "reftree/ref_tree.h"
+
+typedef struct {
+    CkProc *command;  /* NULL on the side before, when there is one command */
+    char *label;      /* for people */
+    char *program;    /* its file, absolute; NULL where only a launcher can find it */
+    struct stat file; /* private: as it was once it was built */
+} CkSide;
+
+typedef struct {
+    CkTree *tree; /* borrowed; NULL where no project is involved */
+    CkSide all[2];
+    CkRefTree *baseline; /* where the side before was built; may be NULL */
+    char *difference;    /* in how they were built, which spoils the comparison; may be NULL */
+} CkSides;
+
+void ck_sides_clear(CkSides *sides);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkSides, ck_sides_clear)
+
+/* Sets one side to `words` (strings), the first of which is a target, a path or a command on PATH.
+ * What the tree makes is built first. `launched` lets a command be missing from this machine. */
+bool ck_sides_add_command(CkSides *sides, int side, const GPtrArray *words,
+                          const CkBuildRequest *build, bool launched, GError **error);
+
+/* Sets the side before to the same `words` as the side after, built at `ref`. */
+bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *words,
+                           const CkBuildRequest *build, GError **error);
+
+/* Once all is built: gives each side its own libraries, and finds the `difference`. */
+void ck_sides_finish(CkSides *sides);
+
+/* Whether the programs' files are as they were then. */
+bool ck_sides_are_unchanged(const CkSides *sides);
+
+/* Whether `name` is a target of the tree, or the path of a program that it makes. */
+bool ck_tree_makes_program(const CkTree *tree, const char *name);

@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# ck bench on targets: --baseline, --check, and two build trees. The time comes from a library.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; CMake expands its own variables
+load ../../support/common
+load ../../support/clock
+load ../../support/projects
+
+setup() {
+    need jq git
+    new_project 'my project' C <<'END'
+enable_testing()
+add_library(kernel SHARED kernel.c)
+set_target_properties(kernel PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib)
+add_executable(timer timer.c)
+target_link_libraries(timer kernel)
+add_custom_command(OUTPUT table COMMAND cp ${CMAKE_SOURCE_DIR}/table.in table DEPENDS table.in)
+add_custom_target(tables DEPENDS table)
+add_dependencies(timer tables)
+add_test(NAME right COMMAND timer)
+add_test(NAME wrong COMMAND timer missing)
+add_test(NAME skipped COMMAND timer missing)
+set_tests_properties(skipped PROPERTIES SKIP_RETURN_CODE 1)
+END
+    cat >timer.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+int cost(void);
+int main(int argc, char **argv) {
+    const char *path = argc > 1 ? argv[1] : getenv("TABLE");
+    FILE *table = path ? fopen(path, "r") : NULL;
+    int factor = 1;
+    if (path && !(table && fscanf(table, "%d", &factor) == 1)) return 1;
+    printf("Perf: %d ms\n", cost() * factor);
+}
+END
+    echo 1 >table.in
+    set_cost 100
+    echo 'build*/' >.gitignore
+    git init -q -b main . && commit
+}
+
+commit() {
+    git add -A && git -c user.name=t -c user.email=t@example.org commit -qm step
+}
+
+set_cost() {
+    next_tick
+    echo "int cost(void) { return $1; }" >kernel.c
+}
+
+bench() {
+    run --separate-stderr ck bench "$@"
+}
+
+assert_change() {
+    assert_jq '.cases[] | "\(.verdict) \(.change_percent | round)"' "$1"
+}
+
+git_state() {
+    git status --porcelain && git worktree list && git for-each-ref && git ls-files --stage && cat kernel.c
+}
+
+@test "a ref and the working tree each run with their own files, and a second call builds nothing" {
+    set_cost 150
+    local state
+    state=$(git_state)
+    bench --json --baseline HEAD timer
+    assert_success
+    assert_change 'slower 50'
+    assert_jq .before.commit "$(git rev-parse HEAD)"
+    assert_equal "$(git_state)" "$state"
+
+    mkdir installed && cp build/lib/libkernel.so installed
+    LD_LIBRARY_PATH=$PWD/installed:$PWD/build/lib bench --json --baseline main build/timer
+    assert_change 'slower 50'
+    assert_equal "$stderr" ''
+
+    echo 2 >table.in
+    bench --json --baseline HEAD timer build/table
+    assert_change 'slower 200'
+    TABLE=$PWD/build/table bench --json --baseline HEAD timer
+    assert_change 'slower 200'
+
+    bench --baseline HEAD true
+    assert_status 1
+    assert_contains 'needs a program that the project builds' "$stderr"
+    echo 'add_executable(fresh timer.c kernel.c)' >>CMakeLists.txt
+    bench --baseline HEAD fresh
+    assert_status 1
+    assert_contains 'builds no program fresh' "$stderr"
+}
+
+@test "--check must pass before anything is timed, and a skip is no pass" {
+    bench --json --check right timer
+    assert_success
+    assert_jq '.cases | length' 1
+    local name
+    for name in wrong skipped; do
+        bench --check right --check "$name" timer
+        assert_status 2
+        assert_equal "$output" ''
+        assert_contains 'nothing was timed' "$stderr"
+    done
+    bench --check absent timer
+    assert_status 1
+}
+
+@test "a copied tree keeps its own libraries, and Debug against Release has no verdict" {
+    ck build timer
+    cp -a build build-old
+    set_cost 50
+    bench --json build-old/timer --vs build/timer
+    assert_change 'faster -50'
+    cmake -S . -B build-debug -GNinja -DCMAKE_BUILD_TYPE=Debug && ninja -C build-debug
+    bench --fail-over 5 build-debug/timer --vs timer
+    assert_status 2
+    assert_contains 'Unsure: the sides were built differently, Debug against Release.'
+}
+
+@test "killed while it configures, builds or measures the ref, ck leaves git alone and works again" {
+    # At the ref, each of the steps waits once if it is asked to.
+    program ./pause <<END
+if [ -e "$SCRATCH/pause-\$1" ] && [ "\${2#"$PWD"}" = "\$2" ]; then
+    rm "$SCRATCH/pause-\$1"; echo \$\$ >"$SCRATCH/paused"; exec sleep 600
+fi
+END
+    cat >>CMakeLists.txt <<'END'
+execute_process(COMMAND ${CMAKE_SOURCE_DIR}/pause configure ${CMAKE_SOURCE_DIR})
+add_custom_command(TARGET timer PRE_LINK COMMAND ${CMAKE_SOURCE_DIR}/pause build ${CMAKE_SOURCE_DIR} VERBATIM)
+END
+    sed -i "s|^    printf|    if (system(\"'$PWD/pause' measure\")) return 1;\n&|" timer.c
+    commit
+    set_cost 150
+    local state step
+    state=$(git_state)
+    for step in configure build measure; do
+        touch "$SCRATCH/pause-$step"
+        in_background ck bench --baseline HEAD timer
+        wait_until test -s "$SCRATCH/paused"
+        kill -KILL "$PID"
+        await_background
+        [[ $step != configure ]] || kill "$(<"$SCRATCH/paused")" || true
+        wait_until process_gone "$(<"$SCRATCH/paused")"
+        rm "$SCRATCH/paused"
+        assert_equal "$(git_state)" "$state"
+    done
+    bench --json --baseline HEAD timer
+    assert_change 'slower 50'
+}
