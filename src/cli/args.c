@@ -64,6 +64,8 @@ static bool can_be_value(const CkArgs *args, const CkOption *option, const char 
         return false;
     if (g_str_equal(option->value, "[N]"))
         return !argument[strspn(argument, G_CSET_DIGITS)];
+    if (g_str_equal(option->value, "[FILE.md]"))
+        return g_str_has_suffix(argument, ".md");
     return !g_str_has_prefix(argument, "--") || (argument[2] && !match(args, argument, &attached));
 }
 

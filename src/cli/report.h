@@ -19,6 +19,7 @@ typedef enum {
     CK_COLUMN_NAME,   /* text that is cut in the middle to fit a terminal */
     CK_COLUMN_NUMBER, /* aligned right */
     CK_COLUMN_BAR,    /* a number with a bar, scaled to the column's largest value */
+    CK_COLUMN_CODE,   /* a table's only column: lines of code, which a page folds away */
 } CkColumnKind;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef enum {
     CK_CHART_BARS,    /* one bar for each BAR column, side by side on one scale */
     CK_CHART_STACKED, /* the BAR columns end to end */
     CK_CHART_TREEMAP, /* areas by the first BAR column */
+    CK_CHART_POINTS,  /* the rows from left to right, with a point for each BAR cell */
 } CkChart;
 
 typedef struct {

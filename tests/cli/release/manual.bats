@@ -42,7 +42,7 @@ run_examples() {
     cd "$EXAMPLE"
     run_examples examples/transpose/README.md
     local page
-    for page in guides/{building,memory,testing,changed,running,compile-time} reference/{build,test,run,kernels}; do
+    for page in guides/{building,machine-code,memory,testing,changed,running,compile-time} reference/{build,test,run,kernels}; do
         run_examples "docs/$page.md"
     done
 }
@@ -77,6 +77,20 @@ run_examples() {
     cp -r runs/sgemm/Results/Final shipped
     run_examples docs/reference/tuning-files.md
     run_examples docs/guides/tuning.md
+}
+
+@test "the examples of benchmarking run, with a stand-in for the example's kernels" {
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.21)
+project(transpose C)
+enable_testing()
+add_executable(transpose_bench bench.c)
+add_test(NAME test_transpose_gpu COMMAND transpose_bench)
+END
+    echo 'int puts(const char *); int main(void) { puts("Perf: 1 ms"); }' >bench.c
+    git init -q && git add -A && git commit -qm 'A stand-in'
+    run_examples docs/guides/benchmarking.md
+    run_examples docs/reference/bench.md
 }
 
 @test "the examples of merging run" {
