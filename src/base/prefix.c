@@ -15,15 +15,15 @@ GPtrArray *ck_prefix_parse(const char *text, const char *dir, const char *origin
                      text);
         return NULL;
     }
-    for (size_t i = 0; parsed[i]; i++)
-        g_ptr_array_add(words, i == 0 && strchr(parsed[0], '/')
-                                   ? g_canonicalize_filename(parsed[0], dir)
-                                   : g_strdup(parsed[i]));
-    if (ck_dry_run() || ck_is_installed(words->pdata[0]))
+    const bool is_path = strchr(parsed[0], '/') != NULL;
+    char *program = is_path ? g_canonicalize_filename(parsed[0], dir) : g_strdup(parsed[0]);
+    g_ptr_array_add(words, program);
+    for (size_t i = 1; parsed[i]; i++)
+        g_ptr_array_add(words, g_strdup(parsed[i]));
+    if (ck_dry_run() || ck_is_installed(program))
         return g_steal_pointer(&words);
-    ck_error_set(error, CK_ERROR_NOT_FOUND, "%s starts with %s, which is %s", origin,
-                 (const char *)words->pdata[0],
-                 strchr(parsed[0], '/') ? "no program" : "not installed, or not on PATH");
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "%s starts with %s, which is %s", origin, program,
+                 is_path ? "no program" : "not installed, or not on PATH");
     if (strchr(parsed[0], '='))
         ck_error_hint(error, "To set a variable, put env in front.");
     return NULL;

@@ -4,7 +4,6 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "sched/link.h"
-#include "tree/cmake_output.h"
 #include "tree/launcher.h"
 
 #include <errno.h>
@@ -120,7 +119,7 @@ static bool is_left_out(CkNinjaOutput *output, const char *plain)
     if (g_str_equal(plain, "ninja: no work to do."))
         return output->request->quiet_when_idle;
     if (output->in_cmake && !output->shows_status && !g_str_has_prefix(plain, "ninja: "))
-        return !ck_cmake_line_is_problem(plain, &output->in_cmake_problem);
+        return !ck_cmake_line_is_problem(plain, &output->cmake_lines);
     return take_unknown_target(output, plain) ||
            (!output->shows_status && g_str_has_prefix(plain, "ninja: Entering directory")) ||
            (output->request->quiet_when_idle && output->total == 0 &&

@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "builder/failure_report.h"
+#include "tree/cmake_output.h"
 
 /* The NINJA_STATUS that this reads. */
 #define CK_NINJA_STATUS_FORMAT "[%f/%t] "
@@ -25,7 +26,7 @@ typedef struct {
     bool shows_status;
     bool after_status;
     bool in_cmake; /* which ninja runs again */
-    bool in_cmake_problem;
+    CkCmakeLines cmake_lines;
     unsigned inner_done; /* the last status of a ninja within a job */
     unsigned inner_total;
     CkFd log;

@@ -16,7 +16,7 @@ typedef struct {
     CkRemarkFunc show_remark;
     GString *log;
     GPtrArray *recent; /* the remarks since the last problem, as far as they are kept */
-    bool inside;
+    CkCmakeLines lines;
     bool has_error;
 } Output;
 
@@ -27,15 +27,22 @@ static bool starts_error(const char *line)
            g_str_has_prefix(line, "CMake Deprecation Error");
 }
 
-bool ck_cmake_line_is_problem(const char *line, bool *inside)
+static bool continues_problem(const char *line, const CkCmakeLines *lines)
 {
-    const bool continues = !*line || *line == ' ' || g_str_has_prefix(line, "Call Stack ") ||
-                           g_str_has_prefix(line, "This warning is for ") ||
-                           g_str_has_prefix(line, "This error is for ");
-    *inside = (*inside && continues) || starts_error(line) ||
-              g_str_has_prefix(line, "CMake Warning") ||
-              g_str_has_prefix(line, "CMake Deprecation Warning");
-    return *inside;
+    if (!lines->in_problem || g_str_has_prefix(line, "-- "))
+        return false;
+    return lines->in_paragraph || !*line || *line == ' ' || g_str_has_prefix(line, "Call Stack ") ||
+           g_str_has_prefix(line, "This warning is for ") ||
+           g_str_has_prefix(line, "This error is for ");
+}
+
+bool ck_cmake_line_is_problem(const char *line, CkCmakeLines *lines)
+{
+    lines->in_problem = continues_problem(line, lines) || starts_error(line) ||
+                        g_str_has_prefix(line, "CMake Warning") ||
+                        g_str_has_prefix(line, "CMake Deprecation Warning");
+    lines->in_paragraph = *line != '\0';
+    return lines->in_problem;
 }
 
 static void print_line(const Output *output, const char *line)
@@ -56,7 +63,7 @@ static void take_line(const char *coloured, void *data)
     Output *output = data;
     g_autofree char *line = ck_strip_escapes(g_strdup(coloured));
     g_string_append_c(g_string_append(output->log, line), '\n');
-    if (!ck_cmake_line_is_problem(line, &output->inside)) {
+    if (!ck_cmake_line_is_problem(line, &output->lines)) {
         output->show_remark(line);
         if (output->recent->len == LINES_BEFORE_ERROR)
             g_ptr_array_remove_index(output->recent, 0);

@@ -6,9 +6,14 @@
 
 #define CK_TREE_CONFIGURE_LOG CK_TREE_STATE_DIR "/configure.log"
 
-/* Whether `line` is part of a warning or an error. `*inside` starts false, and carries on from
- * line to line. */
-bool ck_cmake_line_is_problem(const char *line, bool *inside);
+/* What carries on from line to line. It starts as {0}. */
+typedef struct {
+    bool in_problem;
+    bool in_paragraph;
+} CkCmakeLines;
+
+/* Whether `line` is part of a warning or an error. */
+bool ck_cmake_line_is_problem(const char *line, CkCmakeLines *lines);
 
 /* Shows the latest remark in place of the one before. NULL takes it away. */
 typedef void (*CkRemarkFunc)(const char *line);

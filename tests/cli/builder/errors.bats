@@ -170,3 +170,18 @@ digest_leads_to_the_users_line() {
     assert_status 1
     assert_matches 'looking for x.*CMake Error at.*no x' "$(lasting)"
 }
+
+# bats test_tags=once
+@test "the newest CMake's warnings are whole too" {
+    use_toolchain newest
+    project NONE 'message(DEPRECATION "old")' 'message("a remark")' 'message(AUTHOR_WARNING "odd")'
+    local line expected
+    expected=$(cmake -B plain -G Ninja . 2>&1 >/dev/null | grep -v 'a remark')
+    assert_contains 'suppress it' "$expected"
+    on_terminal 'ck configure'
+    output=$(grep -av $'\e\\[K' <<<"$output")
+    while read -r line; do
+        assert_contains "$line"
+    done <<<"$expected"
+    assert_lacks 'a remark'
+}

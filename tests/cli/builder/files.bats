@@ -24,9 +24,7 @@ objects() {
 }
 
 @test "a source is compiled for each of its targets, from any folder, and nothing else is" {
-    cd src
-    ck build other.c
-    cd ..
+    (cd src && ck build other.c)
     assert_equal "$(objects)" 'one/other.c.o two/other.c.o'
     [ ! -e build/libone.a ]
     next_tick

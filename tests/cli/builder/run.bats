@@ -16,6 +16,7 @@ add_custom_target(deploy COMMAND touch deployed)
 add_test(NAME prepare COMMAND touch prepared)
 add_test(NAME first COMMAND show env COLOUR file prepared)
 add_test(NAME second COMMAND show mask - env SLURM_JOB_ID)
+add_test(NAME wrapped COMMAND env $<TARGET_FILE:show> a b)
 set_tests_properties(prepare PROPERTIES FIXTURES_SETUP data)
 set_tests_properties(first PROPERTIES ENVIRONMENT COLOUR=green FIXTURES_REQUIRED data)
 END
@@ -166,6 +167,10 @@ setup() {
     run -0 ck test second --gdb <<<run
     run -0 ck test --failed --list
     assert_contains second
+    run -0 ck test wrapped --gdb </dev/null
+    assert_contains "ck run --gdb '$PROJECT/build/out/shower'"
+    run -0 ck run --gdb "$PROJECT/build/out/shower" c d <<<run
+    assert_contains '[c] [d]'
     run -1 ck test first second --gdb
     assert_contains '--gdb takes one test, and 2 are selected'
 }
