@@ -118,5 +118,8 @@ bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *wor
     for (guint i = 1; i < words->len; i++)
         if (!add_argument(sides, targets, words->pdata[i], error))
             return false;
+    if (!ck_dry_run())
+        sides->kernels = ck_kernel_changes_read(sides->tree, sides->all[CK_AFTER].command,
+                                                sides->baseline->tree, side->command);
     return true;
 }

@@ -52,13 +52,12 @@ static void add_libraries(CkManifest *manifest, const CkNode *node, GPtrArray *f
     }
 }
 
-/* Of strings. */
-static GPtrArray *library_folders(const CkTree *tree, const char *program)
+GPtrArray *ck_origin_libraries(const CkTree *tree, const char *program)
 {
-    GPtrArray *folders = ck_strings_new();
+    GPtrArray *paths = ck_strings_new();
     g_autoptr(CkManifest) manifest = ck_manifest_load(tree->dir, NULL);
     if (!manifest)
-        return folders;
+        return paths;
     g_autofree char *real = ck_path_resolve(program, NULL);
     const CkNode *node = ck_manifest_node(manifest, real);
     g_autoptr(GPtrArray) libraries = g_ptr_array_new();
@@ -66,10 +65,20 @@ static GPtrArray *library_folders(const CkTree *tree, const char *program)
         add_libraries(manifest, node, libraries);
     for (guint i = 0; i < libraries->len; i++) {
         const CkNode *library = libraries->pdata[i];
-        g_autofree char *path = g_canonicalize_filename(library->path, tree->dir);
-        g_autofree char *folder = g_path_get_dirname(path);
-        ck_strings_add_once(folders, folder);
+        g_ptr_array_add(paths, g_canonicalize_filename(library->path, tree->dir));
         add_libraries(manifest, library, libraries);
+    }
+    return paths;
+}
+
+/* Of strings. */
+static GPtrArray *library_folders(const CkTree *tree, const char *program)
+{
+    g_autoptr(GPtrArray) libraries = ck_origin_libraries(tree, program);
+    GPtrArray *folders = ck_strings_new();
+    for (guint i = 0; i < libraries->len; i++) {
+        g_autofree char *folder = g_path_get_dirname(libraries->pdata[i]);
+        ck_strings_add_once(folders, folder);
     }
     return folders;
 }

@@ -10,6 +10,9 @@ CkTree *ck_origin_tree(const char *program, const CkTree *fallback);
 /* As "Release", or "no build type". The caller frees it. */
 char *ck_origin_build_type(const CkTree *tree, const char *program);
 
+/* The paths of the tree's shared libraries that `program` links. */
+GPtrArray *ck_origin_libraries(const CkTree *tree, const char *program);
+
 /* Puts the folders of the tree's libraries that `program` links first in LD_LIBRARY_PATH. That
  * variable beats a program's own run path, and may lead both sides to one copy. */
 void ck_origin_prefer_libraries(const CkTree *tree, const char *program, CkProc *command);

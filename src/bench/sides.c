@@ -18,6 +18,7 @@ void ck_sides_clear(CkSides *sides)
         g_clear_pointer(&sides->all[side].program, g_free);
     }
     g_clear_pointer(&sides->baseline, ck_ref_tree_free);
+    g_clear_pointer(&sides->kernels, ck_kernel_changes_free);
     g_clear_pointer(&sides->difference, g_free);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/proc.h"
 #include "bench/cases.h"
+#include "bench/kernels.h"
 #include "builder/builder.h"
 #include "reftree/ref_tree.h"
 
@@ -16,8 +17,9 @@ typedef struct {
 typedef struct {
     CkTree *tree; /* borrowed; NULL where no project is involved */
     CkSide all[2];
-    CkRefTree *baseline; /* where the side before was built; may be NULL */
-    char *difference;    /* in how they were built, which spoils the comparison; may be NULL */
+    CkRefTree *baseline;      /* where the side before was built; may be NULL */
+    char *difference;         /* in how they were built, which spoils the comparison; may be NULL */
+    CkKernelChanges *kernels; /* since the baseline; may be NULL */
 } CkSides;
 
 void ck_sides_clear(CkSides *sides);

@@ -1,5 +1,6 @@
 #include "cli/json/bench.h"
 
+#include "cli/json/kernel.h"
 #include "format/json.h"
 
 static const char *const side_keys[] = {"before", "after"};
@@ -76,5 +77,9 @@ void ck_json_print_bench(const CkSides *sides, const CkBenchResult *result)
     CkJson *list = ck_json_add_array(json, "cases");
     for (guint i = 0; i < cases->all->len; i++)
         add_case(ck_json_add_object(list, NULL), cases, cases->all->pdata[i]);
+    if (sides->kernels) {
+        ck_json_add_kernel_changes(json, "kernels", sides->kernels->rows);
+        ck_json_add_bool(json, "kernels_incomplete", sides->kernels->has_gaps);
+    }
     ck_json_print(json);
 }

@@ -1,11 +1,16 @@
 #include "cli/json/kernel.h"
 
-#include "format/json.h"
 #include "kernel/baseline.h"
 #include "kernel/diff.h"
 #include "kernel/occupancy.h"
 #include "names/difference.h"
 #include "names/kernel_name.h"
+
+static const char *const changes[] = {[CK_KERNEL_SAME] = "same",
+                                      [CK_KERNEL_CHANGED] = "changed",
+                                      [CK_KERNEL_ADDED] = "added",
+                                      [CK_KERNEL_REMOVED] = "removed",
+                                      [CK_KERNEL_UNKNOWN] = "unknown"};
 
 static void add_waves(CkJson *object, const char *key, unsigned waves)
 {
@@ -86,11 +91,6 @@ static void add_comparison(CkJson *object, const CkKernelRow *row, CkKernelsJson
 
 void ck_json_print_kernels(const GArray *rows, const CkKernelSet *set, CkKernelsJson parts)
 {
-    static const char *const changes[] = {[CK_KERNEL_SAME] = "same",
-                                          [CK_KERNEL_CHANGED] = "changed",
-                                          [CK_KERNEL_ADDED] = "added",
-                                          [CK_KERNEL_REMOVED] = "removed",
-                                          [CK_KERNEL_UNKNOWN] = "unknown"};
     g_autoptr(CkJson) json = ck_json_new_stored(CK_KERNELS_FORMAT);
     CkJson *kernels = ck_json_add_array(json, "kernels");
     CkJson *removed = parts.compared ? ck_json_add_array(json, "removed") : NULL;
@@ -105,4 +105,17 @@ void ck_json_print_kernels(const GArray *rows, const CkKernelSet *set, CkKernels
     ck_json_add_strings(json, "unread", set->unread);
     ck_json_add_bool(json, "incomplete", set->has_gaps);
     ck_json_print(json);
+}
+
+void ck_json_add_kernel_changes(CkJson *parent, const char *key, const GArray *rows)
+{
+    CkJson *array = ck_json_add_array(parent, key);
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
+        CkJson *object = ck_json_add_object(array, NULL);
+        ck_json_add_string(object, "name", ck_row_kernel(row)->name);
+        ck_json_add_string(object, "symbol", ck_row_kernel(row)->symbol);
+        ck_json_add_string(object, "target", ck_row_kernel(row)->target);
+        ck_json_add_string(object, "change", changes[ck_row_change(row)]);
+    }
 }

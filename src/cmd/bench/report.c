@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cmd/bench/wording.h"
+#include "cmd/kernel/report.h"
 
 #include <math.h>
 
@@ -131,6 +132,8 @@ CkReport *ck_bench_report(const CkSides *sides, const CkBenchResult *result, CkB
     g_autoptr(GPtrArray) caveats = ck_bench_caveats(result);
     for (guint i = 0; i < caveats->len; i++)
         ck_report_text(report, CK_TONE_WARN, "%s", (const char *)caveats->pdata[i]);
+    if (sides->kernels)
+        ck_kernels_add_summary(report, sides->kernels->rows, sides->kernels->has_gaps);
     add_method(report, sides, result);
     if (medium == CK_BENCH_FOR_PAGE)
         add_plots(report, result->cases);

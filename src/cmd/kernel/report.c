@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define MOST_IN_SUMMARY 10u
+
 /* Terminal columns that each part of a row usually takes. */
 enum {
     WIDTH_OF_FIGURES = 86,
@@ -224,15 +226,14 @@ static bool is_shown(const CkKernelRow *row)
     return ck_row_change(row) != CK_KERNEL_SAME || !g_str_equal(row->now->name, row->before->name);
 }
 
-static void add_comparison(CkReport *report, const GArray *rows)
+static void add_comparison(CkReport *report, const GArray *rows, const char *label)
 {
     guint counts[CK_KERNEL_CHANGE_COUNT] = {0};
     for (guint i = 0; i < rows->len; i++)
         counts[ck_row_change(&g_array_index(rows, CkKernelRow, i))]++;
-    ck_report_text(report, CK_TONE_PLAIN,
-                   "Against the baseline: %u changed, %u added, %u removed, %u unchanged.",
-                   counts[CK_KERNEL_CHANGED], counts[CK_KERNEL_ADDED], counts[CK_KERNEL_REMOVED],
-                   counts[CK_KERNEL_SAME]);
+    ck_report_text(report, CK_TONE_PLAIN, "%s: %u changed, %u added, %u removed, %u unchanged.",
+                   label, counts[CK_KERNEL_CHANGED], counts[CK_KERNEL_ADDED],
+                   counts[CK_KERNEL_REMOVED], counts[CK_KERNEL_SAME]);
     if (counts[CK_KERNEL_UNKNOWN] > 0)
         ck_report_text(
             report, CK_TONE_WARN,
@@ -280,7 +281,7 @@ CkReport *ck_kernels_report(const GArray *rows, CkKernelsView view)
     if (nvidia->len > 0)
         add_table(report, nvidia, view);
     if (view.compared)
-        add_comparison(report, rows);
+        add_comparison(report, rows, "Against the baseline");
     add_spills(report, rows);
     if (view.with_loops) {
         ck_kernels_add_loops(report, amd, view);
@@ -288,4 +289,25 @@ CkReport *ck_kernels_report(const GArray *rows, CkKernelsView view)
     }
     ck_kernels_add_code(report, rows, view);
     return report;
+}
+
+void ck_kernels_add_summary(CkReport *report, const GArray *rows, bool has_gaps)
+{
+    if (rows->len > 0)
+        add_comparison(report, rows, "Kernels");
+    guint count = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
+        if (ck_row_change(row) == CK_KERNEL_SAME || count++ >= MOST_IN_SUMMARY)
+            continue;
+        g_autofree char *name = ck_kernels_row_name(row);
+        ck_report_text(report, CK_TONE_PLAIN, "%s on %s: %s", name, ck_row_kernel(row)->target,
+                       change_words[ck_row_change(row)]);
+    }
+    if (count > MOST_IN_SUMMARY)
+        ck_report_text(report, CK_TONE_FAINT, "And %u more, which 'ck kernels --baseline' shows.",
+                       count - MOST_IN_SUMMARY);
+    if (has_gaps)
+        ck_report_text(report, CK_TONE_WARN,
+                       "Some GPU code could not be compared; 'ck kernels' says why.");
 }

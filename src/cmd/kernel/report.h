@@ -16,3 +16,6 @@ typedef struct {
 
 /* `rows` is a listing, of CkKernelRow. */
 CkReport *ck_kernels_report(const GArray *rows, CkKernelsView view);
+
+/* A few lines on which kernels changed, for another command's report. */
+void ck_kernels_add_summary(CkReport *report, const GArray *rows, bool has_gaps);

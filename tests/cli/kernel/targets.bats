@@ -87,3 +87,22 @@ END
     run -0 --separate-stderr ck kernels both parts --preset dev --json --filter one
     assert_jq '[.kernels[].file]' '["build/dev/Release/libboth.a(one.cpp.o)","build/dev/CMakeFiles/parts.dir/Release/one.cpp.o"]'
 }
+
+@test "ck bench --baseline names the kernels that changed, also in the program's libraries" {
+    make_project
+    echo 'extern "C" int puts(const char *); int main() { puts("Perf: 1 ms"); }' >timer.cc
+    cat >>CMakeLists.txt <<'END'
+set_target_properties(parts PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(shared SHARED $<TARGET_OBJECTS:parts>)
+set_target_properties(shared PROPERTIES VERSION 1.0)
+target_link_libraries(shared PRIVATE amdhip64)
+add_executable(timer timer.cc)
+target_link_libraries(timer shared)
+END
+    git add -A && git commit -qm Timer
+    cmake -B build -GNinja
+    kernel two 5
+    run -0 --separate-stderr ck bench --baseline HEAD --max-runs 6 --json --markdown report.md timer
+    assert_jq '.kernels | map("\(.name) \(.change)")' '["one same","two changed"]'
+    assert_matches 'Kernels: 1 changed, 0 added, 0 removed, 1 unchanged.*two on gfx942: changed' "$(<report.md)"
+}
