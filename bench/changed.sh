@@ -74,8 +74,8 @@ compare 'ck test --changed --list / no-op ninja'
 cmake -S . -B build >/dev/null
 compare 'the same, just after CMake ran'
 
-# A flag for one library. The first call, which is not timed, configures the tree at HEAD.
+# One more source for one library. The first call, which is not timed, configures the tree at HEAD.
 git checkout -q .
-echo 'target_compile_definitions(lib7 PRIVATE FAST)' >>src/g7/CMakeLists.txt
+echo 'target_sources(lib7 PRIVATE test_7_0.c)' >>src/g7/CMakeLists.txt
 ninja -C build >/dev/null
 compare 'the same, compared with the tree at HEAD' 10
