@@ -226,6 +226,7 @@ static CkSched *new_scheduler(const Build *build, CkNinjaResult *result)
         .mark = build->mark,
         .tree_lock = build->tree->lock,
         .watches_only = !plan->scheduled,
+        .lends_cores = !build->request->passes_in_turn,
         .jobs = plan->jobs,
         .slots = plan->slots,
         .failures_allowed = plan->failures_allowed,

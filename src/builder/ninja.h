@@ -28,6 +28,7 @@ typedef struct {
         *arguments;          /* strings: targets and further ninja options, in order; may be NULL */
     unsigned jobs;           /* the most at once; 0 for the CPU count */
     uint64_t memory;         /* the budget in bytes; 0 for what is available */
+    bool passes_in_turn;     /* never run a file's passes side by side */
     bool verbose;            /* show whole commands */
     bool short_errors;       /* a digest in place of what a failed compile printed */
     bool to_stderr;          /* keep stdout free, as for --json */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "graph/deps_log.h"
 #include "graph/includes.h"
+#include "tree/launcher.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -255,6 +256,16 @@ static bool record_holds(const CkReach *reach, const GPtrArray *record, int64_t 
     return record && !is_newer(reach, file_at(reach, "build.ninja"), mtime);
 }
 
+/* clang records only the host pass's headers. A record that our launcher has completed ends with
+ * its first input again: see sched/passes/depfile.h. */
+static bool lacks_device_headers(const CkReach *reach, const File *object, const GPtrArray *record)
+{
+    if (record->len > 1 && record->pdata[0] == record->pdata[record->len - 1])
+        return false;
+    g_autofree char *command = ck_manifest_command(reach->manifest, object->node->step);
+    return ck_command_has_device_passes(command);
+}
+
 static const char *scan_sources(CkReach *reach, const CkStepInputs *step)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
@@ -291,8 +302,11 @@ static const char *visit_step(CkReach *reach, File *file)
         reason = either(reason, visit_all(reach, step.order_only));
     if (!reason && runs_inner_build(reach, file))
         return doubt(reach, file, "builds another project, which may use anything");
-    if (reason || !(step.compiles || step.has_depfile) || record_holds(reach, record, mtime))
+    if (reason || !(step.compiles || step.has_depfile))
         return reason;
+    if (record_holds(reach, record, mtime) &&
+        !(step.compiles && lacks_device_headers(reach, file, record)))
+        return NULL;
     if (step.has_unknown_flags && reach->doubt)
         return doubt(reach, file, "has flags in a response file that cannot be read yet");
     return step.compiles ? scan_sources(reach, &step)

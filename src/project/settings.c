@@ -36,6 +36,7 @@ static const Definition definitions[CK_SETTING_COUNT] = {
     [CK_SETTING_DTYPES] = {"build.dtypes", "CK_DTYPES"},
     [CK_SETTING_JOBS] = {"build.jobs", "CK_JOBS"},
     [CK_SETTING_MEMORY] = {"build.memory", "CK_MEMORY"},
+    [CK_SETTING_PARALLEL_PASSES] = {"build.parallel_passes", "CK_PARALLEL_PASSES"},
     [CK_SETTING_TEST_TIMEOUT] = {"test.timeout", "CK_TEST_TIMEOUT"},
     [CK_SETTING_LAUNCHER] = {"run.launcher", "CK_LAUNCHER"},
     [CK_SETTING_GPU_WAIT] = {"gpu.wait", "CK_GPU_WAIT"},

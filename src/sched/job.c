@@ -7,6 +7,7 @@
 #include "tree/launcher.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 CkJob *ck_job_new(pid_t ninja_child, const char *source, const char *output, const char *source_dir)
 {
@@ -14,6 +15,7 @@ CkJob *ck_job_new(pid_t ninja_child, const char *source, const char *output, con
     CkJob *job = g_new(CkJob, 1);
     *job = (CkJob){
         .link = -1,
+        .loan = -1,
         .ninja_child = ninja_child,
         .name = g_strdup(below ? below : source),
         .output = g_strdup(output),
@@ -63,6 +65,7 @@ CkJob *ck_job_new_bare(pid_t ninja_child, const char *source_dir)
 void ck_job_free(CkJob *job)
 {
     ck_fd_close(&job->link);
+    ck_fd_close(&job->loan);
     g_free(job->name);
     g_free(job->output);
     g_free(job);
@@ -78,7 +81,9 @@ CkFootprint ck_job_measure(CkJob *job, double elapsed, double horizon)
     const uint64_t gain = footprint.resident - MIN(footprint.resident, job->demand.size);
     job->demand.growth = (uint64_t)((double)gain * horizon / MAX(elapsed, horizon / 4));
     job->demand.size = footprint.resident;
-    job->peak = MAX(job->peak, footprint.resident);
+    /* Of passes side by side, the launcher reports the largest. */
+    if (job->loan < 0)
+        job->peak = MAX(job->peak, footprint.resident);
     return footprint;
 }
 
@@ -119,8 +124,9 @@ static bool assign_delegate(const GPtrArray *jobs, pid_t compiler, const char *b
 /* A client that compiles by itself, for want of a server, is measured as its job already. */
 static bool is_client(const GPtrArray *jobs, pid_t pid)
 {
+    const pid_t group = getpgid(pid);
     for (guint i = 0; i < jobs->len; i++)
-        if (((const CkJob *)jobs->pdata[i])->group == pid)
+        if (((const CkJob *)jobs->pdata[i])->group == group)
             return true;
     return false;
 }

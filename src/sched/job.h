@@ -7,8 +7,11 @@
 #include "sched/policy.h"
 
 typedef struct {
-    CkDemand demand; /* first, so that the policy's answers are jobs; */
-    CkFd link;       /* to its launcher; of a bare job, only while it waits there; else -1 */
+    CkDemand demand;       /* first, so that the policy's answers are jobs; */
+    CkFd link;             /* to its launcher; of a bare job, only while it waits there; else -1 */
+    CkFd loan;             /* to what runs its passes side by side, or -1 */
+    unsigned wanted_cores; /* as last said there */
+    pid_t launcher;
     pid_t ninja_child;
     pid_t group;    /* of the running command, or 0 */
     pid_t delegate; /* the compiler that sccache's server runs for it, or 0 */
@@ -18,15 +21,17 @@ typedef struct {
     bool is_bare_compiler;
     bool is_inner_build; /* such as an ExternalProject's */
     bool paused;
-    bool must_run;        /* it was woken in case it holds a lock, and is not paused again */
-    bool had_company;     /* in this attempt */
-    uint64_t peak;        /* of this attempt */
-    double cpu_seconds;   /* of the last attempt, as its launcher reported */
-    uint64_t least_need;  /* learnt from attempts that did not finish */
-    double kill_deadline; /* while it is terminating */
-    unsigned kills;       /* by the kernel */
-    uint64_t others;      /* what other programs held if they caused its last kill, else 0 */
-    double patient_until; /* it waits for them at least so long */
+    bool must_run;         /* it was woken in case it holds a lock, and is not paused again */
+    bool ran_short;        /* of memory, in an earlier attempt: it is lent no cores */
+    bool had_company;      /* in this attempt */
+    uint64_t peak;         /* of this attempt, as if its passes ran in turn */
+    double cpu_seconds;    /* of the last attempt, as its launcher reported */
+    uint64_t least_need;   /* learnt from attempts that did not finish */
+    uint64_t size_at_kill; /* while it is terminating */
+    double kill_deadline;  /* while it is terminating */
+    unsigned kills;        /* by the kernel */
+    uint64_t others;       /* what other programs held if they caused its last kill, else 0 */
+    double patient_until;  /* it waits for them at least so long */
 } CkJob;
 
 CkJob *ck_job_new(pid_t ninja_child, const char *source, const char *output,

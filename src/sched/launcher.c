@@ -5,6 +5,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "sched/link.h"
+#include "sched/passes/compile.h"
 #include "tree/launcher.h"
 
 #include <fcntl.h>
@@ -108,7 +109,7 @@ static CkFd start_compiler(CkProc *compiler, GError **error)
     compiler->fds[STDERR_FILENO] = writing;
     /* Should the kernel have to kill something, a compiler is the one thing that is run again.
      * Killing sccache's client would free nothing. */
-    const bool is_client = g_str_has_suffix(compiler->argv->pdata[0], "sccache");
+    const bool is_client = g_str_has_suffix(ck_passes_wrapped_program(compiler), "sccache");
     const int own_score = set_oom_score(is_client ? INT_MIN : COMPILER_OOM_SCORE, true);
     const bool started = ck_proc_start(compiler, error);
     set_oom_score(own_score, false);
@@ -230,9 +231,7 @@ static bool die_if_signalled(void)
 static bool run_as_ordered(int link, const char *const *arguments, const char *output,
                            GError **error)
 {
-    g_autoptr(CkProc) compiler = ck_proc_new(output ? arguments[0] : "", NULL);
-    for (size_t i = 1; output && arguments[i]; i++)
-        ck_proc_add(compiler, arguments[i], NULL);
+    g_autoptr(CkProc) compiler = output ? ck_passes_wrap(arguments) : ck_proc_new("", NULL);
     compiler->own_group = true;
     g_autoptr(GString) diagnostics = g_string_new(NULL);
 
@@ -255,6 +254,8 @@ static bool run_as_ordered(int link, const char *const *arguments, const char *o
 
 bool ck_sched_run_launcher(const char *const *arguments, GError **error)
 {
+    if (ck_passes_are_ours() && arguments[0])
+        return ck_passes_compile(arguments, error) || die_if_signalled();
     const char *name = ck_getenv(CK_LAUNCH_SOCKET_VARIABLE);
     const char *output = restartable_output(arguments);
     g_auto(CkFd) link = name ? ck_link_connect(name) : -1;

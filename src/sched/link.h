@@ -25,6 +25,11 @@ typedef enum {
     CK_LINK_RUN_UNWATCHED,
     CK_LINK_FINISH, /* pass on the compiler's output and status */
     CK_LINK_CANCEL, /* status */
+    /* On a link of its own, from what runs a compiler's passes. */
+    CK_LINK_BORROW, /* pid: the job's launcher; cores that it could use; host_waits */
+    CK_LINK_USED,   /* the passes ran side by side to the end */
+    /* From the scheduler, whenever it lends more. It closes the link to refuse the first BORROW. */
+    CK_LINK_LEND, /* cores */
 } CkLinkKind;
 
 typedef struct {
@@ -34,6 +39,8 @@ typedef struct {
     bool chained; /* a compiler cache may answer in place of the compiler */
     bool has_sccache;
     bool out_of_memory;
+    bool host_waits; /* the host pass holds its memory, but no core */
+    unsigned cores;  /* the job's own among them */
     uint64_t peak;
     double cpu_seconds;
     char output[PATH_MAX];

@@ -104,6 +104,8 @@ void ck_sched_remember(CkSched *sched, const CkJob *job, bool whole)
 
 static void requeue(CkSched *sched, CkJob *job, uint64_t least_need)
 {
+    ck_sched_end_loan(job);
+    job->ran_short = true;
     job->demand = (CkDemand){.state = CK_JOB_WAITING, .restartable = true};
     job->least_need = MAX(job->least_need, least_need);
     job->group = job->delegate = 0;
@@ -114,7 +116,7 @@ static void requeue(CkSched *sched, CkJob *job, uint64_t least_need)
 
 static void requeue_victim(CkSched *sched, CkJob *job)
 {
-    g_autofree char *size = ck_format_bytes(job->peak);
+    g_autofree char *size = ck_format_bytes(MAX(job->peak, job->size_at_kill));
     g_autofree char *budget = ck_format_bytes(ck_sched_room(sched).budget);
     ck_build_log_say(*sched->setup.log, ck_note,
                      "Stopped %s at %s to stay within %s; it will run again", job->name, size,

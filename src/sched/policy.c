@@ -8,16 +8,21 @@ typedef struct {
     uint64_t spare; /* what will be left over then */
 } Promise;
 
+static uint64_t whole_need(const CkDemand *job)
+{
+    return job->need * (1 + job->extra_passes);
+}
+
 /* Peaks vary a little from run to run. */
 static bool is_as_known(const CkDemand *job)
 {
-    return job->need_is_known && job->size <= job->need + job->need / 16;
+    return job->need_is_known && job->size <= whole_need(job) + whole_need(job) / 16;
 }
 
 /* What is set aside for a job: one that is not known may be far from its peak. */
 static uint64_t claim(const CkDemand *job)
 {
-    return MAX(job->need, is_as_known(job) ? job->size : job->size + job->size / 4);
+    return MAX(whole_need(job), is_as_known(job) ? job->size : job->size + job->size / 4);
 }
 
 static uint64_t forecast(const CkDemand *job)
@@ -77,8 +82,10 @@ GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room)
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     uint64_t claimed = 0;
+    unsigned lent = 0;
     for (guint i = 0; i < demands->len; i++) {
         CkDemand *job = demands->pdata[i];
+        lent += job->extra_cores;
         g_ptr_array_add(job->state == CK_JOB_WAITING ? waiting : running, job);
         claimed += job->state == CK_JOB_WAITING ? 0 : claim(job);
     }
@@ -87,7 +94,7 @@ GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room)
     GPtrArray *admitted = g_ptr_array_new();
     Promise promise = {0};
     bool promised = false;
-    for (guint i = 0; i < waiting->len && running->len < room->jobs; i++) {
+    for (guint i = 0; i < waiting->len && running->len + lent < room->jobs; i++) {
         CkDemand *job = waiting->pdata[i];
         const bool fits =
             (running->len == 0 && !room->is_shared) || claimed + claim(job) <= room->budget;
@@ -104,6 +111,27 @@ GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room)
         g_ptr_array_add(admitted, job);
     }
     return admitted;
+}
+
+unsigned ck_sched_policy_lend(const GPtrArray *demands, CkDemand *job, unsigned wanted,
+                              const CkRoom *room)
+{
+    unsigned cores = 0;
+    uint64_t claimed = 0;
+    for (guint i = 0; i < demands->len; i++) {
+        const CkDemand *other = demands->pdata[i];
+        if (other->state != CK_JOB_RUNNING)
+            return 0;
+        cores += 1 + other->extra_cores;
+        claimed += claim(other);
+    }
+    const uint64_t each = MAX(claim(job) / (1 + job->extra_passes), 1);
+    const uint64_t fitting = (room->budget - MIN(room->budget, claimed)) / each;
+    const unsigned idle = room->jobs - MIN(room->jobs, cores);
+    const unsigned lent = (unsigned)MIN(MIN(wanted, idle), fitting);
+    job->extra_cores += lent;
+    job->extra_passes += lent;
+    return lent;
 }
 
 /* Killing a job that has barely begun frees nothing, and still has its price. What a job frees
@@ -130,7 +158,8 @@ CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room)
     CkDemand *victim = NULL;
     for (guint i = 0; i < demands->len; i++) {
         CkDemand *job = demands->pdata[i];
-        if (job->state == CK_JOB_RUNNING && job->restartable && job != oldest &&
+        const bool is_spared = job == oldest && job->extra_passes == 0;
+        if (job->state == CK_JOB_RUNNING && job->restartable && !is_spared &&
             (!victim ||
              loss_per_byte(job, wanted, room->now) < loss_per_byte(victim, wanted, room->now)))
             victim = job;

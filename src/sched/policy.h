@@ -21,8 +21,10 @@ typedef struct {
     bool need_is_known;      /* from a whole run, rather than guessed */
     double expected_seconds; /* 0 when unknown */
     double started;
-    uint64_t size;   /* at the last look */
-    uint64_t growth; /* what it may add before it could be killed */
+    uint64_t size;         /* at the last look */
+    uint64_t growth;       /* what it may add before it could be killed */
+    unsigned extra_cores;  /* lent to it, for passes side by side */
+    unsigned extra_passes; /* in memory beside the first; `need` is that of each */
 } CkDemand;
 
 typedef struct {
@@ -36,8 +38,14 @@ typedef struct {
  * them. The largest go first; others pass one that must wait only if that does not delay it. */
 GPtrArray *ck_sched_policy_admit(const GPtrArray *demands, const CkRoom *room);
 
+/* Gives the running `job` up to `wanted` more cores, of those that no job uses or waits for, and as
+ * far as a further pass on each fits the budget. Returns how many. */
+unsigned ck_sched_policy_lend(const GPtrArray *demands, CkDemand *job, unsigned wanted,
+                              const CkRoom *room);
+
 /* The job to kill because the budget is about to be passed, or NULL: the one that loses least work
- * for the memory that it frees. The oldest is always spared, so that the build gets on. */
+ * for the memory that it frees. The oldest is spared, so that the build gets on, unless it would
+ * take less with its passes in turn. */
 CkDemand *ck_sched_policy_victim(const GPtrArray *demands, const CkRoom *room);
 
 /* The running jobs that must be paused: those that cannot be run again and have outgrown what was

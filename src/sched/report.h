@@ -24,7 +24,8 @@ typedef struct {
 } CkSchedProgress;
 
 typedef struct {
-    unsigned restarts; /* of compilers, for want of memory */
+    unsigned restarts;     /* of compilers, for want of memory */
+    unsigned side_by_side; /* files whose passes ran so */
     uint64_t memory_peak;
     GArray *slowest;     /* of CkJobCost: a few, the slowest first */
     GArray *largest;     /* likewise */

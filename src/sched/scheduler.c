@@ -99,6 +99,10 @@ static void greet(CkSched *sched, int new_link)
     CkLinkMessage hello;
     if (!ck_link_receive(link, &hello))
         return;
+    if (hello.kind == CK_LINK_BORROW) {
+        ck_sched_open_loan(sched, &link, &hello);
+        return;
+    }
     /* A later command of a job, or a build within it, has that job's slot already. */
     const pid_t child = find_ninja_child(sched, hello.pid);
     if (!child || is_taken(sched, child)) {
@@ -110,6 +114,7 @@ static void greet(CkSched *sched, int new_link)
     CkJob *job = restartable ? ck_job_new(child, hello.source, hello.output, source_dir)
                              : ck_job_new_bare(child, source_dir);
     job->link = ck_fd_steal(&link);
+    job->launcher = hello.pid;
     job->chained = hello.chained;
     job->demand.restartable = restartable;
     g_ptr_array_add(sched->jobs, job);
@@ -175,8 +180,12 @@ static void add_descriptor(GArray *fds, int fd)
 
 int ck_sched_prepare(const CkSched *sched, GArray *fds)
 {
-    for (guint i = 0; i < sched->jobs->len; i++)
-        add_descriptor(fds, ((const CkJob *)sched->jobs->pdata[i])->link);
+    for (guint i = 0; i < sched->jobs->len; i++) {
+        const CkJob *job = sched->jobs->pdata[i];
+        add_descriptor(fds, job->link);
+        if (job->loan >= 0)
+            add_descriptor(fds, job->loan);
+    }
     for (guint i = 0; i < sched->new_links->len; i++)
         add_descriptor(fds, g_array_index(sched->new_links, int, i));
     add_descriptor(fds, sched->setup.listener);
@@ -184,13 +193,25 @@ int ck_sched_prepare(const CkSched *sched, GArray *fds)
     return left > 0 ? (int)(left * 1000) + 1 : 0;
 }
 
+/* Returns the first descriptor after those of the jobs. */
+static const struct pollfd *serve_jobs(CkSched *sched, const struct pollfd *ready)
+{
+    for (guint i = 0; i < sched->jobs->len;) {
+        CkJob *job = sched->jobs->pdata[i];
+        const bool has_message = ready++->revents;
+        if (job->loan >= 0 && ready++->revents)
+            ck_sched_serve_loan(sched, job);
+        if (has_message && !serve(sched, job))
+            g_ptr_array_remove_index(sched->jobs, i);
+        else
+            i++;
+    }
+    return ready;
+}
+
 static void serve_all(CkSched *sched, const struct pollfd *ready)
 {
-    const guint job_count = sched->jobs->len;
-    for (guint i = job_count; i-- > 0;)
-        if (ready[i].revents && !serve(sched, sched->jobs->pdata[i]))
-            g_ptr_array_remove_index(sched->jobs, i);
-    ready += job_count;
+    ready = serve_jobs(sched, ready);
     for (guint i = 0; i < sched->new_links->len; ready++) {
         if (ready->revents) {
             greet(sched, ready->fd);
@@ -254,6 +275,7 @@ void ck_sched_step(CkSched *sched, CkJobCounts counts, const GArray *fds, guint 
     if (!ck_signals_caught())
         admit(sched);
     tell_neighbours(sched);
+    ck_sched_lend(sched);
     ck_sched_hold_bare_jobs(sched);
 }
 
@@ -271,7 +293,8 @@ void ck_sched_finish(CkSched *sched, int ninja_status)
 {
     sched->now = ck_sched_clock();
     for (guint i = 0; i < sched->jobs->len; i++) {
-        const CkJob *job = sched->jobs->pdata[i];
+        CkJob *job = sched->jobs->pdata[i];
+        ck_sched_end_loan(job);
         if (job->link >= 0)
             shutdown(job->link, SHUT_WR);
         else

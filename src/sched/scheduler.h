@@ -17,6 +17,7 @@ typedef struct {
     const char *mark;  /* "NAME=value" in ninja's environment, and in no other build's */
     int tree_lock;     /* or -1 */
     bool watches_only; /* jobs start when ninja says */
+    bool lends_cores;  /* to run a file's passes side by side */
     unsigned jobs;
     unsigned slots;            /* ninja's -j */
     unsigned failures_allowed; /* ninja's -k; 0 for any number */

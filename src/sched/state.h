@@ -46,6 +46,15 @@ void ck_sched_look(CkSched *sched);
 /* Pauses the bare jobs that have no room, and wakes those that have. */
 void ck_sched_hold_bare_jobs(CkSched *sched);
 
+/* lending.c */
+/* Answers the first request on `link`, and takes the link if it lends anything. */
+void ck_sched_open_loan(CkSched *sched, CkFd *link, const CkLinkMessage *request);
+/* Reads from the job's loan. */
+void ck_sched_serve_loan(CkSched *sched, CkJob *job);
+/* Lends what has become idle to the jobs that want more. */
+void ck_sched_lend(const CkSched *sched);
+void ck_sched_end_loan(CkJob *job);
+
 /* outcome.c */
 /* Sets what the job is expected to take. */
 void ck_sched_estimate(const CkSched *sched, CkJob *job);

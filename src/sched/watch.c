@@ -83,6 +83,7 @@ static void make_room(CkSched *sched)
     const CkRoom room = ck_sched_room(sched);
     for (CkJob *victim; (victim = (CkJob *)ck_sched_policy_victim(sched->jobs, &room));) {
         victim->demand.state = CK_JOB_TERMINATING;
+        victim->size_at_kill = victim->demand.size;
         victim->kill_deadline = sched->now + GRACE;
         ck_job_signal(victim, SIGTERM);
     }

@@ -171,6 +171,14 @@ char *ck_launcher_strip(const char *command)
     return stripped ? stripped : g_strdup(command);
 }
 
+bool ck_command_has_device_passes(const char *command)
+{
+    static const char signs[] =
+        "--(offload|cuda-gpu)-arch|--amdgpu-target|"
+        "(?<![\\w-])-x[\\s\"']*(hip|cuda)\\b|\\bhipcc(?![\\w/-])|\\.hip(?!\\S)";
+    return g_regex_match_simple(signs, command, G_REGEX_RAW, 0);
+}
+
 /* Quoted exactly as CMake quotes a CMAKE_<LANG>_COMPILER_LAUNCHER for ninja, so that the commands
  * of a migrated tree stay the same. */
 static char *quote_script(const CkTree *tree)

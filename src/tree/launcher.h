@@ -37,5 +37,8 @@ bool ck_launcher_is_installed(const CkTree *tree);
 /* A command of such a tree as the project wrote it. */
 char *ck_launcher_strip(const char *command);
 
+/* Whether a compile command, or a part of it, shows that clang compiles for a GPU as well. */
+bool ck_command_has_device_passes(const char *command);
+
 /* Puts back the files that such a tree needs, if they have gone. */
 bool ck_launcher_restore(const CkTree *tree, GError **error);

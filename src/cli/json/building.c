@@ -127,6 +127,7 @@ void ck_json_print_build(const CkNinjaResult *result)
     ck_json_add_int(json, "jobs_done", result->jobs_done);
     ck_json_add_int(json, "jobs_failed", result->jobs_failed);
     ck_json_add_int(json, "restarts", result->costs.restarts);
+    ck_json_add_int(json, "side_by_side", result->costs.side_by_side);
     ck_json_add_int(json, "memory_budget_bytes", (int64_t)result->memory_budget);
     ck_json_add_int(json, "memory_peak_bytes", (int64_t)result->costs.memory_peak);
     add_errors(json, result->failures);

@@ -74,6 +74,19 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
     return request;
 }
 
+static bool read_parallel_passes(const CkSettings *settings, CkNinjaRequest *request,
+                                 GError **error)
+{
+    static const char *const on[] = {"on", "true", "yes", "1", NULL};
+    static const char *const off[] = {"off", "false", "no", "0", NULL};
+    const char *text = ck_settings_get(settings, CK_SETTING_PARALLEL_PASSES);
+    g_autofree char *word = g_ascii_strdown(text ? text : "on", -1);
+    request->passes_in_turn = g_strv_contains(off, word);
+    return request->passes_in_turn || g_strv_contains(on, word) ||
+           ck_fail(error, CK_ERROR_USAGE, "%s must be on or off, not '%s'",
+                   ck_settings_origin(settings, CK_SETTING_PARALLEL_PASSES), text);
+}
+
 bool ck_cmd_ninja_request(const CkContext *context, bool to_stderr, CkNinjaRequest *request,
                           GError **error)
 {
@@ -99,5 +112,5 @@ bool ck_cmd_ninja_request(const CkContext *context, bool to_stderr, CkNinjaReque
         return ck_fail(error, CK_ERROR_USAGE,
                        "%s needs a size of 1M or more, such as 1500M or 48G, not '%s'",
                        memory.origin, memory.text);
-    return true;
+    return read_parallel_passes(context->settings, request, error);
 }

@@ -42,7 +42,7 @@ run_examples() {
     cd "$EXAMPLE"
     run_examples examples/transpose/README.md
     local page
-    for page in guides/{building,machine-code,memory,testing,changed,running,compile-time} reference/{build,test,run,kernels}; do
+    for page in guides/{building,machine-code,memory,faster-builds,testing,changed,running,compile-time} reference/{build,test,run,kernels}; do
         run_examples "docs/$page.md"
     done
 }

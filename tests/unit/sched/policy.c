@@ -120,6 +120,35 @@ static void test_random_streams(void)
         check_stream(random);
 }
 
+static void test_lending(void)
+{
+    CkDemand jobs[] = {known(200, 10), known(200, 10), known(100, 10)};
+    jobs[0].state = jobs[1].state = CK_JOB_RUNNING;
+    g_autoptr(GPtrArray) with_waiting = list(jobs, 3);
+    g_autoptr(GPtrArray) both = list(jobs, 2);
+    g_assert_cmpuint(ck_sched_policy_lend(with_waiting, jobs, 3, &(CkRoom){8, 5000, 1}), ==, 0);
+    g_assert_cmpuint(ck_sched_policy_lend(both, jobs, 3, &(CkRoom){2, 5000, 1}), ==, 0);
+    g_assert_cmpuint(ck_sched_policy_lend(both, jobs, 3, &(CkRoom){8, 599, 1}), ==, 0);
+    g_assert_cmpuint(ck_sched_policy_lend(both, jobs, 3, &(CkRoom){8, 799, 1}), ==, 1);
+    g_assert_cmpuint(ck_sched_policy_lend(both, jobs, 2, &(CkRoom){4, 5000, 1}), ==, 1);
+
+    /* What is lent is not given to a new job as well: four cores, and 800 bytes. */
+    const CkRoom rooms[] = {{4, 5000, 1}, {8, 899, 1}, {5, 900, 1}};
+    for (guint i = 0; i < G_N_ELEMENTS(rooms); i++) {
+        g_autoptr(GPtrArray) admitted = ck_sched_policy_admit(with_waiting, &rooms[i]);
+        g_assert_cmpuint(admitted->len, ==, i == 2);
+    }
+}
+
+static void test_oldest_is_not_spared_side_by_side(void)
+{
+    CkDemand job = running(1200, 0);
+    g_autoptr(GPtrArray) demands = list(&job, 1);
+    g_assert_null(ck_sched_policy_victim(demands, &(CkRoom){8, 1000, 100}));
+    job.extra_passes = 1;
+    g_assert_true(ck_sched_policy_victim(demands, &(CkRoom){8, 1000, 100}) == &job);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -128,5 +157,7 @@ int main(int argc, char **argv)
     g_test_add_func("/policy/slight-excess", test_slight_excess_costs_no_large_job);
     g_test_add_func("/policy/known-growth", test_growth_to_a_known_peak_is_no_threat);
     g_test_add_func("/policy/random-streams", test_random_streams);
+    g_test_add_func("/policy/lending", test_lending);
+    g_test_add_func("/policy/oldest-side-by-side", test_oldest_is_not_spared_side_by_side);
     return g_test_run();
 }

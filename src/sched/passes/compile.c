@@ -1,0 +1,183 @@
+#include "sched/passes/compile.h"
+
+#include "base/descendants.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "sched/link.h"
+#include "sched/passes/depfile.h"
+#include "sched/passes/driver.h"
+#include "sched/passes/run.h"
+#include "tree/launcher.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* The pid of the job's launcher. */
+#define LAUNCHER_VARIABLE "CK_LAUNCH_PASSES"
+/* ccache puts this in front of the compiler, on a miss only. */
+#define PREFIX_VARIABLE "CCACHE_PREFIX"
+/* With this set, each of clang's passes appends the headers that it reads to a file. Unlike an
+ * option, it reaches the compiler through any wrapper, and is not hashed into the object. */
+#define HEADERS_VARIABLE "CC_PRINT_HEADERS"
+
+enum {
+    MAX_RESPONSE_BYTES = 16 * 1024 * 1024
+};
+
+static bool has_device_passes(const char *const *command)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; command[i]; i++) {
+        g_autofree char *response =
+            *command[i] == '@' && ck_is_file(command[i] + 1)
+                ? ck_file_read(command[i] + 1, MAX_RESPONSE_BYTES, NULL, NULL)
+                : NULL;
+        g_string_append_printf(line, " %s", response ? response : command[i]);
+    }
+    return g_strv_contains(command, "-c") && ck_command_has_device_passes(line->str);
+}
+
+/* Skips `env` or `cmake -E env` and their variables, but none that could give ccache a prefix. */
+static const char *first_program(const char *const *command)
+{
+    static const char setter[] =
+        "(^|/)(env|cmake)$|^(-E|--)$|^(?!CCACHE_(PREFIX|CONFIGPATH)=)\\w+=";
+    while (command[1] && g_regex_match_simple(setter, *command, G_REGEX_RAW, 0))
+        command++;
+    return *command;
+}
+
+/* ccache may be a link named as a compiler. The user's own prefix, such as distcc, stays. */
+static bool ccache_takes_prefix(const char *const *command)
+{
+    g_autofree char *found = g_find_program_in_path(first_program(command));
+    g_autofree char *program = found ? ck_path_resolve(found, NULL) : NULL;
+    if (!program || !g_str_has_suffix(program, "/ccache") || access(CK_LAUNCHER_SCRIPT, X_OK) != 0)
+        return false;
+    g_autoptr(CkProc) ccache = ck_proc_new(program, "--get-config", "prefix_command", NULL);
+    g_autofree char *prefix = ck_proc_capture(ccache, NULL);
+    return prefix && !*g_strstrip(prefix);
+}
+
+CkProc *ck_passes_wrap(const char *const *command)
+{
+    CkProc *proc = ck_driver_proc(command);
+    if (!has_device_passes(command))
+        return proc;
+    g_autofree char *self = g_strdup_printf("/proc/%d/exe", getpid());
+    ck_strings_addf(proc->env, LAUNCHER_VARIABLE "=%d", getpid());
+    if (ccache_takes_prefix(command)) {
+        /* ccache takes only an absolute path, with no blanks and no arguments. */
+        ck_strings_addf(proc->env, PREFIX_VARIABLE "=/proc/%d/cwd/" CK_LAUNCHER_SCRIPT, getpid());
+        ck_proc_setenv(proc, CK_LAUNCH_PROGRAM_VARIABLE, self);
+        return proc;
+    }
+    g_ptr_array_insert(proc->argv, 0, g_strdup("--"));
+    g_ptr_array_insert(proc->argv, 0, g_strdup("launch"));
+    g_ptr_array_insert(proc->argv, 0, g_steal_pointer(&self));
+    return proc;
+}
+
+const char *ck_passes_wrapped_program(const CkProc *proc)
+{
+    const bool is_wrapped = proc->argv->len > 3 && g_str_equal(proc->argv->pdata[1], "launch");
+    return proc->argv->pdata[is_wrapped ? 3 : 0];
+}
+
+bool ck_passes_are_ours(void)
+{
+    return ck_getenv(LAUNCHER_VARIABLE) != NULL;
+}
+
+/* Returns the launcher's pid, and leaves the environment as the build gave it. */
+static pid_t take_over(void)
+{
+    const pid_t launcher = (pid_t)g_ascii_strtoll(g_getenv(LAUNCHER_VARIABLE), NULL, 10);
+    g_unsetenv(LAUNCHER_VARIABLE);
+    if (g_getenv(CK_LAUNCH_PROGRAM_VARIABLE))
+        g_unsetenv(PREFIX_VARIABLE);
+    g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
+    prctl(PR_SET_NAME, "ck-passes");
+    return launcher;
+}
+
+/* Returns the file that will list them, or NULL. It lies beside the depfile, which the compiler can
+ * write wherever it runs. */
+static char *ask_for_headers(const char *depfile)
+{
+    if (!depfile || g_getenv(HEADERS_VARIABLE) || g_getenv(HEADERS_VARIABLE "_FORMAT"))
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(depfile);
+    if (access(folder, W_OK) != 0)
+        return NULL;
+    char *list = g_strconcat(depfile, ".ck-headers", NULL);
+    unlink(list);
+    g_setenv(HEADERS_VARIABLE, "1", TRUE);
+    g_setenv(HEADERS_VARIABLE "_FILE", list, TRUE);
+    return list;
+}
+
+/* There is no list if clang never ran, as after a hit in a cache. */
+static bool complete_depfile(const char *depfile, const char *list, GError **error)
+{
+    if (!list || !ck_is_file(list) || !ck_is_file(depfile))
+        return true;
+    g_autofree char *headers = ck_file_read(list, CK_DEPFILE_MAX_BYTES, NULL, error);
+    g_autofree char *before =
+        headers ? ck_file_read(depfile, CK_DEPFILE_MAX_BYTES, NULL, error) : NULL;
+    if (!before)
+        return false;
+    g_autofree char *after = ck_depfile_add_headers(before, headers);
+    return !after || ck_file_write(depfile, after, -1, error);
+}
+
+static bool compile_side_by_side(const char *const *command, pid_t launcher, int *status)
+{
+    g_auto(CkLoan) loan = {.link = -1};
+    if (!ck_driver_can_be_asked(command) || !ck_loan_open(&loan, launcher))
+        return false;
+    g_autofree char *temporary = g_dir_make_tmp("ck-passes-XXXXXX", NULL);
+    if (!temporary)
+        return false;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    g_autoptr(GPtrArray) environment = ck_strings_new();
+    g_autoptr(CkPassPlan) plan = ck_driver_ask(command, temporary, environment);
+    const bool compiled = plan && ck_passes_run(plan, environment, temporary, &loan, status);
+    ck_descendants_end();
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    ck_remove_temporary(temporary);
+    if (compiled)
+        ck_loan_report_use(&loan);
+    return compiled;
+}
+
+static bool compile_as_given(const char *const *command, int *status, GError **error)
+{
+    g_autoptr(CkProc) compiler = ck_driver_proc(command);
+    if (!ck_proc_start(compiler, error))
+        return false;
+    ck_proc_wait(compiler, NULL);
+    *status = compiler->status;
+    return ck_signals_check(error);
+}
+
+bool ck_passes_compile(const char *const *command, GError **error)
+{
+    const pid_t launcher = take_over();
+    const char *depfile = ck_sched_argument_after(command, "-MF");
+    g_autofree char *list = ask_for_headers(depfile);
+    signal(SIGPIPE, SIG_IGN);
+    ck_signals_hold();
+    int status = 0;
+    const bool ran = compile_side_by_side(command, launcher, &status) ||
+                     compile_as_given(command, &status, error);
+    const bool succeeded =
+        ran && ck_pass_status(status, error) && complete_depfile(depfile, list, error);
+    if (list)
+        unlink(list);
+    ck_signals_release();
+    return succeeded;
+}
