@@ -45,7 +45,7 @@ measure compressed --offload-compress
 measure_asm() {
     [[ $(ck kernels "$2" --asm --filter "$3" --json | jq -c '[.kernels[].asm | length > 50]') == '[true]' ]] ||
         fail "ck does not disassemble one kernel"
-    time_commands --runs 3 "ck kernels $2 --asm --filter '$3'" "$4"
+    time_commands --runs 1 --warmup 0 "ck kernels $2 --asm --filter '$3'" "$4"
     report_ratio "--asm of one kernel / full disassembly, $1" "${TIMES[0]}" "${TIMES[1]}" at-most 0.2
 }
 

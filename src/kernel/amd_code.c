@@ -30,10 +30,11 @@ typedef struct {
     uint32_t scratch;
 } Encoding;
 
+/* A GPU that is not known is taken for one of the newest. */
 static Encoding encoding_of(const CkElf *elf)
 {
-    const char *number = ck_amd_target(ck_elf_header(elf)) + strlen("gfx");
-    if (number[0] != '1')
+    const char *number = ck_amd_processor(ck_elf_header(elf)) + strlen("gfx");
+    if (g_ascii_isdigit(number[0]) && number[0] != '1')
         return (Encoding){SOP1 | 0x1c00, SOP1 | 0x1e00, 0xfc00c000, 0xdc004000};
     if (number[1] == '0')
         return (Encoding){SOP1 | 0x1f00, SOP1 | 0x2100, 0xfc00c000, 0xdc004000};

@@ -36,11 +36,17 @@ static char *feature(const char *name, uint32_t bits)
     return bits & 2 ? g_strconcat(":", name, bits & 1 ? "+" : "-", NULL) : g_strdup("");
 }
 
-const char *ck_amd_target(CkElfHeader header)
+const char *ck_amd_processor(CkElfHeader header)
 {
     const char *processor = processors[header.flags & PROCESSOR_MASK];
-    if (!processor || header.abi_version < ABI_OF_CODE_OBJECT_4)
-        return g_intern_string(processor ? processor : "unknown");
+    return processor ? processor : "unknown";
+}
+
+const char *ck_amd_target(CkElfHeader header)
+{
+    const char *processor = ck_amd_processor(header);
+    if (header.abi_version < ABI_OF_CODE_OBJECT_4)
+        return g_intern_string(processor);
     g_autofree char *sramecc = feature("sramecc", header.flags >> SRAMECC_SHIFT);
     g_autofree char *xnack = feature("xnack", header.flags >> XNACK_SHIFT);
     g_autofree char *target = g_strconcat(processor, sramecc, xnack, NULL);

@@ -9,7 +9,7 @@ enum {
     FORMAT_WITH_LENGTH = 4,
     ANNOTATION_OF_SPILL = 1,
     /* From this version of CUDA, ptxas is known to annotate each spill. */
-    FIRST_ANNOTATING_VERSION = 130,
+    FIRST_ANNOTATING_VERSION = 129,
     FIRST_SM_COUNTING_RESERVED_SHARED = 90,
     /* Before CUDA 13, in the header's flags. */
     OLD_ABI = 7,

@@ -42,6 +42,14 @@ guint ck_places_search(const GArray *items, CkPlace place)
     return low;
 }
 
+/* Kernels' names run to kilobytes, and g_str_hash takes them a byte at a time. */
+static guint hash_name(const void *name)
+{
+    CkSum sum = {0};
+    ck_sum_bytes(&sum, (CkBytes){name, strlen(name)});
+    return (guint)sum.value;
+}
+
 static guint hash_place(const void *data)
 {
     const CkPlace *place = data;
@@ -84,8 +92,8 @@ CkImage *ck_image_new(const CkElf *elf, CkFunctionReader read_function)
         .read_function = read_function,
         .relocations = read_relocations(elf),
         .by_place = g_array_new(false, false, sizeof(Symbol)),
-        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .sections_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .by_name = g_hash_table_new(hash_name, g_str_equal),
+        .sections_by_name = g_hash_table_new(hash_name, g_str_equal),
         .functions = g_hash_table_new_full(hash_place, same_place, NULL, free_function),
         .effort_left = EFFORT_ALLOWANCE + (int64_t)ck_elf_header(elf).length * CK_IMAGE_MAX_EFFORT,
     };

@@ -23,9 +23,26 @@ static char *single_spaced(const char *from, const char *to)
     return g_strstrip(g_string_free(text, false));
 }
 
+/* Separately compiled code has return addresses such as "32@lo((kernel + .L_x_2@srel))". */
+static void read_return_address(CkDump *dump, CkDumped *dumped)
+{
+    const char *text = dumped->instruction.text;
+    const char *start = strstr(text, "((");
+    const char *label = start ? strstr(start, " + " LABEL_PREFIX) : NULL;
+    if (!label)
+        return;
+    label += strlen(" + ");
+    g_autofree char *named = g_strdup_printf("%.*s()", (int)(start - text), text);
+    dumped->instruction.text = g_string_chunk_insert(dump->texts, named);
+    dumped->instruction.label_at = (guint)(start - text) + 1;
+    dumped->target_label =
+        g_string_chunk_insert_len(dump->texts, label, (gssize)strcspn(label, "@"));
+}
+
 /* A label or a function is named as in "BRA `(.L_x_1)". */
 static void read_operand(CkDump *dump, CkDumped *dumped)
 {
+    read_return_address(dump, dumped);
     const char *text = dumped->instruction.text;
     const char *start = strstr(text, "`(");
     const char *end = start ? strchr(start, ')') : NULL;

@@ -12,7 +12,7 @@ CkNameNode *ck_name_forest_parse_symbol(CkNameForest *forest, const char *symbol
 
 static bool is_same_template(const CkNameNode *a, const CkNameNode *b)
 {
-    return a && b && g_str_equal(a->head, b->head) && g_str_equal(a->tail, b->tail) &&
+    return g_str_equal(a->head, b->head) && g_str_equal(a->tail, b->tail) &&
            !a->arguments == !b->arguments;
 }
 
@@ -23,7 +23,7 @@ static const CkNameNode *next_of(const CkNameNode *node)
 
 unsigned ck_name_distance(const CkNameNode *before, const CkNameNode *after)
 {
-    if (!is_same_template(before, after))
+    if (!before || !after || !is_same_template(before, after))
         return 1;
     unsigned distance = 0;
     for (const CkNameNode *a = before->arguments, *b = after->arguments; a || b;
@@ -43,7 +43,7 @@ static void write_argument(const CkNameNode *node, GString *out)
 static void write_difference(const CkNameNode *before, const CkNameNode *after, bool whole,
                              bool is_root, GString *out)
 {
-    if (!is_same_template(before, after)) {
+    if (!before || !after || !is_same_template(before, after)) {
         write_argument(before, out);
         write_argument(after, g_string_append(out, " → "));
         return;

@@ -57,6 +57,15 @@ analyse() {
     assert_transpose_kernels
 }
 
+@test "a file in the tree is disassembled in the container, and a ref is built there" {
+    # On the host, the disassembler would have nowhere to get its input.
+    run -1 as_user env TMPDIR=/nonexistent ck kernels build/lib/libtranspose_kernels.a --loops --native
+    run -0 as_user env TMPDIR=/nonexistent ck kernels build/lib/libtranspose_kernels.a --loops
+    assert_contains 'Hot loops'
+    run -0 ck kernels transpose_kernels --baseline HEAD --fail-on-change
+    assert_contains '2 unchanged'
+}
+
 @test "build-analysis traces both passes in the container, and its reports are on the host" {
     local before inside
     before=$(find build -printf '%p %s %T@\n')

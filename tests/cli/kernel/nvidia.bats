@@ -25,11 +25,6 @@ changes() {
         jq -r '[.kernels[], .removed[] | select(.change != "same") | "\(.name):\(.change)"] | unique | join(" ")'
 }
 
-# Before CUDA 13, ck does not rely on a cubin to mark its spills.
-need_cuda_13() {
-    [[ $(nvcc --version) != *'release 12'* ]] || skip 'nvcc is older than 13'
-}
-
 @test "registers, shared memory and stack equal ptxas -v on sm_80, sm_90a and sm_100" {
     expected=$(tr -d "'," <"$BUILT/ptxas.log" | awk '
         /Compiling entry/ { kernel = $NF " " $(NF - 2); stack = "" }
@@ -43,7 +38,6 @@ need_cuda_13() {
 }
 
 @test "spills equal ptxas -v, also in a called function, and a local array is none" {
-    need_cuda_13
     expected=$(awk '/Compiling entry/ { kernel = $(NF - 2) } /spill stores/ && kernel ~ /spiller|caller/ && $5 { print $5 }' "$BUILT/ptxas.log" | sort)
     assert_equal "$(wc -l <<<"$expected")" 6
     assert_equal "$(ck kernels "$BUILT/code.o" --json | jq '.kernels[].vgpr_spills * 4 | select(. > 0)' | sort)" "$expected"
@@ -82,6 +76,7 @@ need_cuda_13() {
     for file in code.o linked.o; do
         run -0 ck kernels $file --json --filter 'gemm|recursive' --asm
         assert_jq '.kernels | map([.lds_bytes, .may_spill, any(.asm[]; . == "  fibonacci:")])' '[[32000,false,false],[0,true,true]]'
+        assert_lacks .L_x_
         run -2 ck kernels $file --fail-on-spill --filter caller
         run -0 ck kernels $file --filter '^hidden$'
     done

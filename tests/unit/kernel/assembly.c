@@ -82,7 +82,7 @@ static void test_loops_are_cycles(void)
         g_autofree char *program = random_text(random, "xxxxxxxxxxmm..0369BEHJ", 10, MOST);
         g_autoptr(CkAssembly) assembly = parse(program);
         const CkLoop loop = ck_assembly_mark_hot_loop(assembly);
-        bool leads[MOST][MOST];
+        bool leads[MOST][MOST] = {0};
         find_paths(assembly, leads);
         bool has_cycle = false;
         for (guint i = 0; program[i]; i++) {
