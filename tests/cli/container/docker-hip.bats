@@ -59,8 +59,12 @@ analyse() {
 
 @test "a file in the tree is disassembled in the container, and a ref is built there" {
     # On the host, the disassembler would have nowhere to get its input.
-    run -1 as_user env TMPDIR=/nonexistent ck kernels build/lib/libtranspose_kernels.a --loops --native
-    run -0 as_user env TMPDIR=/nonexistent ck kernels build/lib/libtranspose_kernels.a --loops
+    local loops=(as_user env TMPDIR=/nonexistent "PATH=${PATH#*/shims:}" "$TEST_USER_DIR/bin/ck" kernels
+        build/lib/libtranspose_kernels.a --loops)
+    run -1 "${loops[@]}" --native
+    assert_contains /nonexistent
+    run "${loops[@]}"
+    assert_success
     assert_contains 'Hot loops'
     run -0 ck kernels transpose_kernels --baseline HEAD --fail-on-change
     assert_contains '2 unchanged'

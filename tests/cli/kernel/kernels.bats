@@ -111,6 +111,7 @@ assert_sweep_occupancy() {
 }
 
 # From version 20, clang gives the best occupancy among the sizes of workgroup that are allowed.
+# bats test_tags=once
 @test "occupancy equals clang 22's on gfx950 and gfx1250" {
     need_hip_clang 22
     assert_sweep_occupancy 1280 --offload-arch=gfx950 -DEXACT_WORKGROUPS
