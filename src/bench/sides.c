@@ -22,19 +22,6 @@ void ck_sides_clear(CkSides *sides)
     g_clear_pointer(&sides->difference, g_free);
 }
 
-bool ck_tree_makes_program(const CkTree *tree, const char *name)
-{
-    if (!ck_tree_is_configured(tree) || !ck_tree_is_for_ninja(tree))
-        return false;
-    g_autofree char *path = ck_path_resolve(name, NULL);
-    g_autoptr(CkTargets) targets = ck_targets_new(tree);
-    g_autofree char *output = ck_targets_output(targets, name);
-    const char *below = ck_path_below(path, tree->dir);
-    const char *file = output ? output : below ? below : path;
-    return (output || strchr(name, '/') || ck_is_file(name)) &&
-           ck_targets_file_kind(targets, file) == CK_FILE_PROGRAM;
-}
-
 /* The absolute path of a command that is there already, or NULL. */
 static char *find_installed(const char *name)
 {

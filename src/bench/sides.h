@@ -39,6 +39,3 @@ void ck_sides_finish(CkSides *sides);
 
 /* Whether the programs' files are as they were then. */
 bool ck_sides_are_unchanged(const CkSides *sides);
-
-/* Whether `name` is a target of the tree, or the path of a program that it makes. */
-bool ck_tree_makes_program(const CkTree *tree, const char *name);
