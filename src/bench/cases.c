@@ -87,12 +87,16 @@ static CkObstacle find_obstacle(const CkCases *cases, const CkCase *item)
     return CK_OBSTACLE_NONE;
 }
 
+/* Relative to the first, so that equal times give that time exactly. */
 static double mean_of(const GArray *times)
 {
+    if (times->len == 0)
+        return NAN;
+    const double first = g_array_index(times, double, 0);
     double sum = 0;
-    for (guint i = 0; i < times->len; i++)
-        sum += log(g_array_index(times, double, i));
-    return times->len > 0 ? exp(sum / times->len) : NAN;
+    for (guint i = 1; i < times->len; i++)
+        sum += log(g_array_index(times, double, i) / first);
+    return first * exp(sum / times->len);
 }
 
 /* Each pair's two runs are neighbours in time, so their ratio is free of slow drift. */

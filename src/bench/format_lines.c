@@ -169,7 +169,8 @@ static bool read_cutlass(CkLineState *state, const char *line, CkReading *readin
     }
     g_auto(GStrv) parts = ck_match(
         &field,
-        "^ *(?:(Provider|Operation|Arguments): *(.*)|((?:Avg r|R)untime) *: *" NUMBER " *ms$)",
+        "^ *(?:(Provider|Operation|Arguments): *(.*)|((?:Avg r|Grouped R|R)untime) *: *" NUMBER
+        " *ms$)",
         line);
     if (!parts)
         return false;

@@ -90,7 +90,7 @@ static bool tells_of_failure(const char *line)
         ck_match(&failure,
                  "(?i)\\bvalid: ?n\\b|incorrect results|failed verification"
                  "|verification(?: result)?(?: is)?[: ]+(?:fail|failed|failure|false|incorrect)\\b"
-                 "|verification: ON, pass: no|disposition: (?:failed|incorrect)"
+                 "|verification: ON, pass: no|disposition(?: \\(.*\\))?: +(?:failed|incorrect)"
                  "|(?-i)^Fail: |ERROR OCCURRED: ",
                  line);
     return found != NULL;

@@ -114,8 +114,16 @@ static void note_descendants(CkGpuWatch *watch)
     watch->most_clients = MAX(watch->most_clients, clients);
 }
 
-/* Returns how many newcomers were there at the last look too. One that was seen only once may be a
- * short-lived process of ours. */
+/* False too for a process that has gone, or whose parent is outside our container. */
+static bool is_known_stranger(pid_t pid)
+{
+    while (pid > 1 && pid != getpid())
+        pid = ck_process_parent(pid);
+    return pid == 1 && getpid() != 1;
+}
+
+/* Returns how many newcomers were there at the last look too, or are known to be strangers. Any
+ * other may be a short-lived process of ours. */
 static guint classify(CkGpuWatch *watch, const GArray *processes)
 {
     g_autoptr(GHashTable) earlier = watch->newcomers;
@@ -132,7 +140,8 @@ static guint classify(CkGpuWatch *watch, const GArray *processes)
             watch->pids_match = true;
         } else {
             g_hash_table_add(watch->newcomers, GINT_TO_POINTER(process->pid));
-            lasting += has_pid(earlier, process->pid);
+            lasting += has_pid(earlier, process->pid) ||
+                       (watch->pids_match && is_known_stranger(process->pid));
         }
     }
     /* One that has left did something first, and the driver forgets a process's figures with it. */

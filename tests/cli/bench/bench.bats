@@ -160,6 +160,30 @@ END
     assert_contains 'another program used the GPU' "$stderr"
 }
 
+@test "a stranger is noticed though one look alone sees it, and one that may have been our own run is not" {
+    add_nvidia_gpus 1
+    # Each list of processes is shown once.
+    program bin/nvidia-smi <<'END'
+case $1 in
+--query-gpu=uuid,*) echo 'GPU-aaaa0, 9.0, H100' ;;
+--query-gpu=utilization*) echo '0, 0' ;;
+pmon) mv listed shown && cat shown ;;
+esac
+END
+    program ./visit <<'END'
+[ -e shown ] || for pid in $$ "$1"; do
+    echo "0 $pid C 50" >next && mv next listed
+    while [ -e listed ]; do sleep 0.05; done
+done
+echo 'Perf: 1 ms'
+END
+    PATH=$PWD/bin:$PATH bench --json ./visit "$(sh -c 'echo $$')"
+    assert_jq .shared_gpu false
+    rm shown
+    PATH=$PWD/bin:$PATH bench --json ./visit 1
+    assert_jq .shared_gpu true
+}
+
 @test "a launcher starts once, and the runs get their arguments unchanged" {
     add_amd_gpus 1
     program ./launch <<<'echo x >>launches; echo Welcome; cd /; "$@" | sed -u "s/^/0: /"'

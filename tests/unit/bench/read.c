@@ -142,6 +142,7 @@ static void test_failures(void)
         "group: 0 verification result: false",
         "m,hipblaslt-Gflops,us,atol,rtol\n    8,1,2,failed,failed",
         "     Disposition: \033[1;31mIncorrect\033[0m",
+        "  Disposition (eps: 0.1): Failed",
         "Fail: Unexpected error: out of memory",
         "BM_a ERROR OCCURRED: 'wrong'",
         "{\"benchmarks\":[{\"name\":\"a\",\"error_occurred\":true,\"error_message\":\"wrong\"}]}",
