@@ -4,9 +4,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* For regular expressions: a number as C and C++ print it. */
-#define CK_NUMBER_PATTERN "[-+]?(?:(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][-+]?\\d++)?|inf|nan)"
-
 typedef struct {
     double value;
     double rounding; /* the most that printing can have changed it */

@@ -23,7 +23,3 @@ bool ck_read_json(const char *text, CkReading *reading, GError **error);
 
 /* Adds a row of Google Benchmark's. The mean of repetitions takes their place. */
 void ck_read_google_row(const char *name, CkFigure figure, CkReading *reading);
-
-/* The first match and then each group, "" where it took no part; NULL without a match. `*compiled`
- * starts as NULL, and keeps the expression for later calls. */
-GStrv ck_match(GRegex **compiled, const char *regex, const char *text);

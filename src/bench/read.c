@@ -3,6 +3,7 @@
 #include "base/escapes.h"
 #include "base/text.h"
 #include "bench/formats.h"
+#include "bench/match.h"
 
 #include <math.h>
 

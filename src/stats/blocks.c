@@ -48,7 +48,8 @@ CkShift ck_block_shift(const double *a, size_t a_count, const double *b, size_t 
     const Blocks first = summarise(a, a_count);
     const Blocks second = summarise(b, b_count);
     const double estimate = second.mean - first.mean;
-    const double radius =
-        critical_values[first.count + second.count - 2] * sqrt(first.variance + second.variance);
+    const size_t freedom = first.count + second.count - 2;
+    g_assert(freedom >= 2 && freedom < G_N_ELEMENTS(critical_values));
+    const double radius = critical_values[freedom] * sqrt(first.variance + second.variance);
     return (CkShift){estimate, estimate - radius, estimate + radius, CONFIDENCE};
 }
