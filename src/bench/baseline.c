@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bench/origin.h"
 #include "bench/sides.h"
+#include "builder/program.h"
 #include "graph/targets.h"
 #include "tree/tools.h"
 
@@ -98,7 +99,7 @@ bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *wor
 {
     const char *name = words->pdata[0];
     const bool is_unknown = ck_dry_run() && !ck_tree_is_configured(sides->tree);
-    if (!is_unknown && !ck_tree_makes_program(sides->tree, name))
+    if (!is_unknown && !ck_builder_makes_program(sides->tree, name))
         return ck_fail(error, CK_ERROR_USAGE,
                        "--baseline needs a program that the project builds, which %s is not\n"
                        "Name its target, or compare two commands with --vs.",

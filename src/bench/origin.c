@@ -2,23 +2,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "builder/program.h"
 #include "graph/manifest.h"
-#include "graph/targets.h"
 
 #define LIBRARY_PATH "LD_LIBRARY_PATH"
-
-bool ck_tree_makes_program(const CkTree *tree, const char *name)
-{
-    if (!ck_tree_is_configured(tree) || !ck_tree_is_for_ninja(tree))
-        return false;
-    g_autofree char *path = ck_path_resolve(name, NULL);
-    g_autoptr(CkTargets) targets = ck_targets_new(tree);
-    g_autofree char *output = ck_targets_output(targets, name);
-    const char *below = ck_path_below(path, tree->dir);
-    const char *file = output ? output : below ? below : path;
-    return (output || strchr(name, '/') || ck_is_file(name)) &&
-           ck_targets_file_kind(targets, file) == CK_FILE_PROGRAM;
-}
 
 CkTree *ck_origin_tree(const char *program, const CkTree *fallback)
 {
@@ -29,8 +16,8 @@ CkTree *ck_origin_tree(const char *program, const CkTree *fallback)
     g_autofree char *dir = ck_path_find_upward(folder, "CMakeCache.txt");
     if (dir)
         return ck_tree_new(NULL, dir);
-    return fallback && ck_tree_makes_program(fallback, real) ? ck_tree_new(NULL, fallback->dir)
-                                                             : NULL;
+    return fallback && ck_builder_makes_program(fallback, real) ? ck_tree_new(NULL, fallback->dir)
+                                                                : NULL;
 }
 
 char *ck_origin_build_type(const CkTree *tree, const char *program)

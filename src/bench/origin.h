@@ -4,9 +4,6 @@
 #include "base/proc.h"
 #include "tree/tree.h"
 
-/* Whether `name` is a target of the tree, or the path of a program that it makes. */
-bool ck_tree_makes_program(const CkTree *tree, const char *name);
-
 /* The tree around `program`; else `fallback`, if that makes it; else NULL. Either may be NULL. */
 CkTree *ck_origin_tree(const char *program, const CkTree *fallback);
 

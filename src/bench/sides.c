@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "bench/origin.h"
 #include "builder/program.h"
-#include "graph/targets.h"
 #include "tree/tools.h"
 
 #include <unistd.h>
@@ -34,7 +33,7 @@ static char *find_installed(const char *name)
 static bool find_program(CkTree *tree, const char *name, const CkBuildRequest *build, bool launched,
                          char **program, GError **error)
 {
-    const bool is_made = tree && ck_tree_makes_program(tree, name);
+    const bool is_made = tree && ck_builder_makes_program(tree, name);
     if (!is_made && (*program = find_installed(name)))
         return true;
     const bool may_be_target = tree && tree->root && !strchr(name, '/');

@@ -43,6 +43,15 @@ static char *look_up(const CkTree *tree, const char *name, GError **error)
     return output;
 }
 
+bool ck_builder_makes_program(const CkTree *tree, const char *name)
+{
+    if (!ck_tree_is_configured(tree) || !ck_tree_is_for_ninja(tree))
+        return false;
+    g_autoptr(CkTargets) targets = ck_targets_new(tree);
+    g_autofree char *output = find_output(tree, targets, name);
+    return output != NULL;
+}
+
 static gint64 manifest_time(const CkTree *tree)
 {
     g_autofree char *path = g_build_filename(tree->dir, "build.ninja", NULL);

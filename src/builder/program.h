@@ -3,6 +3,9 @@
 
 #include "builder/builder.h"
 
+/* Whether `name` is a target of a configured tree that makes a program, or that program's path. */
+bool ck_builder_makes_program(const CkTree *tree, const char *name);
+
 /* Builds the target `name`, or the program of the tree at that path, in place of the request's
  * arguments. A target that makes no program is refused, and is not built. The tree's lock is free
  * afterwards, so that the program holds up no build.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/input.h"
+#include "format/number.h"
 
 #include <csv.h>
 #include <math.h>
@@ -23,6 +24,8 @@ struct CkCsv {
     bool header_is_quoted; /* then so are the fields, as a rule, and none could be skipped */
     bool saw_nul;
     char last_byte;
+    char decimal_mark;
+    GString *unjudged; /* amid text: the line that has not ended yet */
     size_t line;
 
     GPtrArray *titles;
@@ -37,7 +40,7 @@ struct CkCsv {
     bool after_separator;
     bool row_has_text;
     bool row_overflows;
-    bool row_is_comment;
+    bool between_rows;
 };
 
 bool ck_csv_fail(const CkCsv *csv, GError **error, CkErrorCode code, const char *format, ...)
@@ -91,34 +94,25 @@ static bool parse_plain_number(const char *text, double *number)
     return end != text && !*end;
 }
 
-/* Commas must stand between groups of three digits, or they could be decimal commas. */
-static bool parse_grouped_number(const char *text, double *number)
+void ck_csv_set_decimal_mark(CkCsv *csv, char mark)
 {
-    static const char digits[] = "0123456789";
-    char plain[64];
-    size_t length = *text == '-';
-    const size_t leading = strspn(text + length, digits);
-    if (leading < 1 || leading > 3 || text[length] == '0' || strlen(text) >= sizeof plain)
-        return false;
-    length += leading;
-    memcpy(plain, text, length);
-    for (text += length; *text == ',' && strspn(text + 1, digits) == 3; text += 4, length += 3)
-        memcpy(plain + length, text + 1, 3);
-    g_strlcpy(plain + length, text, sizeof plain - length);
-    return parse_plain_number(plain, number);
+    csv->decimal_mark = mark;
 }
 
 bool ck_csv_number(const CkCsv *csv, int column, double *number, GError **error)
 {
     const char *text = ck_csv_field(csv, column);
-    if (parse_plain_number(text, number) || parse_grouped_number(text, number))
+    const bool has_point = csv->decimal_mark == '.';
+    if ((has_point && parse_plain_number(text, number)) ||
+        ck_number_parse(text, csv->decimal_mark, number))
         return true;
     *number = NAN;
     if (!*text || g_ascii_strcasecmp(text, "n/a") == 0)
         return true;
+    const char *hint = has_point ? "\nDecimals must follow a point, not a comma."
+                                 : "\nThe file's other decimals follow a comma, not a point.";
     return ck_csv_fail(csv, error, CK_ERROR_FORMAT, "%.80s is '%.40s', which is not a number%s",
-                       ck_csv_title(csv, column), text,
-                       strchr(text, ',') ? "\nDecimals must follow a point, not a comma." : "");
+                       ck_csv_title(csv, column), text, ck_number_decimal_mark(text) ? hint : "");
 }
 
 static void take_unusual_field(CkCsv *csv, int column, const char *text, size_t length)
@@ -127,12 +121,6 @@ static void take_unusual_field(CkCsv *csv, int column, const char *text, size_t 
         csv->row_overflows |= length > 0;
     else if (column < CK_CSV_MAX_COLUMNS)
         g_ptr_array_add(csv->titles, g_strstrip(g_strndup(length ? text : "", length)));
-}
-
-static bool starts_comment(const CkCsv *csv, const char *text, size_t length)
-{
-    const char *comment = csv->format->comment;
-    return comment && length >= strlen(comment) && memcmp(text, comment, strlen(comment)) == 0;
 }
 
 static void take_field(void *text, size_t length, void *data)
@@ -145,10 +133,8 @@ static void take_field(void *text, size_t length, void *data)
         take_unusual_field(csv, column, text, length);
         return;
     }
-    if (G_UNLIKELY(column == 0)) {
+    if (G_UNLIKELY(column == 0))
         csv->row_has_text = length > 0;
-        csv->row_is_comment = starts_comment(csv, text, length);
-    }
     GString *field = csv->fields[column];
     if (field) {
         g_string_append_len(g_string_truncate(field, 0), text, (gssize)length);
@@ -176,7 +162,7 @@ static bool end_header(CkCsv *csv, GError **error)
 
 static bool end_data_row(CkCsv *csv, GError **error)
 {
-    if (!csv->row_has_text || csv->row_is_comment)
+    if (!csv->row_has_text)
         return true;
     if (csv->column < (csv->format->ragged ? csv->columns_needed : csv->columns))
         return ck_csv_fail(csv, error, CK_ERROR_FORMAT,
@@ -200,6 +186,7 @@ static void end_row(int terminator, void *data)
     csv->column = 0;
     csv->after_separator = false;
     csv->row_overflows = false;
+    csv->between_rows = true;
     csv->line += terminator == '\n';
 }
 
@@ -295,6 +282,45 @@ static bool judge_candidate(CkCsv *csv, GError **error)
     return parse(csv, header->str + mark, header->len - mark, error);
 }
 
+static bool starts_row(const CkCsv *csv, const char *line)
+{
+    if (csv->header_is_quoted && *line == '"' && strstr(line, "\",\""))
+        return true;
+    /* A spreadsheet drops the quotes. */
+    int commas = 0;
+    for (const char *comma = line; (comma = strchr(comma, ',')); comma++)
+        commas++;
+    return !csv->header_is_quoted && line[strspn(line, G_CSET_DIGITS)] == ',' &&
+           commas + 1 >= csv->columns_needed;
+}
+
+/* Other lines never reach the parser, where a stray quote would swallow the rows that follow. */
+static bool judge_line(CkCsv *csv, GError **error)
+{
+    GString *line = csv->unjudged;
+    const bool is_text = csv->between_rows && !starts_row(csv, line->str);
+    csv->line += is_text && line->len > 0 && line->str[line->len - 1] == '\n';
+    csv->between_rows = is_text;
+    const bool parsed = is_text || parse(csv, line->str, line->len, error);
+    g_string_truncate(line, 0);
+    return parsed;
+}
+
+static bool parse_amid_text(CkCsv *csv, const char *bytes, const char *end, GError **error)
+{
+    while (bytes < end) {
+        const char *line_end = memchr(bytes, '\n', (size_t)(end - bytes));
+        const char *next = line_end ? line_end + 1 : end;
+        g_string_append_len(csv->unjudged, bytes, next - bytes);
+        bytes = next;
+        if (csv->unjudged->len > CK_CSV_MAX_HEADER_BYTES)
+            return ck_csv_fail(csv, error, CK_ERROR_LIMIT, "the line is longer than 8 MiB");
+        if (line_end && !judge_line(csv, error))
+            return false;
+    }
+    return true;
+}
+
 static bool take_chunk(const char *bytes, size_t length, void *data, GError **error)
 {
     CkCsv *csv = data;
@@ -315,6 +341,8 @@ static bool take_chunk(const char *bytes, size_t length, void *data, GError **er
         bytes = csv->candidate ? stop + 1 : stop;
         csv->line += csv->candidate && *stop == '\n';
     }
+    if (csv->format->amid_text)
+        return parse_amid_text(csv, bytes, end, error);
     if (!csv->header_is_quoted && csv->columns >= SPARSE_COLUMNS * csv->columns_kept)
         return parse_sparsely(csv, bytes, end, error);
     return parse(csv, bytes, (size_t)(end - bytes), error);
@@ -337,6 +365,8 @@ static bool finish(CkCsv *csv, GPtrArray *warnings, GError **error)
         return false;
     if (csv->candidate)
         return fail_without_header(csv, error);
+    if (!judge_line(csv, error))
+        return false;
     csv_set_opts(&csv->parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&csv->parser, take_field, end_row, csv) != 0)
         return ck_csv_fail(csv, error, CK_ERROR_FORMAT,
@@ -357,6 +387,7 @@ static void clear(CkCsv *csv)
             g_string_free(csv->fields[i], TRUE);
     if (csv->candidate)
         g_string_free(csv->candidate, TRUE);
+    g_string_free(csv->unjudged, TRUE);
     g_free(csv->fields);
     g_free(csv->next_parsed);
     g_ptr_array_unref(csv->titles);
@@ -371,6 +402,8 @@ bool ck_csv_read(const char *path, const CkCsvFormat *format, void *data, GPtrAr
         .format = format,
         .data = data,
         .candidate = g_string_new(NULL),
+        .unjudged = g_string_new(NULL),
+        .decimal_mark = '.',
         .line = 1,
         .titles = ck_strings_new(),
     };

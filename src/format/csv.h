@@ -19,8 +19,8 @@ typedef struct {
     const char *const *required;
     CkCsvFunc on_header; /* says which further columns to keep */
     CkCsvFunc on_row;
-    const char *comment; /* rows that start with this are skipped; may be NULL */
-    bool ragged;         /* rows may end after the last column that is kept */
+    bool amid_text; /* rows start with a number or nothing, and all other lines are skipped */
+    bool ragged;    /* rows may end after the last column that is kept */
 } CkCsvFormat;
 
 /* Doubts that do not stop the reading are added to `warnings`, an array of strings. */
@@ -37,8 +37,10 @@ int ck_csv_keep_titled(CkCsv *csv, const char *title);
 
 /* A kept field of the current row; "" for column -1. */
 const char *ck_csv_field(const CkCsv *csv, int column);
-/* The same as a number, which may have commas between thousands. Empty and "n/a" give NAN. */
+/* The same as a number, whose digits may be grouped. Empty and "n/a" give NAN. */
 bool ck_csv_number(const CkCsv *csv, int column, double *number, GError **error);
+/* '.' unless this is called. */
+void ck_csv_set_decimal_mark(CkCsv *csv, char mark);
 
 /* Sets an error about the current row, and is false. */
 bool ck_csv_fail(const CkCsv *csv, GError **error, CkErrorCode code, const char *format, ...)

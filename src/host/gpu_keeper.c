@@ -70,7 +70,8 @@ static pid_t start_keeper(CkProc *proc)
 }
 
 /* Returns the keeper's status. */
-static int watch_until_end(const GPtrArray *leases, pid_t keeper)
+static int watch_until_end(const GPtrArray *leases, pid_t keeper, void (*meanwhile)(void *data),
+                           void *data)
 {
     bool forwarded = false;
     gint64 next_look = 0;
@@ -83,6 +84,8 @@ static int watch_until_end(const GPtrArray *leases, pid_t keeper)
             kill(keeper, ck_signals_caught());
             forwarded = true;
         }
+        if (meanwhile)
+            meanwhile(data);
         /* The end of any child cuts the sleep short, that of nvidia-smi too. */
         ck_signals_sleep(LOOK_EVERY_MS);
         if (g_get_monotonic_time() < next_look)
@@ -95,6 +98,12 @@ static int watch_until_end(const GPtrArray *leases, pid_t keeper)
 
 bool ck_gpu_keeper_run(const GPtrArray *leases, CkProc *proc, GError **error)
 {
+    return ck_gpu_keeper_run_with(leases, proc, NULL, NULL, error);
+}
+
+bool ck_gpu_keeper_run_with(const GPtrArray *leases, CkProc *proc, void (*meanwhile)(void *data),
+                            void *data, GError **error)
+{
     if (ck_dry_run())
         return ck_proc_run(proc, error);
     ck_signals_hold();
@@ -102,7 +111,7 @@ bool ck_gpu_keeper_run(const GPtrArray *leases, CkProc *proc, GError **error)
     if (keeper < 0)
         ck_error_set_errno(error, "cannot run %s", (const char *)proc->argv->pdata[0]);
     else
-        proc->status = watch_until_end(leases, keeper);
+        proc->status = watch_until_end(leases, keeper, meanwhile, data);
     ck_signals_release();
     /* With no child left to wait for, this only turns the status into an error. */
     return keeper > 0 && ck_proc_wait(proc, error);

@@ -13,6 +13,8 @@ static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
     if (workload->vendor == CK_VENDOR_NVIDIA) {
         id.block = CK_BLOCK_ANY;
     } else if (has_definitions) {
+        if (ck_blocks_are_numbered_otherwise(ck_workload_arch(workload)))
+            id.block = CK_BLOCK_SPEED_OF_LIGHT;
         g_autoptr(GPtrArray) names = ck_workload_collected_blocks(workload);
         g_autoptr(GArray) collected = ck_blocks_parse(names, NULL);
         if (collected && collected->len > 0 && !ck_blocks_include(collected, id))
@@ -24,8 +26,8 @@ static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
 static bool use_named_definitions(CkAnalysis *analysis, const char *dir, GError **error)
 {
     const char *arch = ck_workload_arch(analysis->workload);
-    analysis->definitions =
-        arch && ck_dir_has(dir, arch) ? g_build_filename(dir, arch, NULL) : g_strdup(dir);
+    char *own = arch ? ck_definitions_folder(dir, arch) : NULL;
+    analysis->definitions = own ? own : g_strdup(dir);
     g_autoptr(GPtrArray) files = ck_definitions_list(analysis->definitions, error);
     if (!files)
         return false;
@@ -35,7 +37,7 @@ static bool use_named_definitions(CkAnalysis *analysis, const char *dir, GError 
                        "the profiler's rocprof_compute_soc/analysis_configs.",
                        dir, arch ? arch : "the GPU");
     g_autofree char *name = g_path_get_basename(analysis->definitions);
-    if (arch && g_str_has_prefix(name, "gfx") && !g_str_equal(name, arch))
+    if (arch && g_str_has_prefix(name, "gfx") && !ck_definitions_are_for(name, arch))
         ck_strings_addf(analysis->workload->warnings,
                         "%s was recorded on %s, but the definitions are for %s",
                         analysis->workload->path, arch, name);
@@ -90,6 +92,8 @@ static bool define_metrics(CkAnalysis *analysis, const CkAnalysisRequest *reques
         return ck_fail(error, CK_ERROR_USAGE,
                        "%s is from an NVIDIA GPU, whose counts are per_kernel only",
                        workload->path);
+    if (dir && !ck_blocks_check_names(request->block_names, ck_workload_arch(workload), error))
+        return false;
     g_autoptr(GArray) blocks =
         request->blocks->len ? g_array_ref(request->blocks) : default_blocks(workload, dir);
     analysis->metrics = ck_metrics_new(blocks, workload->system, per, workload->warnings);

@@ -7,9 +7,10 @@
 #include "profile/read/workload.h"
 
 typedef struct {
-    GArray *blocks;        /* of CkMetricId; empty for the default */
-    GPtrArray *kernels;    /* filters, as for ck_kernel_filter_matches; empty for all */
-    GPtrArray *dispatches; /* ids, as for ck_hot_kernels_find */
+    GArray *blocks;         /* of CkMetricId; empty for the default */
+    GPtrArray *block_names; /* as they were given */
+    GPtrArray *kernels;     /* filters, as for ck_kernel_filter_matches; empty for all */
+    GPtrArray *dispatches;  /* ids, as for ck_hot_kernels_find */
     CkNormalization normalization;
     const char *definitions; /* a folder; NULL for the profile's, the profiler's or ck's own */
 } CkAnalysisRequest;

@@ -132,8 +132,10 @@ static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, doubl
 
 static char *value_key(const CkValuePair *value)
 {
+    /* Versions differ in a unit's case. */
+    g_autofree char *unit = g_ascii_strdown(value->metric->unit, -1);
     return g_strdup_printf("%d.%d\n%s\n%s\n%s", value->table->id.block, value->table->id.table,
-                           value->metric->name, value->metric->unit,
+                           value->metric->name, unit,
                            (const char *)value->table->value_titles->pdata[value->column]);
 }
 

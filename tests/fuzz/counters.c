@@ -8,7 +8,7 @@ static const char *const layouts[][4] = {
     {"pmc_perf.csv", "sysinfo.csv", "SQ_INST_LEVEL_LDS.csv", "definitions/metrics.yaml"},
     {"pmc_perf_0.csv", "pmc_perf_1.csv", "SQ_INST_LEVEL_LDS.csv", "sysinfo.csv"},
     {"results_0.csv", "results_1.csv", "sysinfo.csv", "profiling_config.yaml"},
-    {"ncu.csv", "ck-run.json"},
+    {"ncu.csv", "ck-run.json", "ncu-times.csv", "ncu-details.csv"},
 };
 
 static void write_files(const char *dir, const char *const names[4], const char *bytes, size_t size)
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const CkMetricId all = {CK_BLOCK_ANY, CK_BLOCK_ANY, CK_BLOCK_ANY};
     g_autoptr(GArray) blocks = g_array_append_val(g_array_new(FALSE, FALSE, sizeof all), all);
     g_autoptr(GPtrArray) none = ck_strings_new();
-    const CkAnalysisRequest request = {blocks, none, none, CK_PER_DEFAULT, NULL};
+    const CkAnalysisRequest request = {blocks, none, none, none, CK_PER_DEFAULT, NULL};
     g_autoptr(CkComparison) comparison = ck_comparison_new(&places, dir, dir, &request, 2, NULL);
     if (comparison)
         g_free(ck_comparison_values(comparison, NULL, 0));

@@ -4,12 +4,18 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/json/profile.h"
+#include "cli/live.h"
+#include "cmd/building/options.h"
 #include "cmd/gpu_wait.h"
+#include "cmd/launcher.h"
+#include "cmd/profile/program.h"
 #include "cmd/profile/rocprof.h"
 #include "cmd/profile/view.h"
 #include "profile/collect/record.h"
 #include "profile/collect/saved.h"
 #include "profile/collect/setup.h"
+
+#include <unistd.h>
 
 #define PROFILER_OPTION                                                            \
     {                                                                              \
@@ -93,16 +99,25 @@ const CkCommand ck_rocprof_setup = {
     .run = run_setup,
 };
 
-static GPtrArray *read_command(const CkArgs *args, GError **error)
+static bool output_ends_in_line;
+
+static void show_output(const char *bytes, size_t length)
 {
-    char *program = ck_collect_find_program(ck_args_operand(args, 1), error);
-    if (!program)
-        return NULL;
-    GPtrArray *command = ck_strings_new();
-    g_ptr_array_add(command, program);
-    for (guint i = 2; i < args->operands->len; i++)
-        g_ptr_array_add(command, g_strdup(ck_args_operand(args, i)));
-    return command;
+    ck_live_erase();
+    fwrite(bytes, 1, length, stderr);
+    output_ends_in_line = bytes[length - 1] != '\n';
+}
+
+static void show_progress(const char *step, double seconds)
+{
+    if (!step || output_ends_in_line) {
+        ck_live_erase();
+        return;
+    }
+    g_autofree char *clock = ck_live_clock(seconds);
+    g_autoptr(GPtrArray) lines = ck_strings_new();
+    ck_strings_addf(lines, "%s, %s", step, clock);
+    ck_live_show(lines);
 }
 
 static void announce(const CkContext *context, const char *name, const CkWorkload *recorded,
@@ -126,37 +141,55 @@ static void warn_if_unmounted(const char *workloads)
                 workloads, container);
 }
 
+/* The GPU that the profiler will see is known here only without a launcher. */
+static bool check_block_names(const GPtrArray *names, GError **error)
+{
+    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
+    g_autoptr(GPtrArray) amd = ck_gpus_for_work(gpus, CK_VENDOR_AMD);
+    return amd->len == 0 || ck_blocks_check_names(names, ((CkGpu *)amd->pdata[0])->target, error);
+}
+
 static bool run_run(CkContext *context, GError **error)
 {
+    static const CkCollectionView view = {show_output, show_progress};
     const CkArgs *args = context->args;
     const char *name = ck_args_operand(args, 0);
     g_auto(CkProfilePlaces) places = {0};
+    int64_t gpu_wait = 0;
+    int64_t launches = 0;
     if (!ck_profile_check_name(name, error) ||
-        !ck_rocprof_places_with_workloads(context, &places, error))
+        !ck_rocprof_places_with_workloads(context, &places, error) ||
+        !ck_cmd_gpu_wait(context, &gpu_wait, error) ||
+        !ck_args_int(args, "launches", 1, G_MAXINT, &launches, error))
         return false;
     g_autoptr(GPtrArray) block_names = ck_args_values(args, "block");
+    g_autoptr(GPtrArray) kernels = ck_args_values(args, "kernel");
     g_autoptr(GPtrArray) extra = ck_args_values(args, "profiler-arg");
     g_autoptr(GArray) blocks = ck_blocks_parse(block_names, error);
-    if (!blocks)
-        return false;
-    g_autoptr(GPtrArray) command = read_command(args, error);
-    if (!command)
-        return false;
-    g_autoptr(CkProfiler) profiler = choose_profiler(context, &places, error);
+    g_autoptr(GPtrArray) launcher = blocks ? ck_cmd_launcher(context, error) : NULL;
+    g_autoptr(CkProfiler) profiler = launcher ? choose_profiler(context, &places, error) : NULL;
     if (!profiler)
         return false;
-    int64_t gpu_wait = 0;
-    if (!ck_cmd_gpu_wait(context, &gpu_wait, error))
+    const bool on_amd_here = profiler->vendor == CK_VENDOR_AMD && launcher->len == 0;
+    if (on_amd_here && !check_block_names(block_names, error))
+        return false;
+    g_autoptr(CkProc) program = ck_rocprof_make_program(context, launcher->len > 0, error);
+    if (!program)
         return false;
     const CkCollection collection = {
         .name = name,
-        .command = command,
+        .command = program->argv,
+        .environment = program->env,
+        .launcher = launcher,
         .blocks = blocks,
+        .kernels = kernels,
+        .launches = (guint)launches,
         .extra = extra,
         .roofline = ck_args_has(args, "roofline"),
         .all_gpus = ck_args_has(args, "all-gpus"),
         .gpu_wait_seconds = gpu_wait,
         .output_to_stderr = ck_context_json(context),
+        .view = ck_is_terminal(STDERR_FILENO) ? &view : NULL,
     };
     g_autoptr(CkWorkload) recorded = NULL;
     warn_if_unmounted(places.workloads);
@@ -171,30 +204,37 @@ static bool run_run(CkContext *context, GError **error)
 }
 
 static const CkOption run_options[] = {
+    {"kernel", "NAME", "Only kernels with this in their name; may be repeated", .letter = 'k'},
+    {"launches", "N", .help = "Only the first N launches of each kernel"},
     {"block", "BLOCK", "Collect only what these blocks need, as in lds,l2", .letter = 'b'},
     {"roofline", .help = "Also measure the roofline"},
+    CK_LAUNCHER_OPTION,
     {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
     PROFILER_OPTION,
     {"profiler-arg", "ARG", .help = "Pass an argument on to the profiler; may be repeated"},
+    CK_NINJA_OPTIONS,
+    CK_PRESET_OPTION,
     {0},
 };
 
 const CkCommand ck_rocprof_run = {
     .name = "run",
     .operands = "NAME PROGRAM [ARG...]",
-    .summary = "Profile a program, and save the run under a name",
-    .details =
-        "Options go before PROGRAM; what follows it is the program's. An earlier run of the\n"
-        "same name is replaced once the new one has succeeded. Runs are kept in\n"
-        "CK_WORKLOAD_DIR (default: workloads in the build directory).\n"
-        "The program gets one free GPU, for which ck waits up to CK_GPU_WAIT seconds (600).\n"
-        "\n"
-        "Examples:\n"
-        "  ck rocprof run before build/bin/transpose_bench --pad 0\n"
-        "  ck rocprof run quick --block lds build/bin/transpose_bench",
+    .summary = "Build and profile a program, and save the run under a name",
+    .details = "PROGRAM is a target, a path or a command. Options go before it; what follows\n"
+               "it is the program's. An earlier run of the same name is kept, as NAME.1.\n"
+               "Runs are in CK_WORKLOAD_DIR (default: workloads in the build directory).\n"
+               "The program runs several times, on one free GPU, for which ck waits up to\n"
+               "CK_GPU_WAIT seconds (600).\n"
+               "\n"
+               "Examples:\n"
+               "  ck rocprof run before transpose_bench --pad 0\n"
+               "  ck rocprof run quick -k transpose --launches 5 transpose_bench",
     .options = run_options,
-    .flags = CK_RUNS_PROGRAMS | CK_USES_SAVED_PROFILES | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
+    .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_USES_SAVED_PROFILES | CK_TAKES_JSON |
+             CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FILES,
     .options_end_after = 2,
     .run = run_run,
+    .needs_tree = ck_rocprof_needs_tree,
 };

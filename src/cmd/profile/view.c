@@ -26,6 +26,7 @@ bool ck_rocprof_view_parse(CkContext *context, guint count, CkRocprofView *view,
         g_ptr_array_add(blocks, g_strdup(g_ptr_array_steal_index(view->names, count)));
     view->request = (CkAnalysisRequest){
         .blocks = ck_blocks_parse(blocks, error),
+        .block_names = g_ptr_array_ref(blocks),
         .kernels = ck_rocprof_list_values(context, "kernel"),
         .dispatches = ck_rocprof_list_values(context, "dispatch"),
         .definitions = ck_args_value(args, "defs"),
@@ -49,6 +50,7 @@ void ck_rocprof_view_clear(CkRocprofView *view)
     ck_profile_places_clear(&view->places);
     g_clear_pointer(&view->names, g_ptr_array_unref);
     g_clear_pointer(&view->request.blocks, g_array_unref);
+    g_clear_pointer(&view->request.block_names, g_ptr_array_unref);
     g_clear_pointer(&view->request.kernels, g_ptr_array_unref);
     g_clear_pointer(&view->request.dispatches, g_ptr_array_unref);
 }
@@ -62,7 +64,10 @@ void ck_rocprof_warn(const CkAnalysis *analysis)
 {
     ck_warn_each(analysis->workload->warnings);
     const GPtrArray *missing = analysis->missing_counters;
-    if (missing->len == 0)
+    /* Few of ncu's files have all of ck's metrics, and the report leaves out what they lack. */
+    const bool unasked = analysis->workload->vendor == CK_VENDOR_NVIDIA &&
+                         ck_blocks_name(analysis->metrics->blocks, CK_BLOCK_ANY);
+    if (missing->len == 0 || unasked)
         return;
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < MIN(missing->len, COUNTERS_NAMED); i++)

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "format/json.h"
+#include "profile/metrics/definitions.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -195,15 +196,20 @@ char *ck_profiler_file(const CkProfiler *profiler, const char *name)
         if (ck_dir_has(home, name))
             return g_build_filename(home, name, NULL);
     }
-    return NULL;
+    /* pip installs a script that starts the program in one of the environment's packages. */
+    g_autofree char *pattern = g_canonicalize_filename(
+        "../lib*/python3*/*-packages/*/libexec/rocprofiler-compute/rocprof-compute", dir);
+    g_autofree char *packaged = newest_match(pattern);
+    g_autofree char *home = packaged ? g_path_get_dirname(packaged) : NULL;
+    return home && ck_dir_has(home, name) ? g_build_filename(home, name, NULL) : NULL;
 }
 
 char *ck_profiler_definitions(const CkProfiler *profiler, const char *arch)
 {
     if (!arch || !g_str_has_prefix(arch, "gfx") || strchr(arch, '/'))
         return NULL;
-    g_autofree char *name = g_build_filename("rocprof_compute_soc/analysis_configs", arch, NULL);
-    return ck_profiler_file(profiler, name);
+    g_autofree char *all = ck_profiler_file(profiler, "rocprof_compute_soc/analysis_configs");
+    return all ? ck_definitions_folder(all, arch) : NULL;
 }
 
 static char *first_match(const char *pattern, const char *text)

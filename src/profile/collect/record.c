@@ -6,18 +6,19 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "profile/collect/saved.h"
+#include "profile/collect/session.h"
 #include "profile/metrics/definitions.h"
 #include "project/git.h"
 
-#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A profile is collected in a hidden folder beside its place, which holds these. */
 typedef struct {
     char *dir;
     char *fresh;   /* the new profile */
-    char *retired; /* the earlier profile, for the moment between two renames */
+    char *retired; /* where the first release, when killed, could leave the earlier profile */
     char *target;  /* outside it: the profile's place */
     CkFd lock;
 } Stage;
@@ -49,6 +50,50 @@ static bool restore_earlier(const Stage *stage)
            rename(stage->retired, stage->target) == 0;
 }
 
+/* Renames `path` to the first free name among TARGET.LABEL1, TARGET.LABEL2 and so on, and returns
+ * that. Users cannot record under these names. */
+static char *set_aside(const Stage *stage, const char *path, const char *label, GError **error)
+{
+    for (guint number = 1;; number++) {
+        g_autofree char *aside = g_strdup_printf("%s.%s%u", stage->target, label, number);
+        struct stat info;
+        if (lstat(aside, &info) == 0)
+            continue;
+        if (rename(path, aside) == 0)
+            return g_steal_pointer(&aside);
+        ck_error_set_errno(error, "cannot move %s to %s", path, aside);
+        return NULL;
+    }
+}
+
+/* Counters can take hours to collect, and their next layout is unknown. So anything counts that is
+ * not known to be worthless. */
+static bool may_hold_counters(const char *dir)
+{
+    static const char *const worthless[] = {
+        CK_PROFILER_LOG, CK_PROFILE_RECORD,       "log.txt", "perfmon",
+        "sysinfo.csv",   "profiling_config.yaml", NULL,
+    };
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        if (!g_strv_contains(worthless, names->pdata[i]) &&
+            (!ck_is_dir(path) || may_hold_counters(path)))
+            return true;
+    }
+    return false;
+}
+
+/* Empties the stage of a collection that did not become a run. `*kept` is where it went, if it was
+ * worth keeping. */
+static bool clear_unfinished(const Stage *stage, char **kept, GError **error)
+{
+    if (!may_hold_counters(stage->fresh))
+        return ck_remove_tree(stage->fresh, error);
+    *kept = set_aside(stage, stage->fresh, "unfinished-", error);
+    return *kept != NULL;
+}
+
 /* Also clears up after a ck that was killed. */
 static bool open_stage(Stage *stage, const char *name, GError **error)
 {
@@ -63,8 +108,11 @@ static bool open_stage(Stage *stage, const char *name, GError **error)
         return false;
     if (!restore_earlier(stage))
         return ck_fail_errno(error, "cannot restore %s", stage->retired);
-    if (!ck_remove_tree(stage->retired, error) || !ck_remove_tree(stage->fresh, error))
+    g_autofree char *kept = NULL;
+    if (!ck_remove_tree(stage->retired, error) || !clear_unfinished(stage, &kept, error))
         return false;
+    if (kept)
+        ck_note("What an unfinished recording left is now in %s", kept);
     return ck_dir_make(stage->fresh, error);
 }
 
@@ -72,8 +120,6 @@ static bool open_stage(Stage *stage, const char *name, GError **error)
 static void remove_stage(const Stage *stage)
 {
     g_autofree char *lock = g_build_filename(stage->dir, ".lock", NULL);
-    ck_remove_tree(stage->fresh, NULL);
-    ck_remove_tree(stage->retired, NULL);
     unlink(lock);
     rmdir(stage->dir);
 }
@@ -82,8 +128,12 @@ static bool publish(const Stage *stage, GError **error)
 {
     if (!ck_signals_check(error) || !ck_profile_check_removable(stage->target, error))
         return false;
-    if (rename(stage->target, stage->retired) != 0 && errno != ENOENT)
-        return ck_fail_errno(error, "cannot replace %s", stage->target);
+    if (ck_is_profile(stage->target)) {
+        g_autofree char *earlier = set_aside(stage, stage->target, "", error);
+        if (!earlier)
+            return false;
+        ck_note("The earlier run of this name is now '%s'.", strrchr(earlier, '/') + 1);
+    }
     return rename(stage->fresh, stage->target) == 0 ||
            ck_fail_errno(error, "cannot move the run to %s", stage->target);
 }
@@ -140,6 +190,9 @@ static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *pro
     add_commit(record, places->root);
     ck_json_add_string(record, "profiler", ck_profiler_names[profiler->vendor]);
     ck_json_add_string(record, "profiler_version", profiler->version);
+    ck_json_add_strings(record, CK_PROFILE_ARGUMENTS, collection->extra);
+    ck_json_add_strings(record, "kernels", collection->kernels);
+    ck_json_add_int(record, CK_PROFILE_LAUNCHES, collection->launches);
     CkJson *blocks = ck_json_add_array(record, "blocks");
     for (guint i = 0; i < collection->blocks->len; i++) {
         g_autofree char *id = ck_metric_id_text(g_array_index(collection->blocks, CkMetricId, i));
@@ -182,10 +235,19 @@ static bool keep(const Stage *stage, const CkProfiler *profiler, CkJson *record,
 {
     if (!read_back(stage->fresh, recorded, error))
         return false;
-    /* First, so that counters which stay behind after a failure still say how they were taken. */
     if (!finish_record(record, *recorded, error) || !copy_definitions(profiler, *recorded, error))
         return false;
     return publish(stage, error);
+}
+
+static void keep_unfinished(const Stage *stage, const CkJson *record, GError **error)
+{
+    /* It says how the counters were taken, and lets `clean` know the folder for a run. */
+    g_autofree char *path = g_build_filename(stage->fresh, CK_PROFILE_RECORD, NULL);
+    ck_json_save(record, path, NULL);
+    g_autofree char *kept = NULL;
+    if (!clear_unfinished(stage, &kept, NULL) || kept)
+        ck_error_hint(error, "What the profiler wrote is kept in %s", kept ? kept : stage->fresh);
 }
 
 bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
@@ -200,16 +262,13 @@ bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
 
     g_autoptr(CkJson) record = start_record(places, profiler, collection);
     ck_signals_hold();
-    const bool collected = open_stage(&stage, collection->name, error) &&
-                           collect(profiler, collection, stage.fresh, record, error);
-    const bool done = collected && keep(&stage, profiler, record, recorded, error);
-    /* Counters can take hours to collect, and a full disk afterwards is no reason to lose them. */
-    g_autofree char *counters = collected && !done ? ck_workload_find_counters(stage.fresh) : NULL;
-    if (stage.lock >= 0 && restore_earlier(&stage) && !counters)
+    const bool opened = open_stage(&stage, collection->name, error);
+    const bool done = opened && collect(profiler, collection, stage.fresh, record, error) &&
+                      keep(&stage, profiler, record, recorded, error);
+    if (opened && !done)
+        keep_unfinished(&stage, record, error);
+    if (stage.lock >= 0)
         remove_stage(&stage);
-    if (counters)
-        ck_error_hint(error, "What the profiler wrote stays in %s until '%s' is recorded again.",
-                      stage.fresh, collection->name);
     ck_signals_release();
     if (!done && ck_is_profile(stage.target))
         ck_error_hint(error, "The earlier run '%s' is unchanged.", collection->name);

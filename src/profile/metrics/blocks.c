@@ -80,6 +80,28 @@ GArray *ck_blocks_parse(const GPtrArray *names, GError **error)
     return g_steal_pointer(&blocks);
 }
 
+bool ck_blocks_are_numbered_otherwise(const char *arch)
+{
+    return arch && g_str_has_prefix(arch, "gfx1");
+}
+
+bool ck_blocks_check_names(const GPtrArray *names, const char *arch, GError **error)
+{
+    for (guint i = 0; ck_blocks_are_numbered_otherwise(arch) && i < names->len; i++) {
+        g_auto(GStrv) parts = ck_split_list(names->pdata[i], ", ");
+        for (char **part = parts; *part; part++) {
+            CkMetricId id = {0};
+            if (!g_ascii_isdigit(**part) && parse_block(*part, &id, NULL) &&
+                id.block > CK_BLOCK_ROOFLINE)
+                return ck_fail(error, CK_ERROR_USAGE,
+                               "%s numbers its blocks in its own way, so '%s' would be other "
+                               "hardware\nGive the block's number, as a report of 'all' shows it.",
+                               arch, *part);
+        }
+    }
+    return true;
+}
+
 char *ck_metric_id_text(CkMetricId id)
 {
     if (id.row != CK_BLOCK_ANY)

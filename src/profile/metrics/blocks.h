@@ -7,6 +7,8 @@ enum {
     CK_BLOCK_ANY = -1,
     CK_BLOCK_DISPATCHES = 0,
     CK_BLOCK_SYSTEM = 1,
+    CK_BLOCK_SPEED_OF_LIGHT = 2,
+    CK_BLOCK_ROOFLINE = 4,
     CK_BLOCK_LDS = 12,
 };
 
@@ -17,6 +19,10 @@ typedef struct {
 
 /* `names` are strings, which may be lists with commas. "all" is CK_BLOCK_ANY. Of CkMetricId. */
 GArray *ck_blocks_parse(const GPtrArray *names, GError **error);
+/* The names of hardware stand for the numbers that it has on AMD's gfx9 GPUs. Fails for such a name
+ * when `arch` is another of AMD's. `arch` may be NULL. */
+bool ck_blocks_check_names(const GPtrArray *names, const char *arch, GError **error);
+bool ck_blocks_are_numbered_otherwise(const char *arch);
 char *ck_metric_id_text(CkMetricId id);
 
 /* Whether one holds the other. */

@@ -75,6 +75,21 @@ static const Row nvidia_throughput[] = {
     {"SM Throughput", "sm__throughput.avg.pct_of_peak_sustained_elapsed", .unit = "Pct of peak"},
     {"DRAM Throughput", "dram__throughput.avg.pct_of_peak_sustained_elapsed",
      .unit = "Pct of peak"},
+    {"L2 Throughput", CK_NCU_PEAK("lts__throughput"), .unit = "Pct of peak"},
+    {"L1 Throughput", CK_NCU_PEAK("l1tex__throughput"), .unit = "Pct of peak"},
+    {0},
+};
+
+static const Row nvidia_memory[] = {
+    {"DRAM Traffic", "dram__bytes.sum", .unit = "Bytes per kernel"},
+    {"DRAM Bandwidth", "dram__bytes.sum.per_second / 1e9", .unit = "GB/s"},
+    {0},
+};
+
+static const Row nvidia_compute[] = {
+    {"Issue Slots Busy", CK_NCU_PEAK("sm__issue_active"), .unit = "Pct of peak"},
+    {"Tensor Pipe", CK_NCU_PEAK("sm__pipe_tensor_cycles_active"), .unit = "Pct of peak"},
+    {"FMA Pipe", CK_NCU_PEAK("sm__pipe_fma_cycles_active"), .unit = "Pct of peak"},
     {0},
 };
 
@@ -84,6 +99,9 @@ static const Row nvidia_occupancy[] = {
     {"Registers", "launch__registers_per_thread", .unit = "Per thread"},
     {"Static Shared Memory", "launch__shared_mem_per_block_static", .unit = "Bytes per block"},
     {"Dynamic Shared Memory", "launch__shared_mem_per_block_dynamic", .unit = "Bytes per block"},
+    {"Waiting for Global Memory", CK_NCU_WAITING("long_scoreboard"), .unit = "Pct of warps"},
+    {"Waiting for Shared Memory", CK_NCU_WAITING("short_scoreboard"), .unit = "Pct of warps"},
+    {"Waiting at Barriers", CK_NCU_WAITING("barrier"), .unit = "Pct of warps"},
     {0},
 };
 
@@ -97,11 +115,18 @@ static const Row nvidia_shared_memory[] = {
     {"Wavefronts", SHARED_WAVEFRONTS, .unit = "Wavefronts per kernel"},
     {"Load Instructions", "smsp__inst_executed_op_shared_ld.sum", .unit = "Instr per kernel"},
     {"Store Instructions", "smsp__inst_executed_op_shared_st.sum", .unit = "Instr per kernel"},
+    {"Utilization", CK_NCU_SHARED_BUSY, .unit = "Pct of peak"},
     {0},
 };
 
 static const Row nvidia_l1[] = {
     {"L1 Hit Rate", "l1tex__t_sector_hit_rate.pct", .unit = "Pct"},
+    {"Load Sectors", CK_NCU_SECTORS("ld"), .unit = "Sectors per kernel"},
+    {"Store Sectors", CK_NCU_SECTORS("st"), .unit = "Sectors per kernel"},
+    {"Load Requests", CK_NCU_REQUESTS("ld"), .unit = "Requests per kernel"},
+    {"Store Requests", CK_NCU_REQUESTS("st"), .unit = "Requests per kernel"},
+    {"Bytes Used by Loads", CK_NCU_BYTES_USED("ld"), .unit = "Of 32 per sector"},
+    {"Bytes Used by Stores", CK_NCU_BYTES_USED("st"), .unit = "Of 32 per sector"},
     {0},
 };
 
@@ -114,7 +139,9 @@ static const Table tables[] = {
     {CK_VENDOR_AMD, CK_BLOCK_LDS, 1, true, "LDS Speed-of-Light", lds_peaks},
     {CK_VENDOR_AMD, CK_BLOCK_LDS, 2, false, "LDS Statistics", lds_statistics},
     {CK_VENDOR_NVIDIA, 2, 1, false, "Speed-of-Light", nvidia_throughput},
+    {CK_VENDOR_NVIDIA, 3, 1, false, "Memory", nvidia_memory},
     {CK_VENDOR_NVIDIA, 7, 1, false, "Occupancy", nvidia_occupancy},
+    {CK_VENDOR_NVIDIA, 11, 1, false, "Compute", nvidia_compute},
     {CK_VENDOR_NVIDIA, CK_BLOCK_LDS, 1, false, "Shared Memory", nvidia_shared_memory},
     {CK_VENDOR_NVIDIA, 16, 1, false, "L1 Cache", nvidia_l1},
     {CK_VENDOR_NVIDIA, 17, 1, false, "L2 Cache", nvidia_l2},
@@ -156,7 +183,8 @@ bool ck_builtin_check_nvidia(const CkMetrics *metrics, GError **error)
     g_autofree char *id = undefined ? ck_metric_id_text(*undefined) : NULL;
     return !id ||
            ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "there is no block %s for NVIDIA GPUs; there are 2, 7, 12, 16 and 17", id);
+                   "there is no block %s for NVIDIA GPUs; there are 2, 3, 7, 11, 12, 16 and 17",
+                   id);
 }
 
 const char *ck_builtin_conflicts(CkVendor vendor)

@@ -1,6 +1,7 @@
 #include "profile/metrics/definitions.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "format/yaml.h"
 
 #include <stdlib.h>
@@ -81,6 +82,18 @@ static char *fill_in(const TableReader *reader, const char *text, const char *nu
     return g_string_free(filled, FALSE);
 }
 
+/* From 3.7 a percent of peak is only switched on or off, and the tool works it out. */
+static char *value_formula(const CkYaml *cells, const char *text)
+{
+    const bool is_on = g_ascii_strcasecmp(text, "true") == 0;
+    if (!is_on && g_ascii_strcasecmp(text, "false") != 0)
+        return g_strdup(text);
+    const char *value = text_or_empty(cells, ck_yaml_get(cells, "value") ? "value" : "avg");
+    const char *peak = text_or_empty(cells, "peak");
+    return is_on && *value && *peak ? g_strdup_printf("100 * (%s) / (%s)", value, peak)
+                                    : g_strdup("");
+}
+
 /* Cells belong to columns by position, since the vendor's files spell their keys loosely. */
 static void read_metric(const TableReader *reader, const char *name, const CkYaml *cells,
                         const char *number)
@@ -98,8 +111,9 @@ static void read_metric(const TableReader *reader, const char *name, const CkYam
             cell++;
         g_autofree char *text =
             fill_in(reader, text_or_empty(ck_yaml_at(cells, cell), NULL), number);
+        g_autofree char *formula = value_formula(cells, text);
         if (reader->roles[column] == COLUMN_VALUE)
-            ck_metric_add_formula(reader->metrics, metric, text, level, reader->doc->name);
+            ck_metric_add_formula(reader->metrics, metric, formula, level, reader->doc->name);
         else if (reader->roles[column] == COLUMN_UNIT)
             ck_metric_set_unit(reader->metrics, metric, text);
         else
@@ -182,6 +196,24 @@ static bool read_file(const char *dir, const char *name, CkMetrics *metrics, GEr
     return true;
 }
 
+static char *family_of(const char *arch)
+{
+    return g_strdup_printf("%.*sx", (int)strlen(arch) - 1, arch);
+}
+
+bool ck_definitions_are_for(const char *folder_name, const char *arch)
+{
+    g_autofree char *family = family_of(arch);
+    return g_str_equal(folder_name, arch) || g_str_equal(folder_name, family);
+}
+
+char *ck_definitions_folder(const char *parent, const char *arch)
+{
+    g_autofree char *family = family_of(arch);
+    const char *name = ck_dir_has(parent, arch) ? arch : family;
+    return ck_dir_has(parent, name) ? g_build_filename(parent, name, NULL) : NULL;
+}
+
 GPtrArray *ck_definitions_list(const char *dir, GError **error)
 {
     GPtrArray *names = ck_dir_list(dir, error);
@@ -199,8 +231,18 @@ static bool looks_wanted(const char *name, const CkMetrics *metrics)
            ck_blocks_include(metrics->blocks, (CkMetricId){block, CK_BLOCK_ANY, CK_BLOCK_ANY});
 }
 
+/* From 3.7 an average is a sum over a sum, in the variables too. The files carry no version. */
+static bool averages_by_sums(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, "0200_system_speed_of_light.yaml", NULL);
+    g_autofree char *text = ck_file_read(path, CK_MIB, NULL, NULL);
+    return text && strstr(text, "SUM(End_Timestamp");
+}
+
 bool ck_definitions_load(const char *dir, CkMetrics *metrics, GError **error)
 {
+    if (averages_by_sums(dir))
+        ck_variables_average_by_sums(metrics->variables);
     g_autoptr(GPtrArray) names = ck_definitions_list(dir, error);
     if (!names)
         return false;

@@ -107,8 +107,6 @@ void ck_metric_set_unit(const CkMetrics *metrics, CkMetric *metric, const char *
     } else {
         metric->unit = g_strdup(text);
     }
-    for (char *letter = metric->unit; *letter; letter++)
-        *letter = letter == metric->unit ? g_ascii_toupper(*letter) : g_ascii_tolower(*letter);
 }
 
 static int by_id(const void *left, const void *right)

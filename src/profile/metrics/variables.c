@@ -70,3 +70,9 @@ GHashTable *ck_variables_new(GHashTable *system, CkNormalization normalization)
     bridge_versions(variables);
     return variables;
 }
+
+void ck_variables_average_by_sums(GHashTable *variables)
+{
+    define(variables, "busy_simds",
+           "ROUND(SUM(4 * SQ_BUSY_CU_CYCLES) / SUM($GRBM_GUI_ACTIVE_PER_XCD), 0)");
+}

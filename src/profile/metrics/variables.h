@@ -16,3 +16,4 @@ extern const char *const ck_normalization_names[];
 
 /* Name -> formula. `system` holds the columns of sysinfo.csv. */
 GHashTable *ck_variables_new(GHashTable *system, CkNormalization normalization);
+void ck_variables_average_by_sums(GHashTable *variables);

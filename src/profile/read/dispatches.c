@@ -51,11 +51,50 @@ void ck_dispatches_free(CkDispatches *dispatches)
     g_free(dispatches);
 }
 
-guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name)
+guint ck_dispatch_kind_hash(const void *dispatch)
+{
+    const CkDispatch *launch = dispatch;
+    guint hash = launch->kernel * 31 + g_double_hash(&launch->grid);
+    for (int i = 0; i < 3; i++)
+        hash = (hash * 31 + launch->shape.workgroups[i]) * 31 + launch->shape.threads[i];
+    return hash;
+}
+
+gboolean ck_dispatch_kind_equal(const void *a, const void *b)
+{
+    const CkDispatch *first = a;
+    const CkDispatch *second = b;
+    return first->kernel == second->kernel && first->grid == second->grid &&
+           memcmp(&first->shape, &second->shape, sizeof first->shape) == 0;
+}
+
+GHashTable *ck_dispatches_by_kind(const CkDispatches *dispatches)
+{
+    GHashTable *kinds = g_hash_table_new_full(ck_dispatch_kind_hash, ck_dispatch_kind_equal, NULL,
+                                              (GDestroyNotify)g_array_unref);
+    for (guint row = 0; row < dispatches->rows->len; row++) {
+        GArray *rows = g_hash_table_lookup(kinds, ck_dispatch_at(dispatches, row));
+        if (!rows) {
+            rows = g_array_new(FALSE, FALSE, sizeof(guint));
+            g_hash_table_insert(kinds, ck_dispatch_at(dispatches, row), rows);
+        }
+        g_array_append_val(rows, row);
+    }
+    return kinds;
+}
+
+guint ck_dispatches_find_kernel(const CkDispatches *dispatches, const char *name)
 {
     void *index = NULL;
-    if (g_hash_table_lookup_extended(dispatches->kernel_indices, name, NULL, &index))
-        return GPOINTER_TO_UINT(index);
+    const bool found = g_hash_table_lookup_extended(dispatches->kernel_indices, name, NULL, &index);
+    return found ? GPOINTER_TO_UINT(index) : G_MAXUINT;
+}
+
+guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name)
+{
+    const guint known = ck_dispatches_find_kernel(dispatches, name);
+    if (known != G_MAXUINT)
+        return known;
     const guint added = dispatches->kernels->len;
     char *copy = g_strdup(name);
     g_ptr_array_add(dispatches->kernels, copy);

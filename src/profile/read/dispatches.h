@@ -46,10 +46,18 @@ static inline CkDispatch *ck_dispatch_at(const CkDispatches *dispatches, guint r
     return &g_array_index(dispatches->rows, CkDispatch, row);
 }
 
+/* Launches are of one kind when they have the same kernel and shape. These take CkDispatch. */
+guint ck_dispatch_kind_hash(const void *dispatch);
+gboolean ck_dispatch_kind_equal(const void *a, const void *b);
+/* From a dispatch of each kind, borrowed, to the rows (a GArray of guint) of all of that kind. */
+GHashTable *ck_dispatches_by_kind(const CkDispatches *dispatches);
+
 /* The rest is for the readers. */
 
 /* The index of a kernel's name, which is added when it is new. */
 guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name);
+/* G_MAXUINT when there is none of that name. */
+guint ck_dispatches_find_kernel(const CkDispatches *dispatches, const char *name);
 /* Appends a row. `csv` names the place when there are too many. */
 bool ck_dispatches_add(CkDispatches *dispatches, const CkDispatch *dispatch, const CkCsv *csv,
                        GError **error);

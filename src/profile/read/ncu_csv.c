@@ -1,10 +1,14 @@
 #include "profile/read/ncu_csv.h"
 
+#include "base/path.h"
 #include "base/text.h"
+#include "format/number.h"
 
 #include <math.h>
 
 #define DEVICE_NAME "device__attribute_display_name"
+
+static const char *const required[] = {"Process ID", "ID", "Kernel Name", NULL};
 
 /* The details page shows a section's labels in place of the metrics' names. */
 static const struct {
@@ -22,6 +26,15 @@ static const struct {
     {"Static Shared Memory Per Block", "launch__shared_mem_per_block_static"},
     {"Dynamic Shared Memory Per Block", "launch__shared_mem_per_block_dynamic"},
     {"L1/TEX Hit Rate", "l1tex__t_sector_hit_rate.pct"},
+    {"L1/TEX Cache Throughput", "l1tex__throughput.avg.pct_of_peak_sustained_active"},
+    {"L2 Cache Throughput", CK_NCU_PEAK("lts__throughput")},
+    {"SM Active Cycles", "sm__cycles_active.avg"},
+    {"Elapsed Cycles", "gpc__cycles_elapsed.max"},
+    {"Waves Per SM", "launch__waves_per_multiprocessor"},
+    {"Block Limit Registers", "launch__occupancy_limit_registers"},
+    {"Block Limit Shared Mem", "launch__occupancy_limit_shared_mem"},
+    {"Block Limit Warps", "launch__occupancy_limit_warps"},
+    {"Block Limit SM", "launch__occupancy_limit_blocks"},
     {"L2 Hit Rate", "lts__t_sector_hit_rate.pct"},
 };
 
@@ -30,16 +43,18 @@ static const struct {
     double scale;
 } scales[] = {
     {"us", 1e3},     {"usecond", 1e3}, {"ms", 1e6},    {"msecond", 1e6}, {"s", 1e9},
-    {"second", 1e9}, {"Kbyte", 1e3},   {"Mbyte", 1e6}, {"Gbyte", 1e9},
+    {"second", 1e9}, {"Kbyte", 1e3},   {"Mbyte", 1e6}, {"Gbyte", 1e9},   {"Tbyte", 1e12},
+    {"Khz", 1e3},    {"Mhz", 1e6},     {"Ghz", 1e9},
 };
 
 typedef struct {
     CkDispatches *dispatches;
     GHashTable *wanted;
     GHashTable *system;
+    char decimal_mark;
     int id, name, grid, block, capability, device;
     int metric_name, metric_unit, metric_value; /* -1 on the raw page */
-    GArray *bindings;                           /* of the raw page */
+    GArray *bindings;                           /* of the current row */
     guint first_metrics, last_metrics;          /* rows of the details page for these dispatches */
 } Reader;
 
@@ -53,20 +68,27 @@ static double unit_scale(const char *unit)
     return 1;
 }
 
-/* NULL when nothing asks for it. */
-static GArray *counter_called(const Reader *reader, const char *name)
+/* Adds a binding under each of the metric's names that is asked for. */
+static void bind(Reader *reader, const char *name, int column, double scale)
 {
+    const char *names[] = {name, NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
         if (g_str_equal(name, aliases[i].label))
-            name = aliases[i].metric;
-    if (!g_hash_table_contains(reader->wanted, name) && !g_str_equal(name, CK_NCU_DURATION))
-        return NULL;
-    return ck_dispatches_counter(reader->dispatches, name);
+            names[1] = aliases[i].metric;
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && names[i]; i++) {
+        if (!g_hash_table_contains(reader->wanted, names[i]) &&
+            !g_str_equal(names[i], CK_NCU_DURATION))
+            continue;
+        const CkCounterColumn binding = {
+            column, ck_dispatches_counter(reader->dispatches, names[i]), scale};
+        g_array_append_val(reader->bindings, binding);
+    }
 }
 
 static bool take_header(CkCsv *csv, void *data, GError **error)
 {
     Reader *reader = data;
+    ck_csv_set_decimal_mark(csv, reader->decimal_mark);
     reader->id = ck_csv_keep_titled(csv, "ID");
     reader->name = ck_csv_keep_titled(csv, "Kernel Name");
     reader->grid = ck_csv_keep_titled(csv, "Grid Size");
@@ -79,13 +101,10 @@ static bool take_header(CkCsv *csv, void *data, GError **error)
     if (reader->metric_name >= 0)
         return reader->metric_value >= 0 ||
                ck_csv_fail(csv, error, CK_ERROR_FORMAT, "no column is called Metric Value");
-    for (int i = 0; i < ck_csv_columns(csv); i++) {
-        const CkCounterColumn binding = {i, counter_called(reader, ck_csv_title(csv, i)), 1};
-        if (binding.counter) {
-            ck_csv_keep(csv, i);
-            g_array_append_val(reader->bindings, binding);
-        }
-    }
+    for (int i = 0; i < ck_csv_columns(csv); i++)
+        bind(reader, ck_csv_title(csv, i), i, 1);
+    for (guint i = 0; i < reader->bindings->len; i++)
+        ck_csv_keep(csv, g_array_index(reader->bindings, CkCounterColumn, i).column);
     /* Every row of the raw page is whole. */
     ck_csv_keep(csv, ck_csv_columns(csv) - 1);
     return true;
@@ -153,10 +172,9 @@ static bool take_metric(Reader *reader, const CkCsv *csv, GError **error)
         reader->first_metrics = reader->last_metrics;
     if (g_str_equal(name, DEVICE_NAME))
         note_system(reader, "gpu_model", ck_csv_field(csv, reader->metric_value));
-    const CkCounterColumn binding = {reader->metric_value, counter_called(reader, name),
-                                     unit_scale(ck_csv_field(csv, reader->metric_unit))};
-    return !binding.counter ||
-           ck_counter_read(&binding, csv, reader->dispatches->rows->len - 1, error);
+    g_array_set_size(reader->bindings, 0);
+    bind(reader, name, reader->metric_value, unit_scale(ck_csv_field(csv, reader->metric_unit)));
+    return ck_counters_read(reader->bindings, csv, reader->dispatches->rows->len - 1, error);
 }
 
 static bool take_row(CkCsv *csv, void *data, GError **error)
@@ -176,15 +194,69 @@ static bool take_row(CkCsv *csv, void *data, GError **error)
     return true;
 }
 
+/* A look at the first values, to learn how the locale that ncu ran in spells numbers. */
+typedef struct {
+    GArray *columns; /* of int */
+    char mark;
+    char *doubtful; /* a value such as 41.632 */
+} Spelling;
+
+static bool keep_values(CkCsv *csv, void *data, G_GNUC_UNUSED GError **error)
+{
+    Spelling *spelling = data;
+    for (int i = 0; i < ck_csv_columns(csv); i++) {
+        const char *title = ck_csv_title(csv, i);
+        if (strchr(title, '.') || g_str_equal(title, "Metric Value")) {
+            ck_csv_keep(csv, i);
+            g_array_append_val(spelling->columns, i);
+        }
+    }
+    return true;
+}
+
+static bool look_at_values(CkCsv *csv, void *data, GError **error)
+{
+    Spelling *spelling = data;
+    for (guint i = 0; i < spelling->columns->len; i++) {
+        const char *text = ck_csv_field(csv, g_array_index(spelling->columns, int, i));
+        if ((spelling->mark = ck_number_decimal_mark(text)))
+            return ck_fail(error, CK_ERROR_FAILED, "that is enough");
+        if (!spelling->doubtful && strchr(text, '.') && ck_number_parse(text, ',', &(double){0}))
+            spelling->doubtful = g_strdup(text);
+    }
+    return true;
+}
+
+/* 0 when it cannot be told. Whatever else is wrong with the file, the real reading reports. */
+static char find_decimal_mark(const char *path, GError **error)
+{
+    static const CkCsvFormat format = {required, keep_values, look_at_values, .amid_text = true,
+                                       .ragged = true};
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GPtrArray) warnings = ck_strings_new();
+    Spelling spelling = {.columns = columns};
+    if (ck_is_file(path)) /* a pipe can be read only once */
+        ck_csv_read(path, &format, &spelling, warnings, NULL);
+    g_autofree char *doubtful = spelling.doubtful;
+    if (spelling.mark || !doubtful)
+        return spelling.mark ? spelling.mark : '.';
+    ck_error_set(error, CK_ERROR_FORMAT,
+                 "%s: the point in %s may mark decimals or thousands, by the locale\n"
+                 "Export it again: LC_ALL=C ncu --import REPORT --csv --page raw",
+                 path, doubtful);
+    return 0;
+}
+
 CkDispatches *ck_ncu_read(const char *path, GHashTable *wanted, GHashTable *system,
                           GPtrArray *warnings, GError **error)
 {
-    static const char *const required[] = {"Process ID", "ID", "Kernel Name", NULL};
-    static const CkCsvFormat format = {required, take_header, take_row, "==", .ragged = true};
+    static const CkCsvFormat format = {required, take_header, take_row, .amid_text = true,
+                                       .ragged = true};
     g_autoptr(CkDispatches) dispatches = ck_dispatches_new();
     g_autoptr(GArray) bindings = g_array_new(FALSE, FALSE, sizeof(CkCounterColumn));
-    Reader reader = {dispatches, wanted, system, .bindings = bindings};
-    if (!ck_csv_read(path, &format, &reader, warnings, error))
+    Reader reader = {dispatches, wanted, system, find_decimal_mark(path, error),
+                     .bindings = bindings};
+    if (!reader.decimal_mark || !ck_csv_read(path, &format, &reader, warnings, error))
         return NULL;
     if (reader.last_metrics < reader.first_metrics)
         ck_strings_addf(warnings,
@@ -198,4 +270,53 @@ CkDispatches *ck_ncu_read(const char *path, GHashTable *wanted, GHashTable *syst
     }
     ck_dispatches_finish(dispatches);
     return g_steal_pointer(&dispatches);
+}
+
+/* `rows` and `timed_rows` are the launches of one kernel and shape. Returns how many have no time.
+ */
+static guint copy_times(CkDispatches *dispatches, const GArray *rows, const CkDispatches *timed,
+                        const GArray *timed_rows)
+{
+    const guint known = timed_rows ? MIN(timed_rows->len, rows->len) : 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const guint row = g_array_index(rows, guint, i);
+        CkDispatch *dispatch = ck_dispatch_at(dispatches, row);
+        ck_counter_set(ck_dispatches_counter(dispatches, CK_NCU_REPLAY_DURATION), row,
+                       dispatch->duration);
+        dispatch->duration =
+            i < known ? ck_dispatch_at(timed, g_array_index(timed_rows, guint, i))->duration : NAN;
+        ck_counter_set(ck_dispatches_counter(dispatches, CK_NCU_DURATION), row, dispatch->duration);
+    }
+    return rows->len - known;
+}
+
+bool ck_ncu_take_times(CkDispatches *dispatches, const char *path, GPtrArray *warnings,
+                       GError **error)
+{
+    g_autoptr(GHashTable) nothing = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) system = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(CkDispatches) timed = ck_ncu_read(path, nothing, system, warnings, error);
+    if (!timed)
+        return false;
+    for (guint row = 0; row < timed->rows->len; row++) {
+        CkDispatch *dispatch = ck_dispatch_at(timed, row);
+        dispatch->kernel =
+            ck_dispatches_find_kernel(dispatches, timed->kernels->pdata[dispatch->kernel]);
+    }
+    g_autoptr(GHashTable) kinds = ck_dispatches_by_kind(dispatches);
+    g_autoptr(GHashTable) timed_kinds = ck_dispatches_by_kind(timed);
+    guint untimed = 0;
+    GHashTableIter iter;
+    void *kind = NULL;
+    void *rows = NULL;
+    g_hash_table_iter_init(&iter, kinds);
+    while (g_hash_table_iter_next(&iter, &kind, &rows))
+        untimed += copy_times(dispatches, rows, timed, g_hash_table_lookup(timed_kinds, kind));
+    if (untimed)
+        ck_strings_addf(warnings,
+                        "%s has no time for %u of %u dispatches; the program's launches vary from "
+                        "run to run",
+                        path, untimed, dispatches->rows->len);
+    ck_dispatches_finish(dispatches);
+    return true;
 }

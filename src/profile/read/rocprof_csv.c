@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/input.h"
+#include "profile/read/multiplexed.h"
 #include "profile/read/rocprof_long.h"
 #include "profile/read/rocprof_rows.h"
 
@@ -71,11 +72,17 @@ static void bind(Reader *reader, CkCsv *csv, int column, const char *name)
     ck_csv_keep(csv, column);
 }
 
+/* 3.3 packs ordinary counters into these levels' files, and leaves them out of the merged one. */
+static bool holds_other_counters(const char *level)
+{
+    return g_str_has_prefix(level, "SQC_");
+}
+
 static void bind_counters(Reader *reader, CkCsv *csv)
 {
     g_array_set_size(reader->bindings, 0);
     for (int i = 0; i < ck_csv_columns(csv); i++) {
-        if (reader->join != JOIN_BY_POSITION)
+        if (reader->join != JOIN_BY_POSITION || holds_other_counters(reader->level))
             bind(reader, csv, i, ck_csv_title(csv, i));
         if (reader->level) {
             g_autofree char *name =
@@ -215,7 +222,8 @@ static bool read_merged(Reader *reader, const char *dir, const char *merged, GEr
     g_autoptr(GPtrArray) levels = list_stems(dir, "SQ");
     for (guint i = 0; i < levels->len && !reader->long_reader; i++) {
         g_autofree char *path = find_file(dir, levels->pdata[i]);
-        if (!path || !wants_level(reader, levels->pdata[i]))
+        if (!path ||
+            !(wants_level(reader, levels->pdata[i]) || holds_other_counters(levels->pdata[i])))
             continue;
         if (!read_file(reader, path, JOIN_BY_POSITION, levels->pdata[i], error))
             return false;
@@ -274,19 +282,25 @@ static bool read_passes(Reader *reader, const char *dir, GError **error)
 }
 
 /* A timestamp that was lost reads as 0, and one such time would outweigh all the others. */
-static void blank_negative_times(CkDispatches *dispatches, const char *dir, GPtrArray *warnings)
+static void blank_lost_times(CkDispatches *dispatches, const char *dir, GPtrArray *warnings)
 {
-    guint count = 0;
+    guint negative = 0;
+    guint rounded = 0;
     for (guint row = 0; row < dispatches->rows->len; row++) {
         CkDispatch *dispatch = ck_dispatch_at(dispatches, row);
         if (dispatch->duration < 0) {
+            *(dispatch->duration == CK_DURATION_ROUNDED ? &rounded : &negative) += 1;
             dispatch->duration = NAN;
-            count++;
         }
     }
-    if (count)
+    if (negative)
         ck_strings_addf(warnings, "%s: left out %u time%s whose End_Timestamp is before its start",
-                        dir, count, ck_plural(count));
+                        dir, negative, ck_plural(negative));
+    if (rounded)
+        ck_strings_addf(warnings,
+                        "%s: left out %u time%s whose timestamps were rounded, as a spreadsheet "
+                        "does; use the profiler's own file",
+                        dir, rounded, ck_plural(rounded));
 }
 
 bool ck_rocprof_has_counters(const char *dir)
@@ -299,8 +313,8 @@ bool ck_rocprof_has_counters(const char *dir)
     return wide_passes->len > 0 || long_passes->len > 0;
 }
 
-CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, GPtrArray *warnings,
-                              GError **error)
+CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, bool multiplexed,
+                              GPtrArray *warnings, GError **error)
 {
     g_auto(Reader) reader = {
         .dispatches = ck_dispatches_new(),
@@ -314,12 +328,14 @@ CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, GPtrArray *wa
     if (!(merged ? read_merged(&reader, dir, merged, error) : read_passes(&reader, dir, error)))
         return NULL;
     const guint incomplete = reader.long_reader ? ck_long_reader_finish(reader.long_reader) : 0;
-    if (incomplete)
+    if (multiplexed)
+        ck_multiplexed_fill(reader.dispatches, dir, warnings);
+    else if (incomplete)
         ck_strings_addf(warnings,
                         "%s: %u of %u dispatches lack some counters; a file is "
                         "truncated, or the program's launches vary",
                         merged ? merged : dir, incomplete, reader.dispatches->rows->len);
-    blank_negative_times(reader.dispatches, dir, warnings);
+    blank_lost_times(reader.dispatches, dir, warnings);
     ck_dispatches_finish(reader.dispatches);
     return g_steal_pointer(&reader.dispatches);
 }

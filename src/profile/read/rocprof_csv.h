@@ -6,6 +6,7 @@
 
 bool ck_rocprof_has_counters(const char *dir);
 
-/* Reads the dispatches, with those of the counters in the set `wanted` that were recorded. */
-CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, GPtrArray *warnings,
-                              GError **error);
+/* Reads the dispatches, with those of the counters in the set `wanted` that were recorded.
+ * If the profiler `multiplexed` them, each launch gets those that its neighbours have. */
+CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, bool multiplexed,
+                              GPtrArray *warnings, GError **error);

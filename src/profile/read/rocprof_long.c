@@ -201,8 +201,10 @@ guint ck_long_reader_finish(CkLongReader *reader)
         g_array_append_val(order, row);
     g_array_sort_with_data(order, by_id_and_name, dispatches);
     ck_dispatches_rearrange(dispatches, order);
+    /* From 3.10 the profiler counts from 1. */
+    const bool from_one = dispatches->rows->len > 0 && ck_dispatch_at(dispatches, 0)->id == 1;
     for (guint row = 0; row < dispatches->rows->len; row++)
-        ck_dispatch_at(dispatches, row)->id = row;
+        ck_dispatch_at(dispatches, row)->id = row + from_one;
     add_level_names(reader);
     return incomplete;
 }

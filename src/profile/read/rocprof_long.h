@@ -12,5 +12,6 @@ void ck_long_reader_free(CkLongReader *reader);
 void ck_long_reader_header(CkLongReader *reader, CkCsv *csv);
 bool ck_long_reader_row(CkLongReader *reader, const CkCsv *csv, GError **error);
 
-/* Sorts the dispatches and numbers them from 0. Returns how many lack some of the counters. */
+/* Sorts the dispatches and numbers them without gaps. Returns how many lack some of the counters.
+ */
 guint ck_long_reader_finish(CkLongReader *reader);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* As a share of the duration. */
+#define LARGEST_ROUNDING 0.01
+
 CkDispatchColumns ck_dispatch_columns_keep(CkCsv *csv)
 {
     return (CkDispatchColumns){
@@ -22,6 +25,17 @@ static bool parse_whole(const char *text, uint64_t *number)
     return (!*digit || g_str_equal(digit, ".0")) && digit > text && digit - text < 20;
 }
 
+/* What the last digit of a number such as 1.33867E+15 is worth; 0 for any other. */
+static double rounding_step(const char *text)
+{
+    const char *exponent = strpbrk(text, "eE");
+    const char *point = strchr(text, '.');
+    if (!exponent)
+        return 0;
+    const double decimals = point && point < exponent ? (double)(exponent - point - 1) : 0;
+    return pow(10, g_ascii_strtod(exponent + 1, NULL) - decimals);
+}
+
 bool ck_dispatch_columns_duration(const CkDispatchColumns *columns, const CkCsv *csv,
                                   double *duration, GError **error)
 {
@@ -39,6 +53,11 @@ bool ck_dispatch_columns_duration(const CkDispatchColumns *columns, const CkCsv 
         !ck_csv_number(csv, columns->end, &end, error))
         return false;
     *duration = isfinite(end - start) ? end - start : NAN;
+    /* Trailing zeros are dropped, so the finer of the two tells. */
+    const double step = fmin(rounding_step(ck_csv_field(csv, columns->start)),
+                             rounding_step(ck_csv_field(csv, columns->end)));
+    if (step > 1 && step > LARGEST_ROUNDING * *duration)
+        *duration = CK_DURATION_ROUNDED;
     return true;
 }
 

@@ -3,6 +3,9 @@
 
 #include "profile/read/dispatches.h"
 
+/* Stands for a duration that was lost when its timestamps were rounded. */
+#define CK_DURATION_ROUNDED (-INFINITY)
+
 /* Where a file has the fields that describe a dispatch; -1 where it lacks one. */
 typedef struct {
     int id, name, grid, workgroup, start, end;

@@ -146,14 +146,44 @@ CkWorkload *ck_workload_open(const char *path, GError **error)
     return g_steal_pointer(&workload);
 }
 
+static CkYamlDoc *load_profiling_config(const CkWorkload *workload)
+{
+    g_autofree char *path = g_build_filename(workload->counters, "profiling_config.yaml", NULL);
+    return ck_is_file(path) ? ck_yaml_load(path, NULL) : NULL;
+}
+
+static CkDispatches *read_rocprof(CkWorkload *workload, GHashTable *wanted, GError **error)
+{
+    g_autoptr(CkYamlDoc) config = load_profiling_config(workload);
+    const char *policy = config ? ck_yaml_text(config->root, "iteration_multiplexing") : NULL;
+    const bool multiplexed = policy && g_str_has_prefix(policy, "kernel");
+    return ck_rocprof_read(workload->counters, wanted, multiplexed, workload->warnings, error);
+}
+
+char *ck_workload_ncu_file(const CkWorkload *workload, const char *name)
+{
+    g_autofree char *own = g_path_get_basename(workload->counters);
+    g_autofree char *dir = g_path_get_dirname(workload->counters);
+    return g_str_has_prefix(own, CK_PROFILE_NCU_CSV) ? ck_input_find(dir, name) : NULL;
+}
+
+static CkDispatches *read_ncu(CkWorkload *workload, GHashTable *wanted, GError **error)
+{
+    g_autoptr(CkDispatches) dispatches =
+        ck_ncu_read(workload->counters, wanted, workload->system, workload->warnings, error);
+    g_autofree char *times = ck_workload_ncu_file(workload, CK_PROFILE_NCU_TIMES);
+    if (dispatches && times && !ck_ncu_take_times(dispatches, times, workload->warnings, error))
+        return NULL;
+    workload->timed_apart = times != NULL;
+    return g_steal_pointer(&dispatches);
+}
+
 bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error)
 {
-    workload->dispatches =
-        workload->vendor == CK_VENDOR_AMD
-            ? ck_rocprof_read(workload->counters, wanted, workload->warnings, error)
-            : ck_ncu_read(workload->counters, wanted, workload->system, workload->warnings, error);
+    workload->dispatches = workload->vendor == CK_VENDOR_AMD ? read_rocprof(workload, wanted, error)
+                                                             : read_ncu(workload, wanted, error);
     if (!workload->dispatches) {
-        if (g_str_has_suffix(workload->counters, ".ncu-rep"))
+        if (strstr(workload->counters, ".ncu-rep"))
             ck_error_hint(error, "Convert it with: ncu --import FILE --csv --page raw > FILE.csv");
         return false;
     }
@@ -163,7 +193,8 @@ bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error)
                        "files are truncated.",
                        workload->counters);
     if (!g_hash_table_contains(workload->dispatches->counters, "End_Timestamp"))
-        ck_strings_addf(workload->warnings, "%s has no %s, so times are blank", workload->counters,
+        ck_strings_addf(workload->warnings, "%s has no usable %s, so times are blank",
+                        workload->counters,
                         workload->vendor == CK_VENDOR_AMD ? "Start_Timestamp and End_Timestamp"
                                                           : CK_NCU_DURATION);
     return true;
@@ -202,8 +233,7 @@ char *ck_workload_gpu(const CkWorkload *workload)
 GPtrArray *ck_workload_collected_blocks(const CkWorkload *workload)
 {
     GPtrArray *names = ck_strings_new();
-    g_autofree char *path = g_build_filename(workload->counters, "profiling_config.yaml", NULL);
-    g_autoptr(CkYamlDoc) doc = ck_is_file(path) ? ck_yaml_load(path, NULL) : NULL;
+    g_autoptr(CkYamlDoc) doc = load_profiling_config(workload);
     const CkYaml *filter = doc ? ck_yaml_get(doc->root, "filter_blocks") : NULL;
     for (size_t i = 0; i < ck_yaml_length(filter); i++) {
         const char *name = ck_yaml_is(filter, CK_YAML_MAP)

@@ -10,6 +10,11 @@
 #define CK_PROFILE_RECORD_FORMAT 1
 #define CK_PROFILE_DEFINITIONS "definitions"
 #define CK_PROFILE_NCU_CSV "ncu.csv"
+#define CK_PROFILE_NCU_DETAILS "ncu-details.csv"
+#define CK_PROFILE_NCU_TIMES "ncu-times.csv"
+/* In the record: the user's own for the profiler, and the limit for each kernel or 0. */
+#define CK_PROFILE_ARGUMENTS "profiler_args"
+#define CK_PROFILE_LAUNCHES "launches"
 /* In the record: whether another program used the GPU. Absent when that is not known. */
 #define CK_PROFILE_SHARED_GPU "shared_gpu"
 
@@ -22,6 +27,7 @@ typedef struct {
     CkJson *record;         /* NULL unless ck recorded it */
     GPtrArray *warnings;
     CkDispatches *dispatches; /* once read */
+    bool timed_apart;         /* ncu's times are from a run that left the caches alone */
 } CkWorkload;
 
 /* Where the counters of the recording at `path` are, or NULL. */
@@ -36,6 +42,8 @@ bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error);
 void ck_workload_free(CkWorkload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkWorkload, ck_workload_free)
 
+/* A file that ck keeps beside ncu's counters, or NULL. */
+char *ck_workload_ncu_file(const CkWorkload *workload, const char *name);
 /* Whether another program is known to have used the GPU meanwhile. */
 bool ck_workload_shared_gpu(const CkWorkload *workload);
 /* "gfx942", "sm_90" or NULL. On NVIDIA it is known once the dispatches are read. */

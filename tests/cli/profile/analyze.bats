@@ -335,10 +335,90 @@ LONG_HEADER=Dispatch_ID,Kernel_Name,Grid_Size,Start_Timestamp,End_Timestamp,Coun
 @test "ncu's raw page gives time, conflicts, occupancy, throughput and the L2 hit rate" {
     analyze "$SOURCE_DIR/examples/recordings/unpadded/ncu.csv" --json
     assert_jq '.kernels[0] | [.count, (.median_ns / 1000 | round)]' '[20,90]'
-    assert_jq '[.metrics[] | select(.name | test("Access|Achieved|DRAM|L2")) | .values.Avg | round]' \
+    assert_jq '[.metrics[] | select(.name | test("Access|Achieved|DRAM Thr|L2 Hit")) | .values.Avg | round]' \
         '[39,92,10,50]'
-    assert_jq .missing_counters '[]'
+    assert_jq '.missing_counters | map(select(test("conflicts|warps_active|hit_rate")))' '[]'
     head -c -20 "$SOURCE_DIR/examples/recordings/unpadded/ncu.csv" >cut.csv
     analyze cut.csv
     assert_refused 'cut.csv, line 22'
+}
+
+# details VALUE...: ncu's details page with these durations in ns, and a share of $SHARE.
+details() {
+    local id=0 time
+    echo '"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"'
+    for time; do
+        echo "\"$id\",\"1\",\"k\",\"Duration\",\"ns\",\"$time\""
+        [[ ! $SHARE ]] || echo "\"$id\",\"1\",\"k\",\"L2 Hit Rate\",\"%\",\"$SHARE\""
+        id=$((id + 1))
+    done
+}
+
+@test "ncu's numbers read the same in any locale, or are refused" {
+    local spelling words
+    for spelling in '41,632/1,234,567/31.89' '41.632/1.234.567/31,89' '41 632/1 234 567/31,89' \
+        $'41\xe2\x80\xaf632/1\xc2\xa0234\xc2\xa0567/31,89' "41'632/1'234'567/31.89" 41,632/12,34,567/31.89; do
+        IFS=/ read -ra words <<<"$spelling"
+        SHARE=${words[2]} details "${words[@]:0:2}" >run.csv
+        analyze run.csv --json
+        assert_jq '.kernels[0].total_ns' 1276199
+        assert_metric 'L2 Hit Rate' Avg 31.89
+    done
+    SHARE='' details 41.632 >run.csv
+    analyze run.csv
+    assert_refused 'the point in 41.632 may mark decimals or thousands'
+    SHARE=31,89 details 41.632 41.5 >run.csv
+    analyze run.csv
+    assert_refused 'other decimals follow a comma'
+}
+
+@test "the program's output may stand anywhere around ncu's table" {
+    local file=$SOURCE_DIR/examples/recordings/unpadded/ncu.csv
+    { sed '5a "an open quote, 3' "$file" && printf '%s\n' 'Perf: 1 ms, 2 GB/s' 1024,1024,3.5 PASSED; } >job.csv
+    analyze job.csv --json
+    assert_jq '[.kernels, .metrics]' "$(ck rocprof analyze "$file" --json | jq -c '[.kernels, .metrics]')"
+    SHARE=5 details 100 200 | tr -d '"' | sed '$a Perf: 1 ms, 2 GB/s' >resaved.csv
+    analyze resaved.csv --json
+    assert_jq '.kernels[0].total_ns' 300
+}
+
+@test "times that a spreadsheet has rounded are blank" {
+    printf '%s\n' Kernel_Name,Start_Timestamp,End_Timestamp a,1.33867E+15,1.33867E+15 \
+        b,1.33867E+15,1.33868E+15 c,1.000001e6,1.002001e6 >wide/pmc_perf.csv
+    analyze wide --json
+    assert_jq '.kernels | map(.name, .total_ns)' '["c",2000,"a",null,"b",null]'
+    assert_contains 'left out 2 times whose timestamps were rounded' "$stderr"
+}
+
+@test "later versions' definitions and multiplexed counters give the vendor's figures" {
+    mkdir run defs
+    cp wide/sysinfo.csv run
+    echo 'iteration_multiplexing: kernel_launch_params' >run/profiling_config.yaml
+    KERNEL=k
+    {
+        echo "$LONG_HEADER"
+        ID=1 long_rows 0 10 READS=100 && ID=2 long_rows 0 10 WRITES=20
+        ID=3 long_rows 0 10 READS=200 && ID=4 long_rows 0 10 WRITES=40
+        KERNEL=rare ID=5 long_rows 0 10 READS=900
+    } >run/results_0.csv
+    cat >defs/0200.yaml <<'END'
+Panel Config:
+  data source:
+  - metric_table:
+      id: 201
+      header: {metric: Metric, value: Avg, unit: Unit, peak: Peak, pct_of_peak: Percent}
+      metric:
+        Traffic: {value: SUM(READS + WRITES) / SUM($denom), unit: GB/s, peak: 720, pct_of_peak: true}
+        Reads: {value: AVG(READS), unit: Requests, peak: 100, pct_of_peak: false}
+END
+    analyze run 0 2 -k 0 --defs defs --json
+    assert_jq '.metrics | map([.unit, .values.Avg, .values.Percent])' '[["GB/s",180,25],["Requests",150,null]]'
+    assert_jq '.dispatches | map(.id)' '[1,2,3,4]'
+    assert_contains '1 dispatches have no metrics' "$stderr"
+}
+
+@test "counters that 3.3 leaves in a level's file are found" {
+    printf '%s\n' Kernel_Name,SQ_LDS_MEM_VIOLATIONS a,3 b,6 a,9 >wide/SQC_DCACHE_INFLIGHT_LEVEL.csv
+    analyze wide --json
+    assert_metric 'Mem Violations' Avg 6
 }

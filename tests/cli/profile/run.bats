@@ -53,7 +53,8 @@ need_no_profiler() {
         assert_equal "$(jq -c '[.name, .no_roof, .block]' "$RUNS/base/log.txt")" '["base",true,null]'
         assert_equal "$(jq -r .profiler_version "$RUNS/base/ck-run.json")" "$version"
     done
-    assert_equal "$(ls -A "$RUNS")" base
+    assert_equal "$(cd "$RUNS" && shopt -s dotglob && echo *)" 'base base.1 base.2 base.3 base.4'
+    assert_equal "$(jq -r .profiler_version "$RUNS/base.2/ck-run.json")" 3.3.0
     mv "$RUNS/base" "$SCRATCH/elsewhere"
     rm -r "$SCRATCH/rocm"
     cd "$SCRATCH"
@@ -65,6 +66,9 @@ need_no_profiler() {
     install_profiler 3.2.0
     ck profile run --block lds,17.1 base --roofline true
     assert_equal "$(jq -c '[.no_roof, .block]' "$RUNS/base/log.txt")" '[false,["12","17.1"]]'
+    install_profiler 3.4.0
+    ck profile run --block lds base --roofline true
+    assert_equal "$(jq -c .block "$RUNS/base/log.txt")" '["12","4"]'
     install_profiler 3.1.0
     run ck rocprof run base -b lds true
     assert_success
@@ -139,11 +143,82 @@ need_no_profiler() {
     cp -r "$RUNS/base" kept
     run ck rocprof run base sh -c 'touch "$0/.base.partial/base/definitions"' "$RUNS"
     assert_status 1
-    assert_contains "stays in $RUNS/.base.partial/base"
+    assert_contains "kept in $RUNS/base.unfinished-1"
     diff -r kept "$RUNS/base"
-    ck rocprof analyze "$RUNS/.base.partial/base"
+    ck rocprof analyze base.unfinished-1
+}
+
+@test "counters stay when ck cannot read them, when a later step fails, and when ck is killed" {
+    install_profiler 3.3.0
+    mkdir -p databases/out
+    echo counters >databases/out/pass_0.db
+    STAND_IN_COUNTERS=$PWD/databases run -1 ck rocprof run base true
+    cmp databases/out/pass_0.db "$RUNS/base.unfinished-1/out/pass_0.db"
+    run -3 ck rocprof run base sh -c 'cp "$STAND_IN_COUNTERS"/* "$0"; echo no roofline; exit 3' "$RUNS/.base.partial/base"
+    assert_contains 'no roofline'
+    ck rocprof analyze base.unfinished-2
+    mkdir "$RUNS/.base.partial"
+    cp -r "$STAND_IN_COUNTERS" "$RUNS/.base.partial/base"
     ck rocprof run base true
-    assert_equal "$(ls -A "$RUNS")" base
+    diff -r "$STAND_IN_COUNTERS" "$RUNS/base.unfinished-3"
+    ck rocprof clean --all --force
+    assert_equal "$(ls -A "$RUNS")" ''
+}
+
+@test "kernels and launches are picked in each version's words, under any name" {
+    local case name=tile-64-with-a-name-of-more-than-35-letters
+    for case in 3.2.0/0:5 3.5.0/1:5 3.10.0/1:5; do
+        install_profiler "${case%/*}"
+        ck rocprof run "$name" -k 'gemm<*(' -k copy --launches 5 true
+        assert_equal "$(jq -r '.kernel[0], .range' "$RUNS/$name/log.txt")" 'gemm<.*\(|copy'$'\n'"${case#*/}"
+    done
+    install_profiler 3.0.0
+    run -1 ck rocprof run base --launches 5 true
+    assert_contains 'needs rocprof-compute 3.2'
+}
+
+@test "definitions are found in pip's layout, and for a family of GPUs" {
+    local home=$SCRATCH/venv/lib/python3.12/site-packages/_rocm_profiler/libexec/rocprofiler-compute
+    make_profiler "$home" 3.8.0
+    mv "$home"/rocprof_compute_soc/analysis_configs/gfx{942,115x}
+    mkdir "$SCRATCH/venv/bin"
+    printf '#!/bin/sh\nexec "%s/rocprof-compute" "$@"\n' "$home" >"$SCRATCH/venv/bin/rocprof-compute"
+    chmod +x "$SCRATCH/venv/bin/rocprof-compute"
+    cp -r "$STAND_IN_COUNTERS" counters
+    sed -i s/gfx942/gfx1151/ counters/sysinfo.csv
+    STAND_IN_COUNTERS=$PWD/counters PATH=$SCRATCH/venv/bin:$PATH ck rocprof run base true
+    run -0 --separate-stderr ck rocprof analyze base 17.1.0 --json
+    assert_jq '.metrics[0].values.Value' 11
+    run -1 ck rocprof analyze base l2
+    assert_contains "'l2' would be other hardware"
+}
+
+@test "a program of the tree is built first, as a target, a path or a wrapper's argument" {
+    need cmake ninja cc
+    install_profiler 3.3.0
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(demo C)' 'add_executable(gemm gemm.c)' >CMakeLists.txt
+    local command number=0
+    for command in gemm build/gemm 'env build/gemm'; do
+        printf '#include <stdio.h>\nint main(void) { puts("version %d"); }\n' $((++number)) >gemm.c
+        # shellcheck disable=SC2086
+        run -0 --separate-stderr ck rocprof run --native --json base $command
+        assert_jq .name base
+        assert_contains "version $number" "$(<"$RUNS/base/profiler.log")"
+    done
+    echo broken >gemm.c
+    run -1 ck rocprof run after build/gemm
+    run -1 ck rocprof run after gemn
+    assert_contains "Did you mean 'gemm'"
+    refute test -e "$RUNS/after"
+}
+
+@test "a launcher starts the profiler, and can reach the command's script" {
+    install_profiler 3.3.0
+    ck rocprof run base --launcher 'env LAUNCHED=yes' true
+    export CK_WORKLOAD_DIR=$SCRATCH/runs
+    ck rocprof run base --launcher 'env LAUNCHED=yes' sh -c 'echo "$LAUNCHED" "$CK_WORKLOAD_DIR"/.base.partial/ck-command-*'
+    assert_matches 'yes .*/ck-command-[^*]' "$(<"$CK_WORKLOAD_DIR/base/profiler.log")"
+    assert_equal "$(ls -A "$CK_WORKLOAD_DIR")" base
 }
 
 @test "an environment and a run that the scripts left keep working" {
@@ -451,4 +526,48 @@ need_no_profiler() {
     run ck rocprof run --dry-run -b l2 x true
     assert_contains '--clock-control none'
     assert_contains '--metrics gpu__time_duration.sum,lts__t_sector_hit_rate.pct '
+}
+
+use_ncu() {
+    export CK_NCU_BIN=$FIXTURES/rocprof/ncu STAND_IN_CALLS=$PWD/calls
+    export STAND_IN_CSV=$SOURCE_DIR/examples/recordings/unpadded/ncu.csv
+}
+
+@test "ncu's times come from a second run, which leaves the caches alone and gets the same input" {
+    use_ncu
+    sed -E 's/"8[0-9],([0-9]{3})"/"50,\1"/; s/"9[0-9],([0-9]{3})"/"50,\1"/' "$STAND_IN_CSV" >warm.csv
+    echo hello >input
+    STAND_IN_TIMES=warm.csv STAND_IN_ENDING=z run -0 --separate-stderr ck rocprof run base -k 'trans*' --launches 20 \
+        --profiler-arg=--metrics=mine.sum --profiler-arg --set --profiler-arg full \
+        --profiler-arg=--clock-control=base cat <input
+    assert_equal "$output" hello
+    assert_lacks ==PROF== "$stderr"
+    assert_contains ==PROF== "$(<"$RUNS/base/profiler.log")"
+    assert_contains hello "$(<"$RUNS/base/timing.log")"
+    local filters='--kernel-name regex:trans\.\* --filter-mode per-launch-config --launch-count 20'
+    assert_matches "$filters .*,mine.sum .*--set full --clock-control=base" "$(head -n 1 calls)"
+    assert_matches "$filters --cache-control none --metrics gpu__time_duration.sum --clock-control=base /" "$(tail -n 1 calls)"
+    assert_lacks '--clock-control none' "$(<calls)"
+    run -0 --separate-stderr ck rocprof analyze base --json
+    assert_jq '[.kernels[0].median_ns / 1000, .metrics[0].values.Avg] | map(floor)' '[50,50]'
+    sed -i '$d' "$RUNS/base/ncu-times.csv"
+    run -0 ck rocprof analyze base
+    assert_contains 'has no time for 1 of 20 dispatches'
+}
+
+@test "a program that can run only once keeps its counters" {
+    use_ncu
+    run -0 ck rocprof run base mkdir once
+    assert_contains "second run failed"
+    run -0 --separate-stderr ck rocprof analyze base --json
+    assert_jq '.kernels[0].median_ns / 1000 | round' 90
+}
+
+@test "on a terminal, the program's output and the progress both show" {
+    need script
+    use_ncu
+    printf '#!/bin/sh\necho result\nuntil grep -q "counters: launch 1" screen; do sleep 0.05; done\n' >program
+    chmod +x program
+    TERM=xterm timeout 60 script -qefc 'ck rocprof run base ./program' screen </dev/null
+    assert_equal "$(grep -c result screen)" 1
 }

@@ -1,0 +1,48 @@
+#include "profile/collect/ncu_arguments.h"
+
+#include <string.h>
+
+bool ck_ncu_is_option(const char *word, const char *option)
+{
+    return g_str_has_prefix(word, option) && strchr("=", word[strlen(option)]);
+}
+
+static bool chooses_counters(const char *word)
+{
+    static const char *const options[] = {
+        "--metrics", "--set", "--section", "--rule", "--import-source", "--source-folders",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (ck_ncu_is_option(word, options[i]))
+            return true;
+    return false;
+}
+
+CkNcuArguments ck_ncu_arguments_sort(const GPtrArray *words)
+{
+    const CkNcuArguments sorted = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+    for (guint i = 0; i < words->len; i++) {
+        char *word = words->pdata[i];
+        if (!chooses_counters(word)) {
+            g_ptr_array_add(sorted.for_both, word);
+            continue;
+        }
+        char *equals = strchr(word, '=');
+        char *next = !equals && i + 1 < words->len ? words->pdata[++i] : NULL;
+        if (ck_ncu_is_option(word, "--metrics") && (equals || next)) {
+            g_ptr_array_add(sorted.metrics, equals ? equals + 1 : next);
+            continue;
+        }
+        g_ptr_array_add(sorted.for_counters, word);
+        if (next)
+            g_ptr_array_add(sorted.for_counters, next);
+    }
+    return sorted;
+}
+
+void ck_ncu_arguments_clear(CkNcuArguments *arguments)
+{
+    g_ptr_array_unref(arguments->metrics);
+    g_ptr_array_unref(arguments->for_counters);
+    g_ptr_array_unref(arguments->for_both);
+}
