@@ -176,6 +176,8 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
     read_remainder(source, diagnostics, cut_short ? LINGER_MS : 0);
     if (cut_short)
         ck_sched_remove_output(output);
+    if (cut_short || compiler->status != 0)
+        ck_passes_remove_leftovers(compiler);
     if (!ended && !ck_signals_check(error))
         return false;
     if (!ended)

@@ -8,20 +8,26 @@
 #include "sched/link.h"
 #include "sched/passes/depfile.h"
 #include "sched/passes/driver.h"
+#include "sched/passes/program.h"
 #include "sched/passes/run.h"
 #include "tree/launcher.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The pid of the job's launcher. */
 #define LAUNCHER_VARIABLE "CK_LAUNCH_PASSES"
+/* The folder to make for the steps' files. The launcher names it, so as to remove it after a kill.
+ */
+#define FOLDER_VARIABLE "CK_LAUNCH_PASSES_FOLDER"
 /* ccache puts this in front of the compiler, on a miss only. */
 #define PREFIX_VARIABLE "CCACHE_PREFIX"
 /* With this set, each of clang's passes appends the headers that it reads to a file. Unlike an
  * option, it reaches the compiler through any wrapper, and is not hashed into the object. */
 #define HEADERS_VARIABLE "CC_PRINT_HEADERS"
+#define HEADERS_SUFFIX ".ck-headers"
 
 enum {
     MAX_RESPONSE_BYTES = 16 * 1024 * 1024
@@ -40,24 +46,25 @@ static bool has_device_passes(const char *const *command)
     return g_strv_contains(command, "-c") && ck_command_has_device_passes(line->str);
 }
 
-/* Skips `env` or `cmake -E env` and their variables, but none that could give ccache a prefix. */
-static const char *first_program(const char *const *command)
+/* Skips `env` or `cmake -E env`, and adds the variables that they set. */
+static const char *first_program(const char *const *command, GPtrArray *variables)
 {
-    static const char setter[] =
-        "(^|/)(env|cmake)$|^(-E|--)$|^(?!CCACHE_(PREFIX|CONFIGPATH)=)\\w+=";
-    while (command[1] && g_regex_match_simple(setter, *command, G_REGEX_RAW, 0))
-        command++;
+    static const char setter[] = "(^|/)(env|cmake)$|^(-E|--)$|^(?!" PREFIX_VARIABLE "=)\\w+=";
+    for (; command[1] && g_regex_match_simple(setter, *command, G_REGEX_RAW, 0); command++)
+        if (strchr(*command, '='))
+            g_ptr_array_add(variables, g_strdup(*command));
     return *command;
 }
 
 /* ccache may be a link named as a compiler. The user's own prefix, such as distcc, stays. */
 static bool ccache_takes_prefix(const char *const *command)
 {
-    g_autofree char *found = g_find_program_in_path(first_program(command));
-    g_autofree char *program = found ? ck_path_resolve(found, NULL) : NULL;
+    g_autoptr(GPtrArray) variables = ck_strings_new();
+    g_autofree char *program = ck_passes_find_program(first_program(command, variables));
     if (!program || !g_str_has_suffix(program, "/ccache") || access(CK_LAUNCHER_SCRIPT, X_OK) != 0)
         return false;
     g_autoptr(CkProc) ccache = ck_proc_new(program, "--get-config", "prefix_command", NULL);
+    g_ptr_array_extend_and_steal(ccache->env, g_steal_pointer(&variables));
     g_autofree char *prefix = ck_proc_capture(ccache, NULL);
     return prefix && !*g_strstrip(prefix);
 }
@@ -69,6 +76,8 @@ CkProc *ck_passes_wrap(const char *const *command)
         return proc;
     g_autofree char *self = g_strdup_printf("/proc/%d/exe", getpid());
     ck_strings_addf(proc->env, LAUNCHER_VARIABLE "=%d", getpid());
+    g_autofree char *unique = g_uuid_string_random();
+    ck_strings_addf(proc->env, FOLDER_VARIABLE "=%s/ck-passes-%s", g_get_tmp_dir(), unique);
     if (ccache_takes_prefix(command)) {
         /* ccache takes only an absolute path, with no blanks and no arguments. */
         ck_strings_addf(proc->env, PREFIX_VARIABLE "=/proc/%d/cwd/" CK_LAUNCHER_SCRIPT, getpid());
@@ -87,9 +96,31 @@ const char *ck_passes_wrapped_program(const CkProc *proc)
     return proc->argv->pdata[is_wrapped ? 3 : 0];
 }
 
+static void remove_beside(const CkProc *proc, const char *option, const char *suffix)
+{
+    guint index = 0;
+    if (!g_ptr_array_find_with_equal_func(proc->argv, option, g_str_equal, &index) ||
+        index + 1 == proc->argv->len)
+        return;
+    g_autofree char *path = g_strconcat(proc->argv->pdata[index + 1], suffix, NULL);
+    unlink(path);
+}
+
+void ck_passes_remove_leftovers(const CkProc *proc)
+{
+    for (guint i = 0; i < proc->env->len; i++) {
+        const char *entry = proc->env->pdata[i];
+        if (!g_str_has_prefix(entry, FOLDER_VARIABLE "="))
+            continue;
+        ck_remove_temporary(entry + strlen(FOLDER_VARIABLE "="));
+        remove_beside(proc, "-o", CK_PASSES_PARTIAL_SUFFIX);
+        remove_beside(proc, "-MF", HEADERS_SUFFIX);
+    }
+}
+
 bool ck_passes_are_ours(void)
 {
-    return ck_getenv(LAUNCHER_VARIABLE) != NULL;
+    return ck_getenv(LAUNCHER_VARIABLE) && ck_getenv(FOLDER_VARIABLE);
 }
 
 /* Returns the launcher's pid, and leaves the environment as the build gave it. */
@@ -97,6 +128,7 @@ static pid_t take_over(void)
 {
     const pid_t launcher = (pid_t)g_ascii_strtoll(g_getenv(LAUNCHER_VARIABLE), NULL, 10);
     g_unsetenv(LAUNCHER_VARIABLE);
+    g_unsetenv(FOLDER_VARIABLE);
     if (g_getenv(CK_LAUNCH_PROGRAM_VARIABLE))
         g_unsetenv(PREFIX_VARIABLE);
     g_unsetenv(CK_LAUNCH_PROGRAM_VARIABLE);
@@ -113,7 +145,7 @@ static char *ask_for_headers(const char *depfile)
     g_autofree char *folder = g_path_get_dirname(depfile);
     if (access(folder, W_OK) != 0)
         return NULL;
-    char *list = g_strconcat(depfile, ".ck-headers", NULL);
+    char *list = g_strconcat(depfile, HEADERS_SUFFIX, NULL);
     unlink(list);
     g_setenv(HEADERS_VARIABLE, "1", TRUE);
     g_setenv(HEADERS_VARIABLE "_FILE", list, TRUE);
@@ -131,17 +163,24 @@ static bool complete_depfile(const char *depfile, const char *list, GError **err
     if (!before)
         return false;
     g_autofree char *after = ck_depfile_add_headers(before, headers);
-    return !after || ck_file_write(depfile, after, -1, error);
+    if (!after)
+        return true;
+    /* Replacing a file waits for the disk, which is slow in a busy build. */
+    unlink(depfile);
+    return ck_file_write(depfile, after, -1, error);
 }
 
-static bool compile_side_by_side(const char *const *command, pid_t launcher, int *status)
+static bool compile_side_by_side(const char *const *command, pid_t launcher, const char *temporary,
+                                 int *status)
 {
     g_auto(CkLoan) loan = {.link = -1};
     if (!ck_driver_can_be_asked(command) || !ck_loan_open(&loan, launcher))
         return false;
-    g_autofree char *temporary = g_dir_make_tmp("ck-passes-XXXXXX", NULL);
-    if (!temporary)
+    if (mkdir(temporary, 0700) != 0)
         return false;
+    /* Every step inherits this: after a kill, the launcher waits for the end of our stderr to know
+     * that their memory is free. */
+    g_auto(CkFd) inherited G_GNUC_UNUSED = dup(STDERR_FILENO);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     g_autoptr(GPtrArray) environment = ck_strings_new();
     g_autoptr(CkPassPlan) plan = ck_driver_ask(command, temporary, environment);
@@ -166,13 +205,14 @@ static bool compile_as_given(const char *const *command, int *status, GError **e
 
 bool ck_passes_compile(const char *const *command, GError **error)
 {
+    g_autofree char *temporary = g_strdup(g_getenv(FOLDER_VARIABLE));
     const pid_t launcher = take_over();
     const char *depfile = ck_sched_argument_after(command, "-MF");
     g_autofree char *list = ask_for_headers(depfile);
     signal(SIGPIPE, SIG_IGN);
     ck_signals_hold();
     int status = 0;
-    const bool ran = compile_side_by_side(command, launcher, &status) ||
+    const bool ran = compile_side_by_side(command, launcher, temporary, &status) ||
                      compile_as_given(command, &status, error);
     const bool succeeded =
         ran && ck_pass_status(status, error) && complete_depfile(depfile, list, error);

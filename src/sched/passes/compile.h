@@ -7,8 +7,10 @@
 
 /* The process for a launcher's `command`, which ends with NULL. */
 CkProc *ck_passes_wrap(const char *const *command);
-/* The first word of that command. */
+/* The program of that command. */
 const char *ck_passes_wrapped_program(const CkProc *proc);
+/* Removes the temporary files of that process, which it leaves if it is killed. */
+void ck_passes_remove_leftovers(const CkProc *proc);
 
 /* Whether this process is that second `ck launch`. */
 bool ck_passes_are_ours(void);

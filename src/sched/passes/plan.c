@@ -10,21 +10,21 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* Each word is ` "..."`, with a backslash before any of "\$. NULL for any other line. */
-static GPtrArray *split_words(const char *line)
+/* Each argument is ` "..."`, with a backslash before any of "\$. NULL for any other line. */
+static GPtrArray *split_arguments(const char *line)
 {
-    g_autoptr(GPtrArray) words = ck_strings_new();
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
     while (line[0] == ' ' && line[1] == '"') {
-        g_autoptr(GString) word = g_string_new(NULL);
+        g_autoptr(GString) argument = g_string_new(NULL);
         for (line += 2; *line && *line != '"'; line++) {
             line += line[0] == '\\' && line[1];
-            g_string_append_c(word, *line);
+            g_string_append_c(argument, *line);
         }
         if (!*line++)
             return NULL;
-        g_ptr_array_add(words, g_strdup(word->str));
+        g_ptr_array_add(arguments, g_strdup(argument->str));
     }
-    return *line || words->len < 2 ? NULL : g_steal_pointer(&words);
+    return *line || arguments->len < 2 ? NULL : g_steal_pointer(&arguments);
 }
 
 static CkPassStep *step_at(const CkPassPlan *plan, guint index)
@@ -40,8 +40,8 @@ CkPassStep *ck_pass_plan_host(const CkPassPlan *plan)
 /* 0 for none. */
 static guint value_index(const CkPassStep *step, const char *option)
 {
-    for (guint i = step->words->len - 1; i > 0; i--)
-        if (g_str_equal(step->words->pdata[i - 1], option))
+    for (guint i = step->arguments->len - 1; i > 0; i--)
+        if (g_str_equal(step->arguments->pdata[i - 1], option))
             return i;
     return 0;
 }
@@ -49,7 +49,7 @@ static guint value_index(const CkPassStep *step, const char *option)
 const char *ck_pass_step_value(const CkPassStep *step, const char *option)
 {
     const guint index = value_index(step, option);
-    return index ? step->words->pdata[index] : NULL;
+    return index ? step->arguments->pdata[index] : NULL;
 }
 
 void ck_pass_step_set_value(CkPassStep *step, const char *option, const char *value)
@@ -57,16 +57,16 @@ void ck_pass_step_set_value(CkPassStep *step, const char *option, const char *va
     const guint index = value_index(step, option);
     if (!index)
         return;
-    g_free(step->words->pdata[index]);
-    step->words->pdata[index] = g_strdup(value);
+    g_free(step->arguments->pdata[index]);
+    step->arguments->pdata[index] = g_strdup(value);
 }
 
 static const char *output_of(const CkPassStep *step)
 {
-    for (guint i = 1; !step->is_pass && i < step->words->len; i++) {
-        const char *word = step->words->pdata[i];
-        if (g_str_has_prefix(word, "-output=") || g_str_has_prefix(word, "-outputs="))
-            return strchr(word, '=') + 1;
+    for (guint i = 1; !step->is_pass && i < step->arguments->len; i++) {
+        const char *argument = step->arguments->pdata[i];
+        if (g_str_has_prefix(argument, "-output=") || g_str_has_prefix(argument, "-outputs="))
+            return strchr(argument, '=') + 1;
     }
     return ck_pass_step_value(step, "-o");
 }
@@ -74,24 +74,24 @@ static const char *output_of(const CkPassStep *step)
 static unsigned count_mentions(const CkPassStep *step, const char *text)
 {
     unsigned count = 0;
-    for (guint i = 0; i < step->words->len; i++)
-        count += strstr(step->words->pdata[i], text) != NULL;
+    for (guint i = 0; i < step->arguments->len; i++)
+        count += strstr(step->arguments->pdata[i], text) != NULL;
     return count;
 }
 
-/* As a word, or in one such as -inputs=a,b or --image=file=a,arch=gfx90a. */
+/* As an argument, or in one such as -inputs=a,b or --image=file=a,arch=gfx90a. */
 static bool names_file(const CkPassStep *step, const char *path)
 {
-    for (guint i = 0; i < step->words->len; i++)
-        for (const char *at = step->words->pdata[i]; (at = strstr(at, path)); at++)
+    for (guint i = 0; i < step->arguments->len; i++)
+        for (const char *at = step->arguments->pdata[i]; (at = strstr(at, path)); at++)
             if (strchr(",", at[strlen(path)]))
                 return true;
     return false;
 }
 
 /* Passes would write one further file at once, or name it after a path that we change, or run code
- * that could do either. With -v the driver has more to say; with -### in a word, it records its
- * command line in the object. */
+ * that could do either. With -v the driver has more to say; with -### in an argument, it records
+ * its command line in the object. */
 static bool has_side_effects(const CkPassStep *step)
 {
     g_autoptr(GRegex) risky = g_regex_new(
@@ -99,8 +99,8 @@ static bool has_side_effects(const CkPassStep *step)
         "(add-)?plugin$|fpass-plugin|dependency-dot|module-dependency-dir|gen-reproducer)|"
         "^-(?!(dependency|header-include)-file$)[a-z-]+-(file|output|outfile)(=|$)",
         G_REGEX_RAW, 0, NULL);
-    for (guint i = 1; i < step->words->len; i++)
-        if (g_regex_match(risky, step->words->pdata[i], 0, NULL))
+    for (guint i = 1; i < step->arguments->len; i++)
+        if (g_regex_match(risky, step->arguments->pdata[i], 0, NULL))
             return true;
     return false;
 }
@@ -113,15 +113,15 @@ static bool is_device_step(const CkPassStep *step, const char *temporary)
     if (!output || !g_str_has_prefix(output, temporary))
         return false;
     if (!step->is_pass)
-        return matches(tools, step->words->pdata[0]);
-    return ck_strings_contain(step->words, "-fcuda-is-device") &&
+        return matches(tools, step->arguments->pdata[0]);
+    return ck_strings_contain(step->arguments, "-fcuda-is-device") &&
            g_strcmp0(ck_pass_step_value(step, "-x"), "hip") == 0;
 }
 
 static bool is_host_pass(const CkPassStep *step, const char *bundle, const char *temporary)
 {
-    return step->is_pass && ck_strings_contain(step->words, "-emit-obj") &&
-           !ck_strings_contain(step->words, "-fcuda-is-device") && output_of(step) &&
+    return step->is_pass && ck_strings_contain(step->arguments, "-emit-obj") &&
+           !ck_strings_contain(step->arguments, "-fcuda-is-device") && output_of(step) &&
            g_strcmp0(ck_pass_step_value(step, "-x"), "hip") == 0 &&
            g_strcmp0(ck_pass_step_value(step, "-fcuda-include-gpubinary"), bundle) == 0 &&
            count_mentions(step, temporary) == 1;
@@ -149,12 +149,12 @@ static bool link_steps(const CkPassPlan *plan, const char *temporary)
 
 static bool read_step(CkPassPlan *plan, const char *line)
 {
-    CkPassStep step = {.words = split_words(line)};
-    if (!step.words)
+    CkPassStep step = {.arguments = split_arguments(line)};
+    if (!step.arguments)
         return false;
-    step.is_pass = g_str_equal(step.words->pdata[1], "-cc1");
+    step.is_pass = g_str_equal(step.arguments->pdata[1], "-cc1");
     g_array_append_val(plan->steps, step);
-    return plan->steps->len <= CK_PLAN_MAX_STEPS && g_path_is_absolute(step.words->pdata[0]) &&
+    return plan->steps->len <= CK_PLAN_MAX_STEPS && g_path_is_absolute(step.arguments->pdata[0]) &&
            !has_side_effects(&step);
 }
 
@@ -173,7 +173,7 @@ static bool read_line(CkPassPlan *plan, const char *line)
 
 static void clear_step(CkPassStep *step)
 {
-    g_ptr_array_unref(step->words);
+    g_ptr_array_unref(step->arguments);
 }
 
 CkPassPlan *ck_pass_plan_parse(const char *text, const char *temporary)
@@ -197,48 +197,49 @@ void ck_pass_plan_free(CkPassPlan *plan)
     g_free(plan);
 }
 
-static void replace_word(const CkPassPlan *plan, const char *old, const char *replacement)
+static void replace_argument(const CkPassPlan *plan, const char *old, const char *replacement)
 {
     for (guint i = 0; i < plan->steps->len; i++) {
-        const GPtrArray *words = step_at(plan, i)->words;
-        for (guint k = 0; k < words->len; k++) {
-            if (!g_str_equal(words->pdata[k], old))
+        const GPtrArray *arguments = step_at(plan, i)->arguments;
+        for (guint k = 0; k < arguments->len; k++) {
+            if (!g_str_equal(arguments->pdata[k], old))
                 continue;
-            g_free(words->pdata[k]);
-            words->pdata[k] = g_strdup(replacement);
+            g_free(arguments->pdata[k]);
+            arguments->pdata[k] = g_strdup(replacement);
         }
     }
 }
 
 /* The driver chooses these by what its stderr is, which for the log is a pipe. */
-static bool depends_on_terminal(const char *word)
+static bool depends_on_terminal(const char *argument)
 {
-    return g_str_equal(word, "-fcolor-diagnostics") || g_str_has_prefix(word, "-fmessage-length=");
+    return g_str_equal(argument, "-fcolor-diagnostics") ||
+           g_str_has_prefix(argument, "-fmessage-length=");
 }
 
-static GPtrArray *comparable_words(const GPtrArray *words, guint count)
+static GPtrArray *comparable_arguments(const GPtrArray *arguments, guint count)
 {
     GPtrArray *kept = ck_strings_new();
     for (guint i = 0; i < count; i++)
-        if (!depends_on_terminal(words->pdata[i]))
-            g_ptr_array_add(kept, g_strdup(words->pdata[i]));
+        if (!depends_on_terminal(arguments->pdata[i]))
+            g_ptr_array_add(kept, g_strdup(arguments->pdata[i]));
     return kept;
 }
 
 bool ck_pass_plan_take_unit_id(CkPassPlan *plan, const char *start)
 {
-    g_autoptr(GPtrArray) logged = split_words(start);
+    g_autoptr(GPtrArray) logged = split_arguments(start);
     if (!logged)
         return false;
     const CkPassStep *first = step_at(plan, 0);
-    g_autoptr(GPtrArray) real = comparable_words(logged, logged->len);
-    g_autoptr(GPtrArray) planned = comparable_words(first->words, value_index(first, "-o"));
+    g_autoptr(GPtrArray) real = comparable_arguments(logged, logged->len);
+    g_autoptr(GPtrArray) planned = comparable_arguments(first->arguments, value_index(first, "-o"));
     if (real->len != planned->len)
         return false;
     for (guint i = 0; i < real->len; i++) {
         if (g_str_has_prefix(real->pdata[i], UNIT_ID) &&
             g_str_has_prefix(planned->pdata[i], UNIT_ID))
-            replace_word(plan, planned->pdata[i], real->pdata[i]);
+            replace_argument(plan, planned->pdata[i], real->pdata[i]);
         else if (!g_str_equal(real->pdata[i], planned->pdata[i]))
             return false;
     }

@@ -12,9 +12,9 @@ enum {
 };
 
 typedef struct {
-    GPtrArray *words; /* of strings */
-    bool is_pass;     /* the compiler proper, rather than a tool */
-    uint64_t needs;   /* a bit for each earlier step whose output it reads; 0 for the host pass */
+    GPtrArray *arguments; /* of strings */
+    bool is_pass;         /* the compiler proper, rather than a tool */
+    uint64_t needs; /* a bit for each earlier step whose output it reads; 0 for the host pass */
 } CkPassStep;
 
 typedef struct {
@@ -35,7 +35,7 @@ bool ck_pass_plan_take_unit_id(CkPassPlan *plan, const char *start);
 
 CkPassStep *ck_pass_plan_host(const CkPassPlan *plan);
 
-/* The word after the last `option`, or NULL. */
+/* The argument after the last `option`, or NULL. */
 const char *ck_pass_step_value(const CkPassStep *step, const char *option);
-/* Replaces that word, if there is one. */
+/* Replaces that argument, if there is one. */
 void ck_pass_step_set_value(CkPassStep *step, const char *option, const char *value);

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "sched/link.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,7 +13,6 @@
 #include <unistd.h>
 
 #define BUNDLE_OPTION "-fcuda-include-gpubinary"
-#define PARTIAL_SUFFIX ".ck-part"
 
 enum {
     /* Nothing signals that a FIFO has got a reader, so we look. */
@@ -69,10 +69,10 @@ static bool is_bundled(const Run *run)
 static bool start(Run *run, guint index)
 {
     Task *task = &run->tasks[index];
-    const GPtrArray *words = step_at(run, index)->words;
-    task->proc = ck_proc_new(words->pdata[0], NULL);
-    for (guint i = 1; i < words->len; i++)
-        ck_proc_add(task->proc, words->pdata[i], NULL);
+    const GPtrArray *arguments = step_at(run, index)->arguments;
+    task->proc = ck_proc_new(arguments->pdata[0], NULL);
+    for (guint i = 1; i < arguments->len; i++)
+        ck_proc_add(task->proc, arguments->pdata[i], NULL);
     for (guint i = 0; i < run->environment->len; i++)
         g_ptr_array_add(task->proc->env, g_strdup(run->environment->pdata[i]));
     task->proc->fds[STDOUT_FILENO] = task->out = memfd_create("stdout", MFD_CLOEXEC);
@@ -101,8 +101,8 @@ static bool start_what_fits(Run *run)
 }
 
 /* The driver would never have started the steps after one with an error. Those before it go on,
- * since their messages come first. False for a failure that the driver would add its own words to:
- * a crash, a kill, or any failure of a tool. */
+ * since their messages come first. False for a failure that the driver would add its own message
+ * to: a crash, a kill, or any failure of a tool. */
 static bool collect(Run *run)
 {
     for (guint i = 0; i <= run->last; i++) {
@@ -129,7 +129,10 @@ static bool feed_host(Run *run)
         return true;
     if (run->host_input < 0)
         run->host_input = open(run->fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    if (run->host_input < 0 || !is_bundled(run))
+    /* With the FIFO gone, a host pass that has begun to open it would wait for ever. */
+    if (run->host_input < 0)
+        return errno == ENXIO;
+    if (!is_bundled(run))
         return true;
     /* A compiler that reads the bundle twice finds a plain file the second time. */
     g_autoptr(GMappedFile) bundle =
@@ -199,7 +202,7 @@ static bool complains_of_us(const Run *run)
     for (guint i = 0; i <= run->last; i++) {
         g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(run->tasks[i].err, FALSE, NULL);
         if (!text || holds(text, run->temporary, strlen(run->temporary)) ||
-            holds(text, PARTIAL_SUFFIX, strlen(PARTIAL_SUFFIX)))
+            holds(text, CK_PASSES_PARTIAL_SUFFIX, strlen(CK_PASSES_PARTIAL_SUFFIX)))
             return true;
     }
     return false;
@@ -271,7 +274,7 @@ bool ck_passes_run(CkPassPlan *plan, const GPtrArray *environment, const char *t
         .host = plan->steps->len - 1,
         .last = plan->steps->len - 1,
         .object = g_strdup(ck_pass_step_value(host, "-o")),
-        .partial = g_strconcat(ck_pass_step_value(host, "-o"), PARTIAL_SUFFIX, NULL),
+        .partial = g_strconcat(ck_pass_step_value(host, "-o"), CK_PASSES_PARTIAL_SUFFIX, NULL),
         .bundle = g_strdup(ck_pass_step_value(host, BUNDLE_OPTION)),
         .fifo = g_build_filename(temporary, "bundle", NULL),
         .host_input = -1,

@@ -5,6 +5,9 @@
 #include "sched/passes/loan.h"
 #include "sched/passes/plan.h"
 
+/* Added to the object's name until it has been checked. */
+#define CK_PASSES_PARTIAL_SUFFIX ".ck-part"
+
 /* True when the outcome is the driver's own: then its messages are written, and `*status` is set.
  * False when nothing was written, and the driver must compile the file after all. Changes the plan.
  * `environment` is for the steps, as in a CkProc. Signals must be held. */

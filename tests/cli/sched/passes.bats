@@ -232,6 +232,13 @@ ccache_count() {
     assert_jq '[.status, .side_by_side]' '[0,0]'
     [[ -e ../prefixed ]]
     assert_sees_device_header
+
+    # The same from a configuration that only the command names.
+    rm ../prefixed
+    configure "-DCMAKE_CXX_COMPILER_LAUNCHER=env;CCACHE_DIR=$CCACHE_DIR;CCACHE_RECACHE=1;ccache"
+    CCACHE_DIR=$SCRATCH/other-cache build
+    assert_jq '[.status, .side_by_side]' '[0,0]'
+    [[ -e ../prefixed ]]
 }
 
 @test "ccache behind cmake -E env and with a base directory knows the device's headers" {
@@ -298,6 +305,86 @@ changed_tests() {
     printf '#!/bin/sh\n%s -I%s/include "$@" || exit\n[ ! -e %s ] || echo stamp >>%s\n' \
         "$CLANG_19" "$PWD" "$PWD/$OBJECT" "$PWD/$OBJECT" >bin/clang++
     same_both_ways one in-turn 0
+}
+
+# script_of NAME LINE...: a shell script in the project.
+script_of() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' '#!/bin/sh' "${@:2}" >"$1"
+    chmod +x "$1"
+}
+
+@test "a script that does more than exec runs once, whatever its name" {
+    local name
+    for name in clang++ hipcc; do
+        rm -rf build runs
+        script_of "$name" "echo run >>$PWD/runs" "exec $CLANG_19 \"\$@\""
+        device_project "$PWD/$name"
+        configure
+        rm -f runs
+        build
+        assert_jq '[.status, .side_by_side]' '[0,0]'
+        assert_equal "$(<runs)" run
+    done
+}
+
+@test "a script that hipcc runs as its clang is never cut short" {
+    local clang
+    clang=$(command -v clang++-15)
+    device_project "$(command -v hipcc)"
+    configure
+    mkdir bin
+    ln -s "$clang" bin/clang
+    ln -s "$clang" bin/clang++-15
+    ln -s /usr/lib/llvm-15/lib lib
+    HIP_ROCCLR_HOME=$PWD build
+    assert_jq '[.status, .side_by_side]' '[0,1]'
+
+    rm "$OBJECT" bin/clang++-15
+    script_of bin/clang++-15 "mkdir $PWD/lock || exit" "$clang \"\$@\"" "rmdir $PWD/lock"
+    HIP_ROCCLR_HOME=$PWD build
+    assert_jq '[.status, .side_by_side]' '[0,0]'
+    [[ -e $OBJECT && ! -e lock ]]
+}
+
+# Stand-ins, since no package has them: each is a program that runs clang as its child.
+@test "ROCm's amdclang++ and its hipcc in C++ run side by side" {
+    local name
+    need cc
+    cc -x c -o amdllvm -DCLANG="\"$CLANG_19\"" - <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **arguments) {
+    int status, talks = strstr(arguments[0], "/hipcc") && getenv("HIPCC_VERBOSE");
+    arguments[0] = CLANG;
+    if (fork() == 0)
+        execv(CLANG, arguments);
+    wait(&status);
+    if (talks)
+        puts("hipcc-cmd: " CLANG " -c one.cpp\n");
+    return WEXITSTATUS(status);
+}
+END
+    ln -s amdllvm amdclang++
+    cp amdllvm hipcc
+    for name in amdclang++ hipcc; do
+        rm -rf build
+        device_project "$PWD/$name"
+        configure
+        same_both_ways one side-by-side 0
+    done
+    HIPCC_VERBOSE=1 same_both_ways one in-turn 0 hipcc-cmd
+}
+
+@test "a compile that writes its own database entry runs untouched" {
+    device_project "$CLANG_19" 'target_compile_options(one PRIVATE -MJentry.json)'
+    configure
+    build
+    assert_jq '[.status, .side_by_side]' '[0,0]'
+    assert_contains one.cpp "$(<build/entry.json)"
 }
 
 @test "no core is lent when it is turned off, or when a second pass would not fit" {
@@ -383,6 +470,9 @@ assert_no_bad_object() {
         assert_nothing_left
     done
     start_stuck_build
+    # By this pipe the launcher knows when killed passes have given their memory back.
+    assert_contains "$(readlink "/proc/$(find_process -x ck-passes)/fd/2")" \
+        "$(readlink "/proc/$(find_process -f -- -fcuda-is-device)"/fd/*)"
     kill -INT -- "-$CK_PID"
     finish_build
     assert_equal "$status" 130
@@ -394,6 +484,7 @@ assert_no_bad_object() {
         finish_build
         # The launcher takes the death of its child for want of memory, and compiles again.
         [[ $status != 0 || $victim == ck-passes ]]
+        [[ $victim != ck-passes ]] || assert_nothing_left
         assert_no_bad_object
     done
 }

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "sched/passes/depfile.h"
+#include "sched/passes/program.h"
 #include "sched/passes/run.h"
 
 #include <glib/gstdio.h>
@@ -50,7 +51,7 @@ static void test_plan(void)
     g_assert_true(ck_pass_plan_take_unit_id(
         plan, " \"/b/clang\" \"-cc1\" \"-fcuda-is-device\" \"-cuid=bb\" \"-o\""));
     for (guint i = 0; i < plan->steps->len; i++)
-        g_assert_true(ck_strings_contain(step(plan, i)->words, "-cuid=bb") ==
+        g_assert_true(ck_strings_contain(step(plan, i)->arguments, "-cuid=bb") ==
                       step(plan, i)->is_pass);
 }
 
@@ -135,6 +136,7 @@ static void test_object_is_checked(void)
         {"head -c 6 $4 >$7", NULL},
         {"echo an empty .hip_fatbin >$7", NULL},
         {"echo $4 is not a regular file >&2; exit 1", NULL},
+        {"rm $4; exec tail -f /dev/null", NULL},
         {"echo half >$7; kill -KILL $$", NULL},
     };
     signal(SIGPIPE, SIG_IGN);
@@ -144,6 +146,34 @@ static void test_object_is_checked(void)
         g_assert_cmpstr(object, ==, hosts[i][1]);
     }
     ck_signals_release();
+}
+
+static void test_only_plain_scripts_are_asked(void)
+{
+    static const struct {
+        const char *body;
+        bool is_asked;
+    } scripts[] = {
+        {"exec CLANG \"$@\"", true},
+        {"# a; b\nset -eu\n\nexport A=$B:/c\nD=1 E= exec \"CLANG\" -O2 \"$@\"\n", true},
+        {"CLANG \"$@\"", false},
+        {"date\nexec CLANG \"$@\"", false},
+        {"A=1 date\nexec CLANG \"$@\"", false},
+        {"A=1\tdate\nexec CLANG \"$@\"", false},
+        {"A=$(date) exec CLANG \"$@\"", false},
+        {"exec CLANG \"$@\" 2>>log", false},
+        {"exec /usr/bin/env CLANG \"$@\"", false},
+    };
+    g_autofree char *clang = g_canonicalize_filename("clang-19", NULL);
+    g_assert_true(ck_file_write(clang, "\177ELF", -1, NULL));
+    g_assert_cmpint(g_chmod(clang, 0755), ==, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_autoptr(GString) body = g_string_new(scripts[i].body);
+        g_string_replace(body, "CLANG", clang, 0);
+        write_script("hipcc", body->str);
+        g_autofree char *compiler = ck_passes_find_compiler("./hipcc");
+        g_assert_cmpint(compiler != NULL, ==, scripts[i].is_asked);
+    }
 }
 
 static void test_depfile(void)
@@ -174,6 +204,7 @@ int main(int argc, char **argv)
     g_test_add_func("/passes/not-understood", test_plans_not_understood);
     g_test_add_func("/passes/damaged-text", test_damaged_text);
     g_test_add_func("/passes/object-is-checked", test_object_is_checked);
+    g_test_add_func("/passes/scripts", test_only_plain_scripts_are_asked);
     g_test_add_func("/passes/depfile", test_depfile);
     const int result = g_test_run();
     ck_remove_temporary(folder);
