@@ -56,7 +56,7 @@ static bool read_constant(CkImage *image, CkFunction *function, uint64_t instruc
                           CkReference *reference, CkSum *sum)
 {
     const unsigned bank = instruction >> BANK_SHIFT & BANK_MASK;
-    const unsigned form = (instruction & OPCODE_MASK) >> FORM_SHIFT;
+    const uint64_t form = (instruction & OPCODE_MASK) >> FORM_SHIFT;
     if ((bank != BANK_OF_VARIABLES && bank != BANK_OF_ADDRESSES) ||
         (form != FORM_CONSTANT_LAST && form != FORM_CONSTANT_SECOND))
         return false;
