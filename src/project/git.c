@@ -12,12 +12,17 @@ static const char *const repository_variables[] = {
     "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
 };
 
+void ck_git_forget_repository(CkProc *proc)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(repository_variables); i++)
+        if (g_getenv(repository_variables[i]))
+            ck_proc_setenv(proc, repository_variables[i], NULL);
+}
+
 static CkProc *new_git(const char *dir, va_list arguments)
 {
     CkProc *git = ck_proc_new("git", "-C", dir, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(repository_variables); i++)
-        if (g_getenv(repository_variables[i]))
-            ck_proc_setenv(git, repository_variables[i], NULL);
+    ck_git_forget_repository(git);
     for (const char *argument; (argument = va_arg(arguments, const char *));)
         ck_proc_add(git, argument, NULL);
     git->fds[STDIN_FILENO] = CK_PROC_DEV_NULL;

@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkGit, ck_git_free)
 /* `git -C dir ARGUMENTS...`, which every use of git starts from. It acts on the repository at `dir`
  * whatever GIT_DIR and the like say, and asks for no password without a terminal. */
 CkProc *ck_git_command(const char *dir, ...) G_GNUC_NULL_TERMINATED;
+/* Unsets GIT_DIR and the like, for a program that may run git in another checkout. */
+void ck_git_forget_repository(CkProc *proc);
 
 /* The commit of the checkout that tracks this file, or anything in this folder. NULL for what only
  * lies in some other project's checkout. */

@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "builder/prepare.h"
+#include "graph/file_kinds.h"
 #include "graph/targets.h"
 #include "reftree/effects.h"
 
@@ -20,12 +21,27 @@ static void add_members(CkManifest *manifest, const CkNode *group, GHashTable *s
         CkNode *node = step.inputs->pdata[i];
         if (!g_hash_table_add(seen, node))
             continue;
-        if (g_pattern_match_simple("*/" EVERYTHING, node->path) ||
-            g_pattern_match_simple("*/" EVERYTHING ":*", node->path))
+        if (ck_file_name_matches(node->path, EVERYTHING " " EVERYTHING ":*"))
             add_members(manifest, node, seen, members);
         else
             g_ptr_array_add(members, g_strdup(node->path));
     }
+}
+
+static bool is_object_library(CkManifest *manifest, const CkNode *node)
+{
+    g_auto(CkStepInputs) step = {0};
+    g_auto(CkStepInputs) first = {0};
+    if (node->step)
+        ck_manifest_read_step(manifest, node->step, &step);
+    const CkNode *input = step.is_phony && step.inputs->len > 0 ? step.inputs->pdata[0] : NULL;
+    /* In a multi-config tree NAME stands for NAME:CONFIGURATION. */
+    if (input && g_str_has_prefix(input->path, node->path) &&
+        input->path[strlen(node->path)] == ':')
+        return is_object_library(manifest, input);
+    if (input && input->step)
+        ck_manifest_read_step(manifest, input->step, &first);
+    return first.compiles;
 }
 
 /* A custom target outside `all` may run or install things, and is left alone. */
@@ -38,6 +54,8 @@ static GPtrArray *list_candidates(const CkTree *tree, CkManifest *manifest)
     g_autoptr(GPtrArray) names = ck_graph_targets(tree, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *output = ck_targets_output(targets, names->pdata[i]);
+        if (!output && is_object_library(manifest, ck_manifest_node(manifest, names->pdata[i])))
+            output = g_strdup(names->pdata[i]);
         if (output && g_hash_table_add(seen, ck_manifest_node(manifest, output)))
             g_ptr_array_add(candidates, g_steal_pointer(&output));
     }

@@ -144,3 +144,22 @@ bool ck_ref_checkout(const CkGit *git, const char *commit, const char *dir, GErr
     return write_repository(git, commit, own, error) && write_files(git, commit, dir, own, error) &&
            check_out_submodules(git, dir, own, error);
 }
+
+/* Each entry is "KEY\nPATH" and a NUL, and the captured text has one more. */
+bool ck_ref_checkout_is_whole(const char *top, const char *dir)
+{
+    if (!ck_dir_has(dir, ".git"))
+        return false;
+    g_autoptr(CkProc) list = ck_git_command(dir, "config", "-z", "--file", ".gitmodules",
+                                            "--get-regexp", "^submodule[.].*[.]path$", NULL);
+    g_autofree char *entries = ck_dir_has(dir, ".gitmodules") ? ck_proc_capture(list, NULL) : NULL;
+    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+        const char *path = strchr(entry, '\n');
+        g_autofree char *own = path ? g_build_filename(top, path + 1, NULL) : NULL;
+        g_autofree char *copy = path ? g_build_filename(dir, path + 1, NULL) : NULL;
+        if (path && !ck_same_file(copy, dir) && ck_is_dir(copy) && ck_dir_has(own, ".git") &&
+            !ck_ref_checkout_is_whole(own, copy))
+            return false;
+    }
+    return true;
+}

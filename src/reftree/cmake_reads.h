@@ -10,3 +10,7 @@ GPtrArray *ck_cmake_readers_find(const char *root);
 
 /* Whether one of those names the file at `path`, or copies a folder of that path. */
 bool ck_cmake_readers_name(const GPtrArray *readers, const char *path);
+
+/* Whether such a call itself names it. For a compiled source, which other calls name in any case.
+ */
+bool ck_cmake_readers_read(const GPtrArray *readers, const char *path);

@@ -5,6 +5,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "graph/manifest.h"
+#include "project/git.h"
 #include "tree/architectures.h"
 #include "tree/configure_values.h"
 #include "tree/initial_cache.h"
@@ -132,6 +133,7 @@ static CkProc *prepare_cmake(const CkTree *tree, const CkTree *user_tree,
     const char *generator = ck_tree_value(user_tree, "CMAKE_GENERATOR");
     g_autoptr(CkProc) cmake = ck_proc_new(ck_tree_cmake_program(user_tree), "-S", tree->root, "-B",
                                           tree->dir, "-G", generator ? generator : "Ninja", NULL);
+    ck_git_forget_repository(cmake);
     for (guint i = 0; i < options->initial_caches->len; i++)
         ck_proc_add(cmake, "-C", options->initial_caches->pdata[i], NULL);
     g_autoptr(GPtrArray) none = ck_strings_new();

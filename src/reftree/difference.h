@@ -23,7 +23,3 @@ const char *ck_difference_of_node(const CkDifference *difference, CkManifest *ma
 /* The files that CMake wrote for the project's own use, and that differ or have gone. Of strings.
  */
 GPtrArray *ck_difference_list_generated(const CkDifference *difference);
-
-/* The name of a cache variable whose default the CMake file at `path` may have changed, though both
- * trees were given one value for it; else NULL. The caller frees it. */
-char *ck_difference_find_hidden_default(const CkDifference *difference, const char *path);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "graph/file_kinds.h"
 #include "reftree/cmake_reads.h"
+#include "reftree/defaults.h"
 
 /* Only a run of ninja brings those up to date. */
 static bool has_globs(const char *build_dir)
@@ -42,8 +43,10 @@ static bool may_reach_cmake_unseen(CkEffects *effects, const GPtrArray *readers,
     const char *inside = ck_path_below(path, effects->tree->root);
     if (!inside || ck_file_is_bystander(path, effects->tree->root))
         return false;
+    if (ck_file_is_source(path) && !ck_effects_is_compiled(effects, path))
+        return readers->len > 0 || !ck_is_file(path);
     if (ck_file_is_source(path))
-        return !ck_effects_is_compiled(effects, path) && (readers->len > 0 || !ck_is_file(path));
+        return ck_cmake_readers_read(readers, inside);
     return ck_file_is_cmake_code(path) || ck_file_is_script(path) ||
            ck_cmake_readers_name(readers, inside);
 }
@@ -63,15 +66,6 @@ static char *find_reason_to_compare(CkEffects *effects)
     return NULL;
 }
 
-static void check_defaults(CkEffects *effects, const char *path)
-{
-    g_autofree char *name = ck_difference_find_hidden_default(effects->difference, path);
-    if (!name)
-        return;
-    g_autofree char *what = g_strconcat("may have changed the default of ", name, NULL);
-    ck_effects_affect_all(effects, path, what);
-}
-
 static void compare(CkEffects *effects, const char *reason)
 {
     g_autoptr(GError) cause = NULL;
@@ -81,12 +75,10 @@ static void compare(CkEffects *effects, const char *reason)
         effects->reason_for_all = g_strdup(reason);
         return;
     }
-    const GPtrArray *paths = effects->changes->paths;
-    for (guint i = 0; i < paths->len; i++)
-        if (ck_file_is_cmake_code(paths->pdata[i]) &&
-            (ck_path_below(paths->pdata[i], effects->tree->root) ||
-             ck_reach_has_met(effects->reach, paths->pdata[i])))
-            check_defaults(effects, paths->pdata[i]);
+    const char *name = ck_defaults_find_changed(effects->difference, effects->changes);
+    if (name)
+        effects->reason_for_all =
+            g_strconcat("the edits may have changed the default of ", name, NULL);
 }
 
 static void check_globs(CkEffects *effects)

@@ -39,8 +39,6 @@ static void map_paths(CkRefTree *ref, const CkTree *user_tree, const char *top, 
 static bool check_out(const CkRefTree *ref, const CkGit *git, const char *source, CkRefSlot *slot,
                       GError **error)
 {
-    if (g_strcmp0(slot->commit, ref->commit) == 0 && ck_dir_has(source, ".git"))
-        return true;
     g_clear_pointer(&slot->commit, g_free);
     g_clear_pointer(&slot->options, g_free);
     if (!ck_ref_slot_save(slot, error) || !ck_ref_checkout(git, ref->commit, source, error))
@@ -84,7 +82,9 @@ static bool make(CkRefTree *ref, const CkTree *user_tree, const CkGit *git, cons
     g_autofree char *dir = g_build_filename(slot->dir, "build", NULL);
     ref->tree = ck_tree_new(root, dir);
     map_paths(ref, user_tree, git->top, source);
-    if (!ck_dry_run() || g_strcmp0(slot->commit, ref->commit) == 0)
+    if (g_strcmp0(slot->commit, ref->commit) == 0 && ck_ref_checkout_is_whole(git->top, source))
+        return configure(ref, user_tree, slot, error);
+    if (!ck_dry_run())
         return check_out(ref, git, source, slot, error) && configure(ref, user_tree, slot, error);
     ck_note("Would check out and configure %s in %s", ref->label, slot->dir);
     return true;

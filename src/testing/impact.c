@@ -140,3 +140,9 @@ const char *ck_impact_reason(CkImpact *impact, const CkTest *test)
     const char *reason = follow_test(impact, test);
     return !reason && mark(impact) ? ck_impact_reason(impact, test) : reason;
 }
+
+void ck_impact_add_needs(const CkImpact *impact, GHashTable *needs)
+{
+    if (impact->run_time)
+        ck_run_time_add_needs(impact->run_time, needs);
+}

@@ -26,3 +26,7 @@ void ck_impact_survey(CkImpact *impact, const GPtrArray *tests);
 const char *ck_impact_reason_for_all(const CkImpact *impact);
 /* Why `test` can be affected; NULL when it cannot. */
 const char *ck_impact_reason(CkImpact *impact, const CkTest *test);
+
+/* Adds to the set `needs` the affected outputs that a test may load, though it does not depend on
+ * them. Call once every test has been asked about. */
+void ck_impact_add_needs(const CkImpact *impact, GHashTable *needs);

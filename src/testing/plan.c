@@ -106,8 +106,11 @@ static bool takes_every_test(const CkTestPlan *plan)
 {
     const CkTestSelection *selection = plan->selection;
     const CkTestQuery *query = &plan->query;
-    if (selection->names->len > 0 || query->among || query->impact)
+    if (selection->names->len > 0 || query->among)
         return false;
+    if (query->impact)
+        return ck_impact_reason_for_all(query->impact) &&
+               selection->chosen->len == selection->known->len;
     if (plan->asks_for_all || ck_test_query_has_conditions(query))
         return plan->asks_for_all;
     return !plan->tree->test_preset || selection->chosen->len == selection->known->len;
@@ -146,6 +149,8 @@ static GHashTable *find_unbuilt(const CkTestPlan *plan, GHashTable *built)
         if (need)
             g_hash_table_add(needs, need);
     }
+    if (plan->query.impact && selection->tests->len > 0)
+        ck_impact_add_needs(plan->query.impact, needs);
     if (unsure || (takes_every_test(plan) && selection->known->len > 0))
         g_hash_table_add(needs, g_strdup(EVERYTHING));
     g_hash_table_foreach_remove(needs, is_in_set, built);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/file_kinds.h"
+#include "graph/products.h"
 #include "project/git.h"
 
 #include <unistd.h>
@@ -21,12 +22,15 @@ typedef enum {
 
 struct CkRunTime {
     CkEffects *effects;
-    GHashTable *when_named;  /* ck_file_identity of a file or folder -> reason */
+    GHashTable *when_named;  /* path or ck_file_identity -> reason */
     GHashTable *when_folder; /* the same, for where a command runs */
     GHashTable *names;       /* base name -> reason */
     const char *script;      /* the reason of some changed script */
     GHashTable *test_dirs;
-    GHashTable *judged; /* definition -> reason or NULL */
+    GArray *products;     /* of CkProduct; may be NULL */
+    GHashTable *affected; /* reason -> the CkProduct that it tells of */
+    GHashTable *found;    /* the set of reasons that something has led to */
+    GHashTable *judged;   /* definition -> reason or NULL */
     GStringChunk *texts;
     guint position;
 };
@@ -38,14 +42,15 @@ static const char *say(const CkRunTime *run_time, const char *first, const char 
     return g_string_chunk_insert_const(run_time->texts, text);
 }
 
+/* By its path too, for what is deleted or is yet to be built. */
 static void add_place(const CkRunTime *run_time, const char *path, Use use, const char *reason)
 {
-    g_autofree char *key = ck_file_identity(path);
-    if (!key)
-        return;
-    g_hash_table_insert(run_time->when_named, g_strdup(key), (gpointer)reason);
-    if (use != USED_BY_BUILD)
-        g_hash_table_insert(run_time->when_folder, g_strdup(key), (gpointer)reason);
+    g_autofree char *identity = ck_file_identity(path);
+    for (const char *const *key = (const char *const[]){path, identity, NULL}; *key; key++) {
+        g_hash_table_insert(run_time->when_named, g_strdup(*key), (gpointer)reason);
+        if (use != USED_BY_BUILD)
+            g_hash_table_insert(run_time->when_folder, g_strdup(*key), (gpointer)reason);
+    }
 }
 
 static void watch(CkRunTime *run_time, const char *path, Use use, const char *reason)
@@ -81,9 +86,54 @@ static void watch_changes(CkRunTime *run_time)
                              (ck_file_is_source(path) && ck_effects_is_compiled(effects, path));
         const bool is_only_built =
             is_used && ck_file_name_matches(path, "*.c *.cc *.cpp *.cxx *.c++ CMakeLists.txt");
-        if (!is_only_built && !ck_file_is_bystander(path, effects->tree->root))
-            watch_change(run_time, path, is_used);
+        /* A log or a page may be a test's expected output, where the test is told its folder. */
+        if (!is_only_built)
+            watch_change(run_time, path,
+                         is_used || ck_file_is_bystander(path, effects->tree->root));
     }
+}
+
+/* A plug-in, a code object or a helper program, which a test may load with no add_dependencies. */
+static void watch_product(CkRunTime *run_time, const CkProduct *product, bool is_used)
+{
+    const CkEffects *effects = run_time->effects;
+    const char *name = product->node->path;
+    const char *cause = ck_reach_reason(effects->reach, name);
+    if (!cause)
+        return;
+    const char *reason = say(run_time, cause, ", for ", name);
+    g_hash_table_insert(run_time->affected, (gpointer)reason, (gpointer)product);
+    const char *top = ck_tree_cmake_dir(effects->tree);
+    g_autofree char *place = g_canonicalize_filename(name, top);
+    if (!product->is_program)
+        g_hash_table_insert(run_time->names, g_path_get_basename(place), (gpointer)reason);
+    do {
+        add_place(run_time, place, USED_BY_BUILD, reason);
+        *strrchr(place, '/') = '\0';
+    } while (!is_used && !product->is_program && *place && ck_path_below(place, top));
+}
+
+static void watch_products(CkRunTime *run_time)
+{
+    CkEffects *effects = run_time->effects;
+    GArray *products = run_time->products = ck_products_list(ck_reach_manifest(effects->reach));
+    g_autofree bool *is_used = g_new(bool, products->len);
+    for (guint i = 0; i < products->len; i++)
+        is_used[i] =
+            ck_reach_has_seen(effects->reach, g_array_index(products, CkProduct, i).node->path);
+    for (guint i = 0; effects->difference && i < products->len; i++)
+        ck_reach_reason(effects->reach, g_array_index(products, CkProduct, i).node->path);
+    ck_effects_mark_differences(effects);
+    for (guint i = 0; i < products->len; i++)
+        watch_product(run_time, &g_array_index(products, CkProduct, i), is_used[i]);
+}
+
+static const char *look_up(const CkRunTime *run_time, GHashTable *table, const char *key)
+{
+    const char *reason = g_hash_table_lookup(table, key);
+    if (reason)
+        g_hash_table_add(run_time->found, (gpointer)reason);
+    return reason;
 }
 
 static void add_pathspecs(CkProc *git, const char *patterns)
@@ -114,7 +164,7 @@ static const char *find_name_in(const CkRunTime *run_time, const char *line, cha
 {
     g_auto(GStrv) words = ck_split_list(line, "\"'/\\ \t");
     for (size_t i = 0; words[i]; i++) {
-        const char *reason = g_hash_table_lookup(run_time->names, words[i]);
+        const char *reason = look_up(run_time, run_time->names, words[i]);
         if (reason) {
             *name = g_strdup(words[i]);
             return reason;
@@ -155,6 +205,8 @@ CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const
         .when_folder = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .test_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .affected = g_hash_table_new(NULL, NULL),
+        .found = g_hash_table_new(NULL, NULL),
         .judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .texts = g_string_chunk_new(4096),
     };
@@ -166,6 +218,8 @@ CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const
     for (guint i = 0; i < generated->len; i++)
         watch_change(run_time, generated->pdata[i],
                      ck_reach_has_seen(effects->reach, generated->pdata[i]));
+    if (effects->matters)
+        watch_products(run_time);
     if (g_hash_table_size(run_time->names) > 0)
         mark_sources_that_name_one(run_time);
     return run_time;
@@ -177,6 +231,9 @@ void ck_run_time_free(CkRunTime *run_time)
     g_hash_table_unref(run_time->when_folder);
     g_hash_table_unref(run_time->names);
     g_hash_table_unref(run_time->test_dirs);
+    g_clear_pointer(&run_time->products, g_array_unref);
+    g_hash_table_unref(run_time->affected);
+    g_hash_table_unref(run_time->found);
     g_hash_table_unref(run_time->judged);
     g_string_chunk_free(run_time->texts);
     g_free(run_time);
@@ -203,8 +260,10 @@ static const char *follow(const CkRunTime *run_time, GHashTable *places, const c
     if (!text || !*text)
         return NULL;
     g_autofree char *path = g_canonicalize_filename(text, dir);
-    g_autofree char *key = ck_file_identity(path);
-    const char *reason = key ? g_hash_table_lookup(places, key) : NULL;
+    g_autofree char *identity = ck_file_identity(path);
+    const char *reason = look_up(run_time, places, path);
+    if (!reason && identity)
+        reason = look_up(run_time, places, identity);
     if (reason || !run_time->script)
         return reason;
     return is_own_script(run_time, path) ? run_time->script : NULL;
@@ -220,7 +279,9 @@ static const char *follow_string(const CkRunTime *run_time, const char *text)
         g_autofree char *path = g_canonicalize_filename(text, dir);
         g_autofree char *folder = g_path_get_dirname(path);
         const bool is_partial = strchr(text, '/') && !g_file_test(path, G_FILE_TEST_EXISTS);
-        reason = follow(run_time, run_time->when_named, is_partial ? folder : path, dir);
+        reason = follow(run_time, run_time->when_named, path, dir);
+        if (!reason && is_partial)
+            reason = follow(run_time, run_time->when_named, folder, dir);
         if (*text == '/')
             break;
     }
@@ -318,4 +379,19 @@ const char *ck_run_time_reason(CkRunTime *run_time, const CkTest *test, const GP
     return reason
                ? say(run_time, reason, ", and the test's command or environment leads to it", NULL)
                : NULL;
+}
+
+/* A folder has one reason, however many products lie in it. */
+void ck_run_time_add_needs(const CkRunTime *run_time, GHashTable *needs)
+{
+    g_autoptr(GList) reasons = g_hash_table_get_keys(run_time->affected);
+    bool has_found_any = false;
+    for (const GList *each = reasons; each; each = each->next)
+        has_found_any |= g_hash_table_contains(run_time->found, each->data);
+    for (const GList *each = reasons; each; each = each->next) {
+        const CkProduct *product = g_hash_table_lookup(run_time->affected, each->data);
+        if (product->is_program ? g_hash_table_contains(run_time->found, each->data)
+                                : has_found_any)
+            g_hash_table_add(needs, g_strdup(product->node->path));
+    }
 }

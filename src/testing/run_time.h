@@ -20,3 +20,7 @@ bool ck_run_time_mark(CkRunTime *run_time);
 /* How the test's command, environment or folder leads to one; NULL when it does not. `paths` are
  * from ck_test_paths. */
 const char *ck_run_time_reason(CkRunTime *run_time, const CkTest *test, const GPtrArray *paths);
+
+/* Adds to the set `needs` ninja's names for the affected outputs that tests were found to lead to.
+ */
+void ck_run_time_add_needs(const CkRunTime *run_time, GHashTable *needs);

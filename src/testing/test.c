@@ -137,10 +137,10 @@ static char *find_on_path(const char *name, const char *search_path)
 char *ck_test_find_executable(const char *program, const char *dir, const char *build_dir,
                               const char *configuration, const char *search_path)
 {
-    char *configured =
+    g_autofree char *configured =
         configuration ? ck_program_of_configuration(build_dir, configuration, dir, program) : NULL;
     if (configured)
-        return configured;
+        return ck_is_file(configured) ? g_steal_pointer(&configured) : NULL;
     g_autofree char *path = g_canonicalize_filename(program, dir);
     if (ck_is_file(path))
         return g_steal_pointer(&path);

@@ -89,6 +89,110 @@ END
     assert_contains 'may have changed the default of FAST' "$stderr"
 }
 
+@test "a default is followed through other files, functions and conditions" {
+    new_project project <<'END'
+enable_testing()
+include(values.cmake)
+include(helpers.cmake)
+compute(wanted)
+set(TILE ${wanted} CACHE STRING "")
+if(large)
+  include(large.cmake)
+endif()
+option(FAST "" OFF)
+file(STRINGS version.h version)
+set(VERSION ${version} CACHE STRING "")
+find_program(TOOL ${tool})
+add_custom_target(make DEPENDS made)
+add_custom_command(OUTPUT made COMMAND touch made)
+add_test(NAME test_a COMMAND ${CMAKE_BINARY_DIR}/made ${TILE} ${FAST} ${VERSION} ${TOOL})
+add_test(NAME test_b COMMAND ${CMAKE_BINARY_DIR}/made ${other})
+END
+    printf 'set(%s)\n' 'base 64' 'large NO' 'tool true' 'other x' >values.cmake
+    printf '%s\n' 'function(compute out)' 'set(${out} ${base} PARENT_SCOPE)' 'endfunction()' >helpers.cmake
+    echo 'option(FAST "" ON)' >large.cmake
+    echo 1 >version.h
+    commit
+    for pair in s/64/128/:TILE 's/{base}/&0/:TILE' s/NO/YES/:FAST 's/^1$/2/:VERSION' s/true/false/:TOOL; do
+        sed -i "${pair%:*}" values.cmake helpers.cmake version.h
+        rm -rf build && cmake -B build -GNinja >/dev/null
+        assert_selects 'a b'
+        assert_contains "the default of ${pair#*:}" "$stderr"
+        git checkout -q .
+    done
+    sed -i 's/other x/other y/; s/$/ # set(base 1)/' values.cmake
+    rm -rf build && cmake -B build -GNinja >/dev/null
+    assert_selects b
+}
+
+@test "the tree at a ref gets a submodule that is checked out later, and no hook's repository" {
+    mkdir module && cd module && echo 'set(word one)' >word.cmake && commit && cd ..
+    new_project project <<'END'
+enable_testing()
+include(module/word.cmake OPTIONAL)
+if(NOT EXISTS ${CMAKE_SOURCE_DIR}/mine)
+  execute_process(COMMAND git checkout -q --detach WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+endif()
+add_custom_target(make DEPENDS made)
+add_custom_command(OUTPUT made COMMAND touch made)
+add_test(NAME test_a COMMAND ${CMAKE_BINARY_DIR}/made ${word})
+END
+    echo mine | tee mine >.gitignore
+    git init -q && git -c protocol.file.allow=always submodule add -q ../module && commit
+    git submodule deinit -q module
+    echo '# A comment.' >>CMakeLists.txt
+    ck configure
+    GIT_DIR=$PWD/.git assert_selects ''
+    git symbolic-ref HEAD
+    git submodule update -q --init
+    ck configure
+    assert_selects ''
+}
+
+@test "what a test loads from the build without depending on it selects the test, and is built" {
+    small_project
+    cat >>CMakeLists.txt <<'END'
+add_library(plugin MODULE plugin.c)
+add_executable(tool tool.c)
+add_custom_command(OUTPUT code/k.co DEPENDS k.hip COMMAND cp ${CMAKE_SOURCE_DIR}/k.hip code/k.co)
+add_custom_target(kernels ALL DEPENDS code/k.co)
+target_compile_definitions(test_a PRIVATE TOOL="$<TARGET_FILE:tool>")
+set_tests_properties(test_c PROPERTIES ENVIRONMENT CODE=${CMAKE_BINARY_DIR}/code)
+END
+    echo 'const char *plugin = "./libplugin.so";' >>b.c
+    echo 'int main(void) { return 0; }' | tee plugin.c k.hip >tool.c
+    commit
+    for triple in tool.c:a:tool plugin.c:b:libplugin.so k.hip:c:code/k.co; do
+        IFS=: read -r source selected product <<<"$triple"
+        edit "$source"
+        [ ! -e "build/$product" ]
+        assert_runs "$selected"
+        [ -e "build/$product" ]
+        git checkout -q .
+    done
+    rm build/tool && touch data.bin
+    assert_runs 'a b c'
+    [ -e build/tool ]
+}
+
+@test "an expected log, a deleted folder and an embedded source count too" {
+    small_project
+    mkdir golden kernels && touch golden/run.log kernels/k.hip
+    cat >>CMakeLists.txt <<'END'
+add_test(NAME test_golden COMMAND test_a ${CMAKE_SOURCE_DIR}/golden)
+add_test(NAME test_kernels COMMAND test_a ${CMAKE_SOURCE_DIR}/kernels)
+file(MD5 ${CMAKE_SOURCE_DIR}/shared.c sum)
+target_compile_definitions(test_c PRIVATE SUM=x${sum})
+END
+    commit
+    edit golden/run.log
+    assert_selects golden
+    git checkout -q . && rm -r kernels
+    assert_selects kernels
+    git checkout -q . && edit shared.c && ck configure
+    assert_selects 'b c'
+}
+
 @test "discovered cases are compared through what discovers them" {
     small_project
     cat >>CMakeLists.txt <<'END'
@@ -182,6 +286,7 @@ END
     cat >>CMakeLists.txt <<'END'
 add_executable(example EXCLUDE_FROM_ALL a.c)
 add_library(objects OBJECT a.c)
+add_library(apart OBJECT EXCLUDE_FROM_ALL a.c)
 add_custom_target(deploy COMMAND touch deployed DEPENDS example)
 END
     commit
@@ -193,6 +298,7 @@ END
     ck build -k 0 --changed HEAD
     assert_equal "$(cd build && echo test_? example* deployed*)" 'test_a example deployed*'
     [ -e build/CMakeFiles/objects.dir/a.c.o ]
+    [ -e build/CMakeFiles/apart.dir/a.c.o ]
     echo 'target_compile_options(test_c PRIVATE -O1)' >>CMakeLists.txt
     run -0 --separate-stderr ck build --changed --json
     assert_jq .status 0

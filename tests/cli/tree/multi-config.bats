@@ -78,12 +78,23 @@ END
     assert_jq '[.tests[].name]' '["old","path"]'
 }
 
+@test "build --changed builds only what is affected, in all or not" {
+    echo 'add_library(apart OBJECT EXCLUDE_FROM_ALL tool.c)' >>CMakeLists.txt
+    git init -q . && git add -A && git commit -qm Start
+    ck configure --preset multi
+    echo '/* edited */' >>tool.c
+    ck build --changed
+    assert_equal "$(find build -name '*.c.o' -path '*.dir/*' | cut -d/ -f3 | sort | xargs)" 'apart.dir tool.dir'
+}
+
 @test "cases that were discovered in another configuration run in this one" {
     # What gtest_discover_tests leaves: one list, from whichever configuration was linked last.
     echo 'add_test(found "${CMAKE_BINARY_DIR}/Debug/test_a" --gtest_filter=A.B)' >>CMakeLists.txt
     ck configure --preset multi --build-type Debug
     ck build
     ck configure --build-type Release
+    run --separate-stderr ck test --list --json
+    assert_jq '[.tests[] | select(.built).name]' '[]'
     run ck test found
     assert_success
     assert_contains 'built as Release'
