@@ -8,6 +8,7 @@ struct CkDiagnostics {
     GPtrArray *errors;
     unsigned left_out;
     char *complaint;
+    bool complains_first;
 
     CkDiagnostic *current; /* the error that notes belong to; NULL after a warning */
     CkRemark *quoted;      /* the remark whose source line may come next */
@@ -188,6 +189,8 @@ static void take_error(CkDiagnostics *diagnostics, const CkRemark *place, const 
                         : remarks_new(),
         .notes = remarks_new(),
     };
+    if (diagnostics->errors->len == 0)
+        diagnostics->complains_first = diagnostics->complaint != NULL;
     g_ptr_array_add(diagnostics->errors, error);
     diagnostics->current = error;
     diagnostics->quoted = &error->said;
@@ -316,6 +319,8 @@ static bool take_quote(CkDiagnostics *diagnostics, const char *line)
     CkRemark *remark = diagnostics->quoted;
     const char *inside = after_margin(line);
     const char *text = inside ? inside : line;
+    if (is_caret(text) && unmarked && g_strcmp0(unmarked, diagnostics->complaint) == 0)
+        replace(&diagnostics->complaint, NULL);
     if (remark && !remark->code && unmarked && is_caret(text)) {
         remark->code = g_steal_pointer(&unmarked);
         remark->caret = g_strdup(text);
@@ -369,4 +374,9 @@ unsigned ck_diagnostics_count(const CkDiagnostics *diagnostics)
 const char *ck_diagnostics_complaint(const CkDiagnostics *diagnostics)
 {
     return diagnostics->complaint;
+}
+
+bool ck_diagnostics_start_with_complaint(const CkDiagnostics *diagnostics)
+{
+    return diagnostics->errors->len == 0 || diagnostics->complains_first;
 }

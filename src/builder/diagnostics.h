@@ -47,3 +47,5 @@ const GPtrArray *ck_diagnostics_errors(const CkDiagnostics *diagnostics);
 unsigned ck_diagnostics_count(const CkDiagnostics *diagnostics);
 /* The first line that tells of an error but names no source line, as a linker's; or NULL. */
 const char *ck_diagnostics_complaint(const CkDiagnostics *diagnostics);
+/* Whether no error with a place comes before that, so that a digest would miss the first. */
+bool ck_diagnostics_start_with_complaint(const CkDiagnostics *diagnostics);

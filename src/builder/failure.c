@@ -57,11 +57,13 @@ void ck_failure_free(CkFailure *failure)
 const CkDiagnostic *ck_failure_first_error(const CkFailure *failure)
 {
     const GPtrArray *errors = ck_diagnostics_errors(failure->diagnostics);
-    return errors->len > 0 ? errors->pdata[0] : NULL;
+    return ck_diagnostics_start_with_complaint(failure->diagnostics) ? NULL : errors->pdata[0];
 }
 
 char *ck_failure_path(const CkFailure *failure, const CkRemark *remark)
 {
+    if (*remark->file == '<')
+        return g_strdup(remark->file);
     return g_canonicalize_filename(remark->file, failure->build_dir);
 }
 

@@ -18,7 +18,7 @@ CkFailure *ck_failure_new(const char *build_dir, const char *root, const char *r
 void ck_failure_free(CkFailure *failure);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFailure, ck_failure_free)
 
-/* NULL when no error names a source line. */
+/* NULL when the first error names no source line. */
 const CkDiagnostic *ck_failure_first_error(const CkFailure *failure);
 
 /* The absolute path of a remark's file. The caller frees it. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "builder/ninja_log.h"
 #include "graph/deps_log.h"
+#include "graph/file_kinds.h"
 #include "graph/reach.h"
 #include "graph/targets.h"
 #include "tree/launcher.h"
@@ -118,6 +119,20 @@ static bool add_objects(const GArray *compiles, const char *source, GPtrArray *a
     return arguments->len > before;
 }
 
+/* An object's record lacks what came from its precompiled header, which has a record of its own. */
+static const CkNode *find_reading_step(CkReach *reach, const CkNode *object)
+{
+    g_auto(CkStepInputs) step = {0};
+    ck_manifest_read_step(ck_reach_manifest(reach), object->step, &step);
+    for (guint i = 0; i < step.inputs->len; i++) {
+        const CkNode *input = step.inputs->pdata[i];
+        if (input->step && ck_file_name_matches(input->path, "*.gch *.pch") &&
+            ck_reach_reason(reach, input->path))
+            return input;
+    }
+    return object;
+}
+
 static bool add_reader(const GArray *compiles, CkReach *reach, const char *header, Choice *choice)
 {
     for (guint i = 0; i < compiles->len; i++) {
@@ -127,10 +142,22 @@ static bool add_reader(const GArray *compiles, CkReach *reach, const char *heade
         g_autofree char *source = ck_path_display(compile->source);
         ck_note("Compiling %s, which includes %s", source, header);
         g_ptr_array_add(choice->arguments, g_strdup(compile->object->path));
-        g_hash_table_insert(choice->readers, (gpointer)header, g_strdup(compile->object->path));
+        g_hash_table_insert(choice->readers, (gpointer)header,
+                            g_strdup(find_reading_step(reach, compile->object)->path));
         return true;
     }
     return false;
+}
+
+/* CMake has a phony step for each file that it read or configured. */
+static bool is_output(CkReach *reach, const char *path)
+{
+    CkManifest *manifest = ck_reach_manifest(reach);
+    const CkNode *node = ck_manifest_node(manifest, path);
+    g_auto(CkStepInputs) step = {0};
+    if (node->step)
+        ck_manifest_read_step(manifest, node->step, &step);
+    return node->step && (!step.is_phony || step.inputs->len + step.order_only->len > 0);
 }
 
 static bool add_file(const CkTree *tree, const char *name, Choice *choice, GError **error)
@@ -142,8 +169,8 @@ static bool add_file(const CkTree *tree, const char *name, Choice *choice, GErro
     if (!reach)
         return false;
     const char *in_tree = ck_path_below(paths->pdata[0], tree->dir);
-    const char *output = in_tree && !ck_reach_is_built(reach, name) ? in_tree : name;
-    if (ck_reach_is_built(reach, output)) {
+    const char *output = in_tree && !is_output(reach, name) ? in_tree : name;
+    if (is_output(reach, output)) {
         g_ptr_array_add(choice->arguments, g_strdup(output));
         return true;
     }

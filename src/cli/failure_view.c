@@ -153,6 +153,9 @@ static void add_note(Digest *digest, const CkRemark *note, const CkRemark *said)
         add_wrapped(digest, message, REMARK_ROWS);
     else
         add_remark(digest, note, "note: ", REMARK_ROWS);
+    /* No editor can show a line of <inline asm>. */
+    if (*note->file == '<')
+        add_quote(digest, note, true);
 }
 
 /* Returns how many there was no room for. */

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/text.h"
+#include "graph/absent.h"
 #include "graph/manifest.h"
 #include "tree/tools.h"
 
@@ -50,6 +51,8 @@ GPtrArray *ck_graph_targets(const CkTree *tree, GError **error)
 
 void ck_graph_suggest_targets(const CkTree *tree, const char *unknown, GError **error)
 {
+    if (ck_absent_target_explain(tree, unknown, error))
+        return;
     g_autoptr(GPtrArray) targets = ck_graph_targets(tree, NULL);
     if (targets)
         ck_error_suggest(error, unknown, targets);

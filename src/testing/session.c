@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "builder/prepare.h"
+#include "graph/absent.h"
 #include "testing/name_pattern.h"
 #include "testing/needs.h"
 
@@ -96,6 +97,8 @@ static bool fail_on_name(const CkTestPlan *plan, const char *name, GError **erro
         return ck_fail(error, CK_ERROR_NOT_FOUND, "the target %s makes no test or program to run",
                        name);
     ck_error_set(error, CK_ERROR_NOT_FOUND, "there is no test called '%s'", name);
+    if (ck_absent_target_explain(plan->tree, name, error))
+        return false;
     g_autoptr(GPtrArray) names = ck_graph_targets(plan->tree, NULL);
     for (guint i = 0; names && i < selection->known->len; i++)
         ck_strings_add_once(names, ((const CkTest *)selection->known->pdata[i])->name);

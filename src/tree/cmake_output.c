@@ -1,11 +1,16 @@
 #include "tree/cmake_output.h"
 
 #include "base/escapes.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/message.h"
+#include "base/output_channel.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+
+#include <poll.h>
+#include <unistd.h>
 
 enum {
     /* What CMake was doing is often the only clue to an error, as after a failed check. */
@@ -77,6 +82,17 @@ static void take_line(const char *coloured, void *data)
     print_line(output, line);
 }
 
+/* Returns its path, or NULL after a warning. */
+static char *save_log(const CkTree *tree, const GString *log)
+{
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_CONFIGURE_LOG, NULL);
+    g_autoptr(GError) problem = NULL;
+    if (ck_file_write(path, log->str, (gssize)log->len, &problem))
+        return g_steal_pointer(&path);
+    ck_warn("%s", problem->message);
+    return NULL;
+}
+
 bool ck_cmake_run_briefly(const CkTree *tree, CkProc *cmake, CkRemarkFunc show_remark,
                           GError **error)
 {
@@ -87,12 +103,57 @@ bool ck_cmake_run_briefly(const CkTree *tree, CkProc *cmake, CkRemarkFunc show_r
     show_remark(NULL);
     if (!configured && !output.has_error && !ck_signals_caught())
         print_recent(&output);
-    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_CONFIGURE_LOG, NULL);
-    g_autofree char *shown = ck_path_display(path);
-    g_autoptr(GError) problem = NULL;
-    if (ck_file_write(path, log->str, (gssize)log->len, &problem))
+    g_autofree char *path = save_log(tree, log);
+    g_autofree char *shown = path ? ck_path_display(path) : NULL;
+    if (shown)
         ck_note("All that CMake printed is in %s", shown);
-    else
-        ck_warn("%s", problem->message);
+    return configured;
+}
+
+/* Until CMake has ended, not until the end of its output, which a daemon may hold open. */
+static void relay(CkProc *cmake, const CkFd from[2], const int to[2], GString *log)
+{
+    struct pollfd fds[] = {{.fd = from[0], .events = POLLIN},
+                           {.fd = from[1], .events = POLLIN},
+                           {.fd = ck_signals_fd(), .events = POLLIN}};
+    while (fds[0].fd >= 0 || fds[1].fd >= 0) {
+        const bool ended = ck_proc_reap(cmake);
+        if (poll(fds, ended ? 2 : 3, ended ? 0 : -1) == 0)
+            return;
+        if (!ended)
+            ck_proc_signal(cmake, ck_signals_drain());
+        for (size_t i = 0; i < 2; i++) {
+            const size_t start = log->len;
+            if (fds[i].revents && ck_fd_read_some(fds[i].fd, log) <= 0)
+                fds[i].fd = -1;
+            ck_fd_write(to[i], log->str + start, log->len - start);
+        }
+    }
+}
+
+bool ck_cmake_run_in_full(const CkTree *tree, CkProc *cmake, GError **error)
+{
+    const int to[] = {cmake->fds[1] >= 0 ? cmake->fds[1] : STDOUT_FILENO, STDERR_FILENO};
+    if (ck_is_terminal(to[0]) && ck_is_terminal(to[1]))
+        return ck_proc_run(cmake, error);
+    g_auto(CkFd) out = -1;
+    g_auto(CkFd) err = -1;
+    g_auto(CkFd) out_end = -1;
+    g_auto(CkFd) err_end = -1;
+    /* One pipe keeps the order of what goes to one place. */
+    const bool is_merged = to[0] == to[1] || ck_same_file("/dev/stdout", "/dev/stderr");
+    if (!ck_output_channel_open(false, &out, &out_end, error) ||
+        (!is_merged && !ck_output_channel_open(false, &err, &err_end, error)))
+        return false;
+    cmake->fds[1] = out_end;
+    cmake->fds[2] = err_end >= 0 ? err_end : out_end;
+    if (!ck_proc_start(cmake, error))
+        return false;
+    ck_fd_close(&out_end);
+    ck_fd_close(&err_end);
+    g_autoptr(GString) log = g_string_new(NULL);
+    relay(cmake, (CkFd[]){out, err}, to, log);
+    const bool configured = ck_proc_wait(cmake, error);
+    g_free(save_log(tree, log));
     return configured;
 }

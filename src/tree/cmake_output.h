@@ -21,3 +21,5 @@ typedef void (*CkRemarkFunc)(const char *line);
 /* As ck_proc_run, but only warnings and errors stay on stderr, and all goes to the log. */
 bool ck_cmake_run_briefly(const CkTree *tree, CkProc *cmake, CkRemarkFunc show_remark,
                           GError **error);
+/* As ck_proc_run. What does not go to a terminal goes to the log as well. */
+bool ck_cmake_run_in_full(const CkTree *tree, CkProc *cmake, GError **error);

@@ -135,6 +135,7 @@ static FlagFacts read_options(Reader *reader, const char *text)
             const char *language = word[2] ? word + 2 : next;
             if (g_str_equal(language, "hip") || g_str_has_prefix(language, "cu"))
                 facts |= IS_GPU_CODE;
+            commands->names_gpu_language |= (facts & IS_GPU_CODE) != 0;
         }
         if (word[1] == 'O' || (word[1] == 'g' && (!word[2] || g_ascii_isdigit(word[2]))))
             commands->has_type_flags = true;

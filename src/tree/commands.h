@@ -11,8 +11,9 @@ typedef struct {
     /* The variable of flags, as "CMAKE_CXX_FLAGS", for GPU code whose command names no GPU and so
      * gets the compiler's default one; or NULL. */
     char *default_gpu_flags;
-    GHashTable *compilers; /* language -> path */
-    bool has_type_flags;   /* some command has -O or -g, as a build type gives it */
+    GHashTable *compilers;   /* language -> path */
+    bool names_gpu_language; /* some command has -x hip, or CUDA's */
+    bool has_type_flags;     /* some command has -O or -g, as a build type gives it */
 } CkCommands;
 
 /* Never NULL: a tree without a readable build.ninja has no commands. */

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "project/root.h"
 #include "tree/architectures.h"
+#include "tree/cache_check.h"
 #include "tree/commands.h"
 #include "tree/configure_plan.h"
 #include "tree/defines.h"
@@ -145,7 +146,7 @@ static bool run_cmake(CkTree *tree, const CkConfigureRequest *request, const CkC
     g_autoptr(GPtrArray) files_before = ck_tree_list_top_files(tree);
     const bool configured =
         request->show_remark ? ck_cmake_run_briefly(tree, plan->cmake, request->show_remark, error)
-                             : ck_proc_run(plan->cmake, error);
+                             : ck_cmake_run_in_full(tree, plan->cmake, error);
     ck_tree_reload(tree);
     GError **later_error = configured ? error : NULL;
     if (!ck_tree_record_generated(tree, files_before, later_error))
@@ -181,6 +182,30 @@ static void warn_of_guess(const CkTree *tree, const CkValues *values, bool confi
                 compiler);
 }
 
+/* Takes out again a cache that would store nothing. That fails only the command that asked for it.
+ */
+static bool check_cache(CkTree *tree, const CkConfigureRequest *request,
+                        const CkConfigurePlan *plan, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!plan->cache_program || !g_str_has_suffix(plan->cache_program, "/sccache") ||
+        ck_cache_check_sccache(tree, plan->cache_program, &cause))
+        return true;
+    if (g_error_matches(cause, CK_ERROR, CK_ERROR_NOT_FOUND)) {
+        plan->choices->cache = false;
+        if (!ck_launcher_remove_cache(tree, plan->cache_program, error) ||
+            !ck_kept_values_save_copy(tree, error) ||
+            !ck_choices_save(plan->choices, tree->dir, error))
+            return false;
+        if (!request->cache) {
+            ck_warn("%s", cause->message);
+            return true;
+        }
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
 /* Which vendor a project is for shows only once CMake has run, and so may call for a second run. */
 static bool find_wrong_vendor(const CkTree *tree, const CkConfigurePlan *plan,
                               CkVendorCorrection *correction)
@@ -212,7 +237,8 @@ static bool configure(CkTree *tree, const CkConfigureRequest *request,
     if (plan.values.gpu_guessed && !ck_signals_caught())
         warn_of_guess(tree, &plan.values, configured);
     if (configured)
-        return ck_dry_run() || ck_tree_verify(tree, plan.choices, error);
+        return ck_dry_run() || (ck_tree_verify(tree, plan.choices, error) &&
+                                check_cache(tree, request, &plan, error));
     if (!ck_signals_caught())
         explain_missing_ninja(tree, &failure);
     if (plan.values.lacks_gpu_compiler && !ck_signals_caught())

@@ -142,6 +142,18 @@ char *ck_launcher_find_cache(GError **error)
     return path;
 }
 
+bool ck_launcher_remove_cache(CkTree *tree, const char *program, GError **error)
+{
+    g_autoptr(CkProc) cmake = ck_proc_new(ck_tree_cmake_program(tree), tree->dir, NULL);
+    ck_tree_add_test_environment(tree, cmake);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        if (g_strcmp0(ck_tree_value(tree, variables[i]), program) == 0)
+            ck_proc_add(cmake, "-U", variables[i], NULL);
+    const bool configured = ck_proc_run_quietly(cmake, error);
+    ck_tree_reload(tree);
+    return configured;
+}
+
 static bool has_hook(const CkTree *tree)
 {
     return g_strcmp0(ck_tree_value(tree, HOOK_VARIABLE), HOOK_CALL) == 0;

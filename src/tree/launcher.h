@@ -26,6 +26,8 @@ typedef struct {
 /* The path of ccache, which knows every GPU compiler and can hit across work trees; else of
  * sccache. NULL with an error when neither is installed. */
 char *ck_launcher_find_cache(GError **error);
+/* Runs CMake again, without the launchers that are `program`. */
+bool ck_launcher_remove_cache(CkTree *tree, const char *program, GError **error);
 
 /* Call last, when `cmake` has all its other arguments and the tree has been cleaned. A tree that
  * was configured without the launcher is left alone, unless `cache_program` is set. */

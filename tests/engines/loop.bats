@@ -56,6 +56,17 @@ setup() {
     assert_equal "$(ck-logs -n 2 | wc -l)" 2
 }
 
+@test "ck run passes arguments, stdin, the folder and the status through the container" {
+    ck docker configure
+    mkdir -p below && cd below
+    run -0 --separate-stderr ck run test_words --gtest_filter='*X*'
+    assert_contains "[  PASSED  ] 1 test"
+    assert_lacks Linking
+    run -1 ck run test_words
+    run -7 --separate-stderr ck run --launcher "sh -c 'pwd; hostname; cat; \$0 && exit 7'" hello <<<typed
+    assert_equal "$output" "$PWD"$'\n'"$(ck exec hostname)"$'\ntyped'
+}
+
 is_build_gone() {
     is_count_inside 0 'sleep 9001' && none_inside ' ninja$'
 }

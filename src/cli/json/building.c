@@ -109,7 +109,7 @@ static void add_errors(CkJson *json, const GPtrArray *failures)
     for (guint i = 0; failures && i < failures->len; i++) {
         const CkFailure *failure = failures->pdata[i];
         const GPtrArray *errors = ck_diagnostics_errors(failure->diagnostics);
-        if (errors->len == 0)
+        if (!ck_failure_first_error(failure))
             add_complaint(list, failure);
         for (guint j = 0; j < errors->len; j++)
             if (g_hash_table_add(seen, ck_diagnostic_cause(errors->pdata[j])))

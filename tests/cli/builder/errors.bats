@@ -143,6 +143,24 @@ digest_leads_to_the_users_line() {
     assert_jq .errors '[]'
 }
 
+@test "an error that names no line is not hidden behind a later one that does" {
+    echo 'int a = missing;' >a.c
+    project C 'add_library(a OBJECT a.c)' 'target_compile_options(a PRIVATE -Werror -Wnon-virtual-dtor)'
+    CC=gcc ck configure
+    run -1 --separate-stderr ck build --errors short --json
+    assert_matches 'non-virtual-dtor.*missing' "$stderr"
+    assert_jq '[.errors[].line]' '[null,1]'
+}
+
+@test "an error in inline assembly shows the instruction" {
+    need clang-19
+    printf '%s\n' 'void f(void) { __asm__("nop\n"' '"bogus" " here"); }' >a.c
+    project C 'add_library(a OBJECT a.c)'
+    CC=clang-19 ck configure
+    run -1 ck build --errors short
+    assert_matches $'\n<inline asm>:2:1: note: [^|]*[|] bogus here'
+}
+
 @test "on a terminal CMake's remarks go to a log, and its warnings and errors are whole" {
     project NONE 'foreach(i RANGE 300)' 'message("adding instance ${i}")' 'endforeach()' \
         'message(WARNING "first paragraph\nsecond paragraph")' 'message(STATUS "looking for x")' \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # ck build FILE, and compile_commands.json.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; CMake's ${...}
 load ../../support/common
 load ../../support/clock
 load ../../support/projects
@@ -69,6 +70,49 @@ objects() {
     echo '#include "windows.h"' >>src/large.c
     run -0 ck build include/windows.h
     assert_contains 'Compiling src/large.c'
+}
+
+@test "a header that CMake reads or writes is compiled like any other" {
+    echo 'configure_file(include/inner.h made/copy.h)
+        target_include_directories(one PRIVATE ${CMAKE_BINARY_DIR}/made)' >>CMakeLists.txt
+    echo 'not C' >include/inner.h
+    echo '#include "copy.h"' >>src/guarded.c
+    run -1 ck build "$PWD/include/inner.h"
+    assert_contains 'failed in 1 job'
+    run -1 ck build build/made/copy.h
+    assert_contains 'failed in 1 job'
+}
+
+@test "a header may be read through a precompiled one" {
+    echo 'target_precompile_headers(two PRIVATE include/unused.h)' >>CMakeLists.txt
+    ck build include/unused.h
+    next_tick
+    echo 'not C' >include/unused.h
+    run -1 ck build include/unused.h
+    assert_contains 'failed in 1 job'
+}
+
+@test "a target that this configuration leaves out is no typo" {
+    cat >>CMakeLists.txt <<'END'
+function(add_example_executable name source)
+  message("adding example ${name}")
+  message("removing wmma example ${source} ")
+endfunction()
+add_example_executable(example_wmma wmma.cpp)
+message(STATUS "Skipping example_fp8: it needs gfx942")
+END
+    git init -q && git add -A
+    run -0 --separate-stderr ck configure
+    assert_contains Skipping
+    assert_contains removing "$stderr"
+    for command in build run test; do
+        run -1 ck "$command" example_wmma
+        assert_matches $'CMakeLists.txt:[0-9]+ adds it.*\n *CMake said: removing wmma example wmma.cpp$'
+    done
+    run -1 ck build example_fp8
+    assert_contains 'CMake said: Skipping example_fp8: it needs gfx942'
+    run -1 ck build onee
+    assert_matches "Did you mean '?one"
 }
 
 @test "a target or an output wins over a file of its name" {

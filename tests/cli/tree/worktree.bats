@@ -77,3 +77,34 @@ commit_and_add_worktrees() {
     ck build --changed
     run -3 build/main
 }
+
+# bats test_tags=slow,once
+@test "--cache keeps sccache only where it caches the tree's GPU code" {
+    need sccache unshare ip clang++-19
+    need_root
+    local sccache ip
+    sccache=$(command -v sccache) ip=$(command -v ip)
+    new_project project CXX <<'END'
+add_library(kernel OBJECT kernel.cpp)
+target_compile_options(kernel PRIVATE -x hip --offload-arch=gfx90a -nogpuinc -nogpulib)
+END
+    touch kernel.cpp
+    mkdir ../no-ccache && ln -s "$FILE_SCRATCH"/plain-path/* "$CK" "$sccache" ../no-ccache
+    rm -f ../no-ccache/ccache
+    # Its server listens on a fixed port, so it gets a network of its own.
+    run env PATH="$SCRATCH/no-ccache" CXX=clang++-19 unshare --net bash -c \
+        "$ip link set lo up; trap 'sccache --stop-server' EXIT; ck configure --gpu gfx90a --cache" 3>&-
+    assert_status 1
+    assert_contains 'this sccache does not cache the GPU code of'
+    assert_lacks sccache "$(ninja -C build -t commands)"
+
+    # Newer versions do, which a stand-in plays.
+    rm ../no-ccache/sccache
+    program ../no-ccache/sccache <<END
+[ "\$1" != --show-stats ] || exec printf 'Requests  9\nCache hits     %s\n' "\$(wc -l <$SCRATCH/hits)"
+echo >>$SCRATCH/hits
+exec "\$@"
+END
+    PATH=$SCRATCH/no-ccache ck configure --cache
+    assert_contains sccache "$(ninja -C build -t commands)"
+}

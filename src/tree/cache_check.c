@@ -1,0 +1,86 @@
+#include "tree/cache_check.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/proc.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "tree/commands.h"
+
+#define TRIAL_DIR CK_TREE_STATE_DIR "/cache-trial"
+
+static guint64 count_hits(const char *sccache)
+{
+    static const char heading[] = "\nCache hits  ";
+    g_autoptr(CkProc) ask = ck_proc_new(sccache, "--show-stats", NULL);
+    g_autofree char *text = ck_proc_capture(ask, NULL);
+    const char *row = text ? strstr(text, heading) : NULL;
+    return row ? g_ascii_strtoull(row + strlen(heading), NULL, 10) : 0;
+}
+
+/* `words` start with sccache. A file that the compiler alone refuses tells nothing. */
+static bool misses(const GPtrArray *words, const char *dir)
+{
+    const char *sccache = words->pdata[0];
+    g_autoptr(CkProc) compile = ck_proc_new(sccache, NULL);
+    for (guint i = 1; i < words->len; i++)
+        ck_proc_add(compile, words->pdata[i], NULL);
+    ck_proc_set_dir(compile, dir);
+    if (!ck_proc_run_quietly(compile, NULL)) {
+        g_ptr_array_remove_index(compile->argv, 0);
+        return ck_proc_run_quietly(compile, NULL);
+    }
+    const guint64 before = count_hits(sccache);
+    return !ck_proc_run_quietly(compile, NULL) || count_hits(sccache) == before;
+}
+
+/* As CMake's languages, and hip::device, give them. */
+static void add_options(const CkCommands *commands, bool is_cuda, GPtrArray *words)
+{
+    const char *compiler = words->pdata[1];
+    const GPtrArray *gpus = commands->gpus[is_cuda ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD];
+    const bool is_nvcc = g_str_has_suffix(compiler, "nvcc");
+    if (is_cuda || commands->names_gpu_language || !g_str_has_suffix(compiler, "hipcc")) {
+        ck_strings_addf(words, "-x");
+        ck_strings_addf(words, "%s", is_nvcc ? "cu" : is_cuda ? "cuda" : "hip");
+    }
+    if (!is_nvcc && gpus->len > 0) {
+        const char *gpu = gpus->pdata[0];
+        ck_strings_addf(words, "--offload-arch=%s%.*s", is_cuda ? "sm_" : "",
+                        (int)strcspn(gpu, is_cuda ? "-" : ":"), gpu);
+    }
+    if (!is_nvcc && !is_cuda) {
+        ck_strings_addf(words, "-nogpuinc");
+        ck_strings_addf(words, "-nogpulib");
+    }
+    static const char *const files[] = {"-c", "trial.cpp", "-o", "trial.o"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        ck_strings_addf(words, "%s", files[i]);
+}
+
+bool ck_cache_check_sccache(const CkTree *tree, const char *sccache, GError **error)
+{
+    g_autoptr(CkCommands) commands = ck_commands_read(tree);
+    const char *cuda = g_hash_table_lookup(commands->compilers, "CUDA");
+    const char *compiler = cuda ? cuda : g_hash_table_lookup(commands->compilers, "HIP");
+    if (!compiler && commands->gpus[CK_VENDOR_NVIDIA]->len == 0)
+        compiler = g_hash_table_lookup(commands->compilers, "CXX");
+    if (!compiler || !ck_commands_have_gpu_code(commands))
+        return true;
+    g_autoptr(GPtrArray) words = ck_strings_new();
+    ck_strings_addf(words, "%s", sccache);
+    ck_strings_addf(words, "%s", compiler);
+    add_options(commands, cuda != NULL, words);
+    g_autofree char *dir = g_build_filename(tree->dir, TRIAL_DIR, NULL);
+    g_autofree char *source = g_build_filename(dir, "trial.cpp", NULL);
+    if (!ck_dir_make(dir, error) || !ck_file_write(source, "int trial;\n", -1, error))
+        return false;
+    const bool has_missed = misses(words, dir);
+    if (!ck_remove_tree(dir, error) || !ck_signals_check(error))
+        return false;
+    return !has_missed ||
+           ck_fail(error, CK_ERROR_NOT_FOUND,
+                   "this sccache does not cache the GPU code of %s, so the tree has no cache\n"
+                   "Install ccache, for example with 'apt install ccache', and give --cache again.",
+                   compiler);
+}

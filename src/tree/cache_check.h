@@ -1,0 +1,9 @@
+/* Which compilers sccache can cache depends on its version, and it passes the others on in silence.
+ */
+#pragma once
+
+#include "tree/tree.h"
+
+/* Has `sccache` compile a small file twice, with the compiler of the tree's GPU code, and fails
+ * unless that hits. A tree without GPU code passes. */
+bool ck_cache_check_sccache(const CkTree *tree, const char *sccache, GError **error);
