@@ -8,6 +8,7 @@
 #include "tree/commands.h"
 
 #define TRIAL_DIR CK_TREE_STATE_DIR "/cache-trial"
+#define MOST_OBJECT_BYTES (64 * CK_MIB)
 
 static guint64 count_hits(const char *sccache)
 {
@@ -18,20 +19,46 @@ static guint64 count_hits(const char *sccache)
     return row ? g_ascii_strtoull(row + strlen(heading), NULL, 10) : 0;
 }
 
+/* Returns the object's checksum, or NULL when the compile fails. */
+static char *compile(CkProc *compiler, int on_device, int on_host)
+{
+    g_autofree char *source = g_build_filename(compiler->dir, "trial.cpp", NULL);
+    g_autofree char *object = g_build_filename(compiler->dir, "trial.o", NULL);
+    g_autofree char *text =
+        g_strdup_printf("#if defined __HIP_DEVICE_COMPILE__ || defined __CUDA_ARCH__\n"
+                        "#define VALUE %d\n#else\n#define VALUE %d\n#endif\n"
+                        "__attribute__((device)) int on_device = VALUE;\nint on_host = VALUE;\n",
+                        on_device, on_host);
+    size_t length = 0;
+    g_autofree char *bytes =
+        ck_file_write(source, text, -1, NULL) && ck_proc_run_quietly(compiler, NULL)
+            ? ck_file_read(object, MOST_OBJECT_BYTES, &length, NULL)
+            : NULL;
+    return bytes ? g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)bytes, length) : NULL;
+}
+
 /* `words` start with sccache. A file that the compiler alone refuses tells nothing. */
-static bool misses(const GPtrArray *words, const char *dir)
+static const char *find_flaw(const GPtrArray *words, const char *dir)
 {
     const char *sccache = words->pdata[0];
-    g_autoptr(CkProc) compile = ck_proc_new(sccache, NULL);
+    g_autoptr(CkProc) compiler = ck_proc_new(sccache, NULL);
     for (guint i = 1; i < words->len; i++)
-        ck_proc_add(compile, words->pdata[i], NULL);
-    ck_proc_set_dir(compile, dir);
-    if (!ck_proc_run_quietly(compile, NULL)) {
-        g_ptr_array_remove_index(compile->argv, 0);
-        return ck_proc_run_quietly(compile, NULL);
+        ck_proc_add(compiler, words->pdata[i], NULL);
+    ck_proc_set_dir(compiler, dir);
+    g_autofree char *first = compile(compiler, 1, 1);
+    if (!first) {
+        g_ptr_array_remove_index(compiler->argv, 0);
+        first = compile(compiler, 1, 1);
+        return first ? "cannot compile" : NULL;
     }
     const guint64 before = count_hits(sccache);
-    return !ck_proc_run_quietly(compile, NULL) || count_hits(sccache) == before;
+    g_autofree char *again = compile(compiler, 1, 1);
+    if (!again || count_hits(sccache) == before)
+        return "does not cache";
+    g_autofree char *other_device = compile(compiler, 2, 1);
+    g_autofree char *other_host = compile(compiler, 1, 2);
+    const bool is_stale = g_strcmp0(first, other_device) == 0 || g_strcmp0(first, other_host) == 0;
+    return is_stale ? "overlooks edits to" : NULL;
 }
 
 /* As CMake's languages, and hip::device, give them. */
@@ -72,15 +99,14 @@ bool ck_cache_check_sccache(const CkTree *tree, const char *sccache, GError **er
     ck_strings_addf(words, "%s", compiler);
     add_options(commands, cuda != NULL, words);
     g_autofree char *dir = g_build_filename(tree->dir, TRIAL_DIR, NULL);
-    g_autofree char *source = g_build_filename(dir, "trial.cpp", NULL);
-    if (!ck_dir_make(dir, error) || !ck_file_write(source, "int trial;\n", -1, error))
+    if (!ck_dir_make(dir, error))
         return false;
-    const bool has_missed = misses(words, dir);
+    const char *flaw = find_flaw(words, dir);
     if (!ck_remove_tree(dir, error) || !ck_signals_check(error))
         return false;
-    return !has_missed ||
+    return !flaw ||
            ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "this sccache does not cache the GPU code of %s, so the tree has no cache\n"
+                   "this sccache %s the GPU code of %s, so the tree has no cache\n"
                    "Install ccache, for example with 'apt install ccache', and give --cache again.",
-                   compiler);
+                   flaw, compiler);
 }

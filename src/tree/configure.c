@@ -182,7 +182,7 @@ static void warn_of_guess(const CkTree *tree, const CkValues *values, bool confi
                 compiler);
 }
 
-/* Takes out again a cache that would store nothing. That fails only the command that asked for it.
+/* Takes out again a cache that does not work. That fails only the command that asked for it.
  */
 static bool check_cache(CkTree *tree, const CkConfigureRequest *request,
                         const CkConfigurePlan *plan, GError **error)

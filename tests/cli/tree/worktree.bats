@@ -107,4 +107,8 @@ exec "\$@"
 END
     PATH=$SCRATCH/no-ccache ck configure --cache
     assert_contains sccache "$(ninja -C build -t commands)"
+    # One that preprocesses for a single pass returns the old object.
+    sed -i 's/^echo >>.*/&; [ ! -e trial.o ] || exit 0/' ../no-ccache/sccache
+    PATH=$SCRATCH/no-ccache run -1 ck configure --cache
+    assert_contains 'overlooks edits'
 }
