@@ -12,6 +12,12 @@
 #define S_ADD_U32 0x80000000u
 #define S_ADDC_U32 0x82000000u
 #define S_ADD_NC_U64 0xa9800000u
+#define SOP2 0x80000000u
+#define SOP2_MASK 0xc07f0000u /* with the destination */
+#define SMEM_BEFORE_GFX10 0xc0000000u
+#define SMEM 0xf4000000u
+#define SMEM_MASK 0xfc00003fu /* with the base */
+#define V_ACCVGPR_WRITE 0xd3d90000u
 
 enum {
     OPERAND_ZERO = 0x80,
@@ -20,11 +26,15 @@ enum {
     OPERAND_LITERAL = 0xff,
     /* Waits and a sign extension may stand between the parts of an address. */
     MOST_WORDS_BETWEEN = 4,
+    MOST_WORDS_BEFORE_LOAD = 16,
+    /* How far before an array its address is looked for, in bytes. */
+    MOST_NEGATIVE_OFFSET = 256,
 };
 
 typedef struct {
     uint32_t get_pc;
     uint32_t swap_pc;
+    uint32_t scalar_load;
     /* Private memory is reached through buffer instructions, or through scratch ones: */
     uint32_t scratch_mask;
     uint32_t scratch;
@@ -35,12 +45,12 @@ static Encoding encoding_of(const CkElf *elf)
 {
     const char *number = ck_amd_processor(ck_elf_header(elf)) + strlen("gfx");
     if (g_ascii_isdigit(number[0]) && number[0] != '1')
-        return (Encoding){SOP1 | 0x1c00, SOP1 | 0x1e00, 0xfc00c000, 0xdc004000};
+        return (Encoding){SOP1 | 0x1c00, SOP1 | 0x1e00, SMEM_BEFORE_GFX10, 0xfc00c000, 0xdc004000};
     if (number[1] == '0')
-        return (Encoding){SOP1 | 0x1f00, SOP1 | 0x2100, 0xfc00c000, 0xdc004000};
+        return (Encoding){SOP1 | 0x1f00, SOP1 | 0x2100, SMEM, 0xfc00c000, 0xdc004000};
     if (number[1] == '1')
-        return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, 0xfc030000, 0xdc010000};
-    return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, 0xff000000, 0xed000000};
+        return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, SMEM, 0xfc030000, 0xdc010000};
+    return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, SMEM, 0xff000000, 0xed000000};
 }
 
 /* An address is the program counter, with literals added to it. */
@@ -49,6 +59,8 @@ typedef struct {
     uint64_t end;       /* of the last */
     uint64_t high_half; /* where a second instruction adds that, or 0 */
     CkPlace target;     /* nowhere if the linker has yet to fill it in */
+    uint64_t value;     /* 0 in that case */
+    bool is_only_loaded;
 } Address;
 
 static uint32_t word_at(const uint8_t *data)
@@ -95,7 +107,20 @@ static bool read_whole(CkBytes code, uint64_t from, uint32_t pair, Address *addr
     return operand == OPERAND_LITERAL || operand == OPERAND_LONG_LITERAL;
 }
 
-static CkPlace find_target(const CkImage *image, const Address *address, uint64_t counter)
+/* Whether a scalar load takes the address in `pair` as it is. */
+static bool is_loaded_from(CkBytes code, uint64_t from, uint32_t pair, Encoding encoding)
+{
+    for (uint64_t at = from; at < from + MOST_WORDS_BEFORE_LOAD * WORD; at += WORD) {
+        const uint32_t word = ck_bytes_word_at(code, at);
+        if ((word & SOP2_MASK) == (SOP2 | pair << 16))
+            return false;
+        if ((word & SMEM_MASK) == (encoding.scalar_load | pair / 2))
+            return true;
+    }
+    return false;
+}
+
+static CkPlace find_target(const CkImage *image, Address *address, uint64_t counter)
 {
     const CkPlace literal = {address->addition.section, address->addition.offset + WORD};
     const CkElfSection *section = ck_image_section(image, literal.section);
@@ -103,6 +128,7 @@ static CkPlace find_target(const CkImage *image, const Address *address, uint64_
         counter + (uint64_t)(int32_t)ck_bytes_word_at(section->bytes, literal.offset);
     if (ck_image_relocated_name(image, literal))
         return (CkPlace){0};
+    address->value = section->address + offset;
     if (offset < section->size)
         return (CkPlace){literal.section, offset};
     const guint home = ck_elf_section_at(image->elf, section->address + offset);
@@ -122,6 +148,7 @@ static void find_addresses(CkImage *image, guint section, Encoding encoding)
             !read_whole(code, at + WORD, pair, &address))
             continue;
         address.target = find_target(image, &address, at + WORD);
+        address.is_only_loaded = is_loaded_from(code, address.end, pair, encoding);
         g_array_append_val(image->links, address);
         g_array_append_val(image->starts, address.target);
         at = address.end - WORD;
@@ -184,9 +211,40 @@ static void look_for_calls_and_stack(CkFunction *function, Encoding encoding, bo
     for (size_t at = 0; at + WORD <= function->code.length; at += WORD) {
         const uint32_t word = word_at(function->code.data + at);
         *calls |= (word & SOP1_MASK) == encoding.swap_pc;
+        function->may_write_agprs |= word >> 16 == V_ACCVGPR_WRITE >> 16;
         function->may_use_stack |=
             (word & buffer_mask) == buffer || (word & encoding.scratch_mask) == encoding.scratch;
     }
+}
+
+/* For table[i - 1], the compiler takes an address before the table: in another variable, or in
+ * padding. */
+static bool may_precede_array(const CkImage *image, const Address *address)
+{
+    const CkElfSection *section = ck_image_section(image, address->target.section);
+    if (!address->value || address->is_only_loaded || section->is_code)
+        return false;
+    const CkElfSymbol *around = ck_image_symbol_around(image, address->target);
+    return around ? around->offset != address->target.offset
+                  : ck_bytes_number_at(section->bytes, address->target.offset, 1) == 0;
+}
+
+static void describe_following(CkImage *image, CkFunction *function, uint64_t address, CkSum *sum)
+{
+    const uint64_t end = address + 1 + MOST_NEGATIVE_OFFSET;
+    const guint count = ck_elf_sections(image->elf)->len;
+    const guint callees = function->callees->len;
+    if (!ck_image_spend(image, count))
+        return;
+    for (guint i = 1; i < count; i++) {
+        const CkElfSection *section = ck_image_section(image, i);
+        const uint64_t start = MAX(address + 1, section->address);
+        if (section->is_loaded && !section->is_code && start < end)
+            ck_image_describe_initialised(image, function, (CkPlace){i, start - section->address},
+                                          end - start, sum);
+    }
+    /* A table of functions that merely stands near is no reason to list them. */
+    g_ptr_array_set_size(function->callees, (gint)callees);
 }
 
 /* Feeds `sum` the instructions of an address, less the literals, and then what it points to. */
@@ -210,6 +268,8 @@ static void read_address(CkImage *image, CkFunction *function, const Address *ad
     } else {
         reference = ck_image_describe(image, function, address->target, sum);
     }
+    if (may_precede_array(image, address))
+        describe_following(image, function, address->value, sum);
     reference.offset = first - function->place.offset;
     g_array_append_val(function->references, reference);
 }

@@ -3,7 +3,5 @@
 
 #include "kernel/image.h"
 
-#define CK_DESCRIPTOR_SUFFIX ".kd"
-
 /* Borrows `elf`. */
 CkImage *ck_amd_image_new(const CkElf *elf);

@@ -8,7 +8,8 @@
 enum {
     METADATA_NOTE = 32,
     DESCRIPTOR_SIZE = 64,
-    DESCRIPTOR_SETTINGS_OFFSET = 44, /* what comes before is sizes, and where the code is */
+    DESCRIPTOR_SIZES_LENGTH = 12,    /* of LDS, scratch and arguments */
+    DESCRIPTOR_SETTINGS_OFFSET = 44, /* between the two stands where the code is */
     DESCRIPTOR_RESOURCES_OFFSET = 48,
 };
 
@@ -146,20 +147,38 @@ static bool may_spill_in_calls(const CkKernel *kernel, const GPtrArray *function
     return false;
 }
 
+/* A spill to AGPRs takes no scratch. */
+static bool calls_write_agprs(const GPtrArray *functions)
+{
+    for (guint i = 1; functions && i < functions->len; i++)
+        if (((const CkFunction *)functions->pdata[i])->may_write_agprs)
+            return true;
+    return false;
+}
+
+static CkSum sum_descriptor(CkBytes descriptor)
+{
+    CkSum sum = {0};
+    if (descriptor.length == 0)
+        return sum;
+    ck_sum_bytes(&sum, (CkBytes){descriptor.data, DESCRIPTOR_SIZES_LENGTH});
+    ck_sum_bytes(&sum, (CkBytes){descriptor.data + DESCRIPTOR_SETTINGS_OFFSET,
+                                 DESCRIPTOR_SIZE - DESCRIPTOR_SETTINGS_OFFSET});
+    return sum;
+}
+
 static void read_code(CkImage *image, CkKernel *kernel)
 {
     const CkBytes descriptor = find_descriptor(image, kernel);
     reckon_occupancy(kernel, descriptor);
 
     g_autoptr(GPtrArray) functions = ck_image_functions_of(image, kernel->symbol);
-    CkBytes settings = {0};
-    ck_bytes_slice(descriptor, DESCRIPTOR_SETTINGS_OFFSET,
-                   DESCRIPTOR_SIZE - DESCRIPTOR_SETTINGS_OFFSET, &settings);
     if (functions)
-        ck_functions_hash(functions, settings, kernel);
+        ck_functions_hash(functions, sum_descriptor(descriptor), kernel);
 
     const bool has_scratch = kernel->figures[CK_KERNEL_SCRATCH_BYTES] > 0 || kernel->dynamic_stack;
     kernel->may_spill = has_scratch && (kernel->may_spill || may_spill_in_calls(kernel, functions));
+    kernel->may_spill |= kernel->figures[CK_KERNEL_AGPRS] > 0 && calls_write_agprs(functions);
 }
 
 bool ck_code_object_read(const CkElf *elf, const char *target_id, GPtrArray *kernels,

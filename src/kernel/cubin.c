@@ -24,8 +24,12 @@ typedef enum {
     ATTRIBUTE_REQUIRED_THREADS = 0x10,
     ATTRIBUTE_FRAME_SIZE = 0x11,
     ATTRIBUTE_MIN_STACK_SIZE = 0x12,
+    ATTRIBUTE_PARAMETER_BYTES = 0x19,
     ATTRIBUTE_REGISTERS = 0x2f,
     ATTRIBUTE_CUDA_VERSION = 0x37,
+    ATTRIBUTE_CLUSTER_SHAPE = 0x3d,
+    ATTRIBUTE_NEEDS_CLUSTER = 0x3e,
+    ATTRIBUTE_MAX_CLUSTER = 0x3f,
     ATTRIBUTE_BARRIERS = 0x4c,
     ATTRIBUTE_ANNOTATIONS = 0x55,
 } Attribute;
@@ -84,8 +88,24 @@ typedef struct {
     uint32_t barriers;
     uint32_t cuda_version;
     uint32_t spilled_registers;
+    CkSum launch_settings;
     bool is_damaged;
 } Attributes;
+
+static bool is_launch_setting(unsigned attribute)
+{
+    switch (attribute) {
+    case ATTRIBUTE_MAX_THREADS:
+    case ATTRIBUTE_REQUIRED_THREADS:
+    case ATTRIBUTE_PARAMETER_BYTES:
+    case ATTRIBUTE_CLUSTER_SHAPE:
+    case ATTRIBUTE_NEEDS_CLUSTER:
+    case ATTRIBUTE_MAX_CLUSTER:
+        return true;
+    default:
+        return false;
+    }
+}
 
 static uint32_t count_spills(CkBytes annotations, CkBytes code)
 {
@@ -104,6 +124,10 @@ static Attributes read_attributes(CkImage *image, const CkFunction *function)
     for (Record record; rest.length > 0 && !attributes.is_damaged;) {
         if ((attributes.is_damaged = !take_record(&rest, &record)))
             break;
+        if (is_launch_setting(record.attribute)) {
+            ck_sum_number(&attributes.launch_settings, record.attribute);
+            ck_sum_bytes(&attributes.launch_settings, record.value);
+        }
         const uint32_t first = ck_bytes_word_at(record.value, 0);
         if (record.attribute == ATTRIBUTE_MAX_THREADS ||
             record.attribute == ATTRIBUTE_REQUIRED_THREADS)
@@ -168,8 +192,8 @@ static bool read_kernel(CkImage *image, Usage usage, CkKernel *kernel)
     g_autoptr(GPtrArray) functions = ck_image_functions_of(image, kernel->symbol);
     if (!functions)
         return false;
-    ck_functions_hash(functions, (CkBytes){0}, kernel);
     const Attributes attributes = read_attributes(image, functions->pdata[0]);
+    ck_functions_hash(functions, attributes.launch_settings, kernel);
 
     uint32_t *figures = kernel->figures;
     kernel->dynamic_stack = usage.stack == UNKNOWN_STACK;

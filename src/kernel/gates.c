@@ -60,8 +60,8 @@ bool ck_gate_check_spills(const GArray *rows, GError **error)
         return false;
     if (check_none(rows, may_spill, "may spill registers", error))
         return true;
-    ck_error_hint(error, "It or a function that it calls uses the stack, and the file does not say "
-                         "whether for spills.\n"
+    ck_error_hint(error, "It or a function that it calls uses the stack or AGPRs, and the file\n"
+                         "does not say whether for spills. "
                          "Look with --asm, or inline the function.");
     return false;
 }

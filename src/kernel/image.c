@@ -6,6 +6,8 @@
 #include <inttypes.h>
 
 #define EFFORT_ALLOWANCE ((int64_t)16 << 20)
+#define TABLE_ALIGNMENT 16
+#define TEXT_SAMPLE 16
 #define NAMELESS_DATA "constant"
 #define NAMELESS_FUNCTION "function"
 
@@ -18,6 +20,13 @@ typedef struct {
     CkPlace place;
     const CkElfSymbol *symbol;
 } Symbol;
+
+typedef struct {
+    CkPlace place;
+    uint64_t size;
+    CkSum sum;
+    bool is_zero;
+} Value;
 
 int ck_place_compare(const void *left, const void *right)
 {
@@ -95,6 +104,7 @@ CkImage *ck_image_new(const CkElf *elf, CkFunctionReader read_function)
         .by_name = g_hash_table_new(hash_name, g_str_equal),
         .sections_by_name = g_hash_table_new(hash_name, g_str_equal),
         .functions = g_hash_table_new_full(hash_place, same_place, NULL, free_function),
+        .values = g_hash_table_new_full(hash_place, same_place, g_free, NULL),
         .effort_left = EFFORT_ALLOWANCE + (int64_t)ck_elf_header(elf).length * CK_IMAGE_MAX_EFFORT,
     };
     for (guint i = 0; i < ck_elf_sections(elf)->len; i++) {
@@ -132,6 +142,7 @@ void ck_image_free(CkImage *image)
     g_hash_table_unref(image->by_name);
     g_hash_table_unref(image->sections_by_name);
     g_hash_table_unref(image->functions);
+    g_hash_table_unref(image->values);
     g_free(image);
 }
 
@@ -199,15 +210,39 @@ static uint64_t next_start(const GArray *items, CkPlace place, uint64_t end)
     return next.section == place.section ? MIN(next.offset, end) : end;
 }
 
+static bool starts_text(CkBytes bytes, uint64_t offset)
+{
+    for (uint64_t at = offset; at < bytes.length && at - offset < TEXT_SAMPLE; at++)
+        if (!g_ascii_isprint(bytes.data[at]) && !g_ascii_isspace(bytes.data[at]))
+            return bytes.data[at] == 0 && at - offset > 1;
+    return true;
+}
+
+/* Code refers to the inside of a table too, and to just before it. Only an aligned address, or one
+ * of text, is taken for the start of something else. */
+static uint64_t end_of_table(CkImage *image, CkPlace place, uint64_t end)
+{
+    const CkBytes bytes = ck_image_section(image, place.section)->bytes;
+    place.offset += -place.offset % TABLE_ALIGNMENT;
+    do
+        place.offset = next_start(image->starts, place, end);
+    while (place.offset < end && place.offset % TABLE_ALIGNMENT != 0 &&
+           !starts_text(bytes, place.offset) && ck_image_spend(image, sizeof place));
+    return place.offset;
+}
+
 /* What has no symbol runs up to the next thing that is known. */
-static CkElfSymbol extent_at(const CkImage *image, CkPlace place)
+static CkElfSymbol extent_at(CkImage *image, CkPlace place)
 {
     const CkElfSymbol *symbol = ck_image_symbol_around(image, place);
     if (symbol)
         return *symbol;
     const CkElfSection *section = ck_image_section(image, place.section);
+    const uint64_t limit = next_start(image->by_place, place, section->bytes.length);
+    const bool is_table = !section->is_code && !starts_text(section->bytes, place.offset) &&
+                          !ck_image_relocated_name(image, place);
     const uint64_t end =
-        next_start(image->starts, place, next_start(image->by_place, place, section->bytes.length));
+        is_table ? end_of_table(image, place, limit) : next_start(image->starts, place, limit);
     return (CkElfSymbol){.section = place.section,
                          .offset = place.offset,
                          .size = end > place.offset ? end - place.offset : 0,
@@ -249,6 +284,18 @@ static void sum_name(CkSum *sum, const char *name)
     ck_sum_bytes(sum, (CkBytes){(const uint8_t *)kept, strlen(kept)});
 }
 
+static bool names_source_file(CkBytes text)
+{
+    static const char *const extensions[] = {".c",   ".cc",  ".cpp", ".cxx", ".cu",  ".cuh",
+                                             ".hip", ".h",   ".hh",  ".hpp", ".hxx", ".inc",
+                                             ".inl", ".ipp", ".tcc", ".tpp"};
+    const uint8_t *dot = memrchr(text.data, '.', text.length);
+    for (size_t i = 0; dot && i < G_N_ELEMENTS(extensions); i++)
+        if (ck_bytes_equal((CkBytes){dot, (size_t)(text.data + text.length - dot)}, extensions[i]))
+            return true;
+    return false;
+}
+
 /* An assertion holds __FILE__, which tells where the code was built. */
 static CkBytes without_folder(CkBytes text)
 {
@@ -257,20 +304,38 @@ static CkBytes without_folder(CkBytes text)
     for (size_t i = 0; i < text.length; i++)
         if (text.data[i] < ' ')
             return text;
+    if (!names_source_file(text))
+        return text;
     const uint8_t *slash = memrchr(text.data, '/', text.length);
     return (CkBytes){slash, (size_t)(text.data + text.length - slash)};
 }
 
-static void sum_data(CkImage *image, const CkElfSymbol *data, CkSum *sum)
+/* A table may run to megabytes, and every kernel may refer to it, so it is read once. */
+static Value value_of(CkImage *image, const CkElfSymbol *data)
 {
+    Value value = {{data->section, data->offset}, data->size};
+    const Value *known = g_hash_table_lookup(image->values, &value.place);
+    if (known && known->size == data->size)
+        return *known;
     CkBytes contents = contents_of(image, data);
     if (!ck_image_spend(image, contents.length))
-        return;
+        return value;
     while (contents.length > 0 && contents.data[contents.length - 1] == 0)
         contents.length--;
+    value.is_zero = contents.length == 0;
+    ck_sum_bytes(&value.sum, without_folder(contents));
+    g_hash_table_add(image->values, g_memdup2(&value, sizeof value));
+    return value;
+}
+
+static void sum_data(CkImage *image, const CkElfSymbol *data, CkSum *sum)
+{
     /* The host may set any variable, so only its name tells it from another. */
-    sum_name(sum, data->name ? data->name : "");
-    ck_sum_bytes(sum, without_folder(contents));
+    const char *name = data->name ? data->name : "";
+    if (image->effort_left < 0 || !ck_image_spend(image, strlen(name)))
+        return;
+    sum_name(sum, name);
+    ck_sum_number(sum, value_of(image, data).sum.value);
 }
 
 /* Pointers within data are followed only so deep, which serves for tables of virtual functions. */
@@ -348,6 +413,38 @@ void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace
     describe_relocations(image, function, place, length, 0, sum);
 }
 
+static bool has_initial_value(CkImage *image, const CkElfSymbol *data)
+{
+    if (!ck_image_spend(image, strlen(data->name)) ||
+        g_str_has_suffix(data->name, CK_DESCRIPTOR_SUFFIX))
+        return false;
+    const guint index =
+        ck_places_search(image->relocations, (CkPlace){data->section, data->offset});
+    const CkPlace *pointer = index < image->relocations->len
+                                 ? &g_array_index(image->relocations, Relocation, index).place
+                                 : NULL;
+    return !value_of(image, data).is_zero || (pointer && pointer->section == data->section &&
+                                              pointer->offset - data->offset < data->size);
+}
+
+void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace place,
+                                   uint64_t length, CkSum *sum)
+{
+    uint64_t total = 0;
+    for (guint i = ck_places_search(image->by_place, place); i < image->by_place->len; i++) {
+        const Symbol *next = &g_array_index(image->by_place, Symbol, i);
+        if (next->place.section != place.section || next->place.offset - place.offset >= length ||
+            !ck_image_spend(image, sizeof *next))
+            break;
+        CkSum one = {0};
+        if (has_initial_value(image, next->symbol))
+            describe(image, function, next->place, 0, &one);
+        total += one.value;
+    }
+    if (total)
+        ck_sum_number(sum, total);
+}
+
 const char *ck_image_relocated_name(const CkImage *image, CkPlace place)
 {
     const guint index = ck_places_search(image->relocations, place);
@@ -397,10 +494,9 @@ GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel)
     return functions;
 }
 
-void ck_functions_hash(const GPtrArray *functions, CkBytes settings, CkKernel *kernel)
+void ck_functions_hash(const GPtrArray *functions, CkSum settings, CkKernel *kernel)
 {
-    CkSum sum = {0};
-    ck_sum_bytes(&sum, settings);
+    CkSum sum = settings;
     for (guint i = 0; i < functions->len; i++) {
         const CkFunction *function = functions->pdata[i];
         kernel->code_bytes += function->code.length;

@@ -9,6 +9,9 @@
 /* Reading an image may visit this many times its size. Real ones visit little more than once. */
 #define CK_IMAGE_MAX_EFFORT 64
 
+/* After the name of an AMD kernel, for the symbol of its descriptor. */
+#define CK_DESCRIPTOR_SUFFIX ".kd"
+
 typedef struct {
     guint section; /* 0 for nowhere */
     uint64_t offset;
@@ -31,6 +34,7 @@ typedef struct {
     GArray *references; /* of CkReference, in order */
     bool calls_unknown; /* through a pointer, or into another file */
     bool may_use_stack;
+    bool may_write_agprs;
 
     CkSum sum; /* private from here on */
     bool is_read;
@@ -56,6 +60,7 @@ struct CkImage {
     GHashTable *by_name;
     GHashTable *sections_by_name;
     GHashTable *functions;
+    GHashTable *values;
     guint visits;
     int64_t effort_left;
 };
@@ -89,6 +94,10 @@ CkReference ck_image_describe(CkImage *image, CkFunction *function, CkPlace plac
 /* Does that for what the linker or loader will fill in within `length` bytes from `place`. */
 void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace place,
                                    uint64_t length, CkSum *sum);
+/* Does that for the variables with an initial value that start there, in whatever order. It is for
+ * code that may read any of them. */
+void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace place,
+                                   uint64_t length, CkSum *sum);
 /* The name of what will be filled in at exactly `place`, or NULL. */
 const char *ck_image_relocated_name(const CkImage *image, CkPlace place);
 
@@ -99,4 +108,4 @@ bool ck_image_check_effort(const CkImage *image, GError **error);
 /* The kernel, and then all that it can call, of borrowed CkFunction. NULL when it has no code. */
 GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel);
 /* Sets the kernel's hash and size from the latest such list. `settings` count as code. */
-void ck_functions_hash(const GPtrArray *functions, CkBytes settings, CkKernel *kernel);
+void ck_functions_hash(const GPtrArray *functions, CkSum settings, CkKernel *kernel);

@@ -13,9 +13,16 @@ enum {
     OPERATION_STL = 0x187,
     OPERATION_STS = 0x188,
     OPCODE_LDCU = 0x7ac,
+    OPCODE_MOV_NUMBER = 0x802,
+    OPCODE_ULDC = 0xab9,
+    OPCODE_ULDC_INDEXED = 0xabb,
+    OPCODE_LDC = 0xb82,
+    ZERO_REGISTER = 0xff,
+    MOST_INSTRUCTIONS_BEFORE_LOAD = 64,
 
     BANK_SHIFT = 54,
     BANK_MASK = 0x1f,
+    BANK_OF_DRIVER = 0,
     BANK_OF_VARIABLES = 3, /* those that are __constant__ */
     BANK_OF_ADDRESSES = 4,
     ADDRESS_BYTES = 8,
@@ -41,51 +48,164 @@ bool ck_sass_stores_to_stack(CkBytes code, uint64_t offset)
     return (ck_bytes_word_at(code, offset) & OPERATION_MASK) == OPERATION_STL;
 }
 
+/* Of a load or store. */
+static unsigned bytes_moved(CkBytes code, uint64_t offset)
+{
+    static const unsigned widths[] = {1, 1, 2, 2, 4, 8, 16, 4};
+    return widths[ck_bytes_word_at(code, offset + 8) >> 9 & 7];
+}
+
 unsigned ck_sass_registers_stored(CkBytes code, uint64_t offset)
 {
     const uint32_t operation = ck_bytes_word_at(code, offset) & OPERATION_MASK;
     if (operation != OPERATION_STL && operation != OPERATION_STS)
         return 0;
-    const unsigned width = ck_bytes_word_at(code, offset + 8) >> 9 & 7;
-    return width == 6 ? 4 : width == 5 ? 2 : 1;
+    return MAX(bytes_moved(code, offset) / 4, 1);
 }
 
-/* All the kernels of a cubin share these two banks, so an offset in them depends on the neighbours.
- * False when the instruction reads nothing known there. */
-static bool read_constant(CkImage *image, CkFunction *function, uint64_t instruction,
-                          CkReference *reference, CkSum *sum)
-{
-    const unsigned bank = instruction >> BANK_SHIFT & BANK_MASK;
-    const uint64_t form = (instruction & OPCODE_MASK) >> FORM_SHIFT;
-    if ((bank != BANK_OF_VARIABLES && bank != BANK_OF_ADDRESSES) ||
-        (form != FORM_CONSTANT_LAST && form != FORM_CONSTANT_SECOND))
-        return false;
-    const unsigned shift = (instruction & OPCODE_MASK) == OPCODE_LDCU ? 37 : 38;
-    const uint64_t field = ((UINT64_C(1) << BANK_SHIFT) - 1) >> shift << shift;
-    const uint64_t offset = (instruction & field) >> shift;
+/* An operand in constant memory. */
+typedef struct {
+    unsigned bank;
+    uint64_t offset;
+    uint64_t field; /* the instruction's bits that hold the offset */
+    bool is_load;
+    bool is_indexed; /* a register is added to the offset */
+} Constant;
 
-    if (bank == BANK_OF_VARIABLES) {
-        const CkPlace place = {ck_image_section_index(image, ".nv.constant3"), offset};
-        if (!ck_image_symbol_around(image, place))
-            return false;
-        *reference = ck_image_describe(image, function, place, sum);
-    } else {
-        const uint64_t within = offset % ADDRESS_BYTES;
-        const CkPlace slot = {ck_image_section_index(image, ".nv.constant4"), offset - within};
-        *reference = (CkReference){.name = ck_image_relocated_name(image, slot), .within = within};
-        if (!reference->name)
-            return false;
-        ck_image_describe_relocations(image, function, slot, ADDRESS_BYTES, sum);
-        ck_sum_number(sum, within);
-    }
-    ck_sum_number(sum, instruction & ~field);
+static unsigned destination_of(uint64_t instruction)
+{
+    return instruction >> 16 & 0xff;
+}
+
+static unsigned index_of(uint64_t instruction)
+{
+    return instruction >> 24 & 0xff;
+}
+
+static bool find_constant(uint64_t instruction, Constant *constant)
+{
+    const unsigned opcode = instruction & OPCODE_MASK;
+    const unsigned form = opcode >> FORM_SHIFT;
+    if (form != FORM_CONSTANT_LAST && form != FORM_CONSTANT_SECOND)
+        return false;
+    const unsigned shift = opcode == OPCODE_LDCU ? 37 : 38;
+    const uint64_t field = ((UINT64_C(1) << BANK_SHIFT) - 1) >> shift << shift;
+    const bool has_index = opcode == OPCODE_LDC || opcode == OPCODE_LDCU;
+    *constant = (Constant){
+        .bank = instruction >> BANK_SHIFT & BANK_MASK,
+        .offset = (instruction & field) >> shift,
+        .field = field,
+        .is_load = has_index || opcode == OPCODE_ULDC || opcode == OPCODE_ULDC_INDEXED,
+        .is_indexed =
+            opcode == OPCODE_ULDC_INDEXED || (has_index && index_of(instruction) != ZERO_REGISTER),
+    };
     return true;
+}
+
+/* All the kernels of a cubin share the banks of variables and of addresses, so an offset in them
+ * depends on the neighbours. */
+typedef struct {
+    CkImage *image;
+    CkFunction *function;
+    CkSum *sum;
+    guint variables; /* the banks' sections */
+    guint addresses;
+    bool reads_any_variable;
+    bool reads_any_address;
+    bool holds_known_slot[ZERO_REGISTER + 1];
+} Reader;
+
+/* Where the driver's bank has the address of the bank of variables. */
+static uint64_t offset_of_variables_address(const CkElf *elf)
+{
+    const unsigned sm = ck_sass_sm_number(elf);
+    return sm >= 100 ? 0x120 : sm >= 90 ? 0xd0 : 0x50;
+}
+
+static bool read_variable(Reader *reader, uint64_t at, Constant constant, CkReference *reference)
+{
+    const CkPlace place = {reader->variables, constant.offset};
+    reader->reads_any_variable |= constant.is_indexed;
+    /* One load may fetch several small variables. */
+    if (constant.is_load && !constant.is_indexed)
+        ck_image_describe_initialised(reader->image, reader->function,
+                                      (CkPlace){place.section, place.offset + 1},
+                                      bytes_moved(reader->function->code, at) - 1, reader->sum);
+    if (!ck_image_symbol_around(reader->image, place))
+        return false;
+    *reference = ck_image_describe(reader->image, reader->function, place, reader->sum);
+    return true;
+}
+
+static bool read_slot(Reader *reader, uint64_t offset, CkReference *reference)
+{
+    const uint64_t within = offset % ADDRESS_BYTES;
+    const CkPlace slot = {reader->addresses, offset - within};
+    *reference =
+        (CkReference){.name = ck_image_relocated_name(reader->image, slot), .within = within};
+    if (!reference->name)
+        return false;
+    ck_image_describe_relocations(reader->image, reader->function, slot, ADDRESS_BYTES,
+                                  reader->sum);
+    ck_sum_number(reader->sum, within);
+    return true;
+}
+
+/* To call printf, ptxas moves the offset of its address to a register, and then loads from that. */
+static bool is_slot_for_load(CkBytes code, uint64_t move)
+{
+    const unsigned index = destination_of(ck_bytes_word_at(code, move));
+    for (size_t i = 1; i <= MOST_INSTRUCTIONS_BEFORE_LOAD; i++) {
+        const uint64_t next = ck_bytes_number_at(code, move + i * INSTRUCTION_BYTES, 8);
+        Constant constant;
+        if ((next & OPCODE_MASK) == OPCODE_LDC && index_of(next) == index)
+            return find_constant(next, &constant) && constant.bank == BANK_OF_ADDRESSES &&
+                   constant.offset == 0;
+        if (destination_of(next) == index && (next & OPCODE_MASK) == OPCODE_MOV_NUMBER)
+            return false;
+    }
+    return false;
+}
+
+/* Gives the bits of the instruction that say where something is, having described that; or 0. */
+static uint64_t read_operand(Reader *reader, uint64_t at, uint64_t instruction,
+                             CkReference *reference)
+{
+    if ((instruction & OPCODE_MASK) == OPCODE_MOV_NUMBER) {
+        const bool is_slot = reader->addresses && is_slot_for_load(reader->function->code, at) &&
+                             read_slot(reader, instruction >> 32, reference);
+        reader->holds_known_slot[destination_of(instruction)] = is_slot;
+        return is_slot ? (uint64_t)UINT32_MAX << 32 : 0;
+    }
+    Constant constant;
+    if (!find_constant(instruction, &constant))
+        return 0;
+    bool is_known = false;
+    if (constant.bank == BANK_OF_DRIVER)
+        reader->reads_any_variable |=
+            constant.offset == offset_of_variables_address(reader->image->elf);
+    else if (constant.bank == BANK_OF_VARIABLES)
+        is_known = read_variable(reader, at, constant, reference);
+    else if (constant.bank == BANK_OF_ADDRESSES && constant.is_indexed)
+        reader->reads_any_address |= !reader->holds_known_slot[index_of(instruction)];
+    else if (constant.bank == BANK_OF_ADDRESSES)
+        is_known = read_slot(reader, constant.offset, reference);
+    return is_known ? constant.field : 0;
 }
 
 static void read_instructions(CkImage *image, CkFunction *function, CkSum *sum)
 {
     const CkBytes code = function->code;
     const bool is_known = ck_sass_sm_number(image->elf) >= CK_SASS_FIRST_KNOWN_SM;
+    /* Until the code is linked, its offsets are blank, and relocations name the variables. */
+    const bool is_linked = ck_elf_header(image->elf).is_linked;
+    Reader reader = {image,
+                     function,
+                     sum,
+                     is_linked ? ck_image_section_index(image, ".nv.constant3") : 0,
+                     ck_image_section_index(image, ".nv.constant4"),
+                     .reads_any_variable = !is_known,
+                     .reads_any_address = !is_known};
     function->may_use_stack = !is_known;
     size_t done = 0;
     for (size_t at = 0; is_known && at + INSTRUCTION_BYTES <= code.length;
@@ -95,14 +215,22 @@ static void read_instructions(CkImage *image, CkFunction *function, CkSum *sum)
         low_half = GUINT64_FROM_LE(low_half);
         function->may_use_stack |= (low_half & OPERATION_MASK) == OPERATION_STL;
         CkReference reference;
-        if (!read_constant(image, function, low_half, &reference, sum))
+        const uint64_t field = read_operand(&reader, at, low_half, &reference);
+        if (!field)
             continue;
         reference.offset = at;
         g_array_append_val(function->references, reference);
+        ck_sum_number(sum, low_half & ~field);
         ck_sum_bytes(sum, (CkBytes){code.data + done, at - done});
         done = at + sizeof low_half;
     }
     ck_sum_bytes(sum, (CkBytes){code.data + done, code.length - done});
+    if (reader.reads_any_variable && reader.variables)
+        ck_image_describe_initialised(image, function, (CkPlace){reader.variables}, UINT64_MAX,
+                                      sum);
+    if (reader.reads_any_address && reader.addresses)
+        ck_image_describe_relocations(image, function, (CkPlace){reader.addresses}, UINT64_MAX,
+                                      sum);
 }
 
 /* The driver supplies these. */

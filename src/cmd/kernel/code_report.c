@@ -47,6 +47,15 @@ void ck_kernels_add_name(CkTable *table, const CkKernelRow *row, CkKernelsView v
         cell->detail = g_steal_pointer(&full);
 }
 
+bool ck_kernels_have_one_target(const GArray *rows)
+{
+    for (guint i = 1; i < rows->len; i++)
+        if (ck_row_kernel(&g_array_index(rows, CkKernelRow, i))->target !=
+            ck_row_kernel(&g_array_index(rows, CkKernelRow, 0))->target)
+            return false;
+    return true;
+}
+
 /* CK_INSTRUCTION_OTHER stands for all of them. */
 static unsigned count_of(const CkKernel *kernel, CkInstructionKind kind)
 {
@@ -81,7 +90,22 @@ static bool is_unused(const GArray *rows, CkInstructionKind kind)
     return true;
 }
 
-/* As in the table of resources, a narrow terminal loses columns of zeros and has the names last. */
+/* A long name wraps in any case, so no count gives way to it. */
+static bool is_extra(const GArray *rows, CkInstructionKind kind, CkKernelsView view)
+{
+    if (view.full_names || kind == CK_INSTRUCTION_MATRIX || kind == CK_INSTRUCTION_SCRATCH ||
+        kind == CK_INSTRUCTION_BARRIER)
+        return false;
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
+        if (ck_text_width(row->now->name) > view.width / 4 ||
+            (row->before && count_of(row->before, kind) != count_of(row->now, kind)))
+            return false;
+    }
+    return true;
+}
+
+/* A narrow terminal is met as in the table of resources. */
 static void add_loop_table(CkReport *report, const GArray *rows, CkKernelsView view)
 {
     bool cramped = false;
@@ -91,15 +115,18 @@ static void add_loop_table(CkReport *report, const GArray *rows, CkKernelsView v
     }
     const bool names_last = cramped || view.full_names;
     const bool is_nvidia = ck_kernel_is_nvidia(g_array_index(rows, CkKernelRow, 0).now);
+    const bool has_targets = !cramped || !ck_kernels_have_one_target(rows);
     bool is_shown[CK_INSTRUCTION_OTHER];
     CkTable *table = ck_report_table(report);
     if (!names_last)
         ck_table_column(table, "Kernel", CK_COLUMN_TEXT);
-    ck_table_column(table, "Target", CK_COLUMN_TEXT);
+    if (has_targets)
+        ck_table_column(table, "Target", CK_COLUMN_TEXT);
     ck_table_column(table, "Instructions", CK_COLUMN_NUMBER);
     for (CkInstructionKind kind = 0; kind < CK_INSTRUCTION_OTHER; kind++)
         if ((is_shown[kind] = !cramped || !is_unused(rows, kind)))
-            ck_table_column(table, kind_titles[kind][is_nvidia], CK_COLUMN_NUMBER);
+            (is_extra(rows, kind, view) ? ck_table_extra_column : ck_table_column)(
+                table, kind_titles[kind][is_nvidia], CK_COLUMN_NUMBER);
     if (names_last)
         ck_table_column(table, "Kernel", CK_COLUMN_TEXT);
 
@@ -107,7 +134,8 @@ static void add_loop_table(CkReport *report, const GArray *rows, CkKernelsView v
         const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
         if (!names_last)
             ck_kernels_add_name(table, row, view);
-        ck_table_text(table, row->now->target);
+        if (has_targets)
+            ck_table_text(table, row->now->target);
         add_count(table, row, CK_INSTRUCTION_OTHER);
         for (CkInstructionKind kind = 0; kind < CK_INSTRUCTION_OTHER; kind++)
             if (is_shown[kind])

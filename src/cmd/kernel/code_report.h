@@ -7,6 +7,7 @@
  * frees it. */
 char *ck_kernels_row_name(const CkKernelRow *row);
 void ck_kernels_add_name(CkTable *table, const CkKernelRow *row, CkKernelsView view);
+bool ck_kernels_have_one_target(const GArray *rows);
 
 /* The rows are all of one vendor. */
 void ck_kernels_add_loops(CkReport *report, const GArray *rows, CkKernelsView view);

@@ -119,6 +119,8 @@ static bool has_several_files(const GArray *rows)
 /* Which columns the table has, and where. */
 typedef struct {
     const char *titles[G_N_ELEMENTS(figure_columns)]; /* NULL for one that is left out */
+    bool is_extra[G_N_ELEMENTS(figure_columns)];
+    bool target_is_extra;
     bool has_code_size;
     bool has_files;
     bool names_last;
@@ -135,6 +137,18 @@ static bool is_all_zero(const GArray *rows, CkKernelFigure figure)
     return true;
 }
 
+static bool is_extra(const GArray *rows, CkKernelFigure figure, CkKernelsView view)
+{
+    if (figure != CK_KERNEL_WORKGROUP_SIZE && !(figure == CK_KERNEL_SGPRS && view.compared))
+        return false;
+    for (guint i = 0; i < rows->len; i++) {
+        const CkKernelRow *row = &g_array_index(rows, CkKernelRow, i);
+        if (ck_row_kernel(row)->figures[figure] != earlier(row)->figures[figure])
+            return false;
+    }
+    return !view.full_names;
+}
+
 static size_t widest_name(const GArray *rows)
 {
     size_t widest = 0;
@@ -146,11 +160,12 @@ static size_t widest_name(const GArray *rows)
     return widest;
 }
 
-/* Cutting names to fit a terminal could make two alike. So columns of zeros give way first, and
- * then the names move to the end, where they may wrap. */
+/* Cutting names to fit a terminal could make two alike. So columns of zeros give way first,
+ * then the extra ones, and the names move to the end, where they may wrap. */
 static Columns choose_columns(const GArray *rows, CkKernelsView view)
 {
-    Columns columns = {.has_code_size = view.compared || view.with_details,
+    Columns columns = {.target_is_extra = !view.full_names && ck_kernels_have_one_target(rows),
+                       .has_code_size = view.compared || view.with_details,
                        .has_files = has_several_files(rows)};
     const bool is_nvidia = ck_kernel_is_nvidia(ck_row_kernel(&g_array_index(rows, CkKernelRow, 0)));
     size_t needed = view.width == 0 ? 0
@@ -159,6 +174,7 @@ static Columns choose_columns(const GArray *rows, CkKernelsView view)
                                           (view.compared ? WIDTH_OF_CHANGES : 0);
     const bool cramped = needed > view.width;
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
+        columns.is_extra[i] = is_extra(rows, figure_columns[i].figure, view);
         if (!cramped || !is_all_zero(rows, figure_columns[i].figure))
             columns.titles[i] = figure_columns[i].titles[is_nvidia];
         else
@@ -172,14 +188,16 @@ static void add_header(CkTable *table, const Columns *columns, CkKernelsView vie
 {
     if (!columns->names_last)
         ck_table_column(table, "Kernel", CK_COLUMN_TEXT);
-    ck_table_column(table, "Target", CK_COLUMN_TEXT);
+    (columns->target_is_extra ? ck_table_extra_column : ck_table_column)(table, "Target",
+                                                                         CK_COLUMN_TEXT);
     if (view.compared)
         ck_table_column(table, "Change", CK_COLUMN_TEXT);
     if (columns->has_code_size)
         ck_table_column(table, "Code", CK_COLUMN_NUMBER);
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++)
         if (columns->titles[i])
-            ck_table_column(table, columns->titles[i], CK_COLUMN_NUMBER);
+            (columns->is_extra[i] ? ck_table_extra_column
+                                  : ck_table_column)(table, columns->titles[i], CK_COLUMN_NUMBER);
     ck_table_column(table, "Occupancy", CK_COLUMN_NUMBER);
     ck_table_column(table, "Limit", CK_COLUMN_TEXT);
     if (columns->has_files)

@@ -78,6 +78,28 @@ END
     assert_equal "$(ck kernels "$BASE" --filter gemm --json | jq '.kernels[0].code_bytes')" $((16#$size))
 }
 
+@test "the hash sees initial values however they are reached, and the size of the arguments" {
+    for version in 19 22; do
+        need_hip_clang $version
+        for GPU in gfx942 gfx1201; do
+            for edit in 1 2; do compile "$FIXTURES/kernels/data.cu" $edit.co -DEDIT=$edit; done
+            run -0 ck kernels 2.co --baseline 1.co --json
+            assert_jq '[.kernels[] | select(.change == "same").name]' '["same_element"]'
+        done
+    done
+}
+
+@test "a large table that many kernels read is within the limits" {
+    {
+        echo '#include "device.h"'
+        echo '__device__ char table[1 << 20] = {1};'
+        for i in {1..100}; do echo "__global__ void look$i(char *data) { *data = table[THREAD]; }"; done
+    } >table.hip
+    compile table.hip table.co
+    run -0 ck kernels table.co
+    assert_contains '100 kernels'
+}
+
 @test "a baseline from before hashes opens, and nothing is unchanged against it" {
     printf '%s\n' '#include "device.h"' 'extern "C" __global__ WORKGROUP(256) void stage(int at)' \
         '{ __shared__ volatile char lds[13000]; lds[at] = 1; }' >stage.hip
@@ -169,6 +191,15 @@ loop_by_compiler() {
     assert_contains '--diff needs --baseline'
 }
 
+@test "a comparison with loops fits 80 columns, and keeps what changed" {
+    need script
+    GPU=gfx90a:sramecc+:xnack- compile "$CODE" before.co
+    GPU=gfx90a:sramecc+:xnack- compile "$CODE" after.co -DNO_BARRIER -DFACTOR=5
+    run -0 script -qec 'stty cols 80; NO_COLOR=1 ck kernels after.co --baseline before.co --loops' /dev/null </dev/null
+    assert_matches 'changed +[0-9]+ → [0-9]+ .*gemm.*1 → 0 +gemm'
+    assert_equal "$(tr -d '\r' <<<"${output//→/>}" | grep -E '.{81}')" ''
+}
+
 @test "--asm has every instruction, labels, the loop, called functions and source lines" {
     compile "$CODE" code.s -S
     expected=$(awk '$1 == "gemm:" { inside = 1 } inside && /^\t[a-z]/ { print $1 } /^\.Lfunc_end/ { inside = 0 }' code.s)
@@ -220,6 +251,14 @@ loop_by_compiler() {
     compile "$CODE" called.co -DSPILL_IN_CALL
     run -2 ck kernels called.co --fail-on-spill
     assert_matches '5 kernels, 1 that may spill.*reverser may spill'
+}
+
+@test "--fail-on-spill does not pass a called function that spills to AGPRs" {
+    compile "$CODE" code.s -DSPILL_TO_AGPRS -S
+    assert_matches 'v_accvgpr_write.*Reload Reuse' "$(<code.s)"
+    compile "$CODE" parked.co -DSPILL_TO_AGPRS
+    run -2 ck kernels parked.co --fail-on-spill --filter parker
+    assert_matches 'parker +gfx90a( +[0-9]+){3}( +0){3} .*parker may spill'
 }
 
 # assemble OUTPUT GPU KERNEL:INSTRUCTION...: as people write them, with no sizes and no target.

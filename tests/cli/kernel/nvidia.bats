@@ -107,6 +107,26 @@ changes() {
     assert_matches 'gemm +sm_80 +[0-9]+ → [0-9]+ +1 .* 1 → 0.*Changes in gemm.*-     BAR.SYNC.*Changes in looker.*\[second'
 }
 
+@test "the hash sees initial values however they are reached, and the settings of a launch" {
+    # ptxas alone is much faster than nvcc.
+    for edit in 1 2 1-DNEIGHBOUR; do
+        # shellcheck disable=SC2086 # two flags
+        nvcc -ptx -arch=compute_90 -DEDIT=${edit/-/ -} "$FIXTURES/kernels/data.cu" -o 90.ptx
+        sed '/^\.target/s/90/80/; /^\.[a-z]*cluster/d' 90.ptx >80.ptx
+        ptxas -arch=sm_80 80.ptx -o "$edit.80"
+        ptxas -arch=sm_90 90.ptx -o "$edit.90"
+        ptxas -arch=sm_100 90.ptx -o "$edit.100"
+        ptxas -arch=sm_90 90.ptx -o "$edit.unlinked" --compile-only
+    done
+    for kind in 80 90 100 unlinked; do
+        expected='["same_element","same_print"]'
+        [[ $kind != 80 ]] || expected='["bounded","clustered","same_element","same_print"]'
+        run -0 ck kernels 2.$kind --baseline 1.$kind --json
+        assert_jq '[.kernels[] | select(.change == "same").name]' "$expected"
+        assert_equal "$(changes 1-DNEIGHBOUR.$kind 1.$kind)" a_neighbour:added
+    done
+}
+
 @test "the hot loop's counts equal those between a backward branch and its target in cuobjdump" {
     for sm in 80 90a 100; do
         expected=$(cuobjdump -sass -fun gemm "$BUILT/$sm.cubin" | awk '
