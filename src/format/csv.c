@@ -162,7 +162,7 @@ static bool end_header(CkCsv *csv, GError **error)
 
 static bool end_data_row(CkCsv *csv, GError **error)
 {
-    if (!csv->row_has_text)
+    if (!csv->row_has_text || (csv->format->short_rows && csv->column < csv->columns_needed))
         return true;
     if (csv->column < (csv->format->ragged ? csv->columns_needed : csv->columns))
         return ck_csv_fail(csv, error, CK_ERROR_FORMAT,

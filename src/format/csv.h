@@ -19,8 +19,9 @@ typedef struct {
     const char *const *required;
     CkCsvFunc on_header; /* says which further columns to keep */
     CkCsvFunc on_row;
-    bool amid_text; /* rows start with a number or nothing, and all other lines are skipped */
-    bool ragged;    /* rows may end after the last column that is kept */
+    bool amid_text;  /* rows start with a number or nothing, and all other lines are skipped */
+    bool ragged;     /* rows may end after the last column that is kept */
+    bool short_rows; /* rows that end before that are skipped */
 } CkCsvFormat;
 
 /* Doubts that do not stop the reading are added to `warnings`, an array of strings. */

@@ -6,6 +6,7 @@
 #include "profile/collect/saved.h"
 #include "profile/metrics/builtin.h"
 #include "profile/metrics/definitions.h"
+#include "profile/metrics/recorded.h"
 
 static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
 {
@@ -81,6 +82,28 @@ static bool check_blocks(const CkAnalysis *analysis, GError **error)
                    id, analysis->workload->path);
 }
 
+/* What no definition has is taken for a counter, which the recording may have. */
+static void add_named_counters(CkMetrics *metrics)
+{
+    g_autoptr(GPtrArray) counters = ck_strings_new();
+    for (guint i = 0; i < metrics->names->len; i++)
+        if (!ck_metrics_have_name(metrics, metrics->names->pdata[i]))
+            ck_strings_add_once(counters, metrics->names->pdata[i]);
+    ck_recorded_counters_load(counters, metrics);
+}
+
+static bool check_named_counters(const CkAnalysis *analysis, GError **error)
+{
+    const GPtrArray *names = analysis->metrics->names;
+    for (guint i = 0; names && i < names->len; i++)
+        if (ck_strings_contain(analysis->missing_counters, names->pdata[i]))
+            return ck_fail(error, CK_ERROR_NOT_FOUND,
+                           "%s has no metric or counter '%s'\nThe block 'all' shows the metrics, "
+                           "and the CSV files' titles the counters.",
+                           analysis->workload->counters, (const char *)names->pdata[i]);
+    return true;
+}
+
 static bool define_metrics(CkAnalysis *analysis, const CkAnalysisRequest *request, GError **error)
 {
     CkWorkload *workload = analysis->workload;
@@ -97,12 +120,15 @@ static bool define_metrics(CkAnalysis *analysis, const CkAnalysisRequest *reques
     g_autoptr(GArray) blocks =
         request->blocks->len ? g_array_ref(request->blocks) : default_blocks(workload, dir);
     analysis->metrics = ck_metrics_new(blocks, workload->system, per, workload->warnings);
+    analysis->metrics->names = request->metrics;
     if (!dir)
         ck_builtin_load(workload->vendor, ck_workload_arch(workload), analysis->metrics);
     else if (!ck_definitions_load(dir, analysis->metrics, error))
         return false;
+    if (request->metrics)
+        add_named_counters(analysis->metrics);
     ck_metrics_finish(analysis->metrics);
-    return check_blocks(analysis, error);
+    return request->metrics || check_blocks(analysis, error);
 }
 
 static bool read_counters(CkAnalysis *analysis, GError **error)
@@ -111,12 +137,14 @@ static bool read_counters(CkAnalysis *analysis, GError **error)
     ck_metrics_list_counters(analysis->metrics, wanted);
     g_autoptr(GPtrArray) needed = ck_strings_of_keys(wanted);
     ck_hot_kernels_list_counters(analysis->workload->vendor, wanted);
+    analysis->formulas = ck_figure_formulas_new(analysis->workload);
+    ck_figure_formulas_list_counters(analysis->formulas, wanted);
     if (!ck_workload_read(analysis->workload, wanted, error))
         return false;
     for (guint i = 0; i < needed->len; i++)
         if (!g_hash_table_contains(analysis->workload->dispatches->counters, needed->pdata[i]))
             g_ptr_array_add(analysis->missing_counters, g_strdup(needed->pdata[i]));
-    return true;
+    return check_named_counters(analysis, error);
 }
 
 CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
@@ -147,23 +175,41 @@ void ck_analysis_free(CkAnalysis *analysis)
         return;
     g_clear_pointer(&analysis->kernels, g_ptr_array_unref);
     g_ptr_array_unref(analysis->missing_counters);
+    g_clear_pointer(&analysis->formulas, ck_figure_formulas_free);
     ck_metrics_free(analysis->metrics);
     ck_workload_free(analysis->workload);
     g_free(analysis->definitions);
     g_free(analysis);
 }
 
+static bool select_shape(const GPtrArray *kernels, const char *filter)
+{
+    g_auto(GStrv) parts = g_strsplit(filter, ".", 2);
+    guint64 position = 0;
+    guint64 shape = 0;
+    if (g_strv_length(parts) < 2 ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 0, kernels->len - 1, &position, NULL))
+        return false;
+    CkHotKernel *kernel = kernels->pdata[position];
+    if (!g_ascii_string_to_unsigned(parts[1], 10, 0, kernel->shapes->len - 1, &shape, NULL))
+        return false;
+    kernel->selected = ((CkHotKernel *)kernel->shapes->pdata[shape])->selected = true;
+    return true;
+}
+
 bool ck_analysis_select(CkAnalysis *analysis, const GPtrArray *filters, GError **error)
 {
     const GPtrArray *kernels = analysis->kernels;
     for (guint k = 0; k < kernels->len; k++)
-        ((CkHotKernel *)kernels->pdata[k])->selected = filters->len == 0;
+        ck_hot_kernel_select(kernels->pdata[k], filters->len == 0);
     for (guint f = 0; f < filters->len; f++) {
-        bool matched = false;
+        bool matched = select_shape(kernels, filters->pdata[f]);
         for (guint k = 0; k < kernels->len; k++) {
             CkHotKernel *kernel = kernels->pdata[k];
-            if (ck_kernel_filter_matches(filters->pdata[f], k, kernel->name))
-                kernel->selected = matched = true;
+            if (ck_kernel_filter_matches(filters->pdata[f], k, kernel->name)) {
+                ck_hot_kernel_select(kernel, true);
+                matched = true;
+            }
         }
         if (!matched)
             return ck_kernel_filter_fail(filters->pdata[f], kernels->len, error);

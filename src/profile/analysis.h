@@ -3,6 +3,7 @@
 
 #include "profile/collect/places.h"
 #include "profile/hot_kernels.h"
+#include "profile/metrics/figures.h"
 #include "profile/metrics/metrics.h"
 #include "profile/read/workload.h"
 
@@ -13,12 +14,15 @@ typedef struct {
     GPtrArray *dispatches;  /* ids, as for ck_hot_kernels_find */
     CkNormalization normalization;
     const char *definitions; /* a folder; NULL for the profile's, the profiler's or ck's own */
+    GPtrArray *metrics;      /* names of metrics or counters, in place of blocks; may be NULL */
+    GPtrArray *pairs;        /* for a comparison: "BEFORE=AFTER", two filters; may be NULL */
 } CkAnalysisRequest;
 
 typedef struct {
     CkWorkload *workload;
     char *definitions; /* the folder that was used; NULL for ck's own formulas */
     CkMetrics *metrics;
+    CkFigureFormulas *formulas;
     GPtrArray *kernels;          /* of CkHotKernel */
     GPtrArray *missing_counters; /* what the metrics read and the profile lacks, sorted */
 } CkAnalysis;
@@ -29,7 +33,7 @@ CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
 void ck_analysis_free(CkAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkAnalysis, ck_analysis_free)
 
-/* Selects the kernels that any of `filters` matches. */
+/* Selects the kernels that any of `filters` matches. "2.1" is the second shape of kernel 2. */
 bool ck_analysis_select(CkAnalysis *analysis, const GPtrArray *filters, GError **error);
 
 /* The metrics' values over one kernel, or with NULL over those selected. The caller frees them. */

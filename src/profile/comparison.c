@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "names/kernel_name.h"
+#include "profile/alike.h"
 
 #include <math.h>
 
@@ -48,7 +49,51 @@ static void pair_by(CkComparison *comparison, NameKey key_of)
     }
 }
 
-static void pair_kernels(CkComparison *comparison)
+/* The position of the one kernel that `filter` means. A whole name wins over parts of others. */
+static bool find_one(const CkAnalysis *analysis, const char *filter, guint *position,
+                     GError **error)
+{
+    const GPtrArray *kernels = analysis->kernels;
+    guint matches = 0;
+    guint whole_matches = 0;
+    for (guint i = 0; i < kernels->len; i++) {
+        const char *name = ((const CkHotKernel *)kernels->pdata[i])->name;
+        if (!ck_kernel_filter_matches(filter, i, name))
+            continue;
+        g_autofree char *base = ck_name_base(name);
+        const bool is_whole = g_str_equal(base, filter);
+        if (is_whole || whole_matches == 0)
+            *position = i;
+        matches++;
+        whole_matches += is_whole;
+    }
+    return matches == 1 || whole_matches == 1 ||
+           ck_fail(error, CK_ERROR_USAGE,
+                   "--pair needs one kernel, and '%s' matches %u in %s\n"
+                   "Give more of its name, or its number in 'ck rocprof analyze'.",
+                   filter, matches, analysis->workload->path);
+}
+
+/* Each kernel still has the entry that it was given first. */
+static bool pair_as_asked(CkComparison *comparison, const char *text, GError **error)
+{
+    g_auto(GStrv) filters = g_strsplit(text, "=", 2);
+    if (g_strv_length(filters) < 2)
+        return ck_fail(error, CK_ERROR_USAGE, "--pair takes BEFORE=AFTER, not '%s'", text);
+    guint positions[2] = {0};
+    for (int side = 0; side < 2; side++)
+        if (!find_one(comparison->sides[side], filters[side], &positions[side], error))
+            return false;
+    CkKernelPair *first = pair_at(comparison, positions[0]);
+    CkKernelPair *second = pair_at(comparison, comparison->sides[0]->kernels->len + positions[1]);
+    if (first->kernels[1] || !second->kernels[1])
+        return ck_fail(error, CK_ERROR_USAGE, "--pair %s names a kernel that is paired already",
+                       text);
+    first->kernels[1] = g_steal_pointer(&second->kernels[1]);
+    return true;
+}
+
+static bool pair_kernels(CkComparison *comparison, const GPtrArray *asked, GError **error)
 {
     for (int side = 0; side < 2; side++) {
         const GPtrArray *kernels = comparison->sides[side]->kernels;
@@ -58,6 +103,9 @@ static void pair_kernels(CkComparison *comparison)
             g_array_append_val(comparison->pairs, single);
         }
     }
+    for (guint i = 0; asked && i < asked->len; i++)
+        if (!pair_as_asked(comparison, asked->pdata[i], error))
+            return false;
     pair_by(comparison, exact_name);
     pair_by(comparison, ck_name_full);
     pair_by(comparison, ck_name_base);
@@ -70,6 +118,7 @@ static void pair_kernels(CkComparison *comparison)
             *pair_at(comparison, kept++) = *pair;
     }
     g_array_set_size(comparison->pairs, kept);
+    return true;
 }
 
 static bool pair_matches(const CkKernelPair *pair, const char *filter)
@@ -96,23 +145,11 @@ static bool filter_pairs(CkComparison *comparison, const GPtrArray *filters, GEr
     for (guint i = count; filters->len > 0 && i-- > 0;) {
         for (int side = 0; side < 2; side++)
             if (pair_at(comparison, i)->kernels[side])
-                pair_at(comparison, i)->kernels[side]->selected = wanted[i];
+                ck_hot_kernel_select(pair_at(comparison, i)->kernels[side], wanted[i]);
         if (!wanted[i])
             g_array_remove_index(comparison->pairs, i);
     }
     return true;
-}
-
-static GArray *samples_of(const CkAnalysis *analysis, const CkHotKernel *kernel)
-{
-    GArray *samples = g_array_new(FALSE, FALSE, sizeof(CkSample));
-    for (guint i = 0; kernel && i < kernel->rows->len; i++) {
-        const CkDispatch *dispatch =
-            ck_dispatch_at(analysis->workload->dispatches, g_array_index(kernel->rows, guint, i));
-        const CkSample sample = {dispatch->duration, dispatch->grid};
-        g_array_append_val(samples, sample);
-    }
-    return samples;
 }
 
 bool ck_comparison_shared_gpu(const CkComparison *comparison)
@@ -121,13 +158,34 @@ bool ck_comparison_shared_gpu(const CkComparison *comparison)
            ck_workload_shared_gpu(comparison->sides[1]->workload);
 }
 
+/* Launches of shapes that only one side has get no verdict, but their time counts. */
+static void count_unmatched_shapes(CkKernelPair *pair, double threshold)
+{
+    CkJudgement *judgement = &pair->judgement;
+    judgement->total = ck_change_percent(pair->kernels[0]->total, pair->kernels[1]->total);
+    const bool reassures =
+        judgement->verdict == CK_VERDICT_SAME || judgement->verdict == CK_VERDICT_FASTER;
+    if (reassures && judgement->total > threshold) {
+        judgement->total_grew = true;
+        judgement->verdict = CK_VERDICT_UNSURE;
+    }
+}
+
 static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, double threshold)
 {
-    g_autoptr(GArray) before = samples_of(comparison->sides[0], pair->kernels[0]);
-    g_autoptr(GArray) after = samples_of(comparison->sides[1], pair->kernels[1]);
-    pair->judgement = ck_judge(before, after, threshold);
-    if (ck_comparison_shared_gpu(comparison))
-        pair->judgement.verdict = CK_VERDICT_UNSURE;
+    const CkDispatches *const dispatches[] = {comparison->sides[0]->workload->dispatches,
+                                              comparison->sides[1]->workload->dispatches};
+    pair->shapes = ck_kernel_pair_has_both(pair)
+                       ? ck_shape_pairs_match(pair->kernels[0], pair->kernels[1])
+                       : g_array_new(FALSE, FALSE, sizeof(CkShapePair));
+    pair->judgement = ck_shape_pairs_judge(pair->shapes, dispatches, threshold);
+    if (ck_kernel_pair_unmatched_shapes(pair) > 0)
+        count_unmatched_shapes(pair, threshold);
+    if (!ck_comparison_shared_gpu(comparison) && !comparison->difference)
+        return;
+    pair->judgement.verdict = CK_VERDICT_UNSURE;
+    for (guint i = 0; i < pair->shapes->len; i++)
+        g_array_index(pair->shapes, CkShapePair, i).judgement.verdict = CK_VERDICT_UNSURE;
 }
 
 static char *value_key(const CkValuePair *value)
@@ -207,8 +265,10 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
     comparison->sides[1] = ck_analysis_load(places, after, &alike, error);
     if (!comparison->sides[1])
         return NULL;
-    pair_kernels(comparison);
-    if (!filter_pairs(comparison, request->kernels, error))
+    comparison->difference =
+        ck_collection_difference(comparison->sides[0]->workload, comparison->sides[1]->workload);
+    if (!pair_kernels(comparison, request->pairs, error) ||
+        !filter_pairs(comparison, request->kernels, error))
         return NULL;
     for (guint i = 0; i < comparison->pairs->len; i++)
         judge_pair(comparison, pair_at(comparison, i), threshold);
@@ -221,6 +281,9 @@ void ck_comparison_free(CkComparison *comparison)
 {
     if (!comparison)
         return;
+    for (guint i = 0; i < comparison->pairs->len; i++)
+        g_clear_pointer(&pair_at(comparison, i)->shapes, g_array_unref);
+    g_free(comparison->difference);
     g_array_unref(comparison->pairs);
     g_array_unref(comparison->values);
     ck_analysis_free(comparison->sides[0]);
@@ -228,11 +291,22 @@ void ck_comparison_free(CkComparison *comparison)
     g_free(comparison);
 }
 
+double ck_comparison_time(const CkComparison *comparison, int side)
+{
+    double total = NAN;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const CkHotKernel *kernel = pair_at(comparison, i)->kernels[side];
+        if (kernel && !isnan(kernel->total))
+            total = (isnan(total) ? 0 : total) + kernel->total;
+    }
+    return total;
+}
+
 double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair *pair, int side)
 {
     const CkAnalysis *analysis = comparison->sides[side];
     if (!pair || pair->kernels[side])
-        return ck_analysis_values(analysis, pair ? pair->kernels[side] : NULL);
+        return ck_analysis_values(analysis, pair ? ck_kernel_pair_launches(pair, side) : NULL);
     double *blanks = g_new(double, analysis->metrics->value_count + 1);
     for (guint i = 0; i < analysis->metrics->value_count; i++)
         blanks[i] = NAN;
@@ -252,6 +326,8 @@ static char *describe_obstacle(const CkKernelPair *pair, double limit)
     const CkJudgement *judgement = &pair->judgement;
     if (!pair->kernels[0])
         return g_strdup("is only in the second run");
+    if (pair->shapes->len == 0)
+        return g_strdup("has no shape in both runs");
     if (isnan(judgement->high))
         return g_strdup("has too few timed dispatches");
     if (judgement->high > limit)
@@ -278,6 +354,10 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
         return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
                               "--fail-over cannot judge a run that shared its GPU\nRecord it again "
                               "on a free GPU; 'ck gpus' shows which are.");
+    if (comparison->difference)
+        return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                              "--fail-over cannot judge runs that were collected differently: %s",
+                              comparison->difference);
     const CkKernelPair *worst = NULL;
     const CkKernelPair *undecided = NULL;
     guint counts[CK_GATE_UNDECIDED + 1] = {0};
@@ -304,6 +384,20 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
 bool ck_kernel_pair_has_both(const CkKernelPair *pair)
 {
     return pair->kernels[0] && pair->kernels[1];
+}
+
+const CkHotKernel *ck_kernel_pair_launches(const CkKernelPair *pair, int side)
+{
+    if (pair->shapes->len > 0)
+        return g_array_index(pair->shapes, CkShapePair, 0).launches[side];
+    return pair->kernels[side] ? pair->kernels[side]->shapes->pdata[0] : NULL;
+}
+
+guint ck_kernel_pair_unmatched_shapes(const CkKernelPair *pair)
+{
+    if (!ck_kernel_pair_has_both(pair))
+        return 0;
+    return pair->kernels[0]->shapes->len + pair->kernels[1]->shapes->len - 2 * pair->shapes->len;
 }
 
 const char *ck_kernel_pair_outcome(const CkKernelPair *pair)

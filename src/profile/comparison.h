@@ -2,12 +2,13 @@
 #pragma once
 
 #include "profile/analysis.h"
-#include "stats/verdict.h"
+#include "profile/shape_pairs.h"
 
 typedef struct {
     CkHotKernel *kernels[2]; /* one is NULL for a kernel that was added or removed */
     guint position;          /* among all pairs, before any were filtered out */
     CkJudgement judgement;
+    GArray *shapes; /* of CkShapePair; empty unless both kernels are there */
 } CkKernelPair;
 
 /* A value that both profiles define. Ids shift between versions and GPUs, so names decide. */
@@ -20,8 +21,9 @@ typedef struct {
 
 typedef struct {
     CkAnalysis *sides[2];
-    GArray *pairs;  /* of CkKernelPair: in the order of the profile before, then those added */
-    GArray *values; /* of CkValuePair, in the order of the tables */
+    GArray *pairs;    /* of CkKernelPair: in the order of the profile before, then those added */
+    GArray *values;   /* of CkValuePair, in the order of the tables */
+    char *difference; /* in how they were collected, or NULL. Every verdict is then "unsure" */
 } CkComparison;
 
 /* The request's kernel filters pick pairs. `threshold` is as for ck_judge. */
@@ -31,7 +33,11 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
 void ck_comparison_free(CkComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkComparison, ck_comparison_free)
 
-/* One profile's values for a pair, or with NULL for all pairs together. The caller frees them. */
+/* The time of all pairs on one side, in ns; NAN when none has any. */
+double ck_comparison_time(const CkComparison *comparison, int side);
+
+/* One profile's values for a pair's main shape, or with NULL for all pairs together. The caller
+ * frees them. */
 double *ck_comparison_values(const CkComparison *comparison, const CkKernelPair *pair, int side);
 
 /* Whether either side was recorded beside another program. Every verdict is then "unsure". */
@@ -40,6 +46,10 @@ bool ck_comparison_shared_gpu(const CkComparison *comparison);
 bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, GError **error);
 
 bool ck_kernel_pair_has_both(const CkKernelPair *pair);
+/* One side's launches of the shape that took most time before; NULL when it has no kernel. */
+const CkHotKernel *ck_kernel_pair_launches(const CkKernelPair *pair, int side);
+/* How many shapes, of both sides together, have no partner. 0 unless it has both kernels. */
+guint ck_kernel_pair_unmatched_shapes(const CkKernelPair *pair);
 /* The name of its verdict, or "added" or "removed". */
 const char *ck_kernel_pair_outcome(const CkKernelPair *pair);
 /* The name in the profile before, if it has one. */

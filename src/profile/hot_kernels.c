@@ -57,10 +57,22 @@ static bool mark_dispatches(const CkDispatches *dispatches, const char *range, b
                             ck_dispatch_at(dispatches, dispatches->rows->len - 1)->id);
 }
 
-static void free_kernel(void *kernel)
+static void free_kernel(void *data)
 {
-    g_array_unref(((CkHotKernel *)kernel)->rows);
+    CkHotKernel *kernel = data;
+    g_array_unref(kernel->rows);
+    g_clear_pointer(&kernel->shapes, g_ptr_array_unref);
     g_free(kernel);
+}
+
+static CkHotKernel *add_kernel(GPtrArray *list, const char *name)
+{
+    CkHotKernel *kernel = g_new0(CkHotKernel, 1);
+    kernel->name = name;
+    kernel->rows = g_array_new(FALSE, FALSE, sizeof(guint));
+    kernel->selected = true;
+    g_ptr_array_add(list, kernel);
+    return kernel;
 }
 
 /* `marks` is NULL for every dispatch. */
@@ -68,18 +80,25 @@ static GPtrArray *group(const CkDispatches *dispatches, const bool *marks)
 {
     GPtrArray *kernels = g_ptr_array_new_with_free_func(free_kernel);
     g_autofree CkHotKernel **by_index = g_new0(CkHotKernel *, dispatches->kernels->len);
+    g_autoptr(GHashTable) shapes = g_hash_table_new(ck_dispatch_kind_hash, ck_dispatch_kind_equal);
     for (guint row = 0; row < dispatches->rows->len; row++) {
         if (marks && !marks[row])
             continue;
-        const guint index = ck_dispatch_at(dispatches, row)->kernel;
-        if (!by_index[index]) {
-            by_index[index] = g_new0(CkHotKernel, 1);
-            by_index[index]->name = dispatches->kernels->pdata[index];
-            by_index[index]->rows = g_array_new(FALSE, FALSE, sizeof(guint));
-            by_index[index]->selected = true;
-            g_ptr_array_add(kernels, by_index[index]);
+        CkDispatch *dispatch = ck_dispatch_at(dispatches, row);
+        CkHotKernel **kernel = &by_index[dispatch->kernel];
+        if (!*kernel) {
+            *kernel = add_kernel(kernels, dispatches->kernels->pdata[dispatch->kernel]);
+            (*kernel)->shapes = g_ptr_array_new_with_free_func(free_kernel);
         }
-        g_array_append_val(by_index[index]->rows, row);
+        CkHotKernel *shape = g_hash_table_lookup(shapes, dispatch);
+        if (!shape) {
+            shape = add_kernel((*kernel)->shapes, (*kernel)->name);
+            shape->shape = dispatch->shape;
+            shape->grid = dispatch->grid;
+            g_hash_table_insert(shapes, dispatch, shape);
+        }
+        g_array_append_val((*kernel)->rows, row);
+        g_array_append_val(shape->rows, row);
     }
     return kernels;
 }
@@ -102,24 +121,37 @@ static int longest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static void measure(GPtrArray *kernels, const CkDispatches *dispatches, CkVendor vendor)
+/* Returns their total time. */
+static double measure_each(GPtrArray *list, const CkDispatches *dispatches,
+                           const CkFormula *conflicts, const CkFormula *scratch)
 {
-    g_autoptr(CkFormula) conflicts =
-        ck_formula_parse(ck_builtin_conflicts(vendor), NULL, NULL, NULL);
-    g_autoptr(CkFormula) scratch = ck_formula_parse(SCRATCH, NULL, NULL, NULL);
     double total = 0;
-    for (guint i = 0; i < kernels->len; i++) {
-        CkHotKernel *kernel = kernels->pdata[i];
+    for (guint i = 0; i < list->len; i++) {
+        CkHotKernel *kernel = list->pdata[i];
         time_kernel(kernel, dispatches);
         kernel->conflicts = ck_evaluate(conflicts, dispatches, kernel->rows);
         kernel->scratch = ck_evaluate(scratch, dispatches, kernel->rows);
         total += isnan(kernel->total) ? 0 : kernel->total;
     }
-    for (guint i = 0; i < kernels->len; i++) {
-        CkHotKernel *kernel = kernels->pdata[i];
+    g_ptr_array_sort(list, longest_first);
+    return total;
+}
+
+static void measure(GPtrArray *kernels, const CkDispatches *dispatches, CkVendor vendor)
+{
+    g_autoptr(CkFormula) conflicts =
+        ck_formula_parse(ck_builtin_conflicts(vendor), NULL, NULL, NULL);
+    g_autoptr(CkFormula) scratch = ck_formula_parse(SCRATCH, NULL, NULL, NULL);
+    const double total = measure_each(kernels, dispatches, conflicts, scratch);
+    for (guint k = 0; k < kernels->len; k++) {
+        CkHotKernel *kernel = kernels->pdata[k];
         kernel->percent = 100 * kernel->total / total;
+        measure_each(kernel->shapes, dispatches, conflicts, scratch);
+        for (guint i = 0; i < kernel->shapes->len; i++) {
+            CkHotKernel *shape = kernel->shapes->pdata[i];
+            shape->percent = 100 * shape->total / total;
+        }
     }
-    g_ptr_array_sort(kernels, longest_first);
 }
 
 GPtrArray *ck_hot_kernels_find(const CkDispatches *dispatches, CkVendor vendor,
@@ -132,6 +164,21 @@ GPtrArray *ck_hot_kernels_find(const CkDispatches *dispatches, CkVendor vendor,
     GPtrArray *kernels = group(dispatches, marks);
     measure(kernels, dispatches, vendor);
     return kernels;
+}
+
+const CkHotKernel *ck_hot_kernel_main_shape(const CkHotKernel *kernel)
+{
+    for (guint i = 0; i < kernel->shapes->len; i++)
+        if (((const CkHotKernel *)kernel->shapes->pdata[i])->selected)
+            return kernel->shapes->pdata[i];
+    return kernel->shapes->pdata[0];
+}
+
+void ck_hot_kernel_select(CkHotKernel *kernel, bool selected)
+{
+    kernel->selected = selected;
+    for (guint i = 0; i < kernel->shapes->len; i++)
+        ((CkHotKernel *)kernel->shapes->pdata[i])->selected = selected;
 }
 
 static bool is_position(const char *filter, guint64 *position)
@@ -169,8 +216,11 @@ GArray *ck_hot_kernels_selected_rows(const GPtrArray *kernels, const CkDispatche
     g_autofree bool *marks = g_new0(bool, dispatches->rows->len);
     for (guint k = 0; k < kernels->len; k++) {
         const CkHotKernel *kernel = kernels->pdata[k];
-        for (guint i = 0; i < kernel->rows->len; i++)
-            marks[g_array_index(kernel->rows, guint, i)] = kernel->selected;
+        for (guint s = 0; s < kernel->shapes->len; s++) {
+            const CkHotKernel *shape = kernel->shapes->pdata[s];
+            for (guint i = 0; i < shape->rows->len; i++)
+                marks[g_array_index(shape->rows, guint, i)] = shape->selected;
+        }
     }
     GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(guint), dispatches->rows->len);
     for (guint row = 0; row < dispatches->rows->len; row++)

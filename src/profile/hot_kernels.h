@@ -4,7 +4,7 @@
 #include "host/gpu.h"
 #include "profile/read/dispatches.h"
 
-/* Times are in ns. What is unknown is NAN. */
+/* A kernel's launches, or those of one shape. Times are in ns. What is unknown is NAN. */
 typedef struct {
     const char *name; /* borrowed from the dispatches */
     GArray *rows;     /* of guint: its dispatches, in order */
@@ -13,6 +13,9 @@ typedef struct {
     double conflicts; /* bank conflicts for each access to LDS or shared memory */
     double scratch;   /* bytes for each work-item */
     bool selected;
+    GPtrArray *shapes; /* of a kernel: CkHotKernel, the longest total first. Of a shape: NULL */
+    CkShape shape;     /* of a shape, as is the next */
+    double grid;
 } CkHotKernel;
 
 /* Adds the counters that the figures above need to a set. */
@@ -22,6 +25,11 @@ void ck_hot_kernels_list_counters(CkVendor vendor, GHashTable *names);
  * dispatches that these texts name count: "4", "4-7" or ">4". */
 GPtrArray *ck_hot_kernels_find(const CkDispatches *dispatches, CkVendor vendor,
                                const GPtrArray *ids, GError **error);
+
+/* The selected shape that takes the most time; of a kernel that is not selected, of all. */
+const CkHotKernel *ck_hot_kernel_main_shape(const CkHotKernel *kernel);
+/* Selects a kernel with all its shapes, or none of them. */
+void ck_hot_kernel_select(CkHotKernel *kernel, bool selected);
 
 /* Whether `filter` is the kernel's position, a part of its name, or a wildcard pattern of it. */
 bool ck_kernel_filter_matches(const char *filter, guint position, const char *name);

@@ -1,6 +1,8 @@
 /* The input is the files of a run, parted by form feeds. Its first byte picks their names. */
 #include "base/text.h"
 #include "profile/comparison.h"
+#include "profile/diagnosis.h"
+#include "profile/read/ncu_findings.h"
 
 #include <string.h>
 
@@ -40,8 +42,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GPtrArray) none = ck_strings_new();
     const CkAnalysisRequest request = {blocks, none, none, none, CK_PER_DEFAULT, NULL};
     g_autoptr(CkComparison) comparison = ck_comparison_new(&places, dir, dir, &request, 2, NULL);
-    if (comparison)
+    if (comparison) {
+        const CkAnalysis *analysis = comparison->sides[0];
         g_free(ck_comparison_values(comparison, NULL, 0));
+        ck_diagnosis_free(
+            ck_diagnose(analysis, ck_hot_kernel_main_shape(analysis->kernels->pdata[0])));
+        g_hash_table_unref(ck_ncu_findings_read(analysis->workload));
+    }
     ck_remove_tree(dir, NULL);
     return 0;
 }

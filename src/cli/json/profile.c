@@ -1,6 +1,8 @@
 #include "cli/json/profile.h"
 
 #include "profile/collect/saved.h"
+#include "profile/diagnosis.h"
+#include "profile/read/ncu_findings.h"
 
 static void add_sharing(CkJson *object, const CkJson *record)
 {
@@ -29,15 +31,67 @@ static void add_profile(CkJson *object, const char *name, const CkAnalysis *anal
     ck_json_add_strings(object, "missing_counters", analysis->missing_counters);
 }
 
-static void add_kernel(CkJson *object, const CkHotKernel *kernel)
+static void add_times(CkJson *object, const CkHotKernel *kernel)
 {
-    ck_json_add_string(object, "name", kernel->name);
     ck_json_add_int(object, "count", kernel->rows->len);
     ck_json_add_double(object, "total_ns", kernel->total);
     ck_json_add_double(object, "mean_ns", kernel->mean);
     ck_json_add_double(object, "median_ns", kernel->median);
     ck_json_add_double(object, "percent", kernel->percent);
     ck_json_add_double(object, "conflicts_per_access", kernel->conflicts);
+}
+
+static void add_kernel(CkJson *object, const CkHotKernel *kernel)
+{
+    ck_json_add_string(object, "name", kernel->name);
+    add_times(object, kernel);
+}
+
+static void add_sizes(CkJson *object, const char *key, const uint32_t sizes[3])
+{
+    if (sizes[0] == 0) {
+        ck_json_add_string(object, key, NULL);
+        return;
+    }
+    CkJson *list = ck_json_add_array(object, key);
+    for (int i = 0; i < 3; i++)
+        ck_json_add_int(list, NULL, sizes[i]);
+}
+
+static void add_shape(CkJson *object, const CkHotKernel *launches)
+{
+    ck_json_add_double(object, "grid_size", launches->grid);
+    add_sizes(object, "workgroups", launches->shape.workgroups);
+    add_sizes(object, "workgroup_size", launches->shape.threads);
+    add_times(object, launches);
+}
+
+static void add_diagnosis(CkJson *object, const CkAnalysis *analysis, const CkHotKernel *launches)
+{
+    static const char *const units[CK_FIGURE_UNITS] = {"dram", "l2", "l1", "lds", "compute"};
+    g_autoptr(CkDiagnosis) diagnosis = ck_diagnose(analysis, launches);
+    ck_json_add_string(object, "bound", diagnosis->bound);
+    ck_json_add_string(object, "reason", diagnosis->reason);
+    ck_json_add_string(object, "next", diagnosis->next);
+    ck_json_add_strings(object, "notes", diagnosis->notes);
+    CkJson *busy = ck_json_add_object(object, "busy_percent");
+    for (int unit = 0; unit < CK_FIGURE_UNITS; unit++)
+        ck_json_add_double(busy, units[unit], diagnosis->figures.values[unit]);
+}
+
+static void add_shapes(CkJson *object, const CkAnalysis *analysis, const CkHotKernel *kernel,
+                       GHashTable *findings)
+{
+    CkJson *list = ck_json_add_array(object, "shapes");
+    for (guint i = 0; i < kernel->shapes->len; i++) {
+        const CkHotKernel *launches = kernel->shapes->pdata[i];
+        CkJson *shape = ck_json_add_object(list, NULL);
+        add_shape(shape, launches);
+        add_diagnosis(shape, analysis, launches);
+        const GPtrArray *texts = ck_ncu_findings_of(findings, analysis->workload, launches->rows);
+        if (texts)
+            ck_json_add_strings(shape, "findings", texts);
+    }
 }
 
 static CkJson *add_metric(CkJson *array, const CkMetricTable *table, const CkMetric *metric)
@@ -94,12 +148,15 @@ void ck_json_print_analysis(const char *name, const CkAnalysis *analysis, const 
         const char *key = workload->system_keys->pdata[i];
         ck_json_add_string(system, key, g_hash_table_lookup(workload->system, key));
     }
+    g_autoptr(GHashTable) findings = ck_ncu_findings_read(workload);
     CkJson *kernels = ck_json_add_array(json, "kernels");
     for (guint i = 0; i < analysis->kernels->len; i++) {
         const CkHotKernel *kernel = analysis->kernels->pdata[i];
         CkJson *object = ck_json_add_object(kernels, NULL);
         add_kernel(object, kernel);
         ck_json_add_bool(object, "selected", kernel->selected);
+        add_diagnosis(object, analysis, ck_hot_kernel_main_shape(kernel));
+        add_shapes(object, analysis, kernel, findings);
     }
     if (ck_blocks_name(analysis->metrics->blocks, CK_BLOCK_DISPATCHES))
         add_dispatches(json, analysis);
@@ -136,16 +193,33 @@ static void add_metric_changes(CkJson *object, const CkComparison *comparison,
     }
 }
 
-static void add_pair(CkJson *object, const CkComparison *comparison, const CkKernelPair *pair)
+static void add_judgement(CkJson *object, const CkJudgement *judgement, const char *outcome)
 {
-    const CkJudgement *judgement = &pair->judgement;
-    ck_json_add_string(object, "name", ck_kernel_pair_name(pair));
-    ck_json_add_string(object, "verdict", ck_kernel_pair_outcome(pair));
+    ck_json_add_string(object, "verdict", outcome);
     ck_json_add_double(object, "change_percent", judgement->change);
     ck_json_add_double(object, "low_percent", judgement->low);
     ck_json_add_double(object, "high_percent", judgement->high);
     ck_json_add_double(object, "total_change_percent", judgement->total);
     ck_json_add_double(object, "confidence", judgement->confidence);
+}
+
+static void add_shape_pairs(CkJson *object, const GArray *pairs)
+{
+    CkJson *list = ck_json_add_array(object, "shapes");
+    for (guint i = 0; i < pairs->len; i++) {
+        const CkShapePair *pair = &g_array_index(pairs, CkShapePair, i);
+        CkJson *item = ck_json_add_object(list, NULL);
+        add_judgement(item, &pair->judgement, ck_verdict_name(pair->judgement.verdict));
+        for (int side = 0; side < 2; side++)
+            add_shape(ck_json_add_object(item, side_keys[side]), pair->launches[side]);
+    }
+}
+
+static void add_pair(CkJson *object, const CkComparison *comparison, const CkKernelPair *pair)
+{
+    const CkJudgement *judgement = &pair->judgement;
+    ck_json_add_string(object, "name", ck_kernel_pair_name(pair));
+    add_judgement(object, judgement, ck_kernel_pair_outcome(pair));
     for (int side = 0; side < 2; side++) {
         if (!pair->kernels[side]) {
             ck_json_add_string(object, side_keys[side], NULL);
@@ -155,15 +229,22 @@ static void add_pair(CkJson *object, const CkComparison *comparison, const CkKer
         add_kernel(kernel, pair->kernels[side]);
         ck_json_add_int(kernel, "warm_up", judgement->warm_up[side]);
     }
+    add_shape_pairs(object, pair->shapes);
     add_metric_changes(object, comparison, pair);
 }
 
 void ck_json_print_comparison(const GPtrArray *names, const CkComparison *comparison)
 {
     g_autoptr(CkJson) json = ck_json_new_object();
-    for (int side = 0; side < 2; side++)
-        add_profile(ck_json_add_object(json, side_keys[side]), names->pdata[side],
-                    comparison->sides[side]);
+    for (int side = 0; side < 2; side++) {
+        CkJson *profile = ck_json_add_object(json, side_keys[side]);
+        add_profile(profile, names->pdata[side], comparison->sides[side]);
+        ck_json_add_double(profile, "total_ns", ck_comparison_time(comparison, side));
+    }
+    ck_json_add_double(
+        json, "total_change_percent",
+        ck_change_percent(ck_comparison_time(comparison, 0), ck_comparison_time(comparison, 1)));
+    ck_json_add_string(json, "collected_differently", comparison->difference);
     CkJson *kernels = ck_json_add_array(json, "kernels");
     for (guint i = 0; i < comparison->pairs->len; i++)
         add_pair(ck_json_add_object(kernels, NULL), comparison,

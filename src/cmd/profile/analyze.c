@@ -13,18 +13,19 @@ static bool run_analyze(CkContext *context, GError **error)
     g_autoptr(CkAnalysis) analysis = ck_analysis_load(&view.places, name, &view.request, error);
     if (!analysis || !ck_analysis_select(analysis, view.request.kernels, error))
         return false;
-    g_autofree double *values = ck_analysis_values(analysis, NULL);
-    const bool for_programs = view.csv || ck_context_json(context);
-    g_autoptr(CkReport) report =
-        view.html || !for_programs ? ck_rocprof_analyze_report(&view, analysis, values) : NULL;
-    if (view.csv)
-        ck_rocprof_print_analysis_csv(analysis, values);
-    else if (for_programs)
-        ck_json_print_analysis(name, analysis, values);
-    else
+    if (view.csv || ck_context_json(context)) {
+        g_autofree double *values = ck_analysis_values(analysis, NULL);
+        if (view.csv)
+            ck_rocprof_print_analysis_csv(analysis, values);
+        else
+            ck_json_print_analysis(name, analysis, values);
+    } else {
+        g_autoptr(CkReport) report = ck_rocprof_analyze_report(&view, analysis, false);
         ck_report_print(report, stdout);
+    }
     ck_rocprof_warn(analysis);
-    return !view.html || ck_rocprof_view_save_html(&view, report, error);
+    g_autoptr(CkReport) page = view.html ? ck_rocprof_analyze_report(&view, analysis, true) : NULL;
+    return !page || ck_rocprof_view_save_html(&view, page, error);
 }
 
 static const CkOption options[] = {CK_ROCPROF_VIEW_OPTIONS, {0}};
@@ -32,7 +33,7 @@ static const CkOption options[] = {CK_ROCPROF_VIEW_OPTIONS, {0}};
 const CkCommand ck_rocprof_analyze = {
     .name = "analyze",
     .operands = "RUN [BLOCK...]",
-    .summary = "Show a run's hottest kernels and their metrics",
+    .summary = "Show a run's hottest kernels, what limits each, and their metrics",
     .details =
         "RUN is a saved run, any workload folder, or a CSV file from ncu.\n" CK_ROCPROF_BLOCK_HELP
         "\n"

@@ -3,6 +3,6 @@
 
 #include "cmd/profile/view.h"
 
-/* `values` are those of ck_analysis_values. */
+/* `for_page` is for an HTML page, which leads with the diagnosis. */
 CkReport *ck_rocprof_analyze_report(const CkRocprofView *view, const CkAnalysis *analysis,
-                                    const double *values);
+                                    bool for_page);

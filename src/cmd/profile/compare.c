@@ -35,6 +35,7 @@ static bool run_compare(CkContext *context, GError **error)
     if (!ck_args_double(context->args, "threshold", 0, &threshold, error))
         return false;
     threshold = MIN(threshold, limit);
+    g_autoptr(GPtrArray) pairs = view.request.pairs = ck_args_values(context->args, "pair");
     g_autoptr(CkComparison) comparison = ck_comparison_new(
         &view.places, view.names->pdata[0], view.names->pdata[1], &view.request, threshold, error);
     if (!comparison || !show(context, &view, comparison, error))
@@ -46,6 +47,7 @@ static const CkOption options[] = {
     {"fail-over", "PCT",
      .help = "Exit with 2 unless each kernel is shown to be at most PCT slower"},
     {"threshold", "PCT", .help = "Call smaller changes the same (default: 2)"},
+    {"pair", "BEFORE=AFTER", .help = "Compare two kernels with different names; may be repeated"},
     CK_ROCPROF_VIEW_OPTIONS,
     {0},
 };
@@ -60,6 +62,7 @@ const CkCommand ck_rocprof_compare = {
         "more.\n" CK_ROCPROF_BLOCK_HELP "\n"
         "Examples:\n"
         "  ck rocprof compare before after\n"
+        "  ck rocprof compare tiled warps --pair sgemm_tiled=sgemm_warps\n"
         "  ck rocprof compare main branch sol l2 --fail-over 5",
     .options = options,
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,

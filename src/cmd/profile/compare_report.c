@@ -11,6 +11,10 @@
 /* So is a warm-up of more than this share of the dispatches, since it may hide a real slowdown. */
 #define NOTABLE_WARM_UP 0.25
 
+enum {
+    MOST_SHAPES = 6,
+};
+
 static const char *const side_names[] = {"Before", "After"};
 
 static const CkTone verdict_tones[] = {
@@ -87,26 +91,89 @@ static CkCell *add_change_cell(CkTable *table, double percent)
                                                 : g_strdup_printf("%+.1f%%", percent));
 }
 
-static void add_time_row(CkTable *table, const Row *row)
+/* From the times on. A kernel with several shapes has no typical time. */
+static void add_judgement(CkTable *table, const CkHotKernel *const launches[2],
+                          const CkJudgement *judgement, const char *outcome)
 {
-    const CkKernelPair *pair = row->pair;
-    const CkJudgement *judgement = &pair->judgement;
     const CkTone tone =
-        ck_kernel_pair_has_both(pair) ? verdict_tones[judgement->verdict] : CK_TONE_FAINT;
-    ck_rocprof_value_cell(table, pair->position);
-    ck_rocprof_kernel_cell(table, row->label, ck_kernel_pair_name(pair));
-    for (int side = 0; side < 2; side++)
-        ck_rocprof_time_cell(table, pair->kernels[side] ? pair->kernels[side]->median : NAN);
-    add_change_cell(table, judgement->change)->tone = has_changed(pair) ? tone : CK_TONE_PLAIN;
+        launches[0] && launches[1] ? verdict_tones[judgement->verdict] : CK_TONE_FAINT;
+    guint counts[2] = {0};
+    for (int side = 0; side < 2; side++) {
+        const CkHotKernel *some = launches[side];
+        const bool is_typical = some && (!some->shapes || some->shapes->len == 1);
+        ck_rocprof_time_cell(table, is_typical ? some->median : NAN);
+        counts[side] = some ? some->rows->len : 0;
+    }
+    add_change_cell(table, judgement->change)->tone =
+        ck_verdict_is_change(judgement->verdict) ? tone : CK_TONE_PLAIN;
     ck_table_number(table, judgement->low,
                     isnan(judgement->low)
                         ? g_strdup("")
                         : g_strdup_printf("%+.1f to %+.1f", judgement->low, judgement->high))
         ->tone = CK_TONE_FAINT;
-    const guint before = pair->kernels[0] ? pair->kernels[0]->rows->len : 0;
-    const guint after = pair->kernels[1] ? pair->kernels[1]->rows->len : 0;
-    ck_table_number(table, before, g_strdup_printf("%u/%u", before, after));
-    ck_table_text(table, ck_kernel_pair_outcome(pair))->tone = tone;
+    ck_table_number(table, counts[0], g_strdup_printf("%u/%u", counts[0], counts[1]));
+    ck_table_text(table, outcome)->tone = tone;
+}
+
+static char *describe_shapes(const CkShapePair *pair)
+{
+    g_autofree char *before = ck_rocprof_describe_shape(pair->launches[0]);
+    g_autofree char *after = ck_rocprof_describe_shape(pair->launches[1]);
+    return join_names(before, after);
+}
+
+static bool has_several_shapes(const CkKernelPair *pair)
+{
+    return pair->shapes->len > 1 || ck_kernel_pair_unmatched_shapes(pair) > 0;
+}
+
+static void add_time_rows(CkTable *table, const Row *row)
+{
+    const CkKernelPair *pair = row->pair;
+    ck_rocprof_value_cell(table, pair->position);
+    ck_rocprof_kernel_cell(table, row->label, ck_kernel_pair_name(pair));
+    add_judgement(table, (const CkHotKernel *[]){pair->kernels[0], pair->kernels[1]},
+                  &pair->judgement, ck_kernel_pair_outcome(pair));
+    for (guint i = 0; has_several_shapes(pair) && i < MIN(pair->shapes->len, MOST_SHAPES); i++) {
+        const CkShapePair *shape = &g_array_index(pair->shapes, CkShapePair, i);
+        g_autofree char *sizes = describe_shapes(shape);
+        ck_table_number(table, pair->position, g_strdup(""));
+        ck_table_textf(table, "  %s", sizes)->tone = CK_TONE_FAINT;
+        add_judgement(table, shape->launches, &shape->judgement,
+                      ck_verdict_name(shape->judgement.verdict));
+    }
+}
+
+static void say_totals(CkReport *report, const CkComparison *comparison)
+{
+    const double before = ck_comparison_time(comparison, 0);
+    const double after = ck_comparison_time(comparison, 1);
+    const double change = ck_change_percent(before, after);
+    if (isnan(change))
+        return;
+    g_autofree char *first = ck_format_seconds(before / 1e9);
+    g_autofree char *second = ck_format_seconds(after / 1e9);
+    ck_report_text(report, CK_TONE_PLAIN, "Total time: %s before, %s after (%+.1f%%).", first,
+                   second, change);
+}
+
+static void say_shapes_differ(CkReport *report, const Row *row)
+{
+    const GArray *shapes = row->pair->shapes;
+    const guint unmatched = ck_kernel_pair_unmatched_shapes(row->pair);
+    if (unmatched > 0)
+        ck_report_text(report, CK_TONE_WARN,
+                       "%s has %u shape%s in one run only, whose launches are not judged.",
+                       row->label, unmatched, ck_plural(unmatched));
+    for (guint i = 0; i < shapes->len; i++) {
+        const CkShapePair *shape = &g_array_index(shapes, CkShapePair, i);
+        if (ck_shape_pair_is_alike(shape))
+            continue;
+        g_autofree char *sizes = describe_shapes(shape);
+        ck_report_text(report, CK_TONE_FAINT, "%s changed its shape, %s%s.", row->label, sizes,
+                       shapes->len > 1 ? ", so shapes are paired in the order of launch" : "");
+        return;
+    }
 }
 
 static void add_times(CkReport *report, const GArray *rows, guint all, bool for_page)
@@ -123,16 +190,17 @@ static void add_times(CkReport *report, const GArray *rows, guint all, bool for_
     ck_table_column(table, "Calls", CK_COLUMN_NUMBER);
     ck_table_column(table, "Verdict", CK_COLUMN_TEXT);
     for (guint i = 0; i < rows->len; i++)
-        add_time_row(table, &g_array_index(rows, Row, i));
+        add_time_rows(table, &g_array_index(rows, Row, i));
     if (all > rows->len)
-        ck_report_text(report, CK_TONE_FAINT, "%u more; --top 0 shows all.", all - rows->len);
+        ck_report_text(report, CK_TONE_FAINT, "%u more%s", all - rows->len,
+                       for_page ? "." : "; --top 0 shows all.");
 }
 
 static void say_change(CkReport *report, const Row *row)
 {
     const CkJudgement *judgement = &row->pair->judgement;
-    const double before = row->pair->kernels[0]->conflicts;
-    const double after = row->pair->kernels[1]->conflicts;
+    const double before = ck_kernel_pair_launches(row->pair, 0)->conflicts;
+    const double after = ck_kernel_pair_launches(row->pair, 1)->conflicts;
     g_autofree char *conflicts =
         fabs(after - before) >= NOTABLE_CONFLICTS
             ? g_strdup_printf(" Bank conflicts per access %s from %.2f to %.2f.",
@@ -184,7 +252,7 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
         if (judgement->total_grew && grew++ < top)
             say_total_grew(report, row);
         if (judgement->verdict == CK_VERDICT_UNSURE && !judgement->total_grew &&
-            ck_kernel_pair_has_both(row->pair))
+            row->pair->shapes->len > 0)
             *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
     }
     const guint unsure = grew + too_few + too_noisy;
@@ -203,8 +271,6 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
                        "Times vary too much to judge %u kernel%s. More dispatches may help; "
                        "'ck bench' compares whole runs.",
                        too_noisy, ck_plural(too_noisy));
-    if (changed + same + unsure == 0)
-        ck_report_text(report, CK_TONE_WARN, "The runs have no kernel in common.");
 }
 
 /* A metric's typical value, or each of them where its columns are different things. */
@@ -288,19 +354,31 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     if (ck_comparison_shared_gpu(comparison))
         ck_report_text(report, CK_TONE_WARN,
                        "No verdict: another program used the GPU. Record again on a free one.");
+    else if (comparison->difference)
+        ck_report_text(report, CK_TONE_WARN, "No verdict: %s. Record both in the same way.",
+                       comparison->difference);
     else
         add_conclusions(report, rows, view->top);
-    for (guint i = 0; i < rows->len; i++)
+    say_totals(report, comparison);
+    for (guint i = 0; i < rows->len; i++) {
+        say_shapes_differ(report, &g_array_index(rows, Row, i));
         say_long_warm_up(report, &g_array_index(rows, Row, i));
+    }
     guint paired = 0;
     for (guint i = 0; i < rows->len && paired < view->top; i++) {
         const Row *row = &g_array_index(rows, Row, i);
-        if (ck_kernel_pair_has_both(row->pair)) {
-            add_metrics(report, comparison, row->pair, row->label);
-            paired++;
-        }
+        paired += ck_kernel_pair_has_both(row->pair);
+        if (row->pair->shapes->len == 0)
+            continue;
+        g_autofree char *sizes = describe_shapes(&g_array_index(row->pair->shapes, CkShapePair, 0));
+        g_autofree char *heading =
+            g_strconcat(row->label, has_several_shapes(row->pair) ? " at " : NULL, sizes, NULL);
+        add_metrics(report, comparison, row->pair, heading);
     }
-    if (paired == 0)
+    if (paired == 0) {
+        ck_report_text(report, CK_TONE_WARN, "The runs have no kernel in common.%s",
+                       for_page ? "" : " --pair BEFORE=AFTER compares two by name.");
         add_metrics(report, comparison, NULL, "All kernels");
+    }
     return report;
 }

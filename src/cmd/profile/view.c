@@ -24,12 +24,18 @@ bool ck_rocprof_view_parse(CkContext *context, guint count, CkRocprofView *view,
     g_autoptr(GPtrArray) blocks = ck_rocprof_list_values(context, "block");
     while (view->names->len > count)
         g_ptr_array_add(blocks, g_strdup(g_ptr_array_steal_index(view->names, count)));
+    g_autoptr(GPtrArray) metrics = ck_args_values(args, "metric");
+    if (metrics->len > 0 && blocks->len > 0)
+        return ck_fail(error, CK_ERROR_USAGE, "give blocks or --metric, not both");
+    if (metrics->len > 0)
+        g_ptr_array_add(blocks, g_strdup("all"));
     view->request = (CkAnalysisRequest){
         .blocks = ck_blocks_parse(blocks, error),
         .block_names = g_ptr_array_ref(blocks),
         .kernels = ck_rocprof_list_values(context, "kernel"),
         .dispatches = ck_rocprof_list_values(context, "dispatch"),
         .definitions = ck_args_value(args, "defs"),
+        .metrics = metrics->len > 0 ? g_ptr_array_ref(metrics) : NULL,
     };
     view->csv = ck_args_has(args, "csv");
     view->html = ck_args_value(args, "html");
@@ -51,6 +57,7 @@ void ck_rocprof_view_clear(CkRocprofView *view)
     g_clear_pointer(&view->names, g_ptr_array_unref);
     g_clear_pointer(&view->request.blocks, g_array_unref);
     g_clear_pointer(&view->request.block_names, g_ptr_array_unref);
+    g_clear_pointer(&view->request.metrics, g_ptr_array_unref);
     g_clear_pointer(&view->request.kernels, g_ptr_array_unref);
     g_clear_pointer(&view->request.dispatches, g_ptr_array_unref);
 }
@@ -66,7 +73,8 @@ void ck_rocprof_warn(const CkAnalysis *analysis)
     const GPtrArray *missing = analysis->missing_counters;
     /* Few of ncu's files have all of ck's metrics, and the report leaves out what they lack. */
     const bool unasked = analysis->workload->vendor == CK_VENDOR_NVIDIA &&
-                         ck_blocks_name(analysis->metrics->blocks, CK_BLOCK_ANY);
+                         ck_blocks_name(analysis->metrics->blocks, CK_BLOCK_ANY) &&
+                         !analysis->metrics->names;
     if (missing->len == 0 || unasked)
         return;
     g_autoptr(GString) names = g_string_new(NULL);
@@ -120,6 +128,25 @@ CkCell *ck_rocprof_kernel_cell(CkTable *table, const char *short_name, const cha
     CkCell *cell = ck_table_text(table, short_name);
     cell->detail = ck_name_full(name);
     return cell;
+}
+
+static void append_sizes(GString *text, const uint32_t sizes[3])
+{
+    const int count = sizes[2] > 1 ? 3 : sizes[1] > 1 ? 2 : 1;
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(text, "%s%u", i ? "×" : "", sizes[i]);
+}
+
+char *ck_rocprof_describe_shape(const CkHotKernel *launches)
+{
+    const CkShape *shape = &launches->shape;
+    if (shape->workgroups[0] == 0)
+        return g_strdup_printf("grid %.0f", launches->grid);
+    GString *text = g_string_new(NULL);
+    append_sizes(text, shape->workgroups);
+    if (shape->threads[0] > 0)
+        append_sizes(g_string_append(text, " of "), shape->threads);
+    return g_string_free(text, FALSE);
 }
 
 void ck_rocprof_id_cell(CkTable *table, CkMetricId id)

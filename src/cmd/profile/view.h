@@ -11,6 +11,7 @@
     {"kernel", "KERNEL...", "Only these kernels: a number in the table, or part of a name",        \
      .letter = 'k'},                                                                               \
     {"dispatch", "ID...", "Only these dispatches: 4, 4-7 or '>4'", .letter = 'd'},                 \
+    {"metric", "NAME", "Only this metric or recorded counter; may be repeated", .letter = 'm'},    \
     {"normal-unit", "UNIT", "Counts per_kernel, per_wave, per_cycle or per_second", .letter = 'n'},\
     {"defs", "DIR", "rocprof-compute's metric definitions for the run's architecture",             \
      .completes = CK_COMPLETE_FOLDERS},                                                            \
@@ -52,4 +53,6 @@ char *ck_rocprof_describe(const CkWorkload *workload);
 CkCell *ck_rocprof_value_cell(CkTable *table, double value);
 CkCell *ck_rocprof_time_cell(CkTable *table, double nanoseconds);
 CkCell *ck_rocprof_kernel_cell(CkTable *table, const char *short_name, const char *name);
+/* "128×128 of 32×8": the workgroups, and the threads of each. The caller frees it. */
+char *ck_rocprof_describe_shape(const CkHotKernel *launches);
 void ck_rocprof_id_cell(CkTable *table, CkMetricId id);

@@ -30,6 +30,7 @@ static const struct {
     {"vl1d", 16},
     {"l2", 17},
     {"l2-channels", 18},
+    {"counters", CK_BLOCK_RECORDED},
 };
 
 static bool parse_numbers(const char *text, CkMetricId *id)

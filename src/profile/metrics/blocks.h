@@ -10,6 +10,7 @@ enum {
     CK_BLOCK_SPEED_OF_LIGHT = 2,
     CK_BLOCK_ROOFLINE = 4,
     CK_BLOCK_LDS = 12,
+    CK_BLOCK_RECORDED = 99, /* ck's own, far from the vendor's numbers */
 };
 
 /* Each part may be CK_BLOCK_ANY, and then so are those after it. */

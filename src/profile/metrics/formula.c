@@ -226,6 +226,15 @@ CkFormula *ck_formula_parse(const char *text, const char *level, GHashTable *var
     return parse_whole(&parser) ? g_steal_pointer(&formula) : NULL;
 }
 
+CkFormula *ck_formula_of_counter(const char *name, CkOp summary)
+{
+    const CkStep steps[] = {{.op = CK_OP_COUNTER, .counter = g_strdup(name)}, {.op = summary}};
+    CkFormula *formula = g_new0(CkFormula, 1);
+    formula->steps = g_array_new(FALSE, FALSE, sizeof(CkStep));
+    g_array_append_vals(formula->steps, steps, G_N_ELEMENTS(steps));
+    return formula;
+}
+
 void ck_formula_free(CkFormula *formula)
 {
     if (!formula)

@@ -57,6 +57,8 @@ typedef struct {
  * never are. */
 CkFormula *ck_formula_parse(const char *text, const char *level, GHashTable *variables,
                             GError **error);
+/* `summary` of a counter with any name, such as CK_OP_MEAN. */
+CkFormula *ck_formula_of_counter(const char *name, CkOp summary);
 void ck_formula_free(CkFormula *formula);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFormula, ck_formula_free)
 

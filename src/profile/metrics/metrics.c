@@ -70,7 +70,8 @@ CkMetric *ck_metrics_add(CkMetrics *metrics, CkMetricTable *table, const char *n
 {
     const CkMetricId id = {table->id.block, table->id.table, table->rows++};
     metrics->metric_count++;
-    if (!ck_blocks_include(metrics->blocks, id))
+    if (!ck_blocks_include(metrics->blocks, id) ||
+        (metrics->names && !ck_strings_contain(metrics->names, name)))
         return NULL;
     CkMetric *metric = g_new0(CkMetric, 1);
     metric->id = id;
@@ -122,6 +123,17 @@ void ck_metrics_finish(CkMetrics *metrics)
         if (((const CkMetricTable *)metrics->tables->pdata[i])->metrics->len == 0)
             g_ptr_array_remove_index(metrics->tables, i);
     g_ptr_array_sort(metrics->tables, by_id);
+}
+
+bool ck_metrics_have_name(const CkMetrics *metrics, const char *name)
+{
+    for (guint t = 0; t < metrics->tables->len; t++) {
+        const CkMetricTable *table = metrics->tables->pdata[t];
+        for (guint m = 0; m < table->metrics->len; m++)
+            if (g_str_equal(((const CkMetric *)table->metrics->pdata[m])->name, name))
+                return true;
+    }
+    return false;
 }
 
 static bool defines(const CkMetrics *metrics, CkMetricId id)

@@ -30,7 +30,8 @@ typedef struct {
     GPtrArray *tables; /* of CkMetricTable */
     guint value_count;
     guint metric_count;
-    GArray *blocks; /* what was asked for */
+    GArray *blocks;         /* what was asked for */
+    const GPtrArray *names; /* borrowed; unless NULL, only metrics with these are asked for */
     CkNormalization normalization;
     GHashTable *variables;
     GPtrArray *warnings;
@@ -53,6 +54,7 @@ void ck_metric_set_unit(const CkMetrics *metrics, CkMetric *metric, const char *
 /* Drops empty tables and sorts the rest. */
 void ck_metrics_finish(CkMetrics *metrics);
 
+bool ck_metrics_have_name(const CkMetrics *metrics, const char *name);
 /* The first of the blocks asked for that no metric belongs to, or NULL. */
 const CkMetricId *ck_metrics_find_undefined(const CkMetrics *metrics);
 /* Adds the names of the counters that they read to a set. */

@@ -29,6 +29,11 @@ CkShape ck_shape_of_threads(const double grid[3], const double workgroup[3])
     return ck_shape_of_workgroups(workgroups, workgroup);
 }
 
+double ck_shape_workgroups(const CkShape *shape)
+{
+    return (double)shape->workgroups[0] * shape->workgroups[1] * shape->workgroups[2];
+}
+
 CkDispatches *ck_dispatches_new(void)
 {
     CkDispatches *dispatches = g_new0(CkDispatches, 1);

@@ -21,6 +21,8 @@ typedef struct {
 CkShape ck_shape_of_threads(const double grid[3], const double workgroup[3]);
 /* For grids that count workgroups, as NVIDIA's do. */
 CkShape ck_shape_of_workgroups(const double grid[3], const double workgroup[3]);
+/* How many there are; 0 when unknown. */
+double ck_shape_workgroups(const CkShape *shape);
 
 typedef struct {
     int64_t id;

@@ -55,8 +55,8 @@ LONG_HEADER=Dispatch_ID,Kernel_Name,Grid_Size,Start_Timestamp,End_Timestamp,Coun
 @test "the report leads with the hottest kernels and says what stands out" {
     analyze wide
     assert_matches $'0  gemm<float, 128> +88.9% █+ +2 '
-    assert_contains 'gemm<float, 128> has 4 bank conflicts per access'
-    assert_contains 'fill uses 16 bytes of scratch'
+    assert_matches $'\ngemm<float, 128>\n[^\n]*\nIt has 4 bank conflicts per access'
+    assert_matches $'\nfill\n([^\n]+\n)?It uses 16 bytes of scratch'
     assert_lacks $'\e'
 }
 

@@ -64,3 +64,20 @@ check_case() {
     run --separate-stderr ck rocprof compare "$CK_TEST_DATA"/ncu/pad0{,-long-stdout}.csv --json
     assert_jq '.kernels[0].verdict' same
 }
+
+@test "the diagnoses of AMD's recordings agree with what their kernels do" {
+    local workload
+    for workload in mi100 mi200 mi300a; do
+        run --separate-stderr ck rocprof analyze "$DATA/workloads/real_${workload}_vcopy" --json
+        assert_jq '.kernels[0].bound' memory
+    done
+    run --separate-stderr ck rocprof analyze "$DATA/workloads/real_mi200_sqonly" --json
+    assert_jq '.kernels[0] | [.bound, (.next | test("Collect TCC_EA_RDREQ"))]' '[null,true]'
+    run --separate-stderr ck rocprof analyze "$DATA/workloads/real_mi325x_matmul" --json
+    assert_jq '.kernels | map(select(.name | test("Cijk|Functor_add|normal_and|copyBuffer")) | .bound)' \
+        '["compute","memory","compute","grid"]'
+    # mixbench's last template argument is the number of operations for each value that it loads.
+    run --separate-stderr ck rocprof analyze "$DATA/workloads/conv_mi200_mixbench" --json
+    assert_jq '[.kernels[] | {bound, n: (.name | capture("<[^s].*8u, (?<n>[0-9]+)u>").n | tonumber)}]
+        | [map(select(.n <= 8)), map(select(.n >= 64))] | map(map(.bound) | unique)' '[["memory"],["compute"]]'
+}

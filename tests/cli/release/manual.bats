@@ -56,9 +56,10 @@ run_examples() {
     cp -r "$FIXTURES/rocprof/defs" "$SCRATCH/profiler/rocprof_compute_soc/analysis_configs"
     echo 3.7.0 >"$SCRATCH/profiler/VERSION"
     # The real program would stop at once, for want of a GPU.
-    ln -sf /bin/true build/bin/transpose_bench
+    cp --remove-destination /bin/true build/bin/transpose_bench
     export CK_ROCPROF_BIN=$SCRATCH/profiler/rocprof-compute STAND_IN_COUNTERS=$FIXTURES/rocprof/wide
     run_examples docs/reference/profiling.md
+    run_examples docs/guides/profiling.md
     run_examples docs/guides/sharing-gpus.md
     rm build/bin/transpose_bench
 }

@@ -1,0 +1,44 @@
+#include "profile/alike.h"
+
+#include "base/text.h"
+#include "profile/collect/ncu_arguments.h"
+
+/* The user's arguments for the profiler that may bear on times, in one spelling. */
+static char *timing_arguments(const CkWorkload *workload)
+{
+    g_autoptr(GPtrArray) given = ck_json_strings(workload->record, CK_PROFILE_ARGUMENTS);
+    g_auto(CkNcuArguments) sorted = ck_ncu_arguments_sort(given);
+    char *line = ck_strings_join(workload->timed_apart ? sorted.for_both : given, " ");
+    return g_strdelimit(line, "=", ' ');
+}
+
+static char *describe_launches(const CkWorkload *workload)
+{
+    const int64_t count = ck_json_int(workload->record, CK_PROFILE_LAUNCHES, 0);
+    return count ? g_strdup_printf("--launches %" G_GINT64_FORMAT, count) : g_strdup("");
+}
+
+static char *contrast(const char *before, const char *after)
+{
+    if (g_str_equal(before, after))
+        return NULL;
+    if (*before && *after)
+        return g_strdup_printf("the first was recorded with '%s', and the second with '%s'", before,
+                               after);
+    return g_strdup_printf("only the %s was recorded with '%s'", *before ? "first" : "second",
+                           *before ? before : after);
+}
+
+char *ck_collection_difference(const CkWorkload *before, const CkWorkload *after)
+{
+    if (before->vendor == after->vendor && before->timed_apart != after->timed_apart)
+        return g_strdup_printf("the %s was timed with the caches as the program leaves them, and "
+                               "the other was not, or does not say",
+                               before->timed_apart ? "first" : "second");
+    g_autofree char *first = timing_arguments(before);
+    g_autofree char *second = timing_arguments(after);
+    g_autofree char *first_launches = describe_launches(before);
+    g_autofree char *second_launches = describe_launches(after);
+    char *difference = contrast(first, second);
+    return difference ? difference : contrast(first_launches, second_launches);
+}
