@@ -12,6 +12,14 @@ CkProc *ck_slurm_command(const char *program, const char *cluster)
     return proc;
 }
 
+void ck_slurm_unset_defaults(CkProc *proc, const char *prefix)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, prefix))
+            ck_proc_setenv(proc, *name, NULL);
+}
+
 bool ck_slurm_did_not_answer(const GError *failure)
 {
     return g_regex_match_simple("timed out|Unable to contact slurm controller|Zero Bytes were|"

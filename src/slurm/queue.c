@@ -1,6 +1,5 @@
 #include "slurm/queue.h"
 
-#include "base/text.h"
 #include "slurm/command.h"
 
 #include <unistd.h>
@@ -138,15 +137,6 @@ static void read_job(const char *line, void *queue)
     ck_slurm_queue_add_line(queue, line);
 }
 
-/* Defaults from the user's profile, such as SQUEUE_PARTITION, would hide jobs. */
-static void unset_defaults(CkProc *proc, const char *prefix)
-{
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++)
-        if (g_str_has_prefix(*name, prefix))
-            ck_proc_setenv(proc, *name, NULL);
-}
-
 CkSlurmQueue *ck_slurm_queue_read(const char *cluster, const char *prefix, GError **error)
 {
     g_autoptr(CkSlurmQueue) queue = ck_slurm_queue_new(prefix);
@@ -154,55 +144,10 @@ CkSlurmQueue *ck_slurm_queue_read(const char *cluster, const char *prefix, GErro
     ck_proc_add(squeue, "--noheader", "--all", "--array", "--sibling", "--states=all",
                 "--format=%F|%K|%T|%r|%N|%P|%j", NULL);
     ck_proc_addf(squeue, "--user=%u", getuid());
-    unset_defaults(squeue, "SQUEUE_");
+    ck_slurm_unset_defaults(squeue, "SQUEUE_");
     if (!ck_proc_capture_lines(squeue, read_job, queue, error))
         return NULL;
     return g_steal_pointer(&queue);
-}
-
-/* From "[DAYS-][HOURS:]MINUTES:SECONDS"; -1 for a word, such as "infinite". */
-static int64_t parse_duration(const char *text)
-{
-    if (!g_ascii_isdigit(*text))
-        return -1;
-    const char *dash = strchr(text, '-');
-    g_auto(GStrv) parts = g_strsplit(dash ? dash + 1 : text, ":", 3);
-    int64_t seconds = 0;
-    for (char **part = parts; *part; part++)
-        seconds = seconds * 60 + (int)g_ascii_strtoll(*part, NULL, 10);
-    return seconds + (dash ? (int64_t)(int)g_ascii_strtoll(text, NULL, 10) * 86400 : 0);
-}
-
-/* The longest of those that the command lists; -1 when it fails, or one is no duration. */
-static int64_t ask_time_limit(CkProc *command)
-{
-    ck_proc_add(command, "--noheader", "--format=%l", NULL);
-    unset_defaults(command, "SQUEUE_");
-    unset_defaults(command, "SINFO_");
-    g_autofree char *output = ck_proc_capture(command, NULL);
-    g_auto(GStrv) lines = ck_split_list(output ?: "", "\n");
-    int64_t longest = -1;
-    for (char **line = lines; *line; line++) {
-        if (g_str_has_prefix(*line, "CLUSTER"))
-            continue;
-        const int64_t seconds = parse_duration(*line);
-        if (seconds < 0)
-            return -1;
-        longest = MAX(longest, seconds);
-    }
-    return longest;
-}
-
-bool ck_slurm_job_is_too_long(const char *cluster, const CkSlurmJob *job)
-{
-    if (!g_str_has_prefix(job->reason, "Partition"))
-        return false;
-    g_autoptr(CkProc) sinfo = ck_slurm_command("sinfo", cluster);
-    ck_proc_addf(sinfo, "--partition=%s", job->partition);
-    const int64_t allowed = ask_time_limit(sinfo);
-    g_autoptr(CkProc) squeue = ck_slurm_command("squeue", cluster);
-    ck_proc_addf(squeue, "--jobs=%s", job->id);
-    return allowed >= 0 && ask_time_limit(squeue) > allowed;
 }
 
 void ck_slurm_queue_free(CkSlurmQueue *queue)
@@ -218,7 +163,7 @@ static bool cancel(const char *cluster, const char *filter, const GPtrArray *ids
     g_autoptr(CkProc) scancel = ck_slurm_command("scancel", cluster);
     ck_proc_add(scancel, "--quiet", filter, NULL);
     ck_proc_add_all(scancel, ids);
-    unset_defaults(scancel, "SCANCEL_");
+    ck_slurm_unset_defaults(scancel, "SCANCEL_");
     return ids->len == 0 || ck_proc_run_quietly(scancel, error);
 }
 

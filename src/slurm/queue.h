@@ -49,10 +49,6 @@ void ck_slurm_queue_add_line(CkSlurmQueue *queue, const char *line);
 void ck_slurm_queue_free(CkSlurmQueue *queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSlurmQueue, ck_slurm_queue_free)
 
-/* Whether Slurm says that the job asks for more time than each of its partitions allows, which
- * sbatch --test-only does not notice. */
-bool ck_slurm_job_is_too_long(const char *cluster, const CkSlurmJob *job);
-
 /* Cancels whole jobs and arrays. Does nothing when `ids` is empty. */
 bool ck_slurm_cancel(const char *cluster, const GPtrArray *ids, GError **error);
 /* The same, sparing those that have begun. An id may be an element's, as "ID_INDEX". */

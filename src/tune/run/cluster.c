@@ -82,9 +82,9 @@ static bool find_stuck(Driver *driver, const CkSlurmJob **stuck, unsigned *batch
     driver->doubts = doubtful ? driver->doubts + 1 : 0;
     if (!doubtful || driver->doubts % DOUBT_POLLS != 0)
         return true;
-    bool could = !ck_slurm_job_is_too_long(driver->options->cluster, doubtful);
-    if (could &&
-        !ck_tuning_slurm_can_avoid(driver->batches->tuning, driver->options, "", &could, error))
+    bool could = true;
+    if (!ck_tuning_slurm_may_start(driver->batches->tuning, driver->options, doubtful, &could,
+                                   error))
         return false;
     *stuck = could ? NULL : doubtful;
     return true;

@@ -51,14 +51,16 @@ static void show_ended_jobs(const CkBatches *batches, CkTuningProgress *progress
 }
 
 /* No ck may be there to end jobs that cannot start, and what waits behind them never comes. */
-static bool show_stuck_jobs(const CkBatches *batches, const char *cluster,
+static bool show_stuck_jobs(const CkBatches *batches, const CkTuningOptions *options,
                             CkTuningProgress *progress)
 {
     unsigned batch = 0;
     const CkSlurmJob *stuck = ck_batches_find_stuck(batches, CK_SLURM_NEVER_STARTS, &batch);
     const CkSlurmJob *doubtful = ck_batches_find_stuck(batches, CK_SLURM_IN_DOUBT, &batch);
-    if (!stuck && doubtful && ck_slurm_job_is_too_long(cluster, doubtful))
-        stuck = doubtful;
+    bool may_start = true;
+    if (!stuck && doubtful &&
+        ck_tuning_slurm_may_start(progress->tuning, options, doubtful, &may_start, NULL))
+        stuck = may_start ? NULL : doubtful;
     if (!stuck)
         return false;
     g_autofree char *reason = ck_batches_why_stuck(stuck);
@@ -69,15 +71,15 @@ static bool show_stuck_jobs(const CkBatches *batches, const char *cluster,
     return true;
 }
 
-static bool look_at_slurm(CkTuningProgress *progress, const char *cluster, bool *attended,
-                          GError **error)
+static bool look_at_slurm(CkTuningProgress *progress, const CkTuningOptions *options,
+                          bool *attended, GError **error)
 {
     const CkTuning *tuning = progress->tuning;
     g_autoptr(CkBatches) batches = ck_batches_load(tuning, 0, error);
     if (!batches)
         return false;
     g_autoptr(GError) failure = NULL;
-    if (!ck_batches_poll(batches, cluster, &failure))
+    if (!ck_batches_poll(batches, options->cluster, &failure))
         ck_warn("cannot ask Slurm, so this is only what the tasks recorded: %s", failure->message);
     if (!ck_tuning_progress_read(progress, error))
         return false;
@@ -85,7 +87,7 @@ static bool look_at_slurm(CkTuningProgress *progress, const char *cluster, bool 
         ck_batches_show_live(batches, progress);
         show_ended_jobs(batches, progress, ck_tuning_marked(tuning, CK_MARK_CANCELLED));
     }
-    const bool stuck = show_stuck_jobs(batches, cluster, progress);
+    const bool stuck = show_stuck_jobs(batches, options, progress);
     *attended |= (batches->continuation_waits && !stuck) || batches->continuation_running;
     return true;
 }
@@ -193,7 +195,7 @@ bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
     const CkTuning *tuning = progress->tuning;
     status->attended = ck_tuning_is_locked(tuning);
     const bool ask_slurm = options->slurm && !ck_tuning_marked(tuning, CK_MARK_MERGED);
-    if (!(ask_slurm ? look_at_slurm(progress, options->cluster, &status->attended, error)
+    if (!(ask_slurm ? look_at_slurm(progress, options, &status->attended, error)
                     : look_here(progress, error)))
         return false;
     status->state = state_of(progress, status->attended);

@@ -19,7 +19,7 @@ typedef struct {
     bool attended; /* a ck or a continuation will retry and merge */
 } CkTuningStatus;
 
-/* Brings `progress` up to date, with at most one poll of Slurm. Changes nothing. */
+/* Brings `progress` up to date, with at most one poll of the queue. Changes nothing. */
 bool ck_control_look(CkTuningProgress *progress, const CkTuningOptions *options,
                      CkTuningStatus *status, GError **error);
 

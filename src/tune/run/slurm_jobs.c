@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "slurm/partitions.h"
 #include "slurm/sbatch_options.h"
 #include "slurm/submit.h"
 #include "tune/run/batches.h"
@@ -88,6 +89,20 @@ bool ck_tuning_slurm_can_avoid(const CkTuning *tuning, const CkTuningOptions *op
     ck_proc_add(sbatch, "--test-only", NULL);
     add_command(sbatch, tuning, options);
     return ck_slurm_could_run(sbatch, can, error);
+}
+
+bool ck_tuning_slurm_may_start(const CkTuning *tuning, const CkTuningOptions *options,
+                               const CkSlurmJob *job, bool *may, GError **error)
+{
+    g_autofree char *open = ck_slurm_open_partitions(options->cluster, job);
+    *may = *open != '\0';
+    if (!*may)
+        return true;
+    g_autoptr(CkProc) sbatch = new_job(tuning, options, 1, true);
+    add_option(sbatch, "partition", open);
+    ck_proc_add(sbatch, "--test-only", NULL);
+    add_command(sbatch, tuning, options);
+    return ck_slurm_could_run(sbatch, may, error);
 }
 
 char *ck_tuning_slurm_submit_array(const CkTuning *tuning, const CkTuningOptions *options,

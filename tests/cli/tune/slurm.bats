@@ -14,7 +14,8 @@ setup_file() {
     user_create
     slurm_start MaxArraySize=25 'NodeName=n3 NodeAddr=127.0.0.1 State=FUTURE' \
         'PartitionName=short Nodes=n[1-2] MaxTime=10 State=UP' 'PartitionName=shorter Nodes=n1 MaxTime=5 State=UP' \
-        'PartitionName=private Nodes=n1 AllowAccounts=theirs State=UP'
+        'PartitionName=private Nodes=n1 AllowAccounts=theirs State=UP' \
+        'PartitionName=closed Nodes=n2 AllowAccounts=others State=UP'
     tune_build_image
 }
 
@@ -472,6 +473,29 @@ END
     run -1 timeout "$WAIT_SECONDS" "$CK" "${NATIVE[@]:1}" -p private -A mine
     assert_matches 'Slurm will never start job [0-9]+: .*[Aa]ccount'
     wait_until slurm_queue_is_empty
+}
+
+@test "several partitions fail the run when each bars the job, and not when one admits it" {
+    prepare_native 2
+    local partitions
+    for partitions in private,closed shorter,private; do
+        run -1 timeout "$WAIT_SECONDS" "$CK" "${NATIVE[@]:1}" -p "$partitions" -A mine --time 8 --poll 0.1
+        assert_contains 'Slurm will never start job'
+        wait_until slurm_queue_is_empty
+    done
+    "${NATIVE[@]}" -p private,short,closed -A mine --time 8
+    assert_each_finished_once 2
+}
+
+@test "status asks Slurm about a detached job that waits for a doubtful reason" {
+    prepare_native 2
+    "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
+    # Only a Slurm with accounting gives this reason, and refuses the account.
+    stand_before squeue "$(command -v squeue) \"\$@\" | sed -E 's/PENDING[|][A-Za-z]+/PENDING|InvalidAccount/'; exit"
+    run_is "$OUT" running
+    stand_before sbatch 'echo "allocation failure: Invalid account or account/partition combination specified" >&2; exit 1'
+    run ck tune status "$OUT" --json
+    assert_jq '[.state, (.tasks[].reason | endswith("InvalidAccount"))]' '["failed",true,true]'
 }
 
 @test "a detached run whose jobs can no longer start has failed, and is resumed without them" {
