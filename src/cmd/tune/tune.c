@@ -4,8 +4,8 @@
 #include "cmd/tune/files.h"
 
 static const CkCommand *const subcommands[] = {
-    &ck_tune_image,  &ck_tune_split, &ck_tune_run, &ck_tune_status,
-    &ck_tune_cancel, &ck_tune_merge, NULL,
+    &ck_tune_config, &ck_tune_image,  &ck_tune_split, &ck_tune_run,
+    &ck_tune_status, &ck_tune_cancel, &ck_tune_merge, NULL,
 };
 
 const CkCommand ck_cmd_tune = {

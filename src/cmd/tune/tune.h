@@ -5,7 +5,7 @@
 #include "cli/report.h"
 #include "tune/run/control.h"
 
-extern const CkCommand ck_tune_image, ck_tune_run, ck_tune_status, ck_tune_cancel;
+extern const CkCommand ck_tune_config, ck_tune_image, ck_tune_run, ck_tune_status, ck_tune_cancel;
 
 /* Reads the options of `ck tune run`. A command line that names no image and no Tensile starts
  * from those that the tuning stored. */

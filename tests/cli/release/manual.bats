@@ -94,6 +94,11 @@ END
     run_examples docs/reference/bench.md
 }
 
+@test "the example of making a config runs" {
+    cp -r "$SOURCE_DIR"/examples/tuning/* .
+    run_examples docs/reference/tuning-config.md
+}
+
 @test "the examples of merging run" {
     cp -r "$SOURCE_DIR"/examples/logic/* .
     run_examples docs/guides/merging.md

@@ -1,0 +1,12 @@
+- {MinimumRequiredVersion: 4.33.0}
+- aquavanjaram
+- gfx942
+- [Device 74a1]
+- {Batched: true, DataType: 0, OperationType: GEMM, TransposeA: false, TransposeB: true}
+- - {DepthU: 16, MacroTile0: 128, MacroTile1: 128, SolutionIndex: 0}
+- [2, 3, 0, 1]
+- - - [1024, 1024, 1, 1024]
+    - [0, 18000.0]
+- null
+- null
+- DeviceEfficiency

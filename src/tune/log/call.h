@@ -1,0 +1,21 @@
+/* What a logged call asks of Tensile. */
+#pragma once
+
+#include "tune/log/fields.h"
+#include "tune/log/gemm.h"
+
+typedef enum {
+    CK_BLAS_HIPBLASLT,
+    CK_BLAS_ROCBLAS,
+    CK_BLAS_LIBRARIES
+} CkBlasLibrary;
+
+typedef struct {
+    CkGemm gemm;
+    uint64_t count;   /* of the calls that the line stands for */
+    double work;      /* of one; 0 when the line does not show it */
+    bool is_gemm;     /* false for another function of the library */
+    char reason[128]; /* why no config can express it; "" when one can */
+} CkCall;
+
+void ck_call_read(CkCall *call, CkBlasLibrary library, const CkFields *fields);

@@ -1,0 +1,288 @@
+#include "tune/log/tally.h"
+
+#include "base/escapes.h"
+#include "base/text.h"
+#include "format/input.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    SHOWN_BYTES = 600,
+    COUNT_DIGITS = 9, /* a time in seconds has more */
+};
+
+typedef struct {
+    CkTally *tally;
+    const char *path;
+    GString *line;
+    GString *scratch;
+    uint64_t number;        /* of the line */
+    uint64_t continuations; /* further lines that were joined to it */
+    bool has_begun;
+    bool after_return;
+} Log;
+
+/* Where a call begins. */
+typedef struct {
+    char *start; /* NULL when there is none */
+    size_t name_length;
+    CkBlasLibrary library;
+    bool is_profile;
+} Mark;
+
+static guint hash_gemm(gconstpointer data)
+{
+    const CkGemm *gemm = data;
+    guint hash = gemm->type.traits * 31 + gemm->type.input;
+    for (int i = 0; i < CK_SIZE_NUMBERS; i++)
+        hash = (guint)(((guint64)(hash ^ gemm->size[i]) * 2654435761U) >> 16);
+    return hash;
+}
+
+static gboolean gemms_are_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(CkGemm)) == 0;
+}
+
+static void free_refusal(gpointer data)
+{
+    CkRefusal *refusal = data;
+    g_free(refusal->reason);
+    g_free(refusal->text);
+    g_free(refusal->place);
+    g_free(refusal);
+}
+
+CkTally *ck_tally_new(unsigned libraries)
+{
+    CkTally *tally = g_new0(CkTally, 1);
+    tally->shapes = g_hash_table_new_full(hash_gemm, gemms_are_equal, g_free, NULL);
+    tally->refusals = g_ptr_array_new_with_free_func(free_refusal);
+    tally->known_refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    tally->libraries = libraries;
+    return tally;
+}
+
+void ck_tally_free(CkTally *tally)
+{
+    g_hash_table_unref(tally->shapes);
+    g_ptr_array_unref(tally->refusals);
+    g_hash_table_unref(tally->known_refusals);
+    g_free(tally);
+}
+
+static void add_refusal(const Log *log, const CkCall *call, const char *text, size_t length)
+{
+    CkTally *tally = log->tally;
+    g_autofree char *shown = g_strchomp(g_strndup(text, MIN(length, SHOWN_BYTES)));
+    g_autofree char *key = g_strconcat(call->reason, call->is_gemm ? shown : "", NULL);
+    const char *reason = call->reason;
+    if (tally->refusals->len >= CK_TALLY_MAX_REFUSALS &&
+        !g_hash_table_contains(tally->known_refusals, key)) {
+        *key = '\0';
+        reason = "further calls, too many to list";
+    }
+    CkRefusal *refusal = g_hash_table_lookup(tally->known_refusals, key);
+    if (!refusal) {
+        refusal = g_new(CkRefusal, 1);
+        *refusal = (CkRefusal){ck_printable(reason), ck_printable(shown),
+                               g_strdup_printf("%s:%" G_GUINT64_FORMAT, log->path, log->number)};
+        g_ptr_array_add(tally->refusals, refusal);
+        g_hash_table_insert(tally->known_refusals, g_steal_pointer(&key), refusal);
+    }
+    refusal->calls += call->count;
+    refusal->work += call->work * (double)call->count;
+}
+
+static bool add_shape(const Log *log, const CkCall *call, GError **error)
+{
+    GHashTable *shapes = log->tally->shapes;
+    CkShape *shape = g_hash_table_lookup(shapes, &call->gemm);
+    if (!shape && g_hash_table_size(shapes) == CK_TALLY_MAX_SHAPES)
+        return ck_fail(error, CK_ERROR_LIMIT,
+                       "%s:%" G_GUINT64_FORMAT ": the logs hold more than the limit of %d "
+                       "different GEMMs\nGive a part of them.",
+                       log->path, log->number, CK_TALLY_MAX_SHAPES);
+    if (!shape) {
+        shape = g_new(CkShape, 1);
+        *shape = (CkShape){call->gemm};
+        g_hash_table_add(shapes, shape);
+    }
+    shape->calls += call->count;
+    return true;
+}
+
+static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t repeats,
+                     GError **error)
+{
+    if (!(log->tally->libraries & 1U << mark->library) || length <= mark->name_length)
+        return true;
+    g_string_truncate(log->scratch, 0);
+    g_string_append_len(log->scratch, mark->start + mark->name_length,
+                        (gssize)(MIN(length, CK_TALLY_MAX_CALL_BYTES) - mark->name_length));
+    CkFields fields;
+    (mark->is_profile ? ck_fields_from_profile : ck_fields_from_command)(&fields,
+                                                                         log->scratch->str);
+    CkCall call;
+    ck_call_read(&call, mark->library, &fields);
+    call.count *= repeats;
+    if (call.count == 0)
+        return true;
+    if (call.is_gemm) {
+        log->tally->calls[mark->library] += call.count;
+        log->tally->work += call.work * (double)call.count;
+    }
+    if (!*call.reason)
+        return add_shape(log, &call, error);
+    add_refusal(log, &call, mark->start, length);
+    return true;
+}
+
+static bool ends_with(const char *text, const char *end, const char *word)
+{
+    const size_t length = strlen(word);
+    return (size_t)(end - text) >= length && memcmp(end - length, word, length) == 0;
+}
+
+/* A program's name counts only with an option after it. */
+static Mark command_at(const char *text, char *dash)
+{
+    static const char *const names[] = {"hipblaslt", "rocblas"};
+    if (!g_str_has_prefix(dash, "-bench"))
+        return (Mark){0};
+    const char *after = dash + strlen("-bench");
+    after += g_str_has_prefix(after, ".exe") ? strlen(".exe") : 0;
+    const size_t gap = strspn(after, " \t\"'");
+    for (CkBlasLibrary library = 0; gap && after[gap] == '-' && library < CK_BLAS_LIBRARIES;
+         library++) {
+        if (!ends_with(text, dash, names[library]))
+            continue;
+        char *start = dash - strlen(names[library]);
+        return (Mark){start, (size_t)(after - start), library};
+    }
+    return (Mark){0};
+}
+
+static Mark profile_at(char *brace)
+{
+    const char *key = brace + 1 + strspn(brace + 1, " \t");
+    if (g_str_has_prefix(key, "rocblas_function:"))
+        return (Mark){brace, 1, CK_BLAS_ROCBLAS, true};
+    if (!g_str_has_prefix(key, "function:"))
+        return (Mark){0};
+    const char *value = key + strlen("function:");
+    value += strspn(value, " \t\"'");
+    return g_str_has_prefix(value, "matmul") ? (Mark){brace, 1, CK_BLAS_HIPBLASLT, true}
+                                             : (Mark){0};
+}
+
+static Mark find_mark(char *text)
+{
+    for (char *at = strpbrk(text, "-{"); at; at = strpbrk(at + 1, "-{")) {
+        const Mark mark = *at == '-' ? command_at(text, at) : profile_at(at);
+        if (mark.start)
+            return mark;
+    }
+    return (Mark){0};
+}
+
+/* 0 for a command that a script has commented out; N after the "N " of `uniq -c`; else 1. */
+static uint64_t read_repeats(const char *line, const Mark *mark)
+{
+    line += g_str_has_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    line += strspn(line, " \t");
+    const size_t digits = strspn(line, G_CSET_DIGITS);
+    const char *after = line + (digits ?: strspn(line, "#"));
+    const char *word = after + strspn(after, " \t");
+    word += mark->is_profile ? strspn(word, "- ") : 0;
+    if (word + strcspn(word, " \t") < mark->start)
+        return 1;
+    if (*line == '#')
+        return 0;
+    const bool is_count = digits > 0 && digits <= COUNT_DIGITS && g_ascii_isspace(*after);
+    return is_count ? MAX(g_ascii_strtoull(line, NULL, 10), 1) : 1;
+}
+
+/* Reads the calls that begin in the first `stop` bytes of the line, and drops those bytes. */
+static bool read_calls(const Log *log, size_t stop, GError **error)
+{
+    char *line = log->line->str;
+    Mark mark = find_mark(line);
+    uint64_t repeats = mark.start ? read_repeats(line, &mark) : 1;
+    while (mark.start && mark.start < line + stop) {
+        const Mark next = find_mark(mark.start + mark.name_length);
+        const char *end = next.start ?: line + log->line->len;
+        if (next.start && ends_with(mark.start, end, "./"))
+            end -= strlen("./");
+        if (!add_call(log, &mark, (size_t)(end - mark.start), repeats, error))
+            return false;
+        repeats = MIN(repeats, 1);
+        mark = next;
+    }
+    g_string_erase(log->line, 0, (gssize)stop);
+    return true;
+}
+
+static void strip_escapes(GString *line)
+{
+    if (memchr(line->str, '\033', line->len))
+        g_string_truncate(line, strlen(ck_strip_escapes(line->str)));
+}
+
+static bool end_line(Log *log, GError **error)
+{
+    if (g_str_has_suffix(log->line->str, " \\")) {
+        g_string_truncate(log->line, log->line->len - 1);
+        return true;
+    }
+    strip_escapes(log->line);
+    const bool read = read_calls(log, log->line->len, error);
+    log->number += log->continuations;
+    log->continuations = 0;
+    return read;
+}
+
+static bool extend_line(const Log *log, const char *bytes, size_t length, GError **error)
+{
+    g_string_append_len(log->line, bytes, (gssize)length);
+    if (log->line->len < CK_MIB)
+        return true;
+    strip_escapes(log->line);
+    return read_calls(log, log->line->len - MIN(log->line->len, CK_TALLY_MAX_CALL_BYTES), error);
+}
+
+/* A progress bar ends its lines with a return, and a file that ranks overwrite can hold zeros. */
+static bool read_chunk(const char *bytes, size_t length, void *data, GError **error)
+{
+    Log *log = data;
+    if (!log->has_begun && length >= 2 &&
+        (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return ck_fail(error, CK_ERROR_FORMAT,
+                       "%s is in UTF-16\nConvert it with 'iconv -f UTF-16 -t UTF-8'.", log->path);
+    log->has_begun = true;
+    size_t start = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (bytes[i] != '\n' && bytes[i] != '\r' && bytes[i] != '\0')
+            continue;
+        const bool ends_crlf = bytes[i] == '\n' && log->after_return && i == start;
+        log->after_return = bytes[i] == '\r';
+        log->continuations += bytes[i] == '\n';
+        if (!extend_line(log, bytes + start, i - start, error) ||
+            (!(ends_crlf && log->line->len > 0) && !end_line(log, error)))
+            return false;
+        start = i + 1;
+    }
+    log->after_return &= start == length;
+    return extend_line(log, bytes + start, length - start, error);
+}
+
+bool ck_tally_add_log(CkTally *tally, const char *path, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    Log log = {tally, path, line, scratch, .number = 1};
+    if (!ck_input_each_chunk(path, read_chunk, &log, error))
+        return false;
+    strip_escapes(line);
+    return read_calls(&log, line->len, error);
+}

@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# `ck tune config`
+load ../../support/common
+
+setup() {
+    cp -r "$SOURCE_DIR"/examples/tuning/* .
+    CONFIG=(ck tune config --template search.yaml -o out.yaml)
+}
+
+# written: out.yaml on one line.
+written() {
+    tail -n +2 out.yaml | xargs
+}
+
+# type_of LINE: the problem type that a log of that line gets.
+type_of() {
+    "${CONFIG[@]}" - <<<"$1" &>/dev/null && written | grep -o '{OperationType[^}]*}'
+}
+
+@test "sizes are counted over all logs, the heaviest come first, and the shares add up" {
+    gzip -k train.log
+    run --separate-stderr "${CONFIG[@]}" train.log train.log.gz --top 2 --skip-tuned library --json
+    assert_success
+    assert_jq '[.calls, .covered.calls, .already_tuned.sizes, .beyond_top.sizes]' '[34,16,1,1]'
+    assert_jq '.covered.flops' $((8 * 2 * 2048 * 4096 * (1024 + 1000)))
+    assert_jq '[.covered, .already_tuned, .beyond_top | .work_percent] | add | round' 100
+    assert_jq '.not_expressed | map([.place, .calls, .reason])' '[["train.log:19",2,"a damaged line: it lacks --compute_type"]]'
+    assert_contains 'DepthU: [8, 16, 32, 64] BenchmarkFinalParameters: - ProblemSizes: - Exact: [4096, 2048, 1, 1024] - Exact: [1000, 2048, 1, 4096] LibraryLogic' "$(written)"
+    ck tune split out.yaml tasks
+}
+
+@test "each kind of call gets the problem type that can run it" {
+    local rocblas='./rocblas-bench -m 8 -n 8 -k 8 --ldc 8' lt='hipblaslt-bench -m 8 -n 8 -k 8'
+    assert_matches 'DataType: Z.*ComplexConjugateA: true, TransposeA: true, TransposeB: false' "$(type_of "$rocblas -f gemm -r z --transposeA C")"
+    assert_matches 'DataType: H.*ComputeDataType: S, HighPrecisionAccumulate: true, StridedBatched: false, Fp16AltImpl: true' \
+        "$(type_of "$rocblas -f gemm_batched_ex -r f16_r --compute_type f32_r --batch_count 2 --flags 4")"
+    assert_contains 'F32XdlMathOp: X' "$(type_of "$lt -r f32_r --compute_type xf32_r")"
+    assert_matches 'DataType: B.*DataTypeA: S, DataTypeB: S, DestDataType: S' "$(type_of "$lt -r f32_r --compute_type f32_bf16_r")"
+    assert_matches 'DataType: F8B8.*DestDataType: B.*UseBias: 1, Activation: true, UseScaleAB: Vector.*BiasDataTypeList: \[S, H, B\]' \
+        "$(type_of "$lt -r bf16_r --a_type f8_r --b_type bf8_r --scaleA 2 --scaleB 2 --bias_vector --bias_type f16_r --activation_type gelu")"
+    assert_contains 'BiasTypeArgs: [S] - ActivationArgs: [[{Enum: none}]]' "$(written)"
+    sed -i 's/DataType: s/DataType: B8N/' search.yaml
+    assert_contains 'DataType: F8N' "$(type_of "$lt -r f16_r --a_type f8_r --b_type f8_r")"
+}
+
+@test "profiles and counted lines keep their counts, and a size gets its commonest leading dimensions" {
+    cat >log <<'END'
+      5 ./rocblas-bench -f gemm -r s -m 8 -n 9 -k 10 --lda 16 --ldb 10 --ldc 8
+2: ./rocblas-bench -f gemm -r s -m 8 -n 9 -k 10 --lda 8 --ldb 10 --ldc 8
+- { rocblas_function: "rocblas_sgemm", transA: 'N', transB: 'N', M: 8, N: 9, K: 10, ldc: 32, call_count: 3 }
+# ./rocblas-bench -f gemm -r s -m 1 -n 1 -k 1 --ldc 1
+- { function: matmul, M: 2, N: 2, K: 2, a_type: f32_r, b_type: f32_r, c_type: f32_r, d_type: f32_r, compute_type: c_f32_r, bias_vector: false, call_count: 7 }
+END
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.problems[].sizes[] | [.size, .calls]]' '[[[8,9,1,10],9],[[2,2,1,2],7]]'
+    assert_contains 'Exact: [8, 9, 1, 10, 8, 8, 16, 10]' "$(written)"
+    run --separate-stderr "${CONFIG[@]}" log --json --library hipblaslt
+    assert_jq .calls 7
+}
+
+@test "a type gets the search space most like it, and calls that its kernels serve share a problem" {
+    cat >search.yaml <<'END'
+BenchmarkProblems:
+- [{OperationType: GEMM, DataType: s}, {ForkParameters: [DepthU: [8]]}]
+- - {OperationType: GEMM, DataType: h, HighPrecisionAccumulate: true, TransposeB: false, UseBias: 1}
+  - {ForkParameters: [DepthU: [64]], CustomKernels: [mine]}
+END
+    printf 'hipblaslt-bench -r f16_r -n 8 -k 8 %s\n' '-m 32' '-m 16 --bias_vector' '-m 8 --transA T' >log
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.problems[] | [.type, .calls]]' '[["NN HHS bias",2],["TN HHS bias",1]]'
+    assert_equal "$(grep -c 'DepthU: \[64\]' out.yaml) $(grep -c mine out.yaml)" '2 1'
+}
+
+@test "only logic for the architecture whose kernels can run a call makes it tuned" {
+    local call='hipblaslt-bench -r f32_r -m 1024 -n 1024 -k 1024'
+    printf '%s\n' "$call --transB T" "$call --transB N" "$call --transB T --bias_vector" >log
+    run --separate-stderr "${CONFIG[@]}" log --skip-tuned library --json
+    assert_jq '[.already_tuned.calls, (.problems | map(.type) | sort)]' '[1,["NN SSS","NT SSS bias"]]'
+    run -1 "${CONFIG[@]}" - --skip-tuned library <<<"$call --transB T"
+    assert_contains 'no size is left to tune'
+    sed -i s/gfx942/gfx90a/ library/*
+    run "${CONFIG[@]}" log --skip-tuned library
+    assert_matches "no logic for the template's gfx942.*Covered +100.0%"
+}
+
+@test "calls that no config can express are named, and count against the coverage" {
+    local lt='hipblaslt-bench -m 8 -n 8 -k 8'
+    printf '%s\n' "$lt -r s" "$lt -r f4_r" "$lt -r h --scaleA 3" "$lt -r h --grouped_gemm -m 8 -n 8 -k 8" "$lt -r h --alpha 0" \
+        "$lt -r h -m 9" './rocblas-bench -f axpy -n 1' './rocblas-bench -f axpy -n 2' >log
+    run "${CONFIG[@]}" log
+    assert_success
+    assert_matches 'Covered +20.0%.*grouped GEMM +log:4 +1 +40.0%.*f4_r.*block scales.*axpy is no GEMM +log:7 +2.*alpha is 0.*-m has two values'
+}
+
+@test "nothing is written over a file of the user's, or from bad input" {
+    "${CONFIG[@]}" train.log --dry-run
+    echo 'loss 0.3' >empty.log
+    run -1 "${CONFIG[@]}" empty.log
+    assert_contains HIPBLASLT_LOG_MASK=32
+    run -1 "${CONFIG[@]}" train.log --template library/*
+    assert_contains 'must be a tuning config'
+    [[ ! -e out.yaml ]]
+    "${CONFIG[@]}" train.log
+    "${CONFIG[@]}" train.log --top 1
+    echo '# mine' >>out.yaml
+    run -1 "${CONFIG[@]}" train.log
+    assert_equal "$(tail -1 out.yaml)" '# mine'
+}
