@@ -1,6 +1,7 @@
 #include "reftree/configure.h"
 
 #include "base/file.h"
+#include "base/keeper.h"
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -153,7 +154,7 @@ static bool run_logged(CkProc *cmake, const CkRefSlot *slot, GError **error)
         return ck_fail_errno(error, "cannot write %s", path);
     cmake->fds[0] = CK_PROC_DEV_NULL;
     cmake->fds[1] = cmake->fds[2] = log;
-    if (ck_proc_run(cmake, NULL))
+    if (ck_keeper_run(cmake, NULL))
         return true;
     g_autofree char *tail = ck_file_read_tail(path, SHOWN_LOG_LINES, NULL);
     return ck_signals_check(error) &&
