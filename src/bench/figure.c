@@ -28,6 +28,21 @@ void ck_reading_add(CkReading *reading, const char *name, CkFigure figure)
     g_array_append_val(reading->figures, figure);
 }
 
+void ck_reading_truncate(CkReading *reading, guint count)
+{
+    g_ptr_array_set_size(reading->names, (gint)count);
+    g_array_set_size(reading->figures, count);
+}
+
+void ck_reading_add_mean(CkReading *reading, const char *name, CkFigure mean)
+{
+    guint count = reading->names->len;
+    while (count > 0 && g_str_equal(reading->names->pdata[count - 1], name))
+        count--;
+    ck_reading_truncate(reading, count);
+    ck_reading_add(reading, name, mean);
+}
+
 void ck_reading_note_failure(CkReading *reading, const char *line)
 {
     if (!reading->failure)
@@ -69,11 +84,14 @@ void ck_figure_offer_rate(CkFigure *figure, const char *text)
 double ck_time_unit(const char *name)
 {
     static const struct {
-        const char *name;
+        const char *text;
         double nanoseconds;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (g_strcmp0(name, units[i].name) == 0)
-            return units[i].nanoseconds;
+    } prefixes[] = {{"n", 1},       {"nano", 1}, {"u", 1e3},     {"µ", 1e3}, {"μ", 1e3},
+                    {"micro", 1e3}, {"m", 1e6},  {"milli", 1e6}, {"", 1e9}};
+    static const char *const seconds[] = {"s", "sec", "secs", "second", "seconds", NULL};
+    for (size_t i = 0; name && i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(name, prefixes[i].text) &&
+            g_strv_contains(seconds, name + strlen(prefixes[i].text)))
+            return prefixes[i].nanoseconds;
     return NAN;
 }

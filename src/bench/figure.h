@@ -26,6 +26,9 @@ void ck_reading_free(CkReading *reading);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkReading, ck_reading_free)
 
 void ck_reading_add(CkReading *reading, const char *name, CkFigure figure);
+/* The mean takes the place of the repetitions that were added last under that name. */
+void ck_reading_add_mean(CkReading *reading, const char *name, CkFigure mean);
+void ck_reading_truncate(CkReading *reading, guint count);
 void ck_reading_note_failure(CkReading *reading, const char *line);
 
 /* The number that `text` starts with, times `unit`. It is as exact as its digits. */
@@ -36,5 +39,5 @@ CkPrinted ck_printed_general(const char *text, double unit);
 /* Makes the number that `text` starts with the figure's rate, if it is more exact. */
 void ck_figure_offer_rate(CkFigure *figure, const char *text);
 
-/* The nanoseconds in "ns", "us", "µs", "ms" or "s"; NAN for anything else. */
+/* The nanoseconds in a unit such as "us", "msec" or "seconds"; NAN for anything else. */
 double ck_time_unit(const char *name);

@@ -41,6 +41,7 @@ static void read_nvbench(const char *benchmark, const CkJson *states, CkReading 
 static void read_google(const char *name, const CkJson *row, CkReading *reading)
 {
     const char *aggregate = ck_json_string(row, "aggregate_name");
+    const char *run = ck_json_string(row, "run_name");
     const CkJson *time = ck_json_get(row, "real_time");
     if (ck_json_bool(row, "error_occurred")) {
         g_autofree char *line = g_strjoin(": ", name, ck_json_string(row, "error_message"), NULL);
@@ -51,8 +52,8 @@ static void read_google(const char *name, const CkJson *row, CkReading *reading)
     const CkFigure figure = figure_of(time, ck_time_unit(ck_json_string(row, "time_unit")));
     if (!aggregate)
         ck_reading_add(reading, name, figure);
-    else if (g_str_equal(aggregate, "mean"))
-        ck_read_google_row(name, figure, reading);
+    else if (g_str_equal(aggregate, "mean") && run)
+        ck_reading_add_mean(reading, run, figure);
 }
 
 /* The object that `start` opens, or all the rest. NaN and Infinity, which Google Benchmark prints

@@ -2,7 +2,6 @@
 #include "bench/formats.h"
 
 #include "base/text.h"
-#include "bench/match.h"
 
 #include <math.h>
 
@@ -29,26 +28,23 @@ static void add_general(CkReading *reading, const char *name, const char *time, 
 }
 
 /* Which instance is best may differ from run to run, so that is no part of the name. */
-static bool read_ck_best(const char *line, CkReading *reading)
+static bool read_ck_best(const CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *best;
-    static GRegex *convolution;
-    g_auto(GStrv) parts =
-        ck_match(&best, "([Bb]est [Pp]erf.*?)(?: KBatch = \\d+)? ?[:=,] *" NUMBER " ms\\b", line);
+    g_auto(GStrv) parts = ck_match(
+        state->matcher, "([Bb]est [Pp]erf.*?)(?: KBatch = \\d+)? ?[:=,] *" NUMBER " ms\\b", line);
     if (parts) {
         add_general(reading, parts[1], parts[2], "ms");
         return true;
     }
-    parts = ck_match(&convolution, "^avg_time: *" NUMBER "$", line);
+    parts = ck_match(state->matcher, "^avg_time: *" NUMBER "$", line);
     if (parts)
         add_general(reading, "Best configuration", parts[1], "ms");
     return parts != NULL;
 }
 
-static bool read_ck_instance(const char *line, CkReading *reading)
+static bool read_ck_instance(const CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *perf;
-    g_auto(GStrv) parts = ck_match(&perf,
+    g_auto(GStrv) parts = ck_match(state->matcher,
                                    "^(.*?)\\bPerf: *" NUMBER "(?: ?ms\\b|$)(?:, *" CK_NUMBER_PATTERN
                                    " ?" RATE_UNIT ")*[, ]*(.*)",
                                    line);
@@ -60,10 +56,9 @@ static bool read_ck_instance(const char *line, CkReading *reading)
 }
 
 /* "PROBLEM, T ms, F TFlops, B GB/s". Only ck_tile's GEMMs are known to print six digits. */
-static bool read_ck_tile(const char *line, CkReading *reading)
+static bool read_ck_tile(const CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *timed;
-    g_auto(GStrv) parts = ck_match(&timed,
+    g_auto(GStrv) parts = ck_match(state->matcher,
                                    "^(.*?)(?<![\\w.])" NUMBER " ?(ms|us), *(?:Throughput )?" NUMBER
                                    " ?" RATE_UNIT "(?:, *" NUMBER " ?" RATE_UNIT ")?",
                                    line);
@@ -92,11 +87,11 @@ static GStrv split_fields(const char *line)
 }
 
 /* Before the speed, hipblaslt-bench may print clocks, and facts of the solution that it chose. */
-static bool names_blas_problem(const char *title, bool winner)
+static bool names_blas_problem(const CkLineState *state, const char *title)
 {
-    static GRegex *measured;
-    g_auto(GStrv) found = ck_match(&measured, "(?i)freq|mclk", title);
-    return !found && !(winner && (g_str_equal(title, "splitK") || g_str_equal(title, "wgm")));
+    g_auto(GStrv) found = ck_match(state->matcher, "(?i)freq|mclk", title);
+    return !found &&
+           !(state->blas_winner && (g_str_equal(title, "splitK") || g_str_equal(title, "wgm")));
 }
 
 static void read_blas_row(const CkLineState *state, const char *line, CkReading *reading)
@@ -109,7 +104,7 @@ static void read_blas_row(const CkLineState *state, const char *line, CkReading 
     bool in_arguments = true;
     for (guint i = 0; titles[i] && fields[i]; i++) {
         in_arguments &= !strstr(titles[i], "-Gflops") && !strstr(titles[i], "-GB/s");
-        if (in_arguments && names_blas_problem(titles[i], state->blas_winner))
+        if (in_arguments && names_blas_problem(state, titles[i]))
             g_string_append_printf(name, " %s=%s", titles[i], fields[i]);
         if (is_whole && g_str_equal(titles[i], "us"))
             time = fields[i];
@@ -121,7 +116,6 @@ static void read_blas_row(const CkLineState *state, const char *line, CkReading 
 
 static bool read_blas(CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *header;
     if (state->blas_titles) {
         read_blas_row(state, line, reading);
         g_clear_pointer(&state->blas_titles, g_strfreev);
@@ -130,8 +124,8 @@ static bool read_blas(CkLineState *state, const char *line, CkReading *reading)
     }
     state->blas_winner |= g_str_has_prefix(line, "Winner:");
     g_auto(GStrv) parts = ck_match(
-        &header, "^(?:Winner: *)?(?:\\[\\d+\\]:)?((?>.*?blas\\w*-(?:Gflops|GB/s)).*, ?us(?:,.*)?)$",
-        line);
+        state->matcher,
+        "^(?:Winner: *)?(?:\\[\\d+\\]:)?((?>.*?blas\\w*-(?:Gflops|GB/s)).*, ?us(?:,.*)?)$", line);
     if (parts)
         state->blas_titles = split_fields(parts[1]);
     return parts != NULL;
@@ -147,13 +141,12 @@ static void add_arguments(CkLineState *state, const char *text)
 
 static bool read_cutlass(CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *field;
     if (state->arguments_go_on) {
         add_arguments(state, line);
         return true;
     }
     g_auto(GStrv) parts = ck_match(
-        &field,
+        state->matcher,
         "^ *(?:(Provider|Operation|Arguments): *(.*)|((?:Avg r|Grouped R|R)untime) *: *" NUMBER
         " *ms$)",
         line);
@@ -172,9 +165,8 @@ static bool read_cutlass(CkLineState *state, const char *line, CkReading *readin
 
 static bool read_nvbench_log(CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *entry;
-    g_auto(GStrv) parts =
-        ck_match(&entry, "^Run:  (?:\\[\\d+/\\d+\\] )?(.*)|^Pass: Cold: " NUMBER "ms GPU", line);
+    g_auto(GStrv) parts = ck_match(
+        state->matcher, "^Run:  (?:\\[\\d+/\\d+\\] )?(.*)|^Pass: Cold: " NUMBER "ms GPU", line);
     if (parts && *parts[1])
         announce(state, parts[1]);
     else if (parts && state->problem)
@@ -183,41 +175,42 @@ static bool read_nvbench_log(CkLineState *state, const char *line, CkReading *re
     return parts != NULL;
 }
 
+static bool is_named(const CkReading *reading, guint from_end, const char *name, const char *suffix)
+{
+    const GPtrArray *names = reading->names;
+    g_autofree char *wanted = g_strconcat(name, suffix, NULL);
+    return from_end <= names->len && g_str_equal(names->pdata[names->len - from_end], wanted);
+}
+
+/* A benchmark's own name may end in "_mean". Only the "_stddev" after it shows an aggregate. */
+static bool take_google_aggregates(const char *row, CkReading *reading)
+{
+    if (!g_str_has_suffix(row, "_stddev"))
+        return false;
+    g_autofree char *name = g_strndup(row, strlen(row) - strlen("_stddev"));
+    const guint rows = is_named(reading, 1, name, "_median") ? 2 : 1;
+    if (!is_named(reading, rows, name, "_mean"))
+        return false;
+    const guint first = reading->names->len - rows;
+    const CkFigure mean = g_array_index(reading->figures, CkFigure, first);
+    ck_reading_truncate(reading, first);
+    ck_reading_add_mean(reading, name, mean);
+    return true;
+}
+
 static bool read_google_table(CkLineState *state, const char *line, CkReading *reading)
 {
-    static GRegex *header;
-    static GRegex *row;
-    g_auto(GStrv) titles = ck_match(&header, "^Benchmark +Time +CPU +Iterations", line);
+    g_auto(GStrv) titles = ck_match(state->matcher, "^Benchmark +Time +CPU +Iterations", line);
     state->in_google_table |= titles != NULL;
     if (!state->in_google_table)
         return false;
     g_auto(GStrv) parts =
-        ck_match(&row, "^(.*?\\S) ++" NUMBER " (ns|us|ms|s) +" CK_NUMBER_PATTERN " \\3 +\\d", line);
-    if (parts)
-        ck_read_google_row(parts[1],
-                           (CkFigure){.time = ck_printed_fixed(parts[2], ck_time_unit(parts[3]))},
-                           reading);
+        ck_match(state->matcher,
+                 "^(.*?\\S) ++" NUMBER " (ns|us|ms|s) +" CK_NUMBER_PATTERN " \\3 +\\d", line);
+    if (parts && !take_google_aggregates(parts[1], reading))
+        ck_reading_add(reading, parts[1],
+                       (CkFigure){.time = ck_printed_fixed(parts[2], ck_time_unit(parts[3]))});
     return parts != NULL;
-}
-
-void ck_read_google_row(const char *name, CkFigure figure, CkReading *reading)
-{
-    static GRegex *aggregate;
-    g_auto(GStrv) parts = ck_match(&aggregate, "^(.*)_(mean|median|stddev|cv)$", name);
-    const bool is_mean = parts && g_str_equal(parts[2], "mean");
-    bool repeats = false;
-    /* An aggregate follows what it is made from. A benchmark's own name may end in the same way. */
-    for (guint i = reading->names->len; parts && i-- > 0;) {
-        if (!g_str_equal(reading->names->pdata[i], parts[1]))
-            break;
-        repeats = true;
-        if (is_mean) {
-            g_ptr_array_remove_index(reading->names, i);
-            g_array_remove_index(reading->figures, i);
-        }
-    }
-    if (is_mean || !repeats)
-        ck_reading_add(reading, is_mean ? parts[1] : name, figure);
 }
 
 void ck_read_line(CkLineState *state, const char *line, CkReading *reading)
@@ -226,6 +219,6 @@ void ck_read_line(CkLineState *state, const char *line, CkReading *reading)
         return;
     if (read_cutlass(state, line, reading) || read_nvbench_log(state, line, reading))
         return;
-    if (!read_ck_best(line, reading) && !read_ck_instance(line, reading))
-        read_ck_tile(line, reading);
+    if (!read_ck_best(state, line, reading) && !read_ck_instance(state, line, reading))
+        read_ck_tile(state, line, reading);
 }

@@ -3,10 +3,12 @@
 
 #include "base/error.h"
 #include "bench/figure.h"
+#include "bench/match.h"
 
 /* What earlier lines have said about those to come. */
 typedef struct {
-    GStrv blas_titles; /* the header that the next line is the row of */
+    CkMatcher *matcher; /* borrowed */
+    GStrv blas_titles;  /* the header that the next line is the row of */
     bool blas_winner;
     GString *problem; /* the one that CUTLASS or nvbench has announced */
     bool arguments_go_on;
@@ -20,6 +22,3 @@ void ck_read_line(CkLineState *state, const char *line, CkReading *reading);
 
 /* Google Benchmark's, nvbench's and tile_engine's, anywhere in the text. */
 bool ck_read_json(const char *text, CkReading *reading, GError **error);
-
-/* Adds a row of Google Benchmark's. The mean of repetitions takes their place. */
-void ck_read_google_row(const char *name, CkFigure figure, CkReading *reading);

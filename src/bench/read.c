@@ -48,14 +48,19 @@ static int time_group(const GRegex *regex)
 
 /* `text` starts with a number. A comma inside it may part thousands or decimals, so it is refused.
  */
-static bool read_time(const CkTimePattern *pattern, const char *text, CkPrinted *time,
-                      GError **error)
+static bool read_time(CkMatcher *matcher, const CkTimePattern *pattern, const char *text,
+                      CkPrinted *time, GError **error)
 {
-    static GRegex *shape;
     g_auto(GStrv) parts =
-        ck_match(&shape, "^\\s*" CK_NUMBER_PATTERN "(,\\d)?\\s*([a-zA-Z\\x80-\\xff/]*)", text);
+        ck_match(matcher, "^\\s*" CK_NUMBER_PATTERN "(,\\d)?\\s*([a-zA-Z\\x80-\\xff/]*)", text);
     if (!parts || *parts[1])
         return ck_fail(error, CK_ERROR_FORMAT, "--pattern found no plain number at '%.40s'", text);
+    g_auto(GStrv) rate = ck_match(matcher, "(?i)/s(?:ec)?$|^[kmgtp]?(?:fl)?ops?$", parts[2]);
+    if (rate)
+        return ck_fail(
+            error, CK_ERROR_FORMAT,
+            "--pattern found '%.40s', which is a throughput\nPut the parentheses around a time.",
+            text);
     const double unit = isnan(ck_time_unit(parts[2])) ? pattern->unit : ck_time_unit(parts[2]);
     if (isnan(unit))
         return ck_fail(error, CK_ERROR_FORMAT,
@@ -66,8 +71,8 @@ static bool read_time(const CkTimePattern *pattern, const char *text, CkPrinted 
     return true;
 }
 
-static bool read_by_pattern(const CkTimePattern *pattern, const char *line, CkReading *reading,
-                            GError **error)
+static bool read_by_pattern(CkMatcher *matcher, const CkTimePattern *pattern, const char *line,
+                            CkReading *reading, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern->regex, line, 0, &match); g_match_info_matches(match);
@@ -76,7 +81,7 @@ static bool read_by_pattern(const CkTimePattern *pattern, const char *line, CkRe
         if (!g_match_info_fetch_pos(match, time_group(pattern->regex), &start, NULL) || start < 0)
             continue;
         CkFigure figure = {0};
-        if (!read_time(pattern, line + start, &figure.time, error))
+        if (!read_time(matcher, pattern, line + start, &figure.time, error))
             return false;
         g_autofree char *name = g_match_info_fetch_named(match, "name");
         ck_reading_add(reading, name && *name ? name : "time", figure);
@@ -84,30 +89,31 @@ static bool read_by_pattern(const CkTimePattern *pattern, const char *line, CkRe
     return true;
 }
 
-static bool tells_of_failure(const char *line)
+static bool tells_of_failure(CkMatcher *matcher, const char *line)
 {
-    static GRegex *failure;
-    g_auto(GStrv) found =
-        ck_match(&failure,
-                 "(?i)\\bvalid: ?n\\b|incorrect results|failed verification"
-                 "|verification(?: result)?(?: is)?[: ]+(?:fail|failed|failure|false|incorrect)\\b"
-                 "|verification: ON, pass: no|disposition(?: \\(.*\\))?: +(?:failed|incorrect)"
-                 "|(?-i)^Fail: |ERROR OCCURRED: ",
-                 line);
+    g_auto(GStrv) found = ck_match(
+        matcher,
+        "(?i)\\bvalid: ?n\\b|incorrect results|% wrong values|failed (?:verification|validation)"
+        "|(?:verification|validation|correctness)(?: result| check| test)?(?: is)?[:=. ]+"
+        "(?:fail|failed|failure|incorrect)\\b|verification(?: result)?(?: is)?[: ]+false\\b"
+        "|verification: ON, pass: no|disposition(?: \\(.*\\))?: +(?:failed|incorrect)"
+        "|^ *(?:test |result *[=:] *)?fail(?:ed)?[.!]*$|(?-i)^Fail: |ERROR OCCURRED: ",
+        line);
     return found != NULL;
 }
 
 static bool read_lines(char *text, const CkTimePattern *pattern, CkReading *reading, GError **error)
 {
-    g_auto(CkLineState) state = {0};
+    g_autoptr(CkMatcher) matcher = ck_matcher_new();
+    g_auto(CkLineState) state = {.matcher = matcher};
     for (char *line; (line = strsep(&text, "\r\n"));) {
         if (!*g_strchomp(line) || strlen(line) > CK_BENCH_MAX_LINE_BYTES)
             continue;
-        if (tells_of_failure(line))
+        if (tells_of_failure(matcher, line))
             ck_reading_note_failure(reading, line);
         if (!pattern)
             ck_read_line(&state, line, reading);
-        else if (!read_by_pattern(pattern, line, reading, error))
+        else if (!read_by_pattern(matcher, pattern, line, reading, error))
             return false;
         if (reading->figures->len > CK_BENCH_MAX_FIGURES)
             break;

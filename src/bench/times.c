@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+/* In ns. A search that found no kernel prints the largest float as its best time. */
+#define LONGEST_TIME 1e18
+
 bool ck_figure_has_time(const CkFigure *figure)
 {
-    return figure->time.value > 0 && isfinite(figure->time.value);
+    return figure->time.value > 0 && figure->time.value < LONGEST_TIME;
 }
 
 /* A time of "0.01 ms" says little, but the throughput beside it is the work over the exact time.

@@ -90,6 +90,9 @@ static const Sample samples[] = {
      "BM_a_BigO        0.15 N          0.15 N\n"
      "BM_find_median    300 ns          300 ns      9000\n",
      "BM_a/8=1.5|BM_find_median=0.3"},
+    {"Benchmark   Time   CPU   Iterations\n"
+     "sum          1 us  1 us  9\nsum_mean     2 us  2 us  9\nsum_median   3 us  3 us  9\n",
+     "sum=1|sum_mean=2|sum_median=3"},
     {"{\n\"benchmarks\": [{\"name\": \"a\", \"real_time\": 2e+00, \"time_unit\": \"ms\", \"x\": "
      "-Infinity},"
      "{\"name\": \"a_cv\", \"aggregate_name\": \"cv\", \"real_time\": NaN, \"time_unit\": "
@@ -138,6 +141,12 @@ static void test_failures(void)
         "Conv<1> failed verification: ",
         "Instance: G<1> verification FAILED",
         "Verification: FAILURE!",
+        "max err: 3, number of errors: 8, 0.5% wrong values",
+        "Validation failed at index 3",
+        "Checking correctness... FAILED",
+        "Result = FAIL",
+        "Test FAILED!",
+        "Failed",
         "Verification: ON, Pass: NO",
         "group: 0 verification result: false",
         "m,hipblaslt-Gflops,us,atol,rtol\n    8,1,2,failed,failed",
@@ -153,7 +162,8 @@ static void test_failures(void)
             g_error("no failure in: %s", wrong[i]);
     }
     g_autofree char *fine = describe("0 verification failures\nVerification: SUCCESS\n"
-                                     "arg1: verification (0=no, 1=yes)\ninvalid:none\n",
+                                     "arg1: verification (0=no, 1=yes)\ninvalid:none\n"
+                                     "failed: 0\nvalidation: false\n",
                                      NULL);
     g_assert_cmpstr(fine, ==, "");
 }
@@ -164,8 +174,13 @@ static void test_patterns(void)
         {"took ([0-9.]+)", NULL, "took 1.5 ms\nPerf: 9 ms\ntook 2µs", "time=1500|time=2"},
         {"(?<name>\\w+)=(\\S+)", "s", "a=1e-3 b=2ms", "a=1000|b=2000"},
         {"(x|y) (?<time>.*)", "us", "x 7 valid:n", "time=7|wrong"},
-        {"at ([0-9]+)", NULL, "at 900 GB/s",
-         "--pattern found '900 GB/s', which has no unit of time\n"
+        {"took (.*)", "ms", "took 1.2 sec\ntook 900 microseconds", "time=1.2e+06|time=900"},
+        {"at ([0-9]+)", "ms", "at 900 GB/s",
+         "--pattern found '900 GB/s', which is a throughput\nPut the parentheses around a time."},
+        {"at ([0-9]+)", "ms", "at 9 TFLOPS",
+         "--pattern found '9 TFLOPS', which is a throughput\nPut the parentheses around a time."},
+        {"at ([0-9]+)", NULL, "at 900 ticks",
+         "--pattern found '900 ticks', which has no unit of time\n"
          "If it is a time, add --unit ns, us, ms or s."},
         {"took (.*)", "ms", "took 1,5", "--pattern found no plain number at '1,5'"},
     };
