@@ -111,10 +111,14 @@ static double deviation_of(const CkCases *cases, const CkCase *item)
     return ck_standard_deviation(logs, cases->runs);
 }
 
-/* The cases share the risk, so that many of them raise no more false alarms than one. */
+/* The cases share the risk, so that many of them raise no more false alarms than one. A time that
+ * jumps between two levels, as by a timer's tick, favours a given side in one pair of four. Until
+ * doing so in every pair is too rare, the lack of any spread proves nothing. */
 static double radius_after(const CkCases *cases, const CkCase *item, guint runs)
 {
-    return ck_sequential_radius(runs, item->deviation, CK_BENCH_RISK / cases->all->len);
+    const double risk = CK_BENCH_RISK / cases->all->len;
+    return 2 * pow(0.25, runs) > risk ? INFINITY
+                                      : ck_sequential_radius(runs, item->deviation, risk);
 }
 
 static CkJudgement judgement_within(const CkCases *cases, const CkCase *item, double radius)

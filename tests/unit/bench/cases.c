@@ -162,6 +162,40 @@ static void test_same_and_gate_are_earned(void)
     g_assert_cmpfloat(steady.gate_passes, >=, 0.99);
 }
 
+/* Each time is one of two, as when a short kernel takes five or six ticks of the timer. */
+static CkReading *read_ticks(GRand *random, int count)
+{
+    CkReading *reading = ck_reading_new();
+    for (int i = 0; i < count; i++)
+        ck_reading_add(reading, "k", (CkFigure){.time = {g_rand_boolean(random) ? 5120 : 6144, 0}});
+    return reading;
+}
+
+static void test_ticks_in_few_runs(void)
+{
+    enum {
+        TRIES = 500,
+        CASES = 25
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(16);
+    int alarms = 0;
+    for (int i = 0; i < TRIES; i++) {
+        g_autoptr(CkCases) cases = NULL;
+        while (!cases || cases->runs < CK_BENCH_FEWEST_RUNS) {
+            g_autoptr(CkReading) before = read_ticks(random, CASES);
+            g_autoptr(CkReading) after = read_ticks(random, CASES);
+            if (cases)
+                ck_cases_add(cases, (CkReading *[]){before, after});
+            else
+                cases =
+                    ck_cases_new((CkCriteria){true, 2, INFINITY}, (CkReading *[]){before, after});
+        }
+        for (guint j = 0; j < cases->all->len; j++)
+            alarms += ck_verdict_is_change(((CkCase *)cases->all->pdata[j])->judgement.verdict);
+    }
+    g_assert_cmpint(alarms, <=, TRIES / 50);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -169,5 +203,6 @@ int main(int argc, char **argv)
     g_test_add_func("/cases/made-up-noise", test_made_up_noise);
     g_test_add_func("/cases/many-cases", test_many_cases);
     g_test_add_func("/cases/same-and-gate-are-earned", test_same_and_gate_are_earned);
+    g_test_add_func("/cases/ticks-in-few-runs", test_ticks_in_few_runs);
     return g_test_run();
 }
