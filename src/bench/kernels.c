@@ -33,10 +33,10 @@ static CkKernelSet *read_side(const CkTree *tree, const CkProc *command, GError 
     for (guint i = 0; i < libraries->len; i++)
         add_if_compiled(files, libraries->pdata[i]);
     for (guint i = 1; i < command->argv->len; i++) {
-        const char *word = command->argv->pdata[i];
-        const char *equals = strchr(word, '=');
+        const char *argument = command->argv->pdata[i];
+        const char *equals = strchr(argument, '=');
         g_autofree char *path =
-            ck_path_resolve(equals && !ck_is_file(word) ? equals + 1 : word, NULL);
+            ck_path_resolve(equals && !ck_is_file(argument) ? equals + 1 : argument, NULL);
         if (ck_path_below(path, tree->dir))
             add_if_compiled(files, path);
     }

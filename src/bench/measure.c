@@ -9,7 +9,8 @@
 #include <signal.h>
 
 enum {
-    QUOTED_BYTES = 1000, /* of a failed run's output */
+    QUOTED_BYTES = 1000,        /* of a failed run's output */
+    LEAST_PATIENCE_SECONDS = 5, /* with one run, however short the time limit */
 };
 
 typedef struct {
@@ -40,17 +41,28 @@ void ck_bench_result_clear(CkBenchResult *result)
     g_clear_pointer(&result->place, g_free);
 }
 
+static double seconds_since(gint64 start)
+{
+    return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+}
+
 static bool run_once(const Session *session, const CkSide *side, CkRun *run, GError **error)
 {
     if (!ck_runner_ask(session->runner, side->command, error))
         return false;
+    const double patience = MAX(session->request->max_seconds, LEAST_PATIENCE_SECONDS);
+    const gint64 start = g_get_monotonic_time();
     for (bool ended = false; !ended;) {
+        if (seconds_since(start) > patience)
+            return ck_fail(error, CK_ERROR_FAILED,
+                           "one run did not end within %g s\nIf it needs longer, raise --max-time.",
+                           patience);
         if (session->request->progress)
             session->request->progress(session->result);
         if (!ck_runner_poll(session->runner, run, &ended, error))
             return false;
         ck_bench_gpus_look(session->gpus);
-        session->result->seconds = (double)(g_get_monotonic_time() - session->start) / 1e6;
+        session->result->seconds = seconds_since(session->start);
     }
     return ck_signals_check(error);
 }
@@ -126,9 +138,9 @@ static bool warm_up(const Session *session, GError **error)
     CkBenchResult *result = session->result;
     g_auto(Pair) pair = {0};
     const bool ran = run_pair(session, CK_BEFORE, &pair, error);
-    if (ran && printed_no_time(&pair) && session->request->pattern)
+    result->times_process = ran && printed_no_time(&pair);
+    if (result->times_process && session->request->pattern)
         return ck_fail(error, CK_ERROR_FAILED, "--pattern matches no line of the output");
-    result->times_process = printed_no_time(&pair);
     if (result->times_process)
         take_process_times(session, &pair);
     result->cases = ck_cases_new(session->request->criteria, pair.readings);

@@ -34,7 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkBenchResult, ck_bench_result_clear)
 typedef struct {
     CkCriteria criteria;
     guint max_runs;
-    double max_seconds;           /* no pair of runs starts later */
+    double max_seconds;           /* no pair starts later, and no run takes longer */
     const CkTimePattern *pattern; /* may be NULL */
     const GPtrArray *launcher;    /* strings; with any, no GPU is taken */
     bool all_gpus;

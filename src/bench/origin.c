@@ -20,20 +20,6 @@ CkTree *ck_origin_tree(const char *program, const CkTree *fallback)
                                                                 : NULL;
 }
 
-char *ck_origin_build_type(const CkTree *tree, const char *program)
-{
-    const char *configurations = ck_tree_value(tree, "CMAKE_CONFIGURATION_TYPES");
-    g_auto(GStrv) types = ck_split_list(configurations ? configurations : "", ";");
-    g_autofree char *real = ck_path_resolve(program, NULL);
-    const char *below = ck_path_below(real, tree->dir);
-    g_auto(GStrv) folders = ck_split_list(below && tree->configuration ? below : "", "/");
-    for (char **type = types; *type; type++)
-        if (g_strv_contains((const char *const *)folders, *type))
-            return g_strdup(*type);
-    const char *type = ck_tree_build_type(tree);
-    return g_strdup(type && *type ? type : "no build type");
-}
-
 static bool is_shared_library(const char *path)
 {
     return g_str_has_suffix(path, ".so") || strstr(path, ".so.");

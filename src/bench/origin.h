@@ -7,9 +7,6 @@
 /* The tree around `program`; else `fallback`, if that makes it; else NULL. Either may be NULL. */
 CkTree *ck_origin_tree(const char *program, const CkTree *fallback);
 
-/* As "Release", or "no build type". The caller frees it. */
-char *ck_origin_build_type(const CkTree *tree, const char *program);
-
 /* The paths of the tree's shared libraries that `program` links. */
 GPtrArray *ck_origin_libraries(const CkTree *tree, const char *program);
 

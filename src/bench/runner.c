@@ -167,19 +167,19 @@ const char *ck_runner_host(const CkRunner *runner)
     return runner->host;
 }
 
-static void add_words(GString *request, const GPtrArray *words)
+static void add_fields(GString *request, const GPtrArray *fields)
 {
-    for (guint i = 0; i < words->len; i++)
-        g_string_append_uri_escaped(g_string_append_c(request, ' '), words->pdata[i], "/=", FALSE);
+    for (guint i = 0; i < fields->len; i++)
+        g_string_append_uri_escaped(g_string_append_c(request, ' '), fields->pdata[i], "/=", FALSE);
 }
 
 bool ck_runner_ask(CkRunner *runner, const CkProc *command, GError **error)
 {
-    g_autofree char *dir = g_get_current_dir();
+    g_autofree char *dir = command->dir ? g_strdup(command->dir) : g_get_current_dir();
     g_autoptr(GString) request = g_string_append_uri_escaped(g_string_new(NULL), dir, "/", FALSE);
     g_string_append_printf(request, " %u", command->env->len);
-    add_words(request, command->env);
-    add_words(request, command->argv);
+    add_fields(request, command->env);
+    add_fields(request, command->argv);
     g_string_append_c(request, '\n');
     for (gsize done = 0; done < request->len && ck_signals_check(error);) {
         const ssize_t sent =

@@ -2,7 +2,7 @@
  * of them, so that a launcher puts them in one allocation on one node. It also ends whatever a run
  * leaves behind, and the run itself should ck be killed.
  *
- * A request on its stdin is a line of percent-encoded words: the folder, the number of changes to
+ * A request on its stdin is a line of percent-encoded fields: the folder, the number of changes to
  * the environment, those, and the command. Each line of an answer has CK_RUNNER_MARK and a
  * CkRunnerWord, since a launcher may add text of its own. */
 #pragma once
@@ -42,7 +42,7 @@ typedef struct {
 void ck_run_clear(CkRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkRun, ck_run_clear)
 
-/* Has `command` started. */
+/* Has `command` started, in its own folder or else in ours. */
 bool ck_runner_ask(CkRunner *runner, const CkProc *command, GError **error);
 /* Waits a little for its end, and sets `*ended`. `run` starts as {0}. */
 bool ck_runner_poll(CkRunner *runner, CkRun *run, bool *ended, GError **error);

@@ -29,21 +29,21 @@ static void say_output(GString *output)
 
 static CkProc *parse_request(const char *line)
 {
-    g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    for (char **word = words; *word; word++) {
-        g_autofree char *encoded = *word;
+    g_auto(GStrv) fields = g_strsplit(line, " ", -1);
+    for (char **field = fields; *field; field++) {
+        g_autofree char *encoded = *field;
         char *plain = g_uri_unescape_string(encoded, NULL);
-        *word = plain ? plain : g_strdup("");
+        *field = plain ? plain : g_strdup("");
     }
-    const guint count = g_strv_length(words);
+    const guint count = g_strv_length(fields);
     guint64 changes = 0;
-    if (count < 3 || !g_ascii_string_to_unsigned(words[1], 10, 0, count - 3, &changes, NULL))
+    if (count < 3 || !g_ascii_string_to_unsigned(fields[1], 10, 0, count - 3, &changes, NULL))
         return NULL;
-    CkProc *proc = ck_proc_new(words[2 + changes], NULL);
-    ck_proc_set_dir(proc, words[0]);
+    CkProc *proc = ck_proc_new(fields[2 + changes], NULL);
+    ck_proc_set_dir(proc, fields[0]);
     for (guint i = 2; i < count; i++)
         if (i != 2 + changes)
-            g_ptr_array_add(i < 2 + changes ? proc->env : proc->argv, g_strdup(words[i]));
+            g_ptr_array_add(i < 2 + changes ? proc->env : proc->argv, g_strdup(fields[i]));
     return proc;
 }
 

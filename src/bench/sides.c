@@ -3,6 +3,7 @@
 #include "base/dry_run.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "bench/build_difference.h"
 #include "bench/origin.h"
 #include "builder/program.h"
 #include "tree/tools.h"
@@ -49,17 +50,17 @@ static bool find_program(CkTree *tree, const char *name, const CkBuildRequest *b
     return false;
 }
 
-bool ck_sides_add_command(CkSides *sides, int index, const GPtrArray *words,
+bool ck_sides_add_command(CkSides *sides, int index, const GPtrArray *argv,
                           const CkBuildRequest *build, bool launched, GError **error)
 {
     CkSide *side = &sides->all[index];
-    const char *name = words->pdata[0];
+    const char *name = argv->pdata[0];
     if (!find_program(sides->tree, name, build, launched, &side->program, error))
         return false;
-    side->label = ck_shell_join(words);
+    side->label = ck_shell_join(argv);
     side->command = ck_proc_new(side->program ? side->program : name, NULL);
-    for (guint i = 1; i < words->len; i++)
-        ck_proc_add(side->command, words->pdata[i], NULL);
+    for (guint i = 1; i < argv->len; i++)
+        ck_proc_add(side->command, argv->pdata[i], NULL);
     if (sides->tree)
         ck_tree_add_test_environment(sides->tree, side->command);
     return true;
@@ -71,24 +72,30 @@ static void stat_program(const CkSide *side, struct stat *file)
         *file = (struct stat){0};
 }
 
+/* A ref gets the user's compilers and flags, so any that differ there are the change itself. */
+static char *find_difference(const CkSides *sides, const CkTree *const trees[2], bool apart)
+{
+    const char *const programs[2] = {sides->all[CK_BEFORE].program, sides->all[CK_AFTER].program};
+    g_autofree char *found = ck_build_type_difference(trees, programs);
+    if (!found && apart && !sides->baseline)
+        found = ck_toolchain_difference(trees);
+    return found ? g_strconcat("the sides were built differently, ", found, NULL) : NULL;
+}
+
 void ck_sides_finish(CkSides *sides)
 {
     g_autoptr(CkTree) before = ck_origin_tree(sides->all[CK_BEFORE].program, sides->tree);
     g_autoptr(CkTree) after = ck_origin_tree(sides->all[CK_AFTER].program, sides->tree);
     const CkTree *const trees[2] = {before, after};
     const bool apart = !before || !after || !g_str_equal(before->dir, after->dir);
-    g_auto(GStrv) types = g_new0(char *, 3);
     for (int i = 0; i < 2; i++) {
         CkSide *side = &sides->all[i];
         stat_program(side, &side->file);
         if (trees[i] && apart && sides->all[CK_BEFORE].command)
             ck_origin_prefer_libraries(trees[i], side->program, side->command);
-        if (before && after)
-            types[i] = ck_origin_build_type(trees[i], side->program);
     }
-    if (types[CK_BEFORE] && g_ascii_strcasecmp(types[CK_BEFORE], types[CK_AFTER]) != 0)
-        sides->difference = g_strdup_printf("the sides were built differently, %s against %s",
-                                            types[CK_BEFORE], types[CK_AFTER]);
+    if (before && after)
+        sides->difference = find_difference(sides, trees, apart);
 }
 
 bool ck_sides_are_unchanged(const CkSides *sides)

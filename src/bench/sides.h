@@ -25,13 +25,13 @@ typedef struct {
 void ck_sides_clear(CkSides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkSides, ck_sides_clear)
 
-/* Sets one side to `words` (strings), the first of which is a target, a path or a command on PATH.
+/* Sets one side to `argv` (strings), the first of which is a target, a path or a command on PATH.
  * What the tree makes is built first. `launched` lets a command be missing from this machine. */
-bool ck_sides_add_command(CkSides *sides, int side, const GPtrArray *words,
+bool ck_sides_add_command(CkSides *sides, int side, const GPtrArray *argv,
                           const CkBuildRequest *build, bool launched, GError **error);
 
-/* Sets the side before to the same `words` as the side after, built at `ref`. */
-bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *words,
+/* Sets the side before to the command of the side after, whose program `name` is built at `ref`. */
+bool ck_sides_add_baseline(CkSides *sides, const char *ref, const char *name,
                            const CkBuildRequest *build, GError **error);
 
 /* Once all is built: gives each side its own libraries, and finds the `difference`. */

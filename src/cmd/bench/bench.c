@@ -71,12 +71,12 @@ static bool prepare(CkContext *context, const CkBenchOptions *options, CkSides *
     const char *ref = ck_args_value(context->args, "baseline");
     const bool launched = options->launcher->len > 0;
     for (int side = 0; side < 2; side++)
-        if (options->words[side] &&
-            !ck_sides_add_command(sides, side, options->words[side], &build, launched, error))
+        if (options->commands[side] &&
+            !ck_sides_add_command(sides, side, options->commands[side], &build, launched, error))
             return false;
     if (!run_checks(context, options, sides->tree, &build, error))
         return false;
-    if (ref && !ck_sides_add_baseline(sides, ref, options->words[CK_AFTER], &build, error))
+    if (ref && !ck_sides_add_baseline(sides, ref, ck_args_operand(context->args, 0), &build, error))
         return false;
     ck_sides_finish(sides);
     return true;
@@ -150,7 +150,7 @@ static const CkOption options[] = {
     {"fail-over", "PCT", .help = "Exit with 2 unless each case is shown to be at most PCT slower"},
     {"threshold", "PCT", .help = "Call smaller changes the same (default: 2)"},
     {"max-runs", "N", .help = "Stop after N runs of each side (default: 50)"},
-    {"max-time", "TIME", .help = "Start no further runs after TIME (default: 5m)"},
+    {"max-time", "TIME", .help = "Start no run after TIME, and end one that long (default: 5m)"},
     {"pattern", "REGEX", .help = "Read the time from the group in this, as in 'took ([0-9.]+)'"},
     {"unit", "UNIT", .help = "Of a time that --pattern finds without one: ns, us, ms or s"},
     {"markdown", "[FILE.md]", "Print Markdown for a pull request, or write it to a file",

@@ -15,30 +15,45 @@ enum {
 void ck_bench_options_clear(CkBenchOptions *options)
 {
     for (int side = 0; side < 2; side++)
-        g_clear_pointer(&options->words[side], g_ptr_array_unref);
+        g_clear_pointer(&options->commands[side], g_ptr_array_unref);
     g_clear_pointer(&options->pattern, ck_time_pattern_free);
     g_clear_pointer(&options->launcher, g_ptr_array_unref);
     g_clear_pointer(&options->purpose, g_free);
 }
 
 /* A `--` after the program is only a habit from other tools. */
-static bool split_commands(const CkArgs *args, GPtrArray *words[2], GError **error)
+static bool split_commands(const CkArgs *args, GPtrArray *commands[2], GError **error)
 {
-    words[CK_AFTER] = g_ptr_array_new();
+    commands[CK_AFTER] = g_ptr_array_new();
     for (guint i = 0; i < args->operands->len; i++) {
-        char *word = args->operands->pdata[i];
-        if (!g_str_equal(word, VERSUS)) {
-            if (words[CK_AFTER]->len != 1 || !g_str_equal(word, "--"))
-                g_ptr_array_add(words[CK_AFTER], word);
+        char *argument = args->operands->pdata[i];
+        if (!g_str_equal(argument, VERSUS)) {
+            if (commands[CK_AFTER]->len != 1 || !g_str_equal(argument, "--"))
+                g_ptr_array_add(commands[CK_AFTER], argument);
             continue;
         }
-        if (words[CK_BEFORE] || i == 0 || i + 1 == args->operands->len)
+        if (commands[CK_BEFORE] || i == 0 || i + 1 == args->operands->len)
             return ck_fail(error, CK_ERROR_USAGE, VERSUS " stands once, between two commands");
-        words[CK_BEFORE] = words[CK_AFTER];
-        words[CK_AFTER] = g_ptr_array_new();
+        commands[CK_BEFORE] = commands[CK_AFTER];
+        commands[CK_AFTER] = g_ptr_array_new();
     }
-    if (words[CK_BEFORE] && ck_args_has(args, "baseline"))
+    if (commands[CK_BEFORE] && ck_args_has(args, "baseline"))
         return ck_fail(error, CK_ERROR_USAGE, "--baseline does not go with " VERSUS);
+    return true;
+}
+
+/* A program that ignored it would make a gate that always passes. */
+static bool check_gate_position(const CkArgs *args, GError **error)
+{
+    for (guint i = 1; i < args->operands->len; i++) {
+        const char *argument = ck_args_operand(args, i);
+        if (g_str_equal(argument, "--"))
+            break;
+        if (g_str_equal(argument, "--fail-over") || g_str_has_prefix(argument, "--fail-over="))
+            return ck_fail(error, CK_ERROR_USAGE,
+                           "--fail-over goes before the program\nIf it is the program's own, put "
+                           "-- after the program.");
+    }
     return true;
 }
 
@@ -79,9 +94,9 @@ bool ck_bench_options_read(CkContext *context, CkBenchOptions *options, GError *
 {
     const CkArgs *args = context->args;
     CkBenchRequest *request = &options->request;
-    if (!split_commands(args, options->words, error))
+    if (!check_gate_position(args, error) || !split_commands(args, options->commands, error))
         return false;
-    request->criteria.compares = options->words[CK_BEFORE] || ck_args_has(args, "baseline");
+    request->criteria.compares = options->commands[CK_BEFORE] || ck_args_has(args, "baseline");
     if (!read_criteria(args, &request->criteria, error) || !read_limits(args, request, error) ||
         !read_pattern(args, options, error))
         return false;
@@ -96,9 +111,9 @@ bool ck_bench_options_read(CkContext *context, CkBenchOptions *options, GError *
 static bool names_missing_program(const CkArgs *args)
 {
     for (guint i = 0; i < args->operands->len; i++) {
-        const char *word = ck_args_operand(args, i);
+        const char *argument = ck_args_operand(args, i);
         const bool is_program = i == 0 || g_str_equal(ck_args_operand(args, i - 1), VERSUS);
-        if (is_program && !ck_is_installed(word) && !ck_is_file(word))
+        if (is_program && !ck_is_installed(argument) && !ck_is_file(argument))
             return true;
     }
     return false;

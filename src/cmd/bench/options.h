@@ -5,7 +5,7 @@
 #include "cli/context.h"
 
 typedef struct {
-    GPtrArray *words[2]; /* of borrowed strings; the side before has them only with --vs */
+    GPtrArray *commands[2]; /* of borrowed strings; the side before has them only with --vs */
     CkBenchRequest request;
 
     CkTimePattern *pattern; /* these are what the request borrows */

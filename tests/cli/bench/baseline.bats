@@ -115,6 +115,48 @@ git_state() {
     bench --fail-over 5 build-debug/timer --vs timer
     assert_status 2
     assert_contains 'Unsure: the sides were built differently, Debug against Release.'
+
+    local row
+    for row in 'CMAKE_C_FLAGS:STRING=-Wall|Faster' 'CMAKE_C_FLAGS_RELEASE:STRING=-O0|, -O0 against -O3 -DNDEBUG.' \
+        'CMAKE_C_COMPILER:FILEPATH=/opt/cc|, /opt/cc against /' 'GPU_TARGETS:STRING=gfx90a|, gfx90a against gfx942.'; do
+        echo 'GPU_TARGETS:STRING=gfx942' >>build/CMakeCache.txt
+        { grep -v "^${row%%:*}:" build/CMakeCache.txt && echo "${row%|*}"; } >build-old/CMakeCache.txt
+        bench build-old/timer --vs build/timer
+        assert_contains "${row#*|}"
+    done
+}
+
+@test "the ref gets its own plug-in, source file, submodule and working folder" {
+    git init -q -b main ../module
+    (cd ../module && echo '#define FACTOR 1' >factor.h && commit)
+    git -c protocol.file.allow=always submodule add -q ../module module
+    echo 'add_custom_command(OUTPUT extra/plugin COMMAND cp ${CMAKE_SOURCE_DIR}/table.in extra/plugin DEPENDS table.in)
+add_custom_target(plugins DEPENDS extra/plugin)' >>CMakeLists.txt
+    printf '#include "module/factor.h"\nint cost(void) { return 100 * FACTOR; }\n' >kernel.c
+    sed -i 's|^    FILE|    if (getenv("IN") \&\& chdir(getenv("IN"))) return 1;\n&|; s|getenv("TABLE");|&\n    if (getenv("NAME")) path = getenv("NAME");|; 1i #include <unistd.h>' timer.c
+    commit
+    ck build plugins
+    next_tick
+    echo 2 >table.in
+    echo '#define FACTOR 3' >module/factor.h
+    local state
+    state=$(git_state && git -C module status --porcelain)
+    bench --json --baseline HEAD timer
+    assert_change 'slower 200'
+    IN=$PWD/build/extra NAME=plugin bench --baseline HEAD timer
+    assert_status 1
+    assert_contains 'timer at HEAD' "$stderr"
+    TABLE=$PWD/build/extra/plugin bench --json --baseline HEAD timer
+    assert_change 'slower 500'
+    bench --json --baseline HEAD timer table.in
+    assert_change 'slower 500'
+    assert_equal "$(git_state && git -C module status --porcelain)" "$state"
+    cd build
+    NAME=table bench --json --baseline HEAD timer
+    assert_change 'slower 500'
+    echo 7 >../untracked
+    bench --json --baseline HEAD timer ../untracked
+    assert_change 'slower 200'
 }
 
 @test "killed while it configures, builds or measures the ref, ck leaves git alone and works again" {
@@ -139,7 +181,6 @@ END
         wait_until test -s "$SCRATCH/paused"
         kill -KILL "$PID"
         await_background
-        [[ $step != configure ]] || kill "$(<"$SCRATCH/paused")" || true
         wait_until process_gone "$(<"$SCRATCH/paused")"
         rm "$SCRATCH/paused"
         assert_equal "$(git_state)" "$state"

@@ -88,6 +88,10 @@ bench() {
             assert_jq '.cases | map(.verdict)' '["unsure"]'
         done
     done
+    bench --json ./say 'Best Perf: 3.40282e+38 ms' --vs ./say 'Best Perf: 1 ms'
+    assert_jq '.cases | map(.verdict)' '["unsure"]'
+    bench --markdown false
+    assert_lacks 'whole processes'
     bench sh -c 'echo out of memory >&2; exit 3'
     assert_status 3
     assert_contains 'out of memory' "$stderr"
@@ -138,6 +142,14 @@ END
         [[ $signal == KILL:* ]] || assert_matches '^Unsure.*Interrupted.*5 runs of each'
         wait_until process_gone "$(<stalled)"
     done
+}
+
+@test "a run that hangs is ended by --max-time, and passes no gate" {
+    program ./hang <<<'trap "" TERM; echo $$ >hung; exec sleep 600'
+    bench --max-time 1 --fail-over 5 ./say 'Perf: 1 ms' --vs ./hang
+    assert_status 2
+    assert_contains './hang: one run did not end within 5 s' "$stderr"
+    process_gone "$(<hung)"
 }
 
 @test "a terminal shows the interval while it narrows" {
@@ -241,11 +253,14 @@ END
 @test "mistakes are refused before anything runs, and a dry run prints the commands" {
     local line
     for line in './say --vs' './say --vs ./say --vs ./say' '--baseline HEAD ./say --vs ./say' './missing' \
+        './say --vs ./say --fail-over 5' \
         '--fail-over 5 ./say' '--max-runs 0 ./say' '--pattern took ./say' '--unit ms ./say' '--json --markdown ./say'; do
         # shellcheck disable=SC2086 # several words
         bench $line
         assert_status 1
     done
+    bench --dry-run ./say -- --fail-over 5
+    assert_equal "$output" "$PWD/say --fail-over 5"
     bench --dry-run ./say 'a b' --vs ./say c
     assert_equal "$output" "$PWD/say 'a b'"$'\n'"$PWD/say c"
     [[ ! -e runs ]]
