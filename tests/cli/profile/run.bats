@@ -535,14 +535,14 @@ use_ncu() {
 
 @test "ncu's times come from a second run, which leaves the caches alone and gets the same input" {
     use_ncu
-    sed -E 's/"8[0-9],([0-9]{3})"/"50,\1"/; s/"9[0-9],([0-9]{3})"/"50,\1"/' "$STAND_IN_CSV" >warm.csv
+    sed -E 's/"[89][0-9],?([0-9]{3})"/"50\1"/' "$STAND_IN_CSV" >warm.csv
     echo hello >input
     STAND_IN_TIMES=warm.csv STAND_IN_ENDING=z run -0 --separate-stderr ck rocprof run base -k 'trans*' --launches 20 \
         --profiler-arg=--metrics=mine.sum --profiler-arg --set --profiler-arg full \
         --profiler-arg=--clock-control=base cat <input
     assert_equal "$output" hello
-    assert_lacks ==PROF== "$stderr"
-    assert_contains ==PROF== "$(<"$RUNS/base/profiler.log")"
+    assert_lacks '==PROF==' "$stderr"
+    assert_contains '==PROF==' "$(<"$RUNS/base/profiler.log")"
     assert_contains hello "$(<"$RUNS/base/timing.log")"
     local filters='--kernel-name regex:trans\.\* --filter-mode per-launch-config --launch-count 20'
     assert_matches "$filters .*,mine.sum .*--set full --clock-control=base" "$(head -n 1 calls)"
