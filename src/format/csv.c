@@ -286,12 +286,12 @@ static bool starts_row(const CkCsv *csv, const char *line)
 {
     if (csv->header_is_quoted && *line == '"' && strstr(line, "\",\""))
         return true;
-    /* A spreadsheet drops the quotes. */
+    /* A spreadsheet drops the quotes around numbers, or all that it can. */
     int commas = 0;
     for (const char *comma = line; (comma = strchr(comma, ',')); comma++)
         commas++;
-    return !csv->header_is_quoted && line[strspn(line, G_CSET_DIGITS)] == ',' &&
-           commas + 1 >= csv->columns_needed;
+    return (!csv->header_is_quoted || strchr(line, '"')) &&
+           line[strspn(line, G_CSET_DIGITS)] == ',' && commas + 1 >= csv->columns_needed;
 }
 
 /* Other lines never reach the parser, where a stray quote would swallow the rows that follow. */
@@ -306,16 +306,23 @@ static bool judge_line(CkCsv *csv, GError **error)
     return parsed;
 }
 
+static const char *find_line_end(const char *bytes, const char *end)
+{
+    while (bytes < end && *bytes != '\n' && *bytes != '\r')
+        bytes++;
+    return bytes;
+}
+
 static bool parse_amid_text(CkCsv *csv, const char *bytes, const char *end, GError **error)
 {
     while (bytes < end) {
-        const char *line_end = memchr(bytes, '\n', (size_t)(end - bytes));
-        const char *next = line_end ? line_end + 1 : end;
+        const char *line_end = find_line_end(bytes, end);
+        const char *next = line_end < end ? line_end + 1 : end;
         g_string_append_len(csv->unjudged, bytes, next - bytes);
         bytes = next;
         if (csv->unjudged->len > CK_CSV_MAX_HEADER_BYTES)
             return ck_csv_fail(csv, error, CK_ERROR_LIMIT, "the line is longer than 8 MiB");
-        if (line_end && !judge_line(csv, error))
+        if (line_end < end && !judge_line(csv, error))
             return false;
     }
     return true;
@@ -328,9 +335,7 @@ static bool take_chunk(const char *bytes, size_t length, void *data, GError **er
     if (length > 0)
         csv->last_byte = end[-1];
     while (csv->candidate) {
-        const char *stop = bytes;
-        while (stop < end && *stop != '\n' && *stop != '\r')
-            stop++;
+        const char *stop = find_line_end(bytes, end);
         g_string_append_len(csv->candidate, bytes, stop - bytes);
         if (csv->candidate->len > CK_CSV_MAX_HEADER_BYTES)
             return ck_csv_fail(csv, error, CK_ERROR_LIMIT, "the line is longer than 8 MiB");

@@ -378,8 +378,11 @@ details() {
     analyze job.csv --json
     assert_jq '[.kernels, .metrics]' "$(ck rocprof analyze "$file" --json | jq -c '[.kernels, .metrics]')"
     SHARE=5 details 100 200 | tr -d '"' | sed '$a Perf: 1 ms, 2 GB/s' >resaved.csv
-    analyze resaved.csv --json
-    assert_jq '.kernels[0].total_ns' 300
+    SHARE=5 details 100 200 | sed -E 's/"([0-9]+)"/\1/g' | tr '\n' '\r' >text-quoted.csv
+    for file in resaved.csv text-quoted.csv; do
+        analyze "$file" --json
+        assert_jq '.kernels[0].total_ns' 300
+    done
 }
 
 @test "times that a spreadsheet has rounded are blank" {
