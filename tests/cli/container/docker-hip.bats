@@ -116,6 +116,9 @@ analyse() {
     run -77 ck docker rocprof run base "$PROJECT/build/bin/transpose_bench"
     assert_contains "no GPU"
     assert_contains "The earlier run 'base' is unchanged."
+    # A target is profiled where its tree lives.
+    run -77 ck rocprof run base transpose_bench
+    assert_contains "no GPU"
 }
 
 @test "on a host without a profiler, setup, run and status point to the container" {
