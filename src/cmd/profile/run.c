@@ -132,13 +132,14 @@ static void announce(const CkContext *context, const char *name, const CkWorkloa
         ck_json_print_recorded(name, path, recorded);
 }
 
-static void warn_if_unmounted(const char *workloads)
+static bool check_mounted(const char *workloads, GError **error)
 {
     const char *container = ck_getenv(CK_INSIDE_VARIABLE);
-    if (container && ck_is_on_root_mount(workloads))
-        ck_warn("%s is not mounted, so the run stays in container %s and is lost with it\n"
-                "CK_WORKLOAD_DIR can name a folder in the checkout.",
-                workloads, container);
+    return !container || !ck_is_on_root_mount(workloads) ||
+           ck_fail(error, CK_ERROR_FAILED,
+                   "%s is not mounted, so the run would stay in container %s\n"
+                   "CK_WORKLOAD_DIR can name a folder in the checkout.",
+                   workloads, container);
 }
 
 /* The GPU that the profiler will see is known here only without a launcher. */
@@ -159,7 +160,7 @@ static bool run_run(CkContext *context, GError **error)
     int64_t launches = 0;
     if (!ck_profile_check_name(name, error) ||
         !ck_rocprof_places_with_workloads(context, &places, error) ||
-        !ck_cmd_gpu_wait(context, &gpu_wait, error) ||
+        !check_mounted(places.workloads, error) || !ck_cmd_gpu_wait(context, &gpu_wait, error) ||
         !ck_args_int(args, "launches", 1, G_MAXINT, &launches, error))
         return false;
     g_autoptr(GPtrArray) block_names = ck_args_values(args, "block");
@@ -192,7 +193,6 @@ static bool run_run(CkContext *context, GError **error)
         .view = ck_is_terminal(STDERR_FILENO) ? &view : NULL,
     };
     g_autoptr(CkWorkload) recorded = NULL;
-    warn_if_unmounted(places.workloads);
     if (!ck_profile_record(&places, profiler, &collection, &recorded, error)) {
         if (!profiler->version)
             point_to_container(context, error);
