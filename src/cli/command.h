@@ -15,6 +15,7 @@ typedef enum {
     CK_COMPLETE_PRESETS,
     CK_COMPLETE_CONTAINERS,
     CK_COMPLETE_PROFILES,
+    CK_COMPLETE_REFS,
 } CkCompletion;
 
 /* A list of options ends with {0}. */
@@ -27,6 +28,7 @@ typedef struct {
     char letter;
     CkCompletion completes;
     bool is_result; /* a path that the command writes, which must not stay in a container */
+    const char *const *choices; /* the values that completion offers; NULL-terminated, or NULL */
 } CkOption;
 
 typedef enum {
@@ -51,23 +53,37 @@ typedef enum {
     /* It judges or measures the user's programs. In a container, that must be of the configured
      * image, and what they write must reach the host. */
     CK_RUNS_PROGRAMS = 1 << 11,
+    /* Which preset --preset means, where several kinds share the name. Else a configure preset. */
+    CK_PREFERS_BUILD_PRESET = 1 << 12,
+    CK_PREFERS_TEST_PRESET = 1 << 13,
+    CK_CLEANS_TREE = 1 << 14,
 } CkCommandFlags;
 
 typedef struct CkCommand CkCommand;
+
+/* Commands that help lists together. A list of jobs ends with {0}. */
+typedef struct {
+    const char *title;
+    const CkCommand *const *commands; /* NULL-terminated */
+} CkJob;
+
 struct CkCommand {
     const char *name;
     const char *alias;
-    /* As in "NAME [TARGET...]". The parser holds operands to it: a word in brackets may be left
+    /* As in "NAME [TARGET...]". The parser holds operands to it: one in brackets may be left
      * out, and "..." allows any number. NULL for none. */
     const char *operands;
     const char *summary; /* one line, no full stop */
-    const char *details; /* further lines of help, examples last; may be NULL */
+    /* Further help, then "Examples:" and a line for each, which help shows first. Paragraphs are
+     * filled; a line that starts with a blank keeps its shape. */
+    const char *details;
     const CkOption *options;
     CkCommandFlags flags;
     CkCompletion completes;
     /* After this many operands the rest of the line is a child's, untouched. 0 for never. */
     unsigned options_end_after;
     const CkCommand *const *subcommands; /* NULL-terminated; with these, `run` is NULL */
+    const CkJob *jobs;                   /* groups the subcommands in help; may be NULL */
 
     bool (*run)(CkContext *context, GError **error);
 

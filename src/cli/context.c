@@ -48,9 +48,9 @@ CkValue ck_context_value(const CkContext *context, const char *option, CkSetting
 
 static CkPresetKind preferred_preset_kind(const CkCommand *command)
 {
-    if (g_str_equal(command->name, "build"))
+    if (command->flags & CK_PREFERS_BUILD_PRESET)
         return CK_PRESET_BUILD;
-    return g_str_equal(command->name, "test") ? CK_PRESET_TEST : CK_PRESET_CONFIGURE;
+    return command->flags & CK_PREFERS_TEST_PRESET ? CK_PRESET_TEST : CK_PRESET_CONFIGURE;
 }
 
 CkTreeOptions ck_context_tree_options(const CkContext *context)
@@ -61,7 +61,7 @@ CkTreeOptions ck_context_tree_options(const CkContext *context)
         .root = context->root,
         .root_is_named = ck_context_has(context, "source-dir"),
         .dir = dir.text,
-        .removes = g_str_equal(context->command->name, "clean"),
+        .removes = context->command->flags & CK_CLEANS_TREE,
         .any_source = dir.from_option && !ck_context_has(context, "source-dir"),
         .preset = preset.text,
         .preset_kind = preferred_preset_kind(context->command),

@@ -157,7 +157,8 @@ const CkCommand ck_cmd_build = {
                "  ck build --list 'example_gemm*'\n"
                "  ck build --memory 48G -k 0 tests",
     .options = options,
-    .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_KEEPS_UNKNOWN_OPTIONS,
+    .flags = CK_RUNS_IN_TREE | CK_TAKES_JSON | CK_TAKES_DRY_RUN | CK_KEEPS_UNKNOWN_OPTIONS |
+             CK_PREFERS_BUILD_PRESET,
     .completes = CK_COMPLETE_TARGETS,
     .run = run,
 };

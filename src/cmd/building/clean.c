@@ -72,7 +72,7 @@ const CkCommand ck_cmd_clean = {
     .summary = "Remove what was built",
     .details = "Saved profiles, the trees of other presets and the history of compile jobs stay.",
     .options = options,
-    .flags = CK_RUNS_IN_TREE | CK_TAKES_DRY_RUN | CK_STARTS_NO_CONTAINER,
+    .flags = CK_CLEANS_TREE | CK_RUNS_IN_TREE | CK_TAKES_DRY_RUN | CK_STARTS_NO_CONTAINER,
     .run = run,
     .needs_tree = needs_tree,
 };

@@ -76,7 +76,7 @@ static GPtrArray *list_names(const CkContext *context, const CkCompletions *foun
         [CK_COMPLETE_CONTAINERS] = list_containers,
         [CK_COMPLETE_PROFILES] = ck_rocprof_profile_names,
     };
-    if (!listers[found->further])
+    if (found->further >= G_N_ELEMENTS(listers) || !listers[found->further])
         return NULL;
     g_auto(CkContext) line = {.invoked_as = context->invoked_as};
     parse_line(&line, found, context->args->operands);

@@ -207,7 +207,7 @@ const CkCommand ck_cmd_test = {
                "  ck test --changed origin/develop --list",
     .options = options,
     .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_TAKES_JSON | CK_TAKES_DRY_RUN |
-             CK_KEEPS_UNKNOWN_OPTIONS,
+             CK_KEEPS_UNKNOWN_OPTIONS | CK_PREFERS_TEST_PRESET,
     .completes = CK_COMPLETE_TESTS,
     .run = run,
     .before_placing = ck_test_junit_discard,
