@@ -149,14 +149,30 @@ void ck_name_family_write(const CkNameNode *tree, GString *out)
         write_marked(tree, ck_name_node_count_arguments(tree) <= CK_NAME_FEW_ARGUMENTS, out);
 }
 
+/* "MT256x128x64" or "tilesize128x128x64" */
+static bool is_tile(const char *word)
+{
+    for (const char *x = strchr(word, 'x'); x; x = strchr(x + 1, 'x'))
+        if (x > word && g_ascii_isdigit(x[-1]) && g_ascii_isdigit(x[1]))
+            return true;
+    return false;
+}
+
+/* Besides the leading words, a GEMM is known by its first tile, and Triton's kernels by the number
+ * at their end. */
 void ck_name_family_write_words(const CkNameNode *tree, GString *out)
 {
     g_string_append(out, tree->head);
     size_t length = tree->length;
     bool in_gap = false;
+    bool has_tile = false;
     for (const CkNameNode *word = tree->arguments; word; word = word->next) {
+        const bool is_first_tile = !has_tile && is_tile(word->head);
+        const bool is_number = !word->next && g_str_equal(tree->head, "triton");
+        has_tile |= is_first_tile;
         length += word->length + 1;
-        const bool shown = word->marked || length <= LEADING_WORDS_LENGTH;
+        const bool leads = length <= LEADING_WORDS_LENGTH || word == tree->arguments;
+        const bool shown = word->marked || leads || is_first_tile || is_number;
         if (shown || !in_gap)
             g_string_append(g_string_append_c(out, '_'), shown ? word->head : "…");
         in_gap = !shown;

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "names/demangle.h"
 #include "names/family.h"
+#include "names/nvidia_style.h"
+#include "names/pytorch.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 #define MIN_DIGEST_LENGTH 4
@@ -51,12 +53,14 @@ static const char *split_signature(const char *signature, const char **name)
     const char *after_space = signature;
     const char *at = signature;
     int depth = 0;
+    int parentheses = 0; /* within which '<' and '>' may be comparisons */
     for (; *at && (*at != '(' || depth > 0 || g_str_has_prefix(at, ANONYMOUS)); at++) {
         if (*at == '(' && depth == 0)
             at += strlen(ANONYMOUS) - 1;
         else if (*at == ' ' && depth == 0 && at[1] != '(')
             after_space = at + 1;
-        depth += (*at == '<') - (*at == '>');
+        parentheses += depth > 0 ? (*at == '(') - (*at == ')') : 0;
+        depth += parentheses > 0 ? 0 : (*at == '<') - (*at == '>');
     }
     *name = g_str_has_prefix(signature, "void ") ? signature + strlen("void ") : signature;
     if (*at && after_space > *name && after_space < at && at[-1] == '>')
@@ -71,8 +75,9 @@ static char *qualified_name(const char *stripped)
         char *demangled = ck_name_demangle(stripped, CK_DEMANGLE_NAME);
         return demangled ? demangled : name_in_unreadable_symbol(stripped);
     }
+    g_autofree char *signature = ck_name_in_gnu_style(stripped);
     const char *name = NULL;
-    const char *parameters = split_signature(stripped, &name);
+    const char *parameters = split_signature(signature, &name);
     return g_strndup(name, (size_t)(parameters - name));
 }
 
@@ -85,10 +90,21 @@ char *ck_name_base(const char *name)
     return g_strdup(*head ? head : stripped);
 }
 
+char *ck_name_outline(const char *name)
+{
+    g_autofree char *stripped = strip_suffix(name);
+    g_autofree char *qualified = qualified_name(stripped);
+    g_autoptr(CkNameForest) forest = ck_name_forest_new();
+    GString *outline = g_string_new(NULL);
+    ck_name_node_write(ck_name_forest_parse(forest, qualified), outline);
+    return g_string_free(outline->len ? outline : g_string_assign(outline, stripped), false);
+}
+
 typedef struct {
     char *stripped;
     CkNameNode *tree;
     bool is_words;
+    bool is_shown_whole;
     GString *shortened;
 } Kernel;
 
@@ -106,6 +122,7 @@ static void parse_kernel(CkNameForest *forest, Kernel *kernel)
     kernel->tree = ck_name_forest_parse(forest, qualified);
     if (!*kernel->tree->head)
         kernel->tree = ck_name_forest_leaf(forest, kernel->stripped);
+    kernel->is_shown_whole = ck_name_simplify_pytorch(forest, kernel->tree, qualified);
     kernel->is_words =
         !kernel->tree->arguments && kernel->tree->length > CK_NAME_COMFORTABLE_LENGTH;
     if (kernel->is_words)
@@ -164,6 +181,8 @@ static void shorten_by_family(const GPtrArray *kernels)
         const Kernel *kernel = kernels->pdata[i];
         if (kernel->is_words)
             ck_name_family_write_words(kernel->tree, kernel->shortened);
+        else if (kernel->is_shown_whole)
+            ck_name_node_write(kernel->tree, kernel->shortened);
         else
             ck_name_family_write(kernel->tree, kernel->shortened);
     }

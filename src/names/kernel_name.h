@@ -11,6 +11,9 @@ char *ck_name_full(const char *name);
 /* "gemm": no namespace, template arguments or parameters. */
 char *ck_name_base(const char *name);
 
+/* "gemm<float, 256>": the same with all template arguments, whichever tool demangled them. */
+char *ck_name_outline(const char *name);
+
 /* One short name for each of `names` (strings), in their order. Different kernels get different
  * ones, and repeats the same. A name that is short enough keeps all its template arguments, as in
  * "gemm<float, 256>". A longer one keeps the first that set it apart from the other instances in

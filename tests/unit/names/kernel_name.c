@@ -69,6 +69,48 @@ static void test_generated_names(void)
                     LEAD "_MI16x16x1_SN_LDSB1_AFC0_GSU4_PGR1_WG32_8_1.kd", LEAD "_…_GSU4_…");
 }
 
+static void test_names_of_other_libraries(void)
+{
+    ASSERT_SHORTENS(
+        "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_MI16x16x1_SN_LDSB1_AFC1_WG64_4_1",
+        "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_…",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_warpgroupsize1x1x1_kernel__5x_"
+        "cublas",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_…",
+        "triton_red_fused__to_copy_add_embedding_mean_mul_native_layer_norm_pow_rsqrt_12",
+        "triton_red_fused__to_copy_add_embedding_mean_mul_…_12",
+        "std::enable_if<(((8)>(0)))&&v::C<float>::exists, void>::type v::norm<float, 8>(int)",
+        "norm<float, 8>");
+}
+
+static void test_nvidia_style(void)
+{
+    ASSERT_SHORTENS(
+        "void native::<unnamed>::dropout<float, (int)4, (bool)1>(T1 *)", "dropout<float, 4, true>",
+        "cudapy::__main__::copy_blocked[v1,cw51cXTLSUwv](Array<int, 1>)", "copy_blocked",
+        "void run<void a::f<char *>(int)::[lambda(int) (instance 2)], int[4]>(T1)",
+        "run<f<char*>::{lambda#2}, int[4]>");
+    assert_gives(ck_name_outline("void a::k<(int)8, (bool)0, <unnamed>::P<char *>>(T1)"),
+                 "k<8, false, P<char*>>");
+    assert_gives(ck_name_outline("void a::k<8, false, (anonymous namespace)::P<char*> >(int)"),
+                 "k<8, false, P<char*>>");
+}
+
+static void test_pytorch_shows_the_operator(void)
+{
+#define AT "at::native::"
+    ASSERT_SHORTENS(
+        "void " AT "elementwise_kernel<128, 4, " AT "gpu_kernel_impl_nocast<" AT
+        "BinaryFunctor<c10::Half, c10::Half, c10::Half, " AT "MulFunctor<float> > >(int&)::"
+        "{lambda(int)#1}>(int)",
+        "elementwise_kernel<128, 4, BinaryFunctor<Half, MulFunctor<float>>>",
+        "void " AT "unrolled_elementwise_kernel<" AT "copy_cuda(int &)::[lambda() (instance 3)]::"
+        "operator ()() const::[lambda(float) (instance 7)], std::array<char *, (unsigned long)2>, "
+        "(int)4, TrivialOffsetCalculator<(int)1, unsigned int>, " AT
+        "memory::LoadWithCast<(int)1>>(T1)",
+        "unrolled_elementwise_kernel<copy_cuda#3.7, 4>");
+}
+
 static void test_collisions(void)
 {
     ASSERT_SHORTENS("_ZN1a1fEv", "a::f", "_ZN1b1fEv", "b::f");
@@ -145,6 +187,9 @@ int main(int argc, char **argv)
     g_test_add_func("/kernel-name/short", test_short_names_keep_their_arguments);
     g_test_add_func("/kernel-name/long", test_long_names_keep_what_differs);
     g_test_add_func("/kernel-name/generated", test_generated_names);
+    g_test_add_func("/kernel-name/names-of-other-libraries", test_names_of_other_libraries);
+    g_test_add_func("/kernel-name/nvidia-style", test_nvidia_style);
+    g_test_add_func("/kernel-name/pytorch-shows-the-operator", test_pytorch_shows_the_operator);
     g_test_add_func("/kernel-name/collisions", test_collisions);
     g_test_add_func("/kernel-name/distinct", test_different_names_stay_different);
     g_test_add_func("/kernel-name/limits", test_limits);
