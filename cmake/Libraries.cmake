@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED glib-2.0>=2.68)
 
 # One library an item, in link order; "a|b" gives its names on different distributions.
-set(ck_libraries glib-2.0 yajl_s|yajl yaml csv elf zstd lz4 z iberty)
+set(ck_libraries glib-2.0 yajl_s|yajl yaml csv sqlite3 elf zstd lz4 z iberty)
 
 # Sets `found` to the libraries' files, and `missing` to those with no file of these suffixes.
 function(ck_find_libraries libraries suffixes found missing)
@@ -54,4 +54,6 @@ if(CK_STATIC)
   # static program. base/user.c answers in its place.
   target_link_options(ck-libraries INTERFACE
     LINKER:--wrap=getpwnam_r,--wrap=getpwuid_r,--wrap=getpwuid LINKER:-u,__wrap_getpwuid)
+  # SQLite refers to dlopen, for extensions. format/sqlite.c answers in its place.
+  target_link_options(ck-libraries INTERFACE LINKER:--wrap=dlopen)
 endif()

@@ -31,6 +31,10 @@ static char *contrast(const char *before, const char *after)
 
 char *ck_collection_difference(const CkWorkload *before, const CkWorkload *after)
 {
+    const bool on_nvidia = before->vendor == CK_VENDOR_NVIDIA && after->vendor == CK_VENDOR_NVIDIA;
+    if (on_nvidia && !before->trace != !after->trace)
+        return g_strdup_printf("only the %s was timed by ncu, which runs each kernel by itself",
+                               before->trace ? "second" : "first");
     if (before->vendor == after->vendor && before->timed_apart != after->timed_apart)
         return g_strdup_printf("the %s was timed with the caches as the program leaves them, and "
                                "the other was not, or does not say",

@@ -4,15 +4,22 @@
 #include "base/text.h"
 #include "profile/collect/profiler.h"
 #include "profile/collect/saved.h"
+#include "profile/collect/tracer.h"
 #include "profile/metrics/builtin.h"
 #include "profile/metrics/definitions.h"
 #include "profile/metrics/recorded.h"
+
+enum {
+    FEW_COUNTERS = 64, /* more were not picked by hand, and are not listed unasked */
+};
 
 static GArray *default_blocks(const CkWorkload *workload, bool has_definitions)
 {
     CkMetricId id = {CK_BLOCK_LDS, CK_BLOCK_ANY, CK_BLOCK_ANY};
     if (workload->vendor == CK_VENDOR_NVIDIA) {
         id.block = CK_BLOCK_ANY;
+    } else if (workload->trace && workload->trace->counters->len <= FEW_COUNTERS) {
+        id.block = CK_BLOCK_RECORDED;
     } else if (has_definitions) {
         if (ck_blocks_are_numbered_otherwise(ck_workload_arch(workload)))
             id.block = CK_BLOCK_SPEED_OF_LIGHT;
@@ -49,7 +56,7 @@ static bool find_definitions(CkAnalysis *analysis, const CkProfilePlaces *places
                              GError **error)
 {
     const CkWorkload *workload = analysis->workload;
-    if (workload->vendor == CK_VENDOR_NVIDIA)
+    if (workload->vendor == CK_VENDOR_NVIDIA || ck_workload_has_only_times(workload))
         return true;
     if (named)
         return use_named_definitions(analysis, named, error);
@@ -104,9 +111,27 @@ static bool check_named_counters(const CkAnalysis *analysis, GError **error)
     return true;
 }
 
+static bool define_no_metrics(CkAnalysis *analysis, const CkAnalysisRequest *request,
+                              GError **error)
+{
+    CkWorkload *workload = analysis->workload;
+    if (workload->dispatches->totals && request->dispatches->len > 0)
+        return ck_fail(error, CK_ERROR_USAGE, "%s holds only totals, so -d cannot pick dispatches",
+                       workload->path);
+    analysis->metrics =
+        ck_metrics_new(request->blocks, workload->system, CK_PER_KERNEL, workload->warnings);
+    ck_metrics_finish(analysis->metrics);
+    if (ck_metrics_find_undefined(analysis->metrics))
+        ck_strings_addf(workload->warnings, "%s holds no counters, so only times are shown",
+                        workload->path);
+    return true;
+}
+
 static bool define_metrics(CkAnalysis *analysis, const CkAnalysisRequest *request, GError **error)
 {
     CkWorkload *workload = analysis->workload;
+    if (ck_workload_has_only_times(workload))
+        return define_no_metrics(analysis, request, error);
     const char *dir = analysis->definitions;
     CkNormalization per = request->normalization;
     if (per == CK_PER_DEFAULT)
@@ -125,6 +150,8 @@ static bool define_metrics(CkAnalysis *analysis, const CkAnalysisRequest *reques
         ck_builtin_load(workload->vendor, ck_workload_arch(workload), analysis->metrics);
     else if (!ck_definitions_load(dir, analysis->metrics, error))
         return false;
+    if (workload->trace)
+        ck_recorded_counters_load(workload->trace->counters, analysis->metrics);
     if (request->metrics)
         add_named_counters(analysis->metrics);
     ck_metrics_finish(analysis->metrics);
@@ -147,6 +174,14 @@ static bool read_counters(CkAnalysis *analysis, GError **error)
     return check_named_counters(analysis, error);
 }
 
+static CkWorkload *open_workload(const CkProfilePlaces *places, const char *path, GError **error)
+{
+    g_autoptr(CkProfiler) nsys = ck_tracer_find(CK_VENDOR_NVIDIA, NULL);
+    g_autoptr(CkProfiler) ncu = ck_profiler_find(places, CK_VENDOR_NVIDIA, NULL);
+    const CkExporters exporters = {nsys ? nsys->path : NULL, ncu ? ncu->path : NULL};
+    return ck_workload_open_exporting(path, &exporters, error);
+}
+
 CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
                              const CkAnalysisRequest *request, GError **error)
 {
@@ -155,7 +190,7 @@ CkAnalysis *ck_analysis_load(const CkProfilePlaces *places, const char *profile,
     g_autofree char *path = ck_saved_profiles_resolve(places->workloads, profile, error);
     if (!path)
         return NULL;
-    analysis->workload = ck_workload_open(path, error);
+    analysis->workload = open_workload(places, path, error);
     if (!analysis->workload || !find_definitions(analysis, places, request->definitions, error))
         return NULL;
     if (!define_metrics(analysis, request, error) || !read_counters(analysis, error))

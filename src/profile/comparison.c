@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "names/kernel_name.h"
 #include "profile/alike.h"
+#include "profile/difference.h"
 
 #include <math.h>
 
@@ -108,6 +109,7 @@ static bool pair_kernels(CkComparison *comparison, const GPtrArray *asked, GErro
             return false;
     pair_by(comparison, exact_name);
     pair_by(comparison, ck_name_full);
+    pair_by(comparison, ck_name_outline);
     pair_by(comparison, ck_name_base);
 
     guint kept = 0;
@@ -260,15 +262,21 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
         return NULL;
     /* Defaults depend on the profile, and both need the same. */
     CkAnalysisRequest alike = *request;
-    alike.normalization = comparison->sides[0]->metrics->normalization;
-    alike.blocks = comparison->sides[0]->metrics->blocks;
+    if (!comparison->sides[0]->workload->trace) {
+        alike.normalization = comparison->sides[0]->metrics->normalization;
+        alike.blocks = comparison->sides[0]->metrics->blocks;
+    }
     comparison->sides[1] = ck_analysis_load(places, after, &alike, error);
     if (!comparison->sides[1])
         return NULL;
     comparison->difference =
         ck_collection_difference(comparison->sides[0]->workload, comparison->sides[1]->workload);
-    if (!pair_kernels(comparison, request->pairs, error) ||
-        !filter_pairs(comparison, request->kernels, error))
+    comparison->is_filtered = request->kernels->len > 0;
+    if (!pair_kernels(comparison, request->pairs, error))
+        return NULL;
+    if (ck_comparison_has_trace(comparison))
+        ck_kernel_pairs_sort_by_difference(comparison->pairs);
+    if (!filter_pairs(comparison, request->kernels, error))
         return NULL;
     for (guint i = 0; i < comparison->pairs->len; i++)
         judge_pair(comparison, pair_at(comparison, i), threshold);

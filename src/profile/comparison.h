@@ -21,9 +21,11 @@ typedef struct {
 
 typedef struct {
     CkAnalysis *sides[2];
-    GArray *pairs;    /* of CkKernelPair: in the order of the profile before, then those added */
+    GArray *pairs;    /* of CkKernelPair: in the order of the profile before, then those added;
+                       * with a trace, by the difference in total time */
     GArray *values;   /* of CkValuePair, in the order of the tables */
     char *difference; /* in how they were collected, or NULL. Every verdict is then "unsure" */
+    bool is_filtered;
 } CkComparison;
 
 /* The request's kernel filters pick pairs. `threshold` is as for ck_judge. */

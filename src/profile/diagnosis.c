@@ -308,6 +308,12 @@ CkDiagnosis *ck_diagnose(const CkAnalysis *analysis, const CkHotKernel *launches
     CkDiagnosis *result = g_new0(CkDiagnosis, 1);
     result->notes = ck_strings_new();
     result->figures = ck_figures_evaluate(analysis->formulas, launches->rows);
+    if (analysis->workload->trace) {
+        result->reason =
+            g_strdup("A trace lacks the counters and the GPU's peaks that would tell.");
+        result->next = g_strdup("Record this kernel with 'ck rocprof run -k', without --trace.");
+        return result;
+    }
     const Case item = {analysis,
                        launches,
                        analysis->workload->vendor == CK_VENDOR_AMD,

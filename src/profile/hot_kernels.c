@@ -112,6 +112,11 @@ static void time_kernel(CkHotKernel *kernel, const CkDispatches *dispatches)
     kernel->total = ck_sum(durations, count);
     kernel->mean = kernel->total / (double)count;
     kernel->median = ck_median(durations, count);
+    if (dispatches->totals) {
+        const CkDispatch *first = ck_dispatch_at(dispatches, g_array_index(kernel->rows, guint, 0));
+        kernel->total = g_array_index(dispatches->totals, double, first->kernel);
+        kernel->mean = kernel->total / kernel->rows->len;
+    }
 }
 
 static int longest_first(const void *left, const void *right)

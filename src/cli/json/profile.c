@@ -1,5 +1,6 @@
 #include "cli/json/profile.h"
 
+#include "cli/json/gpu_trace.h"
 #include "profile/collect/saved.h"
 #include "profile/diagnosis.h"
 #include "profile/read/ncu_findings.h"
@@ -29,6 +30,7 @@ static void add_profile(CkJson *object, const char *name, const CkAnalysis *anal
                        ck_normalization_names[analysis->metrics->normalization]);
     ck_json_add_strings(object, "warnings", workload->warnings);
     ck_json_add_strings(object, "missing_counters", analysis->missing_counters);
+    ck_json_add_trace(object, workload);
 }
 
 static void add_times(CkJson *object, const CkHotKernel *kernel)
@@ -39,12 +41,6 @@ static void add_times(CkJson *object, const CkHotKernel *kernel)
     ck_json_add_double(object, "median_ns", kernel->median);
     ck_json_add_double(object, "percent", kernel->percent);
     ck_json_add_double(object, "conflicts_per_access", kernel->conflicts);
-}
-
-static void add_kernel(CkJson *object, const CkHotKernel *kernel)
-{
-    ck_json_add_string(object, "name", kernel->name);
-    add_times(object, kernel);
 }
 
 static void add_sizes(CkJson *object, const char *key, const uint32_t sizes[3])
@@ -153,10 +149,12 @@ void ck_json_print_analysis(const char *name, const CkAnalysis *analysis, const 
     for (guint i = 0; i < analysis->kernels->len; i++) {
         const CkHotKernel *kernel = analysis->kernels->pdata[i];
         CkJson *object = ck_json_add_object(kernels, NULL);
-        add_kernel(object, kernel);
+        ck_json_add_string(object, "name", kernel->name);
+        add_times(object, kernel);
         ck_json_add_bool(object, "selected", kernel->selected);
         add_diagnosis(object, analysis, ck_hot_kernel_main_shape(kernel));
         add_shapes(object, analysis, kernel, findings);
+        ck_json_add_traced_resources(object, kernel, workload);
     }
     if (ck_blocks_name(analysis->metrics->blocks, CK_BLOCK_DISPATCHES))
         add_dispatches(json, analysis);
@@ -220,16 +218,23 @@ static void add_pair(CkJson *object, const CkComparison *comparison, const CkKer
     const CkJudgement *judgement = &pair->judgement;
     ck_json_add_string(object, "name", ck_kernel_pair_name(pair));
     add_judgement(object, judgement, ck_kernel_pair_outcome(pair));
+    ck_json_add_double(object, "difference_ns", ck_kernel_pair_difference(pair));
     for (int side = 0; side < 2; side++) {
         if (!pair->kernels[side]) {
             ck_json_add_string(object, side_keys[side], NULL);
             continue;
         }
         CkJson *kernel = ck_json_add_object(object, side_keys[side]);
-        add_kernel(kernel, pair->kernels[side]);
+        /* A trace has many kernels, whose names run to thousands of bytes. */
+        const char *name = pair->kernels[side]->name;
+        if (!ck_comparison_has_trace(comparison) || !g_str_equal(name, ck_kernel_pair_name(pair)))
+            ck_json_add_string(kernel, "name", name);
+        add_times(kernel, pair->kernels[side]);
         ck_json_add_int(kernel, "warm_up", judgement->warm_up[side]);
     }
-    add_shape_pairs(object, pair->shapes);
+    /* Some have hundreds of shapes too. */
+    if (!ck_comparison_has_trace(comparison) || comparison->is_filtered)
+        add_shape_pairs(object, pair->shapes);
     add_metric_changes(object, comparison, pair);
 }
 
@@ -249,6 +254,7 @@ void ck_json_print_comparison(const GPtrArray *names, const CkComparison *compar
     for (guint i = 0; i < comparison->pairs->len; i++)
         add_pair(ck_json_add_object(kernels, NULL), comparison,
                  &g_array_index(comparison->pairs, CkKernelPair, i));
+    ck_json_add_difference(json, comparison);
     add_metric_changes(json, comparison, NULL);
     ck_json_print(json);
 }

@@ -34,13 +34,12 @@ const CkCommand ck_rocprof_analyze = {
     .name = "analyze",
     .operands = "RUN [BLOCK...]",
     .summary = "Show a run's hottest kernels, what limits each, and their metrics",
-    .details =
-        "RUN is a saved run, any workload folder, or a CSV file from ncu.\n" CK_ROCPROF_BLOCK_HELP
-        "\n"
-        "Examples:\n"
-        "  ck rocprof analyze before\n"
-        "  ck rocprof analyze before sol l2 -k gemm\n"
-        "  ck rocprof analyze ~/workloads/gemm/MI300X_A1 all --html gemm.html",
+    .details = "RUN is a saved run, or what rocprof-compute, rocprofv3, rocprof, ncu, nsys or\n"
+               "PyTorch wrote: a file or a folder.\n" CK_ROCPROF_BLOCK_HELP "\n"
+               "Examples:\n"
+               "  ck rocprof analyze before\n"
+               "  ck rocprof analyze before sol l2 -k gemm\n"
+               "  ck rocprof analyze ~/workloads/gemm/MI300X_A1 all --html gemm.html",
     .options = options,
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .completes = CK_COMPLETE_PROFILES,

@@ -1,5 +1,6 @@
 #include "cmd/profile/analyze_report.h"
 
+#include "cmd/profile/trace_report.h"
 #include "names/kernel_name.h"
 #include "profile/diagnosis.h"
 #include "profile/read/ncu_findings.h"
@@ -57,14 +58,16 @@ typedef struct {
 static void add_time_cells(const Page *page, CkTable *table, const CkHotKernel *launches)
 {
     const bool is_mixed = launches->shapes && launches->shapes->len > 1;
-    g_autoptr(CkDiagnosis) diagnosis =
-        ck_diagnose(page->analysis, launches->shapes ? launches->shapes->pdata[0] : launches);
     ck_table_number(table, launches->percent,
                     isfinite(launches->percent) ? g_strdup_printf("%.1f%%", launches->percent)
                                                 : g_strdup(""));
     ck_rocprof_value_cell(table, launches->rows->len);
     ck_rocprof_time_cell(table, launches->total);
     ck_rocprof_time_cell(table, is_mixed ? NAN : launches->median);
+    if (ck_workload_has_only_times(page->analysis->workload))
+        return;
+    g_autoptr(CkDiagnosis) diagnosis =
+        ck_diagnose(page->analysis, launches->shapes ? launches->shapes->pdata[0] : launches);
     ck_table_text(table, diagnosis->bound);
     ck_rocprof_value_cell(table, is_mixed ? NAN : launches->conflicts)->tone =
         launches->conflicts >= CK_NOTABLE_CONFLICTS ? CK_TONE_WARN : CK_TONE_PLAIN;
@@ -110,8 +113,10 @@ static void add_kernels(const Page *page)
     ck_table_column(table, "Calls", CK_COLUMN_NUMBER);
     ck_table_column(table, "Total", CK_COLUMN_NUMBER);
     ck_table_column(table, "Median", CK_COLUMN_NUMBER);
-    ck_table_column(table, "Bound", CK_COLUMN_TEXT);
-    ck_table_extra_column(table, "Conflicts", CK_COLUMN_NUMBER);
+    if (!ck_workload_has_only_times(page->analysis->workload)) {
+        ck_table_column(table, "Bound", CK_COLUMN_TEXT);
+        ck_table_extra_column(table, "Conflicts", CK_COLUMN_NUMBER);
+    }
     for (guint row = 0; row < count; row++)
         add_kernel_rows(page, table, row);
     if (page->analysis->kernels->len > count)
@@ -308,11 +313,15 @@ CkReport *ck_rocprof_analyze_report(const CkRocprofView *view, const CkAnalysis 
     const Page page = {view, analysis, view->request.kernels->len > 0, for_page, shown, report};
     ck_report_text(report, CK_TONE_FAINT, "%s%s%s", description, command ? ": " : "",
                    command ? command : "");
-    if (for_page)
+    ck_rocprof_add_trace_source(report, analysis->workload);
+    const bool diagnoses = !analysis->workload->trace;
+    if (diagnoses && for_page)
         add_diagnoses(&page);
     add_kernels(&page);
-    if (!for_page)
+    if (diagnoses && !for_page)
         add_diagnoses(&page);
+    ck_rocprof_add_launches(report, analysis->workload, shown.kernels, shown.names);
+    ck_rocprof_add_busy_time(report, analysis->workload);
     add_metrics(&page);
     return report;
 }

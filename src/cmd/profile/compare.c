@@ -56,14 +56,13 @@ const CkCommand ck_rocprof_compare = {
     .name = "compare",
     .operands = "BEFORE AFTER [BLOCK...]",
     .summary = "Tell, for each kernel, whether a change made it faster",
-    .details =
-        "Each run is a saved run, any workload folder, or a CSV file from ncu. The verdict rests\n"
-        "on the spread between dispatches, so launch each kernel 20 times or "
-        "more.\n" CK_ROCPROF_BLOCK_HELP "\n"
-        "Examples:\n"
-        "  ck rocprof compare before after\n"
-        "  ck rocprof compare tiled warps --pair sgemm_tiled=sgemm_warps\n"
-        "  ck rocprof compare main branch sol l2 --fail-over 5",
+    .details = "Each run is a saved run, or a file or folder as for analyze. The verdict rests\n"
+               "on the spread between dispatches, so launch each kernel 20 times or "
+               "more.\n" CK_ROCPROF_BLOCK_HELP "\n"
+               "Examples:\n"
+               "  ck rocprof compare before after\n"
+               "  ck rocprof compare tiled warps --pair sgemm_tiled=sgemm_warps\n"
+               "  ck rocprof compare main branch sol l2 --fail-over 5",
     .options = options,
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .completes = CK_COMPLETE_PROFILES,

@@ -1,6 +1,7 @@
 #include "cmd/profile/compare_report.h"
 
 #include "base/text.h"
+#include "cmd/profile/trace_report.h"
 #include "names/kernel_name.h"
 
 #include <math.h>
@@ -243,11 +244,13 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
     guint grew = 0;
     guint too_few = 0;
     guint too_noisy = 0;
+    guint unpaired = 0;
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
         const CkJudgement *judgement = &row->pair->judgement;
         if (has_changed(row->pair) && changed++ < top)
             say_change(report, row);
+        unpaired += !ck_kernel_pair_has_both(row->pair);
         same += judgement->verdict == CK_VERDICT_SAME;
         if (judgement->total_grew && grew++ < top)
             say_total_grew(report, row);
@@ -257,7 +260,8 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
     }
     const guint unsure = grew + too_few + too_noisy;
     if (same > 0 && changed + unsure == 0)
-        ck_report_text(report, CK_TONE_PLAIN, "No significant change.");
+        ck_report_text(report, CK_TONE_PLAIN, "No significant change%s.",
+                       unpaired ? " in the kernels that both runs have" : "");
     else if (same > 0 && changed == 0)
         ck_report_text(report, CK_TONE_PLAIN, "No significant change in %u of %u kernels.", same,
                        same + unsure);
@@ -350,6 +354,7 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     g_autoptr(GArray) rows = choose_rows(view, comparison);
     CkReport *report = ck_report_new(title);
     describe_sides(report, comparison);
+    ck_rocprof_add_difference(report, comparison, view->top);
     add_times(report, rows, comparison->pairs->len, for_page);
     if (ck_comparison_shared_gpu(comparison))
         ck_report_text(report, CK_TONE_WARN,

@@ -14,6 +14,7 @@
 #include "profile/collect/record.h"
 #include "profile/collect/saved.h"
 #include "profile/collect/setup.h"
+#include "profile/collect/tracer.h"
 
 #include <unistd.h>
 
@@ -43,6 +44,22 @@ static CkProfiler *choose_profiler(CkContext *context, const CkProfilePlaces *pl
     if (!profiler)
         point_to_container(context, error);
     return profiler;
+}
+
+static CkProfiler *choose_tracer(CkContext *context, const CkProfilePlaces *places, GError **error)
+{
+    static const char *const for_counters[] = {"kernel", "launches", "block", "roofline"};
+    for (size_t i = 0; i < G_N_ELEMENTS(for_counters); i++)
+        if (!ck_args_exclusive(context->args, error, "trace", for_counters[i], NULL))
+            return NULL;
+    int vendor = -1;
+    if (!ck_args_choice(context->args, "profiler", ck_tracer_names, &vendor, error))
+        return NULL;
+    CkProfiler *tracer = vendor < 0 ? ck_tracer_choose(places->settings, error)
+                                    : ck_tracer_find((CkVendor)vendor, error);
+    if (!tracer)
+        point_to_container(context, error);
+    return tracer;
 }
 
 static void warn_without_gpu(CkVendor vendor)
@@ -168,7 +185,11 @@ static bool run_run(CkContext *context, GError **error)
     g_autoptr(GPtrArray) extra = ck_args_values(args, "profiler-arg");
     g_autoptr(GArray) blocks = ck_blocks_parse(block_names, error);
     g_autoptr(GPtrArray) launcher = blocks ? ck_cmd_launcher(context, error) : NULL;
-    g_autoptr(CkProfiler) profiler = launcher ? choose_profiler(context, &places, error) : NULL;
+    if (!launcher)
+        return false;
+    g_autoptr(CkProfiler) profiler = ck_args_has(args, "trace")
+                                         ? choose_tracer(context, &places, error)
+                                         : choose_profiler(context, &places, error);
     if (!profiler)
         return false;
     const bool on_amd_here = profiler->vendor == CK_VENDOR_AMD && launcher->len == 0;
@@ -194,7 +215,7 @@ static bool run_run(CkContext *context, GError **error)
     };
     g_autoptr(CkWorkload) recorded = NULL;
     if (!ck_profile_record(&places, profiler, &collection, &recorded, error)) {
-        if (!profiler->version)
+        if (!profiler->version && !profiler->traces)
             point_to_container(context, error);
         return false;
     }
@@ -204,6 +225,7 @@ static bool run_run(CkContext *context, GError **error)
 }
 
 static const CkOption run_options[] = {
+    {"trace", .help = "Record only kernel times, in one pass, with rocprofv3 or nsys"},
     {"kernel", "NAME", "Only kernels with this in their name; may be repeated", .letter = 'k'},
     {"launches", "N", .help = "Only the first N launches of each kernel"},
     {"block", "BLOCK", "Collect only what these blocks need, as in lds,l2", .letter = 'b'},
@@ -229,7 +251,8 @@ const CkCommand ck_rocprof_run = {
                "\n"
                "Examples:\n"
                "  ck rocprof run before transpose_bench --pad 0\n"
-               "  ck rocprof run quick -k transpose --launches 5 transpose_bench",
+               "  ck rocprof run quick -k transpose --launches 5 transpose_bench\n"
+               "  ck rocprof run whole --trace transpose_bench",
     .options = run_options,
     .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_USES_SAVED_PROFILES | CK_TAKES_JSON |
              CK_TAKES_DRY_RUN,

@@ -140,6 +140,8 @@ static void append_sizes(GString *text, const uint32_t sizes[3])
 char *ck_rocprof_describe_shape(const CkHotKernel *launches)
 {
     const CkShape *shape = &launches->shape;
+    if (shape->workgroups[0] == 0 && launches->grid == 0)
+        return g_strdup("an unknown shape");
     if (shape->workgroups[0] == 0)
         return g_strdup_printf("grid %.0f", launches->grid);
     GString *text = g_string_new(NULL);

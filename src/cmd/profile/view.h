@@ -23,7 +23,7 @@
     "BLOCK is a block (12), a table (12.2), a metric (12.2.3), all, or a name:\n"                  \
     "   0 dispatches   1 system    2 sol      3 memory   5 cp    6 spi   7 wavefront\n"            \
     "  10 mix         11 compute  12 lds     13 icache  14 sl1d  15 ta  16 l1\n"                   \
-    "  17 l2          18 l2-channels\n"                                                            \
+    "  17 l2          18 l2-channels              99 counters\n"                                                            \
     "The default is lds on AMD GPUs and all on NVIDIA's.\n"
 /* clang-format on */
 

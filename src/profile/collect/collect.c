@@ -9,8 +9,13 @@ bool ck_collect(const CkProfiler *profiler, const CkCollection *collection, cons
                 CkGpuSharing *sharing, GError **error)
 {
     g_auto(CkProfileSession) session = {profiler, collection, .dir = dir};
-    const bool done = profiler->vendor == CK_VENDOR_AMD ? ck_collect_amd(&session, error)
-                                                        : ck_collect_nvidia(&session, error);
+    bool done = false;
+    if (profiler->traces)
+        done = ck_collect_trace(&session, error);
+    else if (profiler->vendor == CK_VENDOR_AMD)
+        done = ck_collect_amd(&session, error);
+    else
+        done = ck_collect_nvidia(&session, error);
     if (done)
         *sharing = ck_profile_session_sharing(&session);
     return done;

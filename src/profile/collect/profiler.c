@@ -68,12 +68,18 @@ static char *newest_match(const char *pattern)
     return path;
 }
 
-static char *search(CkVendor vendor, GError **error)
+char *ck_profiler_search(const char *name, const GPtrArray *patterns)
 {
-    char *path = g_find_program_in_path(ck_profiler_names[vendor]);
-    g_autoptr(GPtrArray) patterns = usual_places(vendor);
+    char *path = g_find_program_in_path(name);
     for (guint i = 0; !path && i < patterns->len; i++)
         path = newest_match(patterns->pdata[i]);
+    return path;
+}
+
+static char *search(CkVendor vendor, GError **error)
+{
+    g_autoptr(GPtrArray) patterns = usual_places(vendor);
+    char *path = ck_profiler_search(ck_profiler_names[vendor], patterns);
     g_autofree char *looked = ck_strings_join(patterns, "\n  ");
     if (!path)
         ck_error_set(error, CK_ERROR_NOT_FOUND,
@@ -157,7 +163,7 @@ CkProfiler *ck_profiler_find(const CkProfilePlaces *places, CkVendor vendor, GEr
     return profiler;
 }
 
-static CkVendor likely_vendor(const CkSettings *settings)
+CkVendor ck_profiler_likely_vendor(const CkSettings *settings)
 {
     const bool amd_named = ck_settings_get(settings, CK_SETTING_ROCPROF_BIN);
     const bool nvidia_named = ck_settings_get(settings, CK_SETTING_NCU_BIN);
@@ -171,7 +177,7 @@ static CkVendor likely_vendor(const CkSettings *settings)
 
 CkProfiler *ck_profiler_choose(const CkProfilePlaces *places, GError **error)
 {
-    const CkVendor likely = likely_vendor(places->settings);
+    const CkVendor likely = ck_profiler_likely_vendor(places->settings);
     g_autoptr(GError) first = NULL;
     CkProfiler *profiler = ck_profiler_find(places, likely, &first);
     if (!profiler && g_error_matches(first, CK_ERROR, CK_ERROR_NOT_FOUND))
@@ -221,8 +227,9 @@ static char *first_match(const char *pattern, const char *text)
 
 bool ck_profiler_read_version(CkProfiler *profiler, GError **error)
 {
-    g_autofree char *file =
-        profiler->vendor == CK_VENDOR_AMD ? ck_profiler_file(profiler, "VERSION") : NULL;
+    g_autofree char *file = profiler->vendor == CK_VENDOR_AMD && !profiler->traces
+                                ? ck_profiler_file(profiler, "VERSION")
+                                : NULL;
     g_autofree char *text = file ? ck_file_read_text(file, CK_MIB, NULL) : NULL;
     if ((profiler->version = first_match("(\\d+(\\.\\d+)+)", text)))
         return true;
@@ -248,7 +255,8 @@ bool ck_profiler_is_at_least(const CkProfiler *profiler, int major, int minor)
 
 bool ck_profiler_needs_packages(const CkProfiler *profiler)
 {
-    if (profiler->vendor != CK_VENDOR_AMD || ck_profiler_is_at_least(profiler, 3, 6))
+    if (profiler->traces || profiler->vendor != CK_VENDOR_AMD ||
+        ck_profiler_is_at_least(profiler, 3, 6))
         return false;
     g_autofree char *requirements = ck_profiler_file(profiler, "requirements.txt");
     return requirements || ck_file_is_python_script(profiler->path);

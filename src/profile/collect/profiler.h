@@ -14,6 +14,7 @@ typedef struct {
     char *path;
     char *version; /* NULL until ck_profiler_read_version */
     char *python;  /* the prepared environment's, when the profiler is to run with that */
+    bool traces;   /* it is rocprofv3 or nsys */
 } CkProfiler;
 
 /* "rocprof-compute" and "ncu", by CkVendor; ends with NULL. */
@@ -21,8 +22,11 @@ extern const char *const ck_profiler_names[];
 
 /* Starts no program. The error lists where it looked. */
 CkProfiler *ck_profiler_find(const CkProfilePlaces *places, CkVendor vendor, GError **error);
+CkVendor ck_profiler_likely_vendor(const CkSettings *settings);
 /* The one that a setting names, else the one for this machine's GPU, else any. */
 CkProfiler *ck_profiler_choose(const CkProfilePlaces *places, GError **error);
+/* On PATH, else the newest version at the first of the shell `patterns` that has any; or NULL. */
+char *ck_profiler_search(const char *name, const GPtrArray *patterns);
 CkProfiler *ck_profiler_new(CkVendor vendor, const char *path);
 void ck_profiler_free(CkProfiler *profiler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkProfiler, ck_profiler_free)

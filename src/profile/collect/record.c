@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "profile/collect/saved.h"
 #include "profile/collect/session.h"
+#include "profile/collect/tracer.h"
 #include "profile/metrics/definitions.h"
 #include "project/git.h"
 
@@ -140,7 +141,7 @@ static bool publish(const Stage *stage, GError **error)
 
 static bool copy_definitions(const CkProfiler *profiler, const CkWorkload *workload, GError **error)
 {
-    if (profiler->vendor != CK_VENDOR_AMD)
+    if (profiler->vendor != CK_VENDOR_AMD || profiler->traces)
         return true;
     g_autofree char *from = ck_profiler_definitions(profiler, ck_workload_arch(workload));
     if (!from) {
@@ -188,7 +189,8 @@ static CkJson *start_record(const CkProfilePlaces *places, const CkProfiler *pro
     ck_json_add_string(record, "date", date);
     ck_json_add_strings(record, "command", collection->command);
     add_commit(record, places->root);
-    ck_json_add_string(record, "profiler", ck_profiler_names[profiler->vendor]);
+    ck_json_add_string(record, "profiler",
+                       (profiler->traces ? ck_tracer_names : ck_profiler_names)[profiler->vendor]);
     ck_json_add_string(record, "profiler_version", profiler->version);
     ck_json_add_strings(record, CK_PROFILE_ARGUMENTS, collection->extra);
     ck_json_add_strings(record, "kernels", collection->kernels);
@@ -254,8 +256,12 @@ bool ck_profile_record(const CkProfilePlaces *places, CkProfiler *profiler,
                        const CkCollection *collection, CkWorkload **recorded, GError **error)
 {
     g_auto(Stage) stage = plan_stage(places->workloads, collection->name);
-    if (!ck_profile_check_removable(stage.target, error) ||
-        !ck_profiler_read_version(profiler, error))
+    if (!ck_profile_check_removable(stage.target, error))
+        return false;
+    /* A tracer's version is only for the record, and the first rocprofv3 cannot tell it. */
+    if (profiler->traces)
+        ck_profiler_read_version(profiler, NULL);
+    else if (!ck_profiler_read_version(profiler, error))
         return false;
     if (ck_dry_run())
         return ck_collect(profiler, collection, stage.fresh, &(CkGpuSharing){0}, error);

@@ -37,3 +37,4 @@ char *ck_collection_kernel_regex(const CkCollection *collection);
 /* The drivers. */
 bool ck_collect_amd(CkProfileSession *session, GError **error);
 bool ck_collect_nvidia(CkProfileSession *session, GError **error);
+bool ck_collect_trace(CkProfileSession *session, GError **error);

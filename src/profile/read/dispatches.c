@@ -53,6 +53,7 @@ void ck_dispatches_free(CkDispatches *dispatches)
     g_hash_table_unref(dispatches->kernel_indices);
     g_ptr_array_unref(dispatches->kernels);
     g_hash_table_unref(dispatches->counters);
+    g_clear_pointer(&dispatches->totals, g_array_unref);
     g_free(dispatches);
 }
 

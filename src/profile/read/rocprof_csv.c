@@ -190,6 +190,12 @@ static char *find_file(const char *dir, const char *stem)
     return ck_input_find(dir, name);
 }
 
+static bool is_from_rocprofv3(const char *name)
+{
+    return strstr(name, "_trace.csv") || strstr(name, "_stats.csv") ||
+           strstr(name, "_agent_info.csv") || strstr(name, "_counter_collection.csv");
+}
+
 /* What follows `prefix` in the names of the folder's counter files, less the extension. */
 static GPtrArray *list_stems(const char *dir, const char *prefix)
 {
@@ -197,7 +203,7 @@ static GPtrArray *list_stems(const char *dir, const char *prefix)
     GPtrArray *stems = ck_strings_new();
     for (guint i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
-        if (!g_str_has_prefix(name, prefix) || strstr(name, "_trace.csv") ||
+        if (!g_str_has_prefix(name, prefix) || is_from_rocprofv3(name) ||
             !(g_str_has_suffix(name, ".csv") || g_str_has_suffix(name, ".csv.gz")))
             continue;
         g_autofree char *stem = g_strndup(name, (size_t)(g_strrstr(name, ".csv") - name));

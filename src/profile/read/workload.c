@@ -37,6 +37,8 @@ char *ck_workload_find_counters(const char *path)
             g_str_equal(name, "pmc_perf.csv") || g_str_equal(name, "pmc_perf.csv.gz");
         return in_workload ? g_path_get_dirname(path) : g_strdup(path);
     }
+    if (ck_dir_has(path, CK_TRACE_FOLDER))
+        return g_build_filename(path, CK_TRACE_FOLDER, NULL);
     char *counters = counters_in(path);
     if (counters)
         return counters;
@@ -54,10 +56,12 @@ static bool fail_without_counters(const char *path, GError **error)
     if (folders->len > 0)
         return ck_fail(error, CK_ERROR_FAILED, "%s holds several recordings; name one of: %s", path,
                        choices);
-    return ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "%s has no data: it holds no pmc_perf.csv, pmc_perf_*.csv, results_*.csv or %s\n"
-                   "The profiler may have failed. Record the run again.",
-                   path, CK_PROFILE_NCU_CSV);
+    ck_error_set(error, CK_ERROR_NOT_FOUND,
+                 "%s has no data: it holds no pmc_perf.csv, pmc_perf_*.csv, results_*.csv or %s, "
+                 "and no trace\nThe profiler may have failed. Record the run again.",
+                 path, CK_PROFILE_NCU_CSV);
+    ck_profile_kind_hint(error);
+    return false;
 }
 
 static bool keep_every_column(CkCsv *csv, G_GNUC_UNUSED void *data, G_GNUC_UNUSED GError **error)
@@ -127,7 +131,57 @@ bool ck_workload_shared_gpu(const CkWorkload *workload)
     return ck_json_bool(workload->record, CK_PROFILE_SHARED_GPU);
 }
 
+/* Omniperf's workloads have rocprof's columns. Returns their file, or NULL. */
+static char *find_rocprof_counters(const char *dir)
+{
+    g_autofree char *merged = ck_input_find(dir, "pmc_perf.csv");
+    CkFileKind is;
+    const bool is_rocprofs =
+        merged && ck_profile_kind_of(merged, false, &is, NULL) && is.kind == CK_KIND_ROCPROF_V1_CSV;
+    return is_rocprofs ? g_steal_pointer(&merged) : NULL;
+}
+
+/* The file or folder whose content must tell what it is; NULL where the names do, or for a pipe. */
+static char *place_to_search(const CkWorkload *workload)
+{
+    const char *path = workload->path;
+    if (workload->counters && ck_dir_has(path, CK_TRACE_FOLDER))
+        return g_strdup(workload->counters);
+    if (workload->counters && ck_is_dir(workload->counters))
+        return find_rocprof_counters(workload->counters);
+    if (workload->counters)
+        return ck_is_file(path) ? g_strdup(path) : NULL;
+    g_autoptr(GPtrArray) workloads = folders_with_counters(path);
+    return workloads->len > 0 || ck_dir_has(path, "sysinfo.csv") ? NULL : g_strdup(path);
+}
+
+static bool open_files(CkWorkload *workload, const char *place, const CkExporters *exporters,
+                       GError **error)
+{
+    if (!(workload->files = ck_trace_files_find(place, error)))
+        return false;
+    if (workload->files->len == 0)
+        return fail_without_counters(workload->path, error);
+    CkTraceFile *first = workload->files->pdata[0];
+    const bool is_alone = workload->files->len == 1;
+    if (is_alone && !ck_trace_file_export(first, exporters, error))
+        return false;
+    g_free(workload->counters);
+    workload->counters = g_strdup(is_alone ? first->path : place);
+    if (is_alone && first->kind == CK_KIND_NCU_CSV)
+        return true;
+    workload->dispatches = ck_dispatches_new();
+    workload->trace = ck_gpu_trace_new(workload->dispatches, workload->system, workload->warnings);
+    return ck_trace_files_read(workload->path, workload->files, workload->trace, error);
+}
+
 CkWorkload *ck_workload_open(const char *path, GError **error)
+{
+    return ck_workload_open_exporting(path, &(CkExporters){0}, error);
+}
+
+CkWorkload *ck_workload_open_exporting(const char *path, const CkExporters *exporters,
+                                       GError **error)
 {
     g_autoptr(CkWorkload) workload = g_new0(CkWorkload, 1);
     workload->path = g_strdup(path);
@@ -135,13 +189,18 @@ CkWorkload *ck_workload_open(const char *path, GError **error)
     workload->system = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     workload->system_keys = ck_strings_new();
     workload->warnings = ck_strings_new();
+    g_autofree char *place = place_to_search(workload);
+    if (place && !open_files(workload, place, exporters, error))
+        return NULL;
     if (!workload->counters) {
         fail_without_counters(path, error);
         return NULL;
     }
-    workload->vendor = ck_is_dir(workload->counters) ? CK_VENDOR_AMD : CK_VENDOR_NVIDIA;
-    if (!ck_workload_read_record(workload, error) ||
-        (workload->vendor == CK_VENDOR_AMD && !read_system(workload, error)))
+    const bool is_folder = !workload->trace && ck_is_dir(workload->counters);
+    workload->vendor = is_folder ? CK_VENDOR_AMD : CK_VENDOR_NVIDIA;
+    if (workload->trace)
+        workload->vendor = workload->trace->vendor;
+    if (!ck_workload_read_record(workload, error) || (is_folder && !read_system(workload, error)))
         return NULL;
     return g_steal_pointer(&workload);
 }
@@ -178,13 +237,21 @@ static CkDispatches *read_ncu(CkWorkload *workload, GHashTable *wanted, GError *
     return g_steal_pointer(&dispatches);
 }
 
+bool ck_workload_has_only_times(const CkWorkload *workload)
+{
+    return workload->trace && workload->trace->counters->len == 0;
+}
+
 bool ck_workload_read(CkWorkload *workload, GHashTable *wanted, GError **error)
 {
+    if (workload->trace)
+        return true;
     workload->dispatches = workload->vendor == CK_VENDOR_AMD ? read_rocprof(workload, wanted, error)
                                                              : read_ncu(workload, wanted, error);
     if (!workload->dispatches) {
-        if (strstr(workload->counters, ".ncu-rep"))
-            ck_error_hint(error, "Convert it with: ncu --import FILE --csv --page raw > FILE.csv");
+        if (!ck_is_file(workload->counters) && !ck_is_dir(workload->counters))
+            ck_error_hint(error,
+                          "Only ncu's CSV is read from a pipe. Name any other profile's file.");
         return false;
     }
     if (workload->dispatches->rows->len == 0)
@@ -211,6 +278,8 @@ void ck_workload_free(CkWorkload *workload)
     g_clear_pointer(&workload->record, ck_json_free);
     g_ptr_array_unref(workload->warnings);
     ck_dispatches_free(workload->dispatches);
+    ck_gpu_trace_free(workload->trace);
+    g_clear_pointer(&workload->files, g_ptr_array_unref);
     g_free(workload);
 }
 

@@ -1,9 +1,10 @@
-/* One recording: a workload folder, or a CSV file of Nsight Compute. It is never written to. */
+/* One recording: a workload folder, a CSV file of Nsight Compute, or a trace. It is never written
+ * to. */
 #pragma once
 
 #include "format/json.h"
 #include "host/gpu.h"
-#include "profile/read/dispatches.h"
+#include "profile/read/export.h"
 #include "project/markers.h"
 
 /* What ck adds to the folders that it records. */
@@ -28,6 +29,8 @@ typedef struct {
     GPtrArray *warnings;
     CkDispatches *dispatches; /* once read */
     bool timed_apart;         /* ncu's times are from a run that left the caches alone */
+    GPtrArray *files;         /* of CkTraceFile, where their content told the kind; else NULL */
+    CkGpuTrace *trace;        /* NULL unless it is one; it is then read whole when it is opened */
 } CkWorkload;
 
 /* Where the counters of the recording at `path` are, or NULL. */
@@ -35,6 +38,9 @@ char *ck_workload_find_counters(const char *path);
 
 /* Reads all but the counters. */
 CkWorkload *ck_workload_open(const char *path, GError **error);
+/* The same, and a report of NVIDIA's too. */
+CkWorkload *ck_workload_open_exporting(const char *path, const CkExporters *exporters,
+                                       GError **error);
 /* A part of that, for when the record was written since. */
 bool ck_workload_read_record(CkWorkload *workload, GError **error);
 /* Reads the dispatches, with the counters in the set `wanted`. Fails when there are none. */
@@ -44,6 +50,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkWorkload, ck_workload_free)
 
 /* A file that ck keeps beside ncu's counters, or NULL. */
 char *ck_workload_ncu_file(const CkWorkload *workload, const char *name);
+/* Whether it is a trace with no counters. */
+bool ck_workload_has_only_times(const CkWorkload *workload);
 /* Whether another program is known to have used the GPU meanwhile. */
 bool ck_workload_shared_gpu(const CkWorkload *workload);
 /* "gfx942", "sm_90" or NULL. On NVIDIA it is known once the dispatches are read. */

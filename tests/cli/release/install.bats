@@ -62,7 +62,7 @@ assert_installed() {
 @test "each library inside has its notice and its version" {
     local library
     cd "$DEB/share/doc/ck-tools/licences"
-    for library in libc libglib libyajl libyaml libcsv libelf libzstd liblz4 libz libiberty libpcre; do
+    for library in libc libglib libyajl libyaml libcsv libsqlite3 libelf libzstd liblz4 libz libiberty libpcre; do
         grep -qi copyright "$library"*.copyright
         grep -qE "^${library}[^:]*: [a-z0-9.-]+ [0-9]" VERSIONS
     done

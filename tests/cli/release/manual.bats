@@ -99,6 +99,12 @@ END
     run_examples docs/reference/tuning-config.md
 }
 
+@test "the examples of traces run, with a stand-in for rocprofv3" {
+    cp "$SOURCE_DIR"/examples/traces/* .
+    ln -s /bin/true attention
+    CK_WORKLOAD_DIR=$PWD/runs PATH=$FIXTURES/traces:$PATH run_examples docs/guides/traces.md
+}
+
 @test "the examples of merging run" {
     cp -r "$SOURCE_DIR"/examples/logic/* .
     run_examples docs/guides/merging.md
