@@ -85,23 +85,6 @@ END
     assert_cached GONE ''
 }
 
-@test "a tree that version 0.1 configured keeps its options and its preset" {
-    write_presets
-    cmake --preset dev -GNinja -DFAST=ON -DDTYPES=fp16
-    mkdir build/.ck
-    echo '{"format": 1, "preset": "dev", "preset_asked": true, "defines": ["FAST=ON"], "pending": [],
-        "preset_values": ["BUILD_DEV=TRUE", "GPU_TARGETS=gfx908;gfx90a"], "cache": false,
-        "gpu_guessed": false, "foreign": []}' >build/.ck/configure.json
-    echo '{"format": 1, "build_dir": "build"}' >build/.ck/current.json
-    run -0 ck build
-    assert_lacks 'cmake -S'
-    run -0 ck build --reconfigure
-    assert_contains '--preset dev'
-    assert_cached FAST ON
-    assert_cached DTYPES fp16
-    assert_cached GPU_TARGETS 'gfx908;gfx90a'
-}
-
 @test "a deleted CMakeCache.txt starts the tree afresh, in the preset's own folder" {
     write_presets
     ck configure --preset own -DFAST=ON

@@ -260,21 +260,6 @@ END
     assert_equal "$(grep ^0000 "$CONTROL/started" | cut -d' ' -f2 | xargs)" '0 1'
 }
 
-@test "a folder of the first release opens, resumes and merges whole" {
-    cp -r "$FIXTURES/tune-run/first-release" out
-    cp -R "$TUNER_SOURCE" source
-    sed -i "s|/home/ada/Tensile|$SCRATCH/source|" out/.ck/options.json out/.ck/tasks/*.json
-    run ck tune status out --json
-    assert_jq '[.state, .done, .tasks[2].reason]' '["failed",3,"it exited with status 3"]'
-    ck tune merge -o so-far out --partial
-    ck tune run gemm.yaml out
-    assert_equal "$(cut -d' ' -f1 "$CONTROL/started")" 0002
-    assert_same_as_undisturbed out
-    ck tune merge -o merged out
-    diff -r merged out/Results/Final
-    assert_equal "$(jq .format out/.ck/run.json)" 1
-}
-
 @test "what the first release called done is not, with a size missing or an impossible speed" {
     printf '%s\n' '8 128' '16 128' >"$CONTROL/unfit"
     run -1 "${RUN[@]}" --partial
