@@ -18,9 +18,10 @@
 #define BRIEF CK_TUNE_STATE_DIR "/brief.json"
 
 enum {
-    FIRST_FORMAT =
-        1, /* which serves until an amendment, so that the jobs of an older ck can go on */
-    MANIFEST_FORMAT = 2,
+    /* A tuning has the lowest that serves, so that the jobs of an older ck can go on. */
+    FIRST_FORMAT = 1,
+    AMENDED_FORMAT = 2,
+    MANIFEST_FORMAT = 3, /* split by kernels */
     GONE = -1
 };
 
@@ -119,6 +120,7 @@ static bool read_facts(CkTuning *tuning, const CkJson *json)
     tuning->amendments = (unsigned)ck_json_int(json, "amendments", 0);
     tuning->task_size = (unsigned)ck_json_int(json, "task_size", 0);
     tuning->task_count = (unsigned)ck_json_int(json, "task_count", 0);
+    tuning->by_kernels = ck_json_bool(json, "by_kernels");
     tuning->makes_logic = ck_json_bool(json, "makes_logic");
     tuning->allows_failures = ck_json_bool(json, "allows_failures");
     return tuning->home && tuning->ids->len > 0 && is_file_name(tuning->config);
@@ -210,13 +212,15 @@ CkTuning *ck_tuning_open(const char *dir, GError **error)
 
 static CkJson *new_manifest(const CkTuning *tuning)
 {
-    CkJson *json = ck_json_new_stored(tuning->amendments ? MANIFEST_FORMAT : FIRST_FORMAT);
+    const int by_sizes = tuning->amendments ? AMENDED_FORMAT : FIRST_FORMAT;
+    CkJson *json = ck_json_new_stored(tuning->by_kernels ? MANIFEST_FORMAT : by_sizes);
     ck_json_add_int(json, "amendments", tuning->amendments);
     ck_json_add_string(json, "dir", tuning->dir);
     ck_json_add_strings(json, "ids", tuning->ids);
     ck_json_add_string(json, "config", tuning->config);
     ck_json_add_int(json, "task_size", tuning->task_size);
     ck_json_add_int(json, "task_count", tuning->task_count);
+    ck_json_add_bool(json, "by_kernels", tuning->by_kernels);
     ck_json_add_bool(json, "makes_logic", tuning->makes_logic);
     ck_json_add_bool(json, "allows_failures", tuning->allows_failures);
     return json;

@@ -15,7 +15,7 @@
 typedef struct {
     char *name;
     double cost;     /* an estimate, relative to the other tasks */
-    int group;       /* equal in tasks that differ only in their sizes; -1 when unknown */
+    int group;       /* equal in the tasks of one group of the config; -1 when unknown */
     unsigned number; /* in its name, and its records' names: its position, until an amendment */
 } CkTuningTask;
 
@@ -29,6 +29,7 @@ typedef struct {
     char *config;         /* the file name of its config, of which .ck/ has a copy */
     unsigned task_size;   /* --task-size, or 0 */
     unsigned task_count;  /* --tasks, or 0 */
+    bool by_kernels;      /* a group's tasks have the same sizes, and share its candidates */
     bool makes_logic;     /* the config has LibraryLogic */
     bool allows_failures; /* the config turns ExitOnFails off */
     unsigned amendments;  /* of its config, so far */
