@@ -17,6 +17,7 @@ static void add_task(const CkTuningProgress *progress, guint task, size_t log_li
     ck_json_add_string(item, "commit", record->tuner.commit);
     ck_json_add_string(item, "gpu", record->gpu);
     ck_json_add_string(item, "reason", failed ? record->reason : NULL);
+    ck_json_add_bool(item, "no_valid_kernel", record->is_barren);
     ck_json_add_string(item, "log", log);
     g_auto(GStrv) lines = ck_tuning_task_log_end(progress->tuning, task, failed ? log_lines : 0);
     CkJson *end = ck_json_add_array(item, "log_end");

@@ -1,6 +1,7 @@
 #include "cmd/tune/files.h"
 
 #include "base/dry_run.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -13,9 +14,26 @@ enum {
 
 bool ck_split_options_read(const CkArgs *args, CkSplitOptions *options, GError **error)
 {
+    int way = -1;
+    if (!ck_args_choice(args, "split-by", ck_split_way_names, &way, error))
+        return false;
+    options->by = (CkSplitWay)(CK_SPLIT_BY_SIZES + way);
+    if (options->by == CK_SPLIT_BY_KERNELS && !ck_args_has(args, "tasks"))
+        return ck_fail(error, CK_ERROR_USAGE, "--split-by kernels needs --tasks N");
     return ck_args_exclusive(args, error, "task-size", "tasks", NULL) &&
            ck_args_int(args, "task-size", 1, G_MAXINT, &options->task_size, error) &&
            ck_args_int(args, "tasks", 1, CK_SPLIT_MAX_TASKS, &options->tasks, error);
+}
+
+void ck_split_suggest(const CkSplitPlan *plan, const CkSplitOptions *options, const char *where)
+{
+    double now = 0;
+    double then = 0;
+    const guint tasks = ck_split_suggest_kernel_tasks(plan, options, &now, &then);
+    if (tasks > 0)
+        ck_note("Split by sizes, %u task%s will compile up to %.0f kernels.\n"
+                "With --split-by kernels --tasks %u%s, the tasks would share %.0f.",
+                plan->tasks->len, ck_plural(plan->tasks->len), now, tasks, where, then);
 }
 
 static bool read_force_merge(const char *value, bool *force, GError **error)

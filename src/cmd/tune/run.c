@@ -94,6 +94,8 @@ static bool run_run(CkContext *context, GError **error)
     g_autoptr(CkTuningOptions) options = ck_tune_read_options(context, setup->tuning, error);
     if (!options)
         return false;
+    if (!setup->resumed)
+        ck_split_suggest(setup->plan, &split, " and a new folder");
     g_autoptr(CkTuningProgress) progress = ck_tuning_progress_new(setup->tuning);
     bool detach = ck_args_has(args, "detach");
     const bool driven =

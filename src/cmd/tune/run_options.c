@@ -155,5 +155,11 @@ CkTuningOptions *ck_tune_read_options(CkContext *context, const CkTuning *tuning
     if (!read_limits(context, options, error) ||
         !ck_merge_options_read(args, &options->merge, error))
         return NULL;
+    if (options->merge.force && tuning->by_kernels) {
+        ck_error_set(error, CK_ERROR_USAGE,
+                     "--force would let the last task's kernels win, however slow\n"
+                     "Leave it out of a run that is split by kernels.");
+        return NULL;
+    }
     return g_steal_pointer(&options);
 }

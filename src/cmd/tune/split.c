@@ -33,14 +33,19 @@ static void print_report(const CkSplitPlan *plan, const char *dir, const GPtrArr
     ck_report_print(report, stdout);
 }
 
-static void print_notes(const CkSplitPlan *plan, int64_t wanted, const GPtrArray *foreign)
+static void print_notes(const CkSplitPlan *plan, const CkSplitOptions *options,
+                        const GPtrArray *foreign)
 {
+    const int64_t wanted = options->tasks;
+    const char *bound = options->by == CK_SPLIT_BY_KERNELS
+                            ? "each needs a candidate of its own"
+                            : "an entry of ProblemSizes is never cut";
     if (wanted && plan->tasks->len != wanted)
         ck_note("This config makes %s %u task%s: %s",
                 plan->tasks->len > wanted ? "at least" : "at most", plan->tasks->len,
                 ck_plural(plan->tasks->len),
-                plan->tasks->len > wanted ? "each group needs one of its own"
-                                          : "an entry of ProblemSizes is never cut");
+                plan->tasks->len > wanted ? "each group needs one of its own" : bound);
+    ck_split_suggest(plan, options, "");
     if (!plan->makes_logic)
         ck_warn("the config has no LibraryLogic, so its tasks will leave nothing to merge");
     if (foreign->len)
@@ -59,7 +64,7 @@ static bool run_split(CkContext *context, GError **error)
     g_autoptr(GPtrArray) foreign = ck_strings_new();
     if (!plan || !ck_split_write_flat(plan, dir, removed, foreign, error))
         return false;
-    print_notes(plan, options.tasks, foreign);
+    print_notes(plan, &options, foreign);
     if (ck_context_json(context))
         ck_json_print_split(plan, dir, removed);
     else
@@ -73,11 +78,12 @@ const CkCommand ck_tune_split = {
     .name = "split",
     .operands = "CONFIG DIR",
     .summary = "Cut a tuning config into tasks that can run side by side",
-    .details = "Each task is a whole config with one problem, one group and some of its sizes.\n"
+    .details = "Each task is a whole config with one problem, one group and some of its sizes,\n"
+               "or with --split-by kernels, all its sizes and some of its candidate kernels.\n"
                "\n"
                "Examples:\n"
                "  ck tune split sgemm.yaml tasks --task-size 25\n"
-               "  ck tune split sgemm.yaml tasks --tasks 64",
+               "  ck tune split sgemm.yaml tasks --tasks 64 --split-by kernels",
     .options = split_options,
     .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FILES,

@@ -187,7 +187,9 @@ static void give_up(const Attempt *attempt, CkFault fault)
     if (!ck_tuning_check_in_place(attempt->tuning, NULL))
         return;
     ck_task_record_give_up(attempt->tuning, attempt->task, attempt->record->reason, false, NULL);
-    if (fault != CK_FAULT_OF_SIZES)
+    /* What the tasks of a group do not share. */
+    const CkFault own = attempt->tuning->by_kernels ? CK_FAULT_OF_CANDIDATE : CK_FAULT_OF_SIZES;
+    if (fault != own)
         give_up_others(attempt, fault == CK_FAULT_OF_INSTALLATION);
 }
 
@@ -197,6 +199,10 @@ static void explain_failure(const Attempt *attempt)
     g_auto(CkDiagnosis) diagnosis = ck_diagnose_log(log);
     if (!diagnosis.message)
         return;
+    if (diagnosis.fault == CK_FAULT_OF_NO_KERNEL && attempt->tuning->by_kernels) {
+        ck_outcome_check_barren(attempt->tuning, attempt->task, attempt->record, diagnosis.message);
+        return;
+    }
     g_autofree char *outcome = g_steal_pointer(&attempt->record->reason);
     ck_task_record_fail(attempt->record, "%s: %s", outcome, diagnosis.message);
     /* Without a container, each node has an installation of its own. */

@@ -337,6 +337,12 @@ bool ck_control_merge(const CkTuning *tuning, const CkTuningOptions *options,
     *summary = ck_merge_tasks(files, final, &options->merge, checksums, error);
     if (!*summary)
         return false;
+    /* Every task has every size, so the contest among them says nothing of a gain or a loss. */
+    for (guint i = 0; tuning->by_kernels && i < (*summary)->files->len; i++) {
+        const CkMergedFile *file = &g_array_index((*summary)->files, CkMergedFile, i);
+        g_array_set_size(file->lost, 0);
+        g_array_set_size(file->changes, 0);
+    }
     if (tuning->amendments && !remove_outdated(final, record, *summary, error))
         return false;
     return record_merge(tuning, *summary, error) &&

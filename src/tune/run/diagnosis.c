@@ -20,11 +20,13 @@ static const struct {
      "does not have enough indices|causes unpredictable result when CEqualD|"
      "conflicts with setConstStride|ConvProblem (requires|must be|field)"},
     {CK_FAULT_OF_GROUP,
-     "Invalid parameter (name|value)|You must specify value|no longer supported$|"
-     "resulted in 0 valid solutions|No valid solutions found|Config file requires version|"
+     "Invalid parameter name|You must specify value|no longer supported$|"
+     "Config file requires version|"
      "NO (compute |dest )?data type|Unsupported OperationType|typed-GEMM .* not supported|"
      "must be defined in dictionary|MinStride .* doesn't match|invalid index \\d+ \\(|"
      "Unknown CodeObjectVersion"},
+    {CK_FAULT_OF_CANDIDATE, "Invalid parameter value"},
+    {CK_FAULT_OF_NO_KERNEL, "resulted in 0 valid solutions|No valid solutions found"},
     {CK_FAULT_OF_INSTALLATION, "^(ModuleNotFoundError|ImportError|SyntaxError): |"
                                "^Tensile\\S*: error: (unrecognized arguments|argument -)|"
                                "^FileNotFoundError: .* not executable in any search path"},

@@ -7,6 +7,8 @@
 typedef enum {
     CK_FAULT_OF_CHANCE,       /* or of one GPU or node: another try may succeed */
     CK_FAULT_OF_SIZES,        /* in the task's own sizes */
+    CK_FAULT_OF_CANDIDATE,    /* a value of a parameter is not allowed */
+    CK_FAULT_OF_NO_KERNEL,    /* none of the candidates is valid */
     CK_FAULT_OF_GROUP,        /* in the part of the config that its group's tasks share */
     CK_FAULT_OF_INSTALLATION, /* in Tensile as it is installed where the task ran */
 } CkFault;

@@ -10,25 +10,21 @@
 #define CLIENT_EXIT "clientExit="
 
 /* Tensile prints "clientExit=0 (PASS)" after each group, with a running count of failures. */
-static bool check_log(const CkTuning *tuning, guint task, GError **error)
+static bool read_log(const CkTuning *tuning, guint task, bool *reported, bool *failed,
+                     GError **error)
 {
     g_autofree char *path = ck_tuning_task_log(tuning, task);
     g_autoptr(FILE) log = fopen(path, "re");
     if (!log)
         return ck_fail(error, CK_ERROR_FAILED, "it wrote no log");
-    bool reported = false;
-    bool failed = false;
     g_autofree char *line = NULL;
     for (size_t room = 0; getline(&line, &room, log) > 0;) {
         /* The client writes to the same file, so this need not start a line. */
         const char *report = strstr(line, CLIENT_EXIT);
-        reported |= report != NULL;
-        failed |= report && g_ascii_strtoll(report + strlen(CLIENT_EXIT), NULL, 10) != 0;
+        *reported |= report != NULL;
+        *failed |= report && g_ascii_strtoll(report + strlen(CLIENT_EXIT), NULL, 10) != 0;
     }
-    if (!reported)
-        return ck_fail(error, CK_ERROR_FAILED, "its log does not show a finished benchmark");
-    return !failed || tuning->allows_failures ||
-           ck_fail(error, CK_ERROR_FAILED, "the benchmark client reported failures");
+    return true;
 }
 
 static bool find_logic(const CkTuning *tuning, guint task, GPtrArray *files, GError **error)
@@ -74,11 +70,23 @@ static bool check_logic(const CkTuning *tuning, guint task, CkTaskRecord *record
 
 static bool check_work(const CkTuning *tuning, guint task, CkTaskRecord *record, GError **error)
 {
-    if (!check_log(tuning, task, error))
+    bool reported = false;
+    bool failed = false;
+    if (!read_log(tuning, task, &reported, &failed, error))
         return false;
+    if (!reported)
+        return ck_fail(error, CK_ERROR_FAILED, "its log does not show a finished benchmark");
+    if (failed && !tuning->allows_failures)
+        return ck_fail(error, CK_ERROR_FAILED, "the benchmark client reported failures");
     if (tuning->makes_logic && !find_logic(tuning, task, record->files, error))
         return false;
-    return check_logic(tuning, task, record, error);
+    if (!check_logic(tuning, task, record, error))
+        return false;
+    /* The other tasks' results for those sizes would hide a crash. */
+    if (failed && tuning->by_kernels && record->missing_sizes->len > 0)
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "the benchmark client failed, and left sizes without a result");
+    return true;
 }
 
 void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record)
@@ -90,6 +98,22 @@ void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record)
         record->state = CK_TASK_DONE;
     else
         ck_task_record_fail(record, "%s", fault->message);
+}
+
+void ck_outcome_check_barren(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                             const char *message)
+{
+    bool reported = false;
+    bool failed = false;
+    if (!read_log(tuning, task, &reported, &failed, NULL) || failed)
+        return;
+    g_free(record->reason);
+    record->reason = g_strdup(message);
+    record->state = CK_TASK_DONE;
+    record->is_barren = true;
+    g_clear_pointer(&record->files, g_ptr_array_unref);
+    record->files = ck_strings_new();
+    check_logic(tuning, task, record, NULL);
 }
 
 bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *record,

@@ -6,6 +6,11 @@
 /* Makes `record` that of a success, with its files, or of a failure, with the reason. */
 void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record);
 
+/* For a failed task whose share of the candidates holds no valid kernel, as Tensile's `message`
+ * says. It is done, since another share may hold one. */
+void ck_outcome_check_barren(const CkTuning *tuning, guint task, CkTaskRecord *record,
+                             const char *message);
+
 /* For a task that is done, whose files a power cut may since have torn. Stores any change. */
 bool ck_outcome_check_again(const CkTuning *tuning, guint task, CkTaskRecord *record,
                             GError **error);

@@ -24,9 +24,52 @@ static bool add_sizes_of_type(const CkTuningProgress *progress, const char *type
     return true;
 }
 
+/* Equal for the tasks that share a group's candidates. Its number alone would not do: a power cut
+ * can lose that, and the user may have edited a task's sizes. */
+static const CkYaml *describe_group(const CkTuning *tuning, guint task, CkYamlDoc *store)
+{
+    g_autofree char *path = ck_tuning_task_config(tuning, task);
+    g_autoptr(CkYamlDoc) config = ck_yaml_load(path, NULL);
+    const CkYaml *problem =
+        ck_yaml_at(ck_yaml_get(config ? config->root : NULL, "BenchmarkProblems"), 0);
+    const CkYaml *group = ck_yaml_new_int(store, ck_tuning_task(tuning, task)->group);
+    const CkYaml *parts[] = {group, ck_yaml_at(problem, 0) ?: group,
+                             ck_yaml_get(ck_yaml_at(problem, 1), "BenchmarkFinalParameters")
+                                 ?: group};
+    return ck_yaml_copy(store,
+                        ck_yaml_new_collection(store, CK_YAML_LIST, parts, G_N_ELEMENTS(parts)));
+}
+
+/* A task with no valid kernel leaves its sizes to the others of its group. When all are so, the
+ * group has failed, as it would have in one task. */
+static void fail_barren_groups(const CkTuningProgress *progress)
+{
+    const guint count = progress->tuning->tasks->len;
+    bool any = false;
+    for (guint task = 0; task < count; task++)
+        any |= progress->tasks[task].is_barren;
+    if (!any)
+        return;
+    g_autoptr(CkYamlDoc) store = ck_yaml_doc_new("groups");
+    g_autoptr(GHashTable) hopeful = ck_yaml_table_new();
+    for (guint task = 0; task < count; task++)
+        if (!progress->tasks[task].is_barren)
+            g_hash_table_add(hopeful, (gpointer)describe_group(progress->tuning, task, store));
+    for (guint task = 0; task < count; task++) {
+        CkTaskRecord *record = &progress->tasks[task];
+        if (!record->is_barren || record->state != CK_TASK_DONE ||
+            g_hash_table_contains(hopeful, describe_group(progress->tuning, task, store)))
+            continue;
+        g_autofree char *message = g_steal_pointer(&record->reason);
+        ck_task_record_fail(record, "no task of its group has a valid kernel: %s", message ?: "");
+        record->repeats = true;
+    }
+}
+
 bool ck_results_find_missing(CkTuningProgress *progress, GError **error)
 {
     g_array_set_size(progress->missing_sizes, 0);
+    fail_barren_groups(progress);
     for (guint task = 0; task < progress->tuning->tasks->len; task++)
         ck_outcome_check_unchecked(progress->tuning, task, &progress->tasks[task]);
     g_autoptr(GHashTable) types =

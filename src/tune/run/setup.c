@@ -66,8 +66,19 @@ static bool check_same_config(const CkTuning *tuning, const CkYamlDoc *config, G
                    config->name, tuning->dir, difference->str, copy);
 }
 
+static CkSplitOptions split_of(const CkTuning *tuning)
+{
+    return (CkSplitOptions){tuning->task_size, tuning->task_count,
+                            tuning->by_kernels ? CK_SPLIT_BY_KERNELS : CK_SPLIT_BY_SIZES};
+}
+
 static bool check_same_split(const CkTuning *tuning, const CkSplitOptions *split, GError **error)
 {
+    if (split->by && split->by != split_of(tuning).by)
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "the run in %s was split by %s, which cannot change\n"
+                       "Leave --split-by and --tasks out to resume, or use a new folder.",
+                       tuning->dir, tuning->by_kernels ? "kernels" : "sizes");
     if ((!split->tasks || split->tasks == tuning->task_count) &&
         (!split->task_size || split->task_size == tuning->task_size))
         return true;
@@ -92,8 +103,8 @@ static bool plan_again(CkTuningSetup *setup, GError **error)
 {
     const CkTuning *tuning = setup->tuning;
     g_autofree char *copy = config_copy_path(tuning);
-    setup->plan =
-        ck_split_plan(copy, &(CkSplitOptions){tuning->task_size, tuning->task_count}, error);
+    const CkSplitOptions split = split_of(tuning);
+    setup->plan = ck_split_plan(copy, &split, error);
     return setup->plan && (setup->plan->tasks->len == tuning->tasks->len ||
                            ck_fail(error, CK_ERROR_FAILED,
                                    "%s/Tasks lacks files that cannot be made again", tuning->dir));
@@ -123,6 +134,7 @@ static CkTuning *new_tuning(const CkTuningSetup *setup, const CkYamlDoc *config,
     if (!split->tasks)
         tuning->task_size =
             split->task_size ? (unsigned)split->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
+    tuning->by_kernels = split->by == CK_SPLIT_BY_KERNELS;
     tuning->makes_logic = setup->plan->makes_logic;
     int group = 0;
     for (guint i = 0; i < setup->plan->tasks->len; i++) {
@@ -155,7 +167,7 @@ static bool begin(CkTuningSetup *setup, const CkYamlDoc *config, const char *dir
 
 static bool amend(CkTuningSetup *setup, const CkYamlDoc *config, GError **error)
 {
-    const CkSplitOptions split = {setup->tuning->task_size, setup->tuning->task_count};
+    const CkSplitOptions split = split_of(setup->tuning);
     setup->plan = ck_split_plan(setup->config_path, &split, error);
     if (!setup->plan)
         return false;

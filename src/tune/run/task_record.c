@@ -141,6 +141,7 @@ bool ck_task_record_read(const CkTuning *tuning, guint task, CkTaskRecord *recor
     record->is_unchecked = !ck_json_get(json, "missing_sizes");
     record->reason = g_strdup(ck_json_string(json, "reason"));
     record->never_started = ck_json_bool(json, "never_started");
+    record->is_barren = ck_json_bool(json, "no_valid_kernel");
     if (record->state == CK_TASK_DONE)
         read_files(tuning, task, ck_json_get(json, "files"), record);
     if (record->state == CK_TASK_WAITING || record->state == CK_TASK_FAILED)
@@ -163,6 +164,7 @@ bool ck_task_record_write(const CkTuning *tuning, guint task, const CkTaskRecord
     ck_json_add_string(json, "reason", record->reason);
     ck_json_add_bool(json, "never_started", record->never_started);
     const bool done = record->state == CK_TASK_DONE;
+    ck_json_add_bool(json, "no_valid_kernel", done && record->is_barren);
     if (done)
         ck_json_add_strings(json, "missing_sizes", record->missing_sizes);
     CkJson *files = ck_json_add_array(json, "files");

@@ -29,10 +29,11 @@ typedef struct {
     double seconds;
     char *host;
     CkTunerIdentity tuner;
-    char *gpu;                /* its model; NULL when unknown */
-    char *reason;             /* why it failed */
-    bool never_started;       /* it failed without being tried */
-    bool repeats;             /* another try would fail alike */
+    char *gpu;          /* its model; NULL when unknown */
+    char *reason;       /* why it failed */
+    bool never_started; /* it failed without being tried */
+    bool repeats;       /* another try would fail alike */
+    bool is_barren; /* done, with no files: its candidates hold no valid kernel, as `reason` says */
     bool is_unchecked;        /* its record does not say which sizes are missing */
     GPtrArray *files;         /* once done: the paths of its logic files */
     GPtrArray *missing_sizes; /* and those of its sizes that they lack, as "[64, 64, 1, 64]" */

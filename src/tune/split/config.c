@@ -56,10 +56,12 @@ static bool read_sizes(CkYamlDoc *doc, const CkConfigGroup *group, GError **erro
 {
     const CkYaml *final = ck_yaml_get(group->node, FINAL);
     const CkYaml *sizes = ck_yaml_get(ck_yaml_at(final, 0), SIZES);
-    if (!final)
-        return ck_yaml_fail(error, doc, group->node,
-                            "this group has no " FINAL "\n"
-                            "Add one whose first item lists the " SIZES " to tune.");
+    if (!ck_yaml_is(group->node, CK_YAML_MAP))
+        return ck_yaml_fail(error, doc, group->node, "a group must be a mapping");
+    if (!final) {
+        add_entry(group->entries, NULL, DEFAULT_SIZES);
+        return true;
+    }
     if (!ck_yaml_is(final, CK_YAML_LIST) || !sizes)
         return ck_yaml_fail(error, doc, final, FINAL " must be a list whose first item is " SIZES);
     guint strides = 0;
@@ -134,17 +136,17 @@ CkConfig *ck_config_new(CkYamlDoc *doc, GError **error)
     return read_problems(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
-const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *sizes,
-                            CkYamlDoc *doc)
+const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *node,
+                            const CkYaml *sizes, CkYamlDoc *doc)
 {
-    const CkYaml *parts[] = {group->problem_type, NULL};
-    if (group->node) {
-        const CkYaml *final = ck_yaml_get(group->node, FINAL);
+    const CkYaml *parts[] = {group->problem_type, node};
+    const CkYaml *final = ck_yaml_get(node, FINAL);
+    if (final) {
         const CkYaml *first = ck_yaml_with(doc, final->items[0], SIZES, sizes);
         final = ck_yaml_with_item(doc, final, 0, first);
-        parts[1] = ck_yaml_with(doc, group->node, FINAL, final);
+        parts[1] = ck_yaml_with(doc, node, FINAL, final);
     }
-    const CkYaml *problem = ck_yaml_new_collection(doc, CK_YAML_LIST, parts, group->node ? 2 : 1);
+    const CkYaml *problem = ck_yaml_new_collection(doc, CK_YAML_LIST, parts, node ? 2 : 1);
     const CkYaml *problems = ck_yaml_new_collection(doc, CK_YAML_LIST, &problem, 1);
     return ck_yaml_with(doc, config->doc->root, PROBLEMS, problems);
 }

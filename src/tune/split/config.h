@@ -4,8 +4,8 @@
 #include "format/yaml.h"
 
 typedef struct {
-    const CkYaml *node;
-    double sizes; /* that it expands to; 0 for MinStride, which governs all the others */
+    const CkYaml *node; /* NULL stands for Tensile's default sizes */
+    double sizes;       /* that it expands to; 0 for MinStride, which governs all the others */
 } CkSizeEntry;
 
 typedef struct {
@@ -27,6 +27,7 @@ CkConfig *ck_config_new(CkYamlDoc *doc, GError **error);
 void ck_config_free(CkConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkConfig, ck_config_free)
 
-/* The config with only this group, and `sizes` as its ProblemSizes. New nodes go to `doc`. */
-const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *sizes,
-                            CkYamlDoc *doc);
+/* The config with only this group, as `node` has it, and `sizes` as its ProblemSizes. New nodes go
+ * to `doc`. */
+const CkYaml *ck_config_cut(const CkConfig *config, const CkConfigGroup *group, const CkYaml *node,
+                            const CkYaml *sizes, CkYamlDoc *doc);

@@ -1,5 +1,13 @@
 #include "tune/split/share.h"
 
+#include "tune/split/candidates.h"
+#include "tune/split/cost.h"
+
+/* Compiling a kernel takes about as long as timing it on this many sizes. */
+enum {
+    COMPILE_COST = 40
+};
+
 static const CkConfigGroup *group_at(const CkConfig *config, guint index)
 {
     return &g_array_index(config->groups, CkConfigGroup, index);
@@ -25,7 +33,10 @@ static GArray *new_shares(void)
 
 static void open_share(GArray *shares, const CkConfigGroup *group)
 {
-    const CkShare share = {.group = group, .entries = g_array_new(FALSE, FALSE, sizeof(guint))};
+    const CkShare share = {.group = group,
+                           .entries = g_array_new(FALSE, FALSE, sizeof(guint)),
+                           .node = group->node,
+                           .kernels = group->kernels};
     g_array_append_val(shares, share);
 }
 
@@ -191,6 +202,65 @@ GArray *ck_share_by_cost(const CkConfig *config, guint tasks)
     for (guint i = 0; i < count; i++) {
         deal(shares, &claims[i]);
         g_array_unref(claims[i].largest_first);
+    }
+    return shares;
+}
+
+/* A group's claim to more parts of its candidates. */
+typedef struct {
+    double cost;
+    double most;
+    guint parts;
+} KernelClaim;
+
+static double cost_of_part(const KernelClaim *claim)
+{
+    return claim->parts < claim->most ? claim->cost / claim->parts : -1;
+}
+
+static int by_falling_part(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
+{
+    return first_if_tied(compare(cost_of_part(b), cost_of_part(a)), a, b);
+}
+
+static KernelClaim *grant_parts(const CkConfig *config, guint tasks)
+{
+    KernelClaim *claims = g_new(KernelClaim, config->groups->len);
+    g_autoptr(GSequence) queue = g_sequence_new(NULL);
+    for (guint i = 0; i < config->groups->len; i++) {
+        const CkConfigGroup *group = group_at(config, i);
+        double sizes = COMPILE_COST;
+        for (guint entry = 0; entry < group->entries->len; entry++)
+            sizes += sizes_at(group, entry);
+        claims[i] = (KernelClaim){group->kernels * sizes, ck_candidates_most_parts(group->node), 1};
+        g_sequence_insert_sorted(queue, &claims[i], by_falling_part, NULL);
+    }
+    for (guint granted = config->groups->len; granted < tasks; granted++) {
+        GSequenceIter *head = g_sequence_get_begin_iter(queue);
+        KernelClaim *claim = g_sequence_get(head);
+        if (cost_of_part(claim) < 0)
+            break;
+        claim->parts++;
+        g_sequence_sort_changed(head, by_falling_part, NULL);
+    }
+    return claims;
+}
+
+GArray *ck_share_by_kernels(const CkConfig *config, guint tasks)
+{
+    g_autofree KernelClaim *claims = grant_parts(config, tasks);
+    GArray *shares = new_shares();
+    for (guint g = 0; g < config->groups->len; g++) {
+        const CkConfigGroup *group = group_at(config, g);
+        g_autoptr(GPtrArray) parts = ck_candidates_cut(config->doc, group->node, claims[g].parts);
+        for (guint i = 0; i < parts->len; i++) {
+            open_share(shares, group);
+            CkShare *share = &g_array_index(shares, CkShare, shares->len - 1);
+            share->node = parts->pdata[i];
+            share->kernels = ck_cost_count_kernels(share->node);
+            for (guint entry = 0; entry < group->entries->len; entry++)
+                give(share, entry);
+        }
     }
     return shares;
 }

@@ -3,6 +3,13 @@
 #include "format/yaml_write.h"
 #include "tune/split/share.h"
 
+enum {
+    MANY_KERNELS = 500, /* minutes of compiling */
+    USUAL_GPUS = 8,
+};
+
+const char *const ck_split_way_names[] = {"sizes", "kernels", NULL};
+
 struct CkSplitSource {
     CkConfig *config;
     GArray *shares; /* of CkShare, one for each task */
@@ -43,17 +50,24 @@ static CkSplitPlan *new_plan(const char *config_path, CkConfig *config, GArray *
     return plan;
 }
 
+static GArray *share_out(const CkConfig *config, const CkSplitOptions *options)
+{
+    const guint tasks = (guint)MIN(options->tasks, G_MAXINT);
+    if (options->by == CK_SPLIT_BY_KERNELS)
+        return ck_share_by_kernels(config, tasks);
+    if (tasks > 0)
+        return ck_share_by_cost(config, tasks);
+    const int64_t task_size = options->task_size ?: CK_SPLIT_DEFAULT_TASK_SIZE;
+    return ck_share_by_count(config, (guint)MIN(task_size, G_MAXINT));
+}
+
 CkSplitPlan *ck_split_plan(const char *config_path, const CkSplitOptions *options, GError **error)
 {
     CkYamlDoc *doc = ck_yaml_load(config_path, error);
     CkConfig *config = doc ? ck_config_new(doc, error) : NULL;
     if (!config)
         return NULL;
-    const int64_t task_size =
-        options->task_size > 0 ? options->task_size : CK_SPLIT_DEFAULT_TASK_SIZE;
-    GArray *shares = options->tasks > 0
-                         ? ck_share_by_cost(config, (guint)MIN(options->tasks, G_MAXINT))
-                         : ck_share_by_count(config, (guint)MIN(task_size, G_MAXINT));
+    GArray *shares = share_out(config, options);
     g_autoptr(CkSplitPlan) plan = new_plan(config_path, config, shares);
     if (shares->len > CK_SPLIT_MAX_TASKS) {
         ck_error_set(error, CK_ERROR_LIMIT,
@@ -67,11 +81,25 @@ CkSplitPlan *ck_split_plan(const char *config_path, const CkSplitOptions *option
                                   .problem = share->group->problem,
                                   .group = share->group->number,
                                   .sizes = share->sizes,
-                                  .kernels = share->group->kernels,
-                                  .cost = share->sizes * share->group->kernels};
+                                  .kernels = share->kernels,
+                                  .cost = share->sizes * share->kernels};
         g_array_append_val(plan->tasks, task);
     }
     return g_steal_pointer(&plan);
+}
+
+guint ck_split_suggest_kernel_tasks(const CkSplitPlan *plan, const CkSplitOptions *options,
+                                    double *now, double *then)
+{
+    *now = *then = 0;
+    for (guint i = 0; i < plan->tasks->len; i++)
+        *now += ck_split_task(plan, i)->kernels;
+    const GArray *groups = plan->source->config->groups;
+    for (guint i = 0; i < groups->len; i++)
+        *then += g_array_index(groups, CkConfigGroup, i).kernels;
+    const guint wanted = (guint)options->tasks ?: MAX(plan->tasks->len, USUAL_GPUS);
+    const bool saves_much = *now >= 2 * *then || wanted >= 2 * plan->tasks->len;
+    return options->by != CK_SPLIT_BY_KERNELS && *now >= MANY_KERNELS && saves_much ? wanted : 0;
 }
 
 char *ck_split_task_text(const CkSplitPlan *plan, guint index)
@@ -85,6 +113,7 @@ char *ck_split_task_text(const CkSplitPlan *plan, guint index)
     g_autoptr(CkYamlDoc) doc = ck_yaml_doc_new(NULL);
     const CkYaml *sizes = ck_yaml_new_collection(doc, CK_YAML_LIST, entries, share->entries->len);
     GString *text = g_string_new(CK_SPLIT_TASK_MARK);
-    ck_yaml_append(text, ck_config_cut(plan->source->config, share->group, sizes, doc));
+    ck_yaml_append(text,
+                   ck_config_cut(plan->source->config, share->group, share->node, sizes, doc));
     return g_string_free(text, FALSE);
 }

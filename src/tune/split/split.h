@@ -1,4 +1,5 @@
-/* Cuts a tuning config into tasks: whole configs of one problem, one group and some sizes. */
+/* Cuts a tuning config into tasks: whole configs of one problem, one group, and some of its sizes
+ * or candidates. */
 #pragma once
 
 #include "base/error.h"
@@ -9,9 +10,19 @@
 #define CK_SPLIT_MAX_TASKS 1000000
 #define CK_SPLIT_TASK_MARK "# A task written by ck tune split, format 1\n"
 
+typedef enum {
+    CK_SPLIT_BY_DEFAULT,
+    CK_SPLIT_BY_SIZES,
+    CK_SPLIT_BY_KERNELS, /* needs `tasks` */
+} CkSplitWay;
+
+/* From CK_SPLIT_BY_SIZES on, ending with NULL. */
+extern const char *const ck_split_way_names[];
+
 typedef struct {
     int64_t task_size; /* entries of ProblemSizes in a task; 0 for the default */
     int64_t tasks;     /* above 0: make this many tasks of like cost instead, where possible */
+    CkSplitWay by;
 } CkSplitOptions;
 
 typedef struct {
@@ -42,6 +53,11 @@ static inline const CkSplitTask *ck_split_task(const CkSplitPlan *plan, guint in
 {
     return &g_array_index(plan->tasks, CkSplitTask, index);
 }
+
+/* The number of tasks with which a split by kernels would save much, or 0. Sets how many candidates
+ * are compiled `now`, and would be `then`. */
+guint ck_split_suggest_kernel_tasks(const CkSplitPlan *plan, const CkSplitOptions *options,
+                                    double *now, double *then);
 
 /* The YAML of one task. The caller frees it. */
 char *ck_split_task_text(const CkSplitPlan *plan, guint index);

@@ -78,6 +78,11 @@ run_examples() {
     cp -r runs/sgemm/Results/Final shipped
     run_examples docs/reference/tuning-files.md
     run_examples docs/guides/tuning.md
+
+    cp -r "$SOURCE_DIR"/examples/tuning/* .
+    run_examples docs/guides/tuning-a-workload.md
+    assert_equal "$(grep -ohE '\[[0-9]+, [0-9]+, 1, [0-9]+\]' library/* | xargs)" \
+        '[1024, 1024, 1, 1024] [4096, 2048, 1, 1024] [1000, 2048, 1, 4096]'
 }
 
 @test "the examples of benchmarking run, with a stand-in for the example's kernels" {

@@ -36,7 +36,7 @@ merge_case() {
 @test "every sound split gives Tensile's tasks, or fails as it does and writes nothing" {
     local sample compared=0
     for sample in "$CASES"/split/*; do
-        [[ $(fact "$sample" upstream_defect) == no ]] || continue
+        [[ $(fact "$sample" upstream_defect) == no && $sample != */no-final-parameters ]] || continue
         run split_case "$sample" "${sample##*/}"
         if [[ $(fact "$sample" upstream_result) == ok ]]; then
             assert_success
@@ -48,7 +48,14 @@ merge_case() {
         fi
         compared=$((compared + 1))
     done
-    ((compared >= 9))
+    ((compared >= 8))
+}
+
+@test "a group with no final parameters, which only Tensile's splitter refuses, is one task" {
+    split_case "$CASES/split/no-final-parameters" out
+    mkdir expected
+    cp "$CASES"/split/no-final-parameters/in/build_client.yaml expected/build_client_0000.yaml
+    oracle same out expected
 }
 
 @test "invalid YAML is located where PyYAML locates it" {

@@ -255,8 +255,8 @@ END
     refused 'an entry of ProblemSizes'
     echo 'BenchmarkProblems: [[{DataType: s}]]' >c.yaml
     refused 'c.yaml:1:21: a problem must'
-    echo 'BenchmarkProblems: [[{OperationType: GEMM}, {ForkParameters: }]]' >c.yaml
-    refused 'no BenchmarkFinalParameters'
+    echo 'BenchmarkProblems: [[{OperationType: GEMM}, [ForkParameters]]]' >c.yaml
+    refused 'a group must be a mapping'
     echo 'ProblemType: {}' >c.yaml
     refused 'alternate format'
     : >c.yaml
