@@ -158,7 +158,8 @@ const CkCommand ck_tune_image = {
     .name = "image",
     .summary = "Build the image that tuning tasks run in",
     .details = "The client command runs at the top of the source. It must leave the client "
-               "at\n" CK_TUNE_CLIENT ", or as the only tensile_client in the source.\n"
+               "at\n" CK_TUNE_CLIENT ", or as the only tensile_client or\n"
+               "tensilelite-client in the source. For TensileLite it also builds rocisa.\n"
                "--dry-run prints the Containerfile. --export alone exports an image that exists.\n"
                "\n"
                "Examples:\n"

@@ -124,7 +124,7 @@ static const CkOption options[] = {
      .completes = CK_COMPLETE_FILES},
     {.name = "client",
      .value = "FILE",
-     .help = "Its benchmark client (default: the tensile_client beside it)",
+     .help = "Its benchmark client (default: the one beside it, or in its build)",
      .completes = CK_COMPLETE_FILES},
     {.name = "container-arg", .value = "ARG", .help = "An argument for the runtime; repeatable"},
     {.name = "tensile-arg", .value = "ARG", .help = "An argument for Tensile; repeatable"},

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "tune/image/containerfile.h"
+#include "tune/image/contract.h"
 #include "tune/image/copy.h"
 
 #include <sys/stat.h>
@@ -45,15 +46,20 @@ static bool add_client(const CkImageRecipe *recipe, const CkImageSource *source,
         return ck_file_copy(recipe->client, client, error) &&
                make_executable(context, CK_CONTEXT_CLIENT, error);
     }
-    /* A client that lay in the source must not pass for one that the command built. */
+    /* A client or module that lay in the source must not pass for one that the command built. */
     return copy_tree(filter, source->tree, context, CK_CONTEXT_SOURCE, error) &&
-           run(ck_proc_new("find", context, "!", "-type", "d", "-name", "tensile_client", "-delete",
-                           NULL),
+           run(ck_proc_new("find", context, "!", "-type", "d", "(", "-name", "tensile_client", "-o",
+                           "-name", CK_TUNE_LITE_CLIENT, "-o", "-name", "rocisa.*so", "-o", "-name",
+                           "_rocisa.*so", ")", "-delete", NULL),
                error);
 }
 
-static bool add_scripts(const char *context, const char *requirements, GError **error)
+static bool add_scripts(const char *context, const char *tensile, const char *requirements,
+                        GError **error)
 {
+    const char *module_script = ck_dir_has(tensile, "../rocisa") ? ck_python_module_script : "";
+    if (!write_file(context, CK_CONTEXT_PYTHON "/module.sh", module_script, error))
+        return false;
     return write_file(context, CK_CONTEXT_PYTHON "/requirements.txt", requirements, error) &&
            write_file(context, CK_CONTEXT_PYTHON "/install.sh", ck_python_install_script, error) &&
            write_file(context, CK_CONTEXT_ENTRY_POINT, ck_entry_point_script, error) &&
@@ -108,7 +114,7 @@ static bool fill_context(const CkImageRecipe *recipe, const CkImageSource *sourc
         !make_executable(context, CK_CONTEXT_TENSILE "/bin/Tensile", error))
         return false;
     if (!add_client(recipe, source, filter, context, error) ||
-        !add_scripts(context, requirements, error))
+        !add_scripts(context, tensile, requirements, error))
         return false;
     return run(ck_proc_new("chmod", "-R", "u+w,a+rX", context, NULL), error);
 }

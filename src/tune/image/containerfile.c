@@ -6,6 +6,8 @@
 
 #define SOURCE_DIR "/opt/tensile-source"
 #define PYTHON_DIR "/opt/tensile-python"
+#define MODULE_LINK PYTHON_DIR "/module"
+#define FIND_MODULE "sh " PYTHON_DIR "/module.sh"
 
 const char ck_entry_point_script[] =
     "#!/bin/sh\n"
@@ -21,6 +23,7 @@ const char ck_entry_point_script[] =
     "fi\n"
     "cd /Tensile || exit\n"
     "export PYTHONUNBUFFERED=1\n"
+    "[ ! -d " MODULE_LINK " ] || export PYTHONPATH=" MODULE_LINK "${PYTHONPATH:+:$PYTHONPATH}\n"
     "exec /Tensile/bin/Tensile \"$config\" " CK_TUNE_RESULT_MOUNT
     " --prebuilt-client=" CK_TUNE_CLIENT " \"$@\"\n";
 
@@ -52,13 +55,31 @@ const char ck_python_install_script[] =
     "PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --no-cache-dir -r \"$list\"\n"
     "python3 -m pip freeze >" PYTHON_DIR "/installed.txt\n";
 
-/* Takes the client from the source tree when the command left exactly one there. */
+const char ck_python_module_script[] =
+    "# TensileLite imports the compiled module rocisa: one that is installed, or was built here.\n"
+    "cd /\n"
+    "imports() { python3 -c 'import rocisa; assert rocisa.__file__'; }\n"
+    "imports 2>/dev/null && exit\n"
+    "find " SOURCE_DIR " -name 'rocisa.*so' -o -name '_rocisa.*so' 2>/dev/null | sort |\n"
+    "    while read -r file; do\n"
+    "        dir=${file%/*}\n"
+    "        case $file in */_rocisa.*) dir=${dir%/*} ;; esac\n"
+    "        (export PYTHONPATH=\"$dir\"; imports) && ln -s \"$dir\" " MODULE_LINK " && break\n"
+    "    done\n"
+    "[ -d " MODULE_LINK " ] && exit\n"
+    "echo 'TensileLite needs its module rocisa. Build or install it in --client-build.' >&2\n"
+    "exit 1\n";
+
+/* Takes the client from the source tree when the command left exactly one there. TensileLite's
+ * stays in its build, where it finds its libraries. */
 static const char collect_client[] =
     "RUN set -e; client=" CK_TUNE_CLIENT "; \\\n"
+    "    [ -e $client ] || lite=$(find " SOURCE_DIR " -type f -name " CK_TUNE_LITE_CLIENT "); \\\n"
+    "    [ ! -f \"$lite\" ] || ln -s \"../..$lite\" $client; \\\n"
     "    [ -e $client ] || found=$(find " SOURCE_DIR " -type f -name tensile_client); \\\n"
     "    [ -e $client ] || cp \"$found\" $client || \\\n"
     "    { echo \"The command must leave the client at $client.\" >&2; exit 1; }; \\\n"
-    "    [ -s $client ]; chmod a+rx $client\n";
+    "    [ -s $client ]; chmod a+rx $client; " FIND_MODULE "\n";
 
 static void append_label(GString *text, const char *name, const char *value)
 {
@@ -95,9 +116,9 @@ char *ck_containerfile(const char *base, const CkImageSource *source, const char
                     "# The source's Python requirements; for Tensile: pyyaml, msgpack and joblib.\n"
                     "COPY " CK_CONTEXT_PYTHON " " PYTHON_DIR "\n"
                     "RUN sh " PYTHON_DIR "/install.sh && mkdir -p " CK_TUNE_TASK_MOUNT
-                    " " CK_TUNE_RESULT_MOUNT " " CK_TUNE_LOG_MOUNT "\n"
+                    " " CK_TUNE_RESULT_MOUNT " " CK_TUNE_LOG_MOUNT "%s\n"
                     "COPY " CK_CONTEXT_TENSILE " /Tensile\n",
-                    base);
+                    base, client_command ? "" : " && " FIND_MODULE);
     append_client(text, client_command);
     g_string_append(text, "COPY " CK_CONTEXT_ENTRY_POINT " " CK_TUNE_ENTRY_POINT "\n"
                           "WORKDIR /Tensile\n"

@@ -5,6 +5,8 @@
 
 #define CK_TUNE_ENTRY_POINT "/Tensile/bin/run.sh"
 #define CK_TUNE_CLIENT "/Tensile/bin/tensile_client"
+/* What TensileLite's build calls its client. */
+#define CK_TUNE_LITE_CLIENT "tensilelite-client"
 
 #define CK_TUNE_TASK_MOUNT "/TaskDir"
 #define CK_TUNE_RESULT_MOUNT "/ResultDir"

@@ -56,7 +56,8 @@ void ck_image_source_free(CkImageSource *source)
 
 char *ck_image_source_find_tensile(const CkImageSource *source, const char *subdir, GError **error)
 {
-    static const char *const places[] = {"Tensile", ".", "shared/tensile/Tensile"};
+    static const char *const places[] = {"Tensile", ".", "shared/tensile/Tensile",
+                                         "tensilelite/Tensile"};
     g_autofree char *start = g_build_filename(source->tree, subdir, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *dir = ck_path_resolve(places[i], start);

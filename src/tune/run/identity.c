@@ -95,10 +95,12 @@ static void add_package(GChecksum *sum, const char *dir, int depth)
     }
 }
 
-static char *digest_source(const char *program)
+static char *digest_source(const char *program, const char *module)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     add_bytes(sum, program, 0, G_MAXSIZE);
+    if (module)
+        add_bytes(sum, module, 0, G_MAXSIZE);
     g_autofree char *real = ck_path_resolve(program, NULL);
     g_autofree char *bin = g_path_get_dirname(real);
     g_autofree char *package = g_path_get_dirname(bin);
@@ -108,10 +110,10 @@ static char *digest_source(const char *program)
     return finish(sum, "tree:");
 }
 
-CkTunerIdentity ck_identity_of_program(const char *program, const char *client)
+CkTunerIdentity ck_identity_of_program(const char *program, const char *module, const char *client)
 {
-    return (CkTunerIdentity){g_strdup(program), ck_git_commit_of(program), digest_source(program),
-                             client ? digest_file(client) : NULL};
+    return (CkTunerIdentity){g_strdup(program), ck_git_commit_of(program),
+                             digest_source(program, module), client ? digest_file(client) : NULL};
 }
 
 CkTunerIdentity ck_identity_of_image_file(const char *path)
@@ -125,7 +127,7 @@ CkTunerIdentity ck_identity_of_image_file(const char *path)
     if (S_ISDIR(info.st_mode)) {
         g_autofree char *program = g_build_filename(path, "Tensile/bin/Tensile", NULL);
         g_autofree char *client = g_build_filename(path, CK_TUNE_CLIENT, NULL);
-        identity.source = digest_source(program);
+        identity.source = digest_source(program, NULL);
         identity.client = digest_file(client);
         return identity;
     }

@@ -20,7 +20,7 @@ CkTunerIdentity ck_identity_read(const CkJson *object);
 void ck_identity_write(const CkTunerIdentity *identity, CkJson *object);
 
 /* `client` may be NULL. */
-CkTunerIdentity ck_identity_of_program(const char *program, const char *client);
+CkTunerIdentity ck_identity_of_program(const char *program, const char *module, const char *client);
 CkTunerIdentity ck_identity_of_image_file(const char *path);
 
 /* "Tensile" or "the benchmark client", whichever differs; NULL when their speeds may be compared.

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "format/json.h"
 #include "tune/image/export.h"
+#include "tune/run/build_products.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -49,17 +50,20 @@ static bool check_program(char **path, const char *option, GError **error)
 
 static bool resolve_tensile(CkTuningOptions *options, GError **error)
 {
-    static const char *const places[] = {"Tensile/bin/Tensile", "bin/Tensile", "Tensile"};
+    static const char *const places[] = {"Tensile/bin/Tensile", "bin/Tensile",
+                                         "tensilelite/Tensile/bin/Tensile", "Tensile"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
         if (ck_dir_has(options->tensile, places[i]))
             ck_tuning_option_take(&options->tensile,
                                   g_build_filename(options->tensile, places[i], NULL));
     if (!check_program(&options->tensile, "--tensile", error))
         return false;
-    g_autofree char *bin = g_path_get_dirname(options->tensile);
-    if (!options->client && ck_dir_has(bin, "tensile_client"))
-        options->client = g_build_filename(bin, "tensile_client", NULL);
-    return !options->client || check_program(&options->client, "--client", error);
+    if (!options->client && !ck_build_find_client(options->tensile, &options->client, error))
+        return false;
+    if (options->client && !check_program(&options->client, "--client", error))
+        return false;
+    return options->module ||
+           ck_build_find_module(options->tensile, options->client, &options->module, error);
 }
 
 static bool resolve_file(CkTuningOptions *options, GError **error)

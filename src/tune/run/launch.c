@@ -7,6 +7,7 @@
 #include "base/user.h"
 #include "container/devices.h"
 #include "tune/image/contract.h"
+#include "tune/run/build_products.h"
 #include "tune/run/image.h"
 
 #include <unistd.h>
@@ -237,6 +238,11 @@ static void use_no_container(const Request *request, CkLaunch *launch)
     CkProc *proc = launch->proc = new_guarded();
     ck_proc_set_dir(proc, results);
     ck_proc_setenv(proc, "PYTHONUNBUFFERED", "1");
+    if (request->options->module) {
+        g_autofree char *dir = ck_build_module_path(request->options->module);
+        g_autofree char *list = g_strjoin(":", dir, ck_getenv("PYTHONPATH"), NULL);
+        ck_proc_setenv(proc, "PYTHONPATH", list);
+    }
     if (request->mask)
         ck_proc_setenv(proc, ROCR_MASK, request->mask);
     ck_proc_add(proc, request->options->tensile, NULL);

@@ -28,6 +28,7 @@ static void each_field(CkTuningOptions *options, void (*visit)(const Field *, Ck
         {"image_file", .text = &options->image_file},
         {"tensile", .text = &options->tensile},
         {"client", .text = &options->client},
+        {"module", .text = &options->module},
         {"container_args", .list = &options->container_args},
         {"tensile_args", .list = &options->tensile_args},
         {"retries", .number = &options->retries},

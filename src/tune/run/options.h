@@ -28,6 +28,7 @@ typedef struct {
     char *image_file; /* what the runtime reads, when that is a file */
     char *tensile;    /* the program, with no container */
     char *client;
+    char *module;          /* the file of TensileLite's rocisa */
     CkTunerIdentity tuner; /* when the tuning was last started */
     GPtrArray *container_args;
     GPtrArray *tensile_args;

@@ -122,6 +122,21 @@ static void expect_client_size(Search *search, const char *list)
     expect(search, format_size(search->numbers, count));
 }
 
+static bool expect_listed_sizes(Search *search, const char *step)
+{
+    g_autofree char *path = g_build_filename(step, "source/ClientParameters.ini", NULL);
+    g_autofree char *text = ck_file_read_text(path, CK_YAML_MAX_FILE_BYTES, NULL);
+    g_auto(GStrv) lines = ck_split_list(text ?: "", "\n");
+    bool found = false;
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, CLIENT_SIZE))
+            continue;
+        expect_client_size(search, *line + strlen(CLIENT_SIZE));
+        found = true;
+    }
+    return found;
+}
+
 /* Those that Tensile told its client to time. False when that cannot be read. */
 static bool expect_client_sizes(Search *search, const char *results)
 {
@@ -129,15 +144,14 @@ static bool expect_client_sizes(Search *search, const char *results)
     g_autoptr(GPtrArray) names = ck_dir_list(problems, NULL);
     bool found = false;
     for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(problems, names->pdata[i],
-                                                 "00_Final/source/ClientParameters.ini", NULL);
-        g_autofree char *text = ck_file_read_text(path, CK_YAML_MAX_FILE_BYTES, NULL);
-        g_auto(GStrv) lines = ck_split_list(text ?: "", "\n");
-        for (char **line = lines; *line; line++) {
-            if (!g_str_has_prefix(*line, CLIENT_SIZE))
-                continue;
-            expect_client_size(search, *line + strlen(CLIENT_SIZE));
-            found = true;
+        g_autofree char *step = g_build_filename(problems, names->pdata[i], "00_Final", NULL);
+        found |= expect_listed_sizes(search, step);
+        /* Newer TensileLite has a folder for each set of parameters. */
+        g_autofree char *caches = g_build_filename(step, "caches", NULL);
+        g_autoptr(GPtrArray) keys = ck_dir_list(caches, NULL);
+        for (guint j = 0; keys && j < keys->len; j++) {
+            g_autofree char *cache = g_build_filename(caches, keys->pdata[j], NULL);
+            found |= expect_listed_sizes(search, cache);
         }
     }
     return found;

@@ -27,7 +27,7 @@ void ck_tuner_identify(CkTuningOptions *options)
     const char *id = options->image_id;
     ck_identity_clear(&options->tuner);
     if (options->runtime == CK_RUNTIME_NONE) {
-        options->tuner = ck_identity_of_program(options->tensile, options->client);
+        options->tuner = ck_identity_of_program(options->tensile, options->module, options->client);
     } else if (id) { /* as both engines show it */
         id += g_str_has_prefix(id, ID_PREFIX) ? strlen(ID_PREFIX) : 0;
         options->tuner =
@@ -41,7 +41,8 @@ void ck_tuner_identify(CkTuningOptions *options)
 CkTunerIdentity ck_tuner_look_again(const CkTuningOptions *options)
 {
     if (options->runtime == CK_RUNTIME_NONE) {
-        CkTunerIdentity now = ck_identity_of_program(options->tensile, options->client);
+        CkTunerIdentity now =
+            ck_identity_of_program(options->tensile, options->module, options->client);
         now.commit = now.commit ?: g_strdup(options->tuner.commit); /* a node may have no git */
         return now;
     }

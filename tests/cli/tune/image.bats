@@ -189,6 +189,28 @@ run_entry_point() {
     assert_equal "$(label org.opencontainers.image.source)" "$SCRATCH/mono \$repo"
 }
 
+@test "TensileLite's client and module come from the command's build, and the module must import" {
+    mkdir -p lite/tensilelite/rocisa
+    mv source/Tensile lite/tensilelite
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\necho "$PYTHONPATH"/*/*.so; bin/tensile_client\n' >lite/tensilelite/Tensile/bin/Tensile
+    # shellcheck disable=SC2016 # the base has no Python
+    printf '#!/bin/sh\n[ -f "$PYTHONPATH/rocisa/_rocisa.abi3.so" ]\n' >lite/python3
+    cp client lite/built
+    touch lite/tensilelite/rocisa/_rocisa.abi3.so
+    local build='cp python3 /bin; chmod +x /bin/python3; mkdir -p out/client out/lib/rocisa; cp built out/client/tensilelite-client'
+    run -1 "${IMAGE[@]}" --source lite --client client
+    assert_contains 'needs its module rocisa'
+    run -1 "${IMAGE[@]}" --source lite --client-build "$build"
+    assert_contains 'needs its module rocisa'
+    "${IMAGE[@]}" --source lite --client-build "$build; touch out/lib/rocisa/_rocisa.abi3.so"
+    tune_setup 2
+    mkdir task result log
+    cp gemm.yaml task
+    run_entry_point
+    assert_equal "$(xargs <log/runlog.log)" '/opt/tensile-python/module/rocisa/_rocisa.abi3.so the client'
+}
+
 @test "any failed step fails the image" {
     commit first
     run "${IMAGE[@]}" --source source --client-build 'false; cp /bin/sh /Tensile/bin/tensile_client'
