@@ -165,15 +165,15 @@ assert_compiles_are_scheduled() {
 }
 
 @test "profile runs of both vendors are listed, analysed, compared and kept" {
-    local fixtures=$RELEASE_SOURCE/tests/fixtures/rocprof recordings=$RELEASE_SOURCE/examples/recordings name
+    local stand_ins=$RELEASE_SOURCE/tests/fixtures/rocprof recordings=$RELEASE_SOURCE/examples/recordings name
     mkdir -p profiler/rocprof_compute_soc
-    cp "$fixtures/rocprof-compute" profiler
-    cp -r "$fixtures/defs" profiler/rocprof_compute_soc/analysis_configs
+    cp "$stand_ins/rocprof-compute" profiler
+    cp -r "$stand_ins/defs" profiler/rocprof_compute_soc/analysis_configs
     echo 3.7.0 >profiler/VERSION
-    CK_ROCPROF_BIN=profiler/rocprof-compute STAND_IN_COUNTERS=$fixtures/wide old_ck rocprof run amd true
+    CK_ROCPROF_BIN=profiler/rocprof-compute STAND_IN_COUNTERS=$stand_ins/wide old_ck rocprof run amd true
     rm -r profiler
     for name in unpadded padded; do
-        CK_NCU_BIN=$fixtures/ncu STAND_IN_CSV=$recordings/$name/ncu.csv old_ck rocprof run $name true
+        CK_NCU_BIN=$stand_ins/ncu STAND_IN_CSV=$recordings/$name/ncu.csv old_ck rocprof run $name true
     done
     cp -r build/workloads kept
 
