@@ -2,62 +2,98 @@
 
 #include "base/dry_run.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "builder/program.h"
 #include "cmd/building/options.h"
 #include "profile/collect/collect.h"
+#include "profile/collect/programs.h"
 #include "tree/tools.h"
-
-#include <unistd.h>
 
 enum {
     PROGRAM_OPERAND = 1,
 };
 
-/* A file comes first, then a target, then PATH. An argument counts only as a program's file, which
- * a wrapper such as mpirun or env would start. */
-static bool is_built_first(const CkTree *tree, const CkArgs *args, guint operand)
+/* A file comes first, then a target, then PATH. */
+static bool names_target(const CkTree *tree, const char *word)
 {
-    const char *word = ck_args_operand(args, operand);
-    if (ck_is_file(word)) {
-        g_autofree char *path = ck_path_resolve(word, NULL);
-        return access(path, X_OK) == 0 && ck_builder_makes_program(tree, path);
-    }
-    if (operand != PROGRAM_OPERAND)
+    if (ck_is_file(word))
         return false;
     return ck_builder_makes_program(tree, word) ||
            (!strchr(word, '/') && !ck_is_installed(word) && tree->root &&
             ck_dir_has(tree->root, "CMakeLists.txt"));
 }
 
+/* The files that the command may start, but for a target's. */
+static GPtrArray *list_programs(const CkTree *tree, const CkArgs *args)
+{
+    GPtrArray *paths = ck_strings_new();
+    for (guint i = PROGRAM_OPERAND; i < args->operands->len; i++)
+        if (i > PROGRAM_OPERAND || !names_target(tree, ck_args_operand(args, i)))
+            ck_programs_named_by(ck_args_operand(args, i), paths);
+    return paths;
+}
+
+/* The tree that the command would work in if it named no program. */
+static CkTree *open_own_tree(CkContext *context)
+{
+    const CkTreeOptions options = ck_context_tree_options(context);
+    return ck_context_tree(context, NULL) ? ck_tree_open(&options, NULL) : NULL;
+}
+
 bool ck_rocprof_needs_tree(CkContext *context)
 {
-    if (ck_args_has(context->args, "preset"))
-        return true;
     const CkTree *tree = ck_context_tree(context, NULL);
-    for (guint i = PROGRAM_OPERAND; tree && i < context->args->operands->len; i++)
-        if (is_built_first(tree, context->args, i))
+    const CkArgs *args = context->args;
+    if (ck_args_has(args, "preset"))
+        return true;
+    if (!tree || args->operands->len <= PROGRAM_OPERAND)
+        return false;
+    if (names_target(tree, ck_args_operand(args, PROGRAM_OPERAND)))
+        return true;
+    g_autoptr(GPtrArray) paths = list_programs(tree, args);
+    for (guint i = 0; i < paths->len; i++) {
+        if (ck_builder_makes_program(tree, paths->pdata[i]))
             return true;
+        g_autoptr(CkTree) other = ck_program_tree(tree->root, paths->pdata[i]);
+        if (other && ck_builder_makes_program(other, paths->pdata[i])) {
+            /* The command runs where this tree lives. */
+            ck_tree_free(context->tree);
+            context->tree = g_steal_pointer(&other);
+            return true;
+        }
+    }
     return false;
 }
 
-/* Sets `*program` if the tree makes the one that is started. */
+/* Options and settings configure `own` alone. The project's other trees are built as they are. */
+static bool build_file(CkTree *own, const CkBuildRequest *request, const char *path, GError **error)
+{
+    const bool is_own = ck_builder_makes_program(own, path);
+    g_autoptr(CkTree) other = is_own ? NULL : ck_program_tree(own->root, path);
+    if (other && !ck_tree_is_for_ninja(other))
+        return ck_program_make(other, path, error);
+    if (!is_own && !(other && ck_builder_makes_program(other, path)))
+        return true;
+    const CkBuildRequest as_it_is = {.ninja = request->ninja};
+    g_autofree char *built = is_own ? ck_builder_make_program(own, request, path, error)
+                                    : ck_builder_make_program(other, &as_it_is, path, error);
+    return built != NULL;
+}
+
+/* Sets `*program` if the command starts with a target. */
 static bool build_programs(CkContext *context, CkTree *tree, char **program, GError **error)
 {
-    ck_cmd_note_outer_root(context);
     CkBuildRequest build = {.configure = ck_cmd_configure_request(context)};
     if (!ck_cmd_ninja_request(context, !ck_dry_run(), &build.ninja, error))
         return false;
-    for (guint i = PROGRAM_OPERAND; i < context->args->operands->len; i++) {
-        if (!is_built_first(tree, context->args, i))
-            continue;
-        const char *word = ck_args_operand(context->args, i);
-        g_autofree char *name = ck_is_file(word) ? ck_path_resolve(word, NULL) : g_strdup(word);
-        g_autofree char *built = ck_builder_make_program(tree, &build, name, error);
-        if (!built)
+    const char *name = ck_args_operand(context->args, PROGRAM_OPERAND);
+    if (names_target(tree, name) &&
+        !(*program = ck_builder_make_program(tree, &build, name, error)))
+        return false;
+    g_autoptr(GPtrArray) paths = list_programs(tree, context->args);
+    for (guint i = 0; i < paths->len; i++)
+        if (!build_file(tree, &build, paths->pdata[i], error))
             return false;
-        if (i == PROGRAM_OPERAND && !ck_is_file(word))
-            *program = g_steal_pointer(&built);
-    }
     return true;
 }
 
@@ -66,9 +102,13 @@ CkProc *ck_rocprof_make_program(CkContext *context, bool launched, GError **erro
     const CkArgs *args = context->args;
     const char *name = ck_args_operand(args, PROGRAM_OPERAND);
     g_autofree char *program = NULL;
-    CkTree *tree = NULL;
-    if (ck_rocprof_needs_tree(context) && (!(tree = ck_context_tree(context, error)) ||
-                                           !build_programs(context, tree, &program, error)))
+    const CkTree *tree = NULL;
+    if (ck_rocprof_needs_tree(context) && !(tree = ck_context_tree(context, error)))
+        return NULL;
+    if (tree)
+        ck_cmd_note_outer_root(context);
+    g_autoptr(CkTree) own = open_own_tree(context);
+    if (own && !build_programs(context, own, &program, error))
         return NULL;
     if (!program && launched && !ck_is_file(name))
         program = g_strdup(name);
