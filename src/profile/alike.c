@@ -12,10 +12,23 @@ static char *timing_arguments(const CkWorkload *workload)
     return g_strdelimit(line, "=", ' ');
 }
 
-static char *describe_launches(const CkWorkload *workload)
+static char *describe_filters(const CkWorkload *workload)
 {
+    g_autoptr(GPtrArray) kernels = ck_json_strings(workload->record, "kernels");
+    g_autoptr(GPtrArray) options = ck_strings_new();
+    /* Only whether there is one: a kernel that was renamed is picked by another name. */
+    if (kernels->len > 0)
+        g_ptr_array_add(options, g_strdup("--kernel"));
     const int64_t count = ck_json_int(workload->record, CK_PROFILE_LAUNCHES, 0);
-    return count ? g_strdup_printf("--launches %" G_GINT64_FORMAT, count) : g_strdup("");
+    if (count)
+        ck_strings_addf(options, "--launches %" G_GINT64_FORMAT, count);
+    return ck_strings_join(options, " ");
+}
+
+static bool lost_its_timing(const CkWorkload *workload)
+{
+    g_autofree char *log = ck_workload_ncu_file(workload, CK_PROFILE_NCU_TIMING_LOG);
+    return log && !workload->timed_apart;
 }
 
 static char *contrast(const char *before, const char *after)
@@ -35,14 +48,18 @@ char *ck_collection_difference(const CkWorkload *before, const CkWorkload *after
     if (on_nvidia && !before->trace != !after->trace)
         return g_strdup_printf("only the %s was timed by ncu, which runs each kernel by itself",
                                before->trace ? "second" : "first");
+    if (lost_its_timing(before) || lost_its_timing(after))
+        return g_strdup_printf("the %s has only times with empty caches, as its program failed "
+                               "when ncu ran it again",
+                               lost_its_timing(before) ? "first" : "second");
     if (before->vendor == after->vendor && before->timed_apart != after->timed_apart)
         return g_strdup_printf("the %s was timed with the caches as the program leaves them, and "
                                "the other was not, or does not say",
                                before->timed_apart ? "first" : "second");
     g_autofree char *first = timing_arguments(before);
     g_autofree char *second = timing_arguments(after);
-    g_autofree char *first_launches = describe_launches(before);
-    g_autofree char *second_launches = describe_launches(after);
+    g_autofree char *first_filters = describe_filters(before);
+    g_autofree char *second_filters = describe_filters(after);
     char *difference = contrast(first, second);
-    return difference ? difference : contrast(first_launches, second_launches);
+    return difference ? difference : contrast(first_filters, second_filters);
 }

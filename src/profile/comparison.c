@@ -160,6 +160,18 @@ bool ck_comparison_shared_gpu(const CkComparison *comparison)
            ck_workload_shared_gpu(comparison->sides[1]->workload);
 }
 
+bool ck_kernel_pair_is_mostly_unmatched(const CkKernelPair *pair)
+{
+    for (int side = 0; side < 2 && pair->shapes->len > 0; side++) {
+        double matched = 0;
+        for (guint i = 0; i < pair->shapes->len; i++)
+            matched += fmax(g_array_index(pair->shapes, CkShapePair, i).launches[side]->total, 0);
+        if (matched < pair->kernels[side]->total / 2)
+            return true;
+    }
+    return false;
+}
+
 /* Launches of shapes that only one side has get no verdict, but their time counts. */
 static void count_unmatched_shapes(CkKernelPair *pair, double threshold)
 {
@@ -171,6 +183,8 @@ static void count_unmatched_shapes(CkKernelPair *pair, double threshold)
         judgement->total_grew = true;
         judgement->verdict = CK_VERDICT_UNSURE;
     }
+    if (reassures && ck_kernel_pair_is_mostly_unmatched(pair))
+        judgement->verdict = CK_VERDICT_UNSURE;
 }
 
 static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, double threshold)
@@ -336,6 +350,8 @@ static char *describe_obstacle(const CkKernelPair *pair, double limit)
         return g_strdup("is only in the second run");
     if (pair->shapes->len == 0)
         return g_strdup("has no shape in both runs");
+    if (ck_kernel_pair_is_mostly_unmatched(pair))
+        return g_strdup("spends most of its time in shapes that one run lacks");
     if (isnan(judgement->high))
         return g_strdup("has too few timed dispatches");
     if (judgement->high > limit)
@@ -373,7 +389,9 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
         const CkKernelPair *pair = pair_at(comparison, i);
         if (!pair->kernels[1])
             continue;
-        const CkGate gate = ck_gate_of(&pair->judgement, limit);
+        CkGate gate = ck_gate_of(&pair->judgement, limit);
+        if (gate == CK_GATE_WITHIN && ck_kernel_pair_is_mostly_unmatched(pair))
+            gate = CK_GATE_UNDECIDED;
         counts[gate]++;
         if (gate == CK_GATE_UNDECIDED && !undecided)
             undecided = pair;

@@ -52,6 +52,8 @@ bool ck_kernel_pair_has_both(const CkKernelPair *pair);
 const CkHotKernel *ck_kernel_pair_launches(const CkKernelPair *pair, int side);
 /* How many shapes, of both sides together, have no partner. 0 unless it has both kernels. */
 guint ck_kernel_pair_unmatched_shapes(const CkKernelPair *pair);
+/* Whether they take over half of either side's time. The others then vouch for nothing. */
+bool ck_kernel_pair_is_mostly_unmatched(const CkKernelPair *pair);
 /* The name of its verdict, or "added" or "removed". */
 const char *ck_kernel_pair_outcome(const CkKernelPair *pair);
 /* The name in the profile before, if it has one. */

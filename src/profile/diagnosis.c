@@ -53,7 +53,7 @@ static void settle_compute(const Case *item)
     const double l1 = item->values[CK_FIGURE_L1];
     double *compute = &item->values[CK_FIGURE_COMPUTE];
     const bool is_other_pipe = sm > l1 + SAME_FIGURE && !(sm < *compute + SAME_FIGURE);
-    if (is_other_pipe || (isnan(*compute) && !isnan(l1))) {
+    if (is_other_pipe || (isnan(*compute) && !isnan(l1) && !isnan(sm))) {
         *compute = is_other_pipe ? sm : fmin(sm, l1);
         item->labels[CK_FIGURE_COMPUTE] = "the SM";
     }
@@ -213,6 +213,9 @@ static char *advise_on_collecting(const Case *item, const GPtrArray *missing)
     g_autofree char *names = ck_strings_join(first, ", ");
     if (missing->len == 0 || ck_strings_contain(missing, "End_Timestamp"))
         return g_strdup("Record it again: its counters, times or clocks are missing or zero.");
+    if (g_str_equal(names, "SQ_VALU_MFMA_BUSY_CYCLES") &&
+        g_strcmp0(ck_workload_arch(item->analysis->workload), "gfx908") == 0)
+        return g_strdup("Look for MFMA instructions in its code: their time is not counted here.");
     if (*names == '$' && g_str_has_prefix(missing->pdata[missing->len - 1], "$"))
         return g_strdup_printf("Fill in what %s/sysinfo.csv lacks: %s.",
                                item->analysis->workload->counters, names);
@@ -242,6 +245,10 @@ static void find_bound(const Case *item)
     for (CkFigure unit = 0; unit < CK_FIGURE_UNITS; unit++)
         unknown |= isnan(item->values[unit]) ? 1U << unit : 0;
     const CkFigure unit = limiting_unit(item);
+    /* A pipe that was not counted may be the busiest. NVIDIA's figure for the SM covers all. */
+    if (item->result->figures.lacks_pipe && isnan(item->values[CK_FIGURE_SM]) &&
+        unit == CK_FIGURE_UNITS)
+        unknown |= 1U << CK_FIGURE_COMPUTE;
     /* NVIDIA's figure for the L1 covers shared memory, but does not tell the two apart. */
     if (!item->on_amd && unit != CK_FIGURE_L1)
         unknown &= ~(1U << CK_FIGURE_LDS);

@@ -57,19 +57,42 @@ static GPtrArray *in_launch_order(const GPtrArray *shapes)
     return ordered;
 }
 
+static double distance(const CkShapePair *pair)
+{
+    return fabs(log(pair->launches[1]->median / pair->launches[0]->median));
+}
+
+/* A sweep that moves on by one size has the same grids as one whose tiles were halved. Only the
+ * times tell the two apart. */
+static bool equal_shapes_fit_better(const GArray *equal, const GArray *ordered)
+{
+    g_autoptr(GHashTable) by_shape = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ordered->len; i++) {
+        CkShapePair *pair = &g_array_index(ordered, CkShapePair, i);
+        g_hash_table_insert(by_shape, (CkHotKernel *)pair->launches[0], pair);
+    }
+    double lead = 0;
+    for (guint i = 0; i < equal->len; i++) {
+        const CkShapePair *pair = &g_array_index(equal, CkShapePair, i);
+        lead += distance(g_hash_table_lookup(by_shape, pair->launches[0])) - distance(pair);
+    }
+    return lead > 0;
+}
+
 GArray *ck_shape_pairs_match(const CkHotKernel *before, const CkHotKernel *after)
 {
-    GArray *pairs = match_equal(before->shapes, after->shapes);
+    g_autoptr(GArray) equal = match_equal(before->shapes, after->shapes);
     const guint count = before->shapes->len;
-    if (pairs->len == count || after->shapes->len != count)
-        return pairs;
+    if (equal->len == count || after->shapes->len != count)
+        return g_steal_pointer(&equal);
     g_autoptr(GPtrArray) first = in_launch_order(before->shapes);
     g_autoptr(GPtrArray) second = in_launch_order(after->shapes);
-    g_array_set_size(pairs, count);
+    g_autoptr(GArray) ordered = g_array_new(FALSE, FALSE, sizeof(CkShapePair));
     for (guint i = 0; i < count; i++)
-        g_array_index(pairs, CkShapePair, i) = (CkShapePair){{first->pdata[i], second->pdata[i]}};
-    g_array_sort(pairs, longest_first);
-    return pairs;
+        g_array_append_vals(ordered, &(CkShapePair){{first->pdata[i], second->pdata[i]}}, 1);
+    g_array_sort(ordered, longest_first);
+    return equal_shapes_fit_better(equal, ordered) ? g_steal_pointer(&equal)
+                                                   : g_steal_pointer(&ordered);
 }
 
 typedef struct {

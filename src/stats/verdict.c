@@ -221,6 +221,16 @@ bool ck_verdict_is_change(CkVerdict verdict)
     return verdict == CK_VERDICT_FASTER || verdict == CK_VERDICT_SLOWER;
 }
 
+/* Whether only the short samples reassure, while the size with `share` of the time shows nothing.
+ */
+static bool is_unearned(const CkJudgement *all, const CkJudgement *alone, double share,
+                        double threshold)
+{
+    if (all->verdict == CK_VERDICT_FASTER)
+        return share * alone->change + (1 - share) * all->change > -threshold;
+    return all->verdict == CK_VERDICT_SAME && share > 0.5 && alone->verdict == CK_VERDICT_UNSURE;
+}
+
 /* In the judgement of all sizes each sample has one vote, so many short samples could outvote the
  * few that take most of the time. The size that takes most is therefore also judged alone. */
 static CkJudgement judge_sizes(const GArray *before, const GArray *after, double threshold)
@@ -229,11 +239,13 @@ static CkJudgement judge_sizes(const GArray *before, const GArray *after, double
     MainSize unused;
     const CkJudgement all = judge_size(before, after, NULL, threshold, &main_size);
 
-    /* It has too few samples for a verdict, but a change there rules out "same". */
-    if (!ck_verdict_is_change(all.verdict) && main_size.rare_share > 0.5) {
+    /* It has too few samples for a verdict, but can rule out "same" and "faster". */
+    if (main_size.rare_share > 0.5) {
         const CkJudgement rare =
             judge_size(before, after, &main_size.rare_size, threshold, &unused);
-        if (fabs(rare.change) > threshold)
+        if (ck_verdict_is_change(all.verdict)
+                ? is_unearned(&all, &rare, main_size.rare_share, threshold)
+                : fabs(rare.change) > threshold)
             return rare;
     }
 
@@ -244,7 +256,7 @@ static CkJudgement judge_sizes(const GArray *before, const GArray *after, double
         return all;
     const CkJudgement alone = judge_size(before, after, &main_size.size, threshold, &unused);
     if (!ck_verdict_is_change(alone.verdict))
-        return all;
+        return is_unearned(&all, &alone, main_size.share, threshold) ? alone : all;
     const bool agree =
         alone.verdict == all.verdict && alone.change >= all.low && alone.change <= all.high;
     return agree ? all : alone;

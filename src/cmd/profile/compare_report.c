@@ -255,7 +255,7 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
         if (judgement->total_grew && grew++ < top)
             say_total_grew(report, row);
         if (judgement->verdict == CK_VERDICT_UNSURE && !judgement->total_grew &&
-            row->pair->shapes->len > 0)
+            row->pair->shapes->len > 0 && !ck_kernel_pair_is_mostly_unmatched(row->pair))
             *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
     }
     const guint unsure = grew + too_few + too_noisy;

@@ -12,6 +12,9 @@
 #include "profile/read/ncu_csv.h"
 #include "profile/read/workload.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <unistd.h>
 
 #define PROFILED_LAUNCH "==PROF== Profiling"
@@ -174,9 +177,27 @@ static char *collect_counters(CkProfileSession *session, const CkNcuArguments *u
     return run_for_report(session, &step, proc, "report", error);
 }
 
-static char *collect_times(CkProfileSession *session, const CkNcuArguments *users, GError **error)
+/* A copy of what waits in a pipe on stdin, if its writer has finished; else -1. Nothing is taken
+ * out, as the input may be meant for a later command. */
+static CkFd copy_piped_input(void)
 {
-    static const CkProfileStep step = {"Timing", "timing.log", PROFILED_LAUNCH, .unit = "launch"};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    const int capacity = fcntl(STDIN_FILENO, F_GETPIPE_SZ);
+    int ends[2];
+    if (capacity < 0 || poll(&input, 1, 0) != 1 || !(input.revents & POLLHUP) ||
+        pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    fcntl(ends[1], F_SETPIPE_SZ, capacity);
+    tee(STDIN_FILENO, ends[1], INT_MAX, SPLICE_F_NONBLOCK);
+    close(ends[1]);
+    return ends[0];
+}
+
+static char *collect_times(CkProfileSession *session, const CkNcuArguments *users, CkFd input,
+                           GError **error)
+{
+    static const CkProfileStep step = {"Timing", CK_PROFILE_NCU_TIMING_LOG, PROFILED_LAUNCH,
+                                       .unit = "launch"};
     const CkCollection *collection = session->collection;
     g_autoptr(CkProc) proc = start_command(session, "times.ncu-rep");
     add_unless_given(proc, collection, "--cache-control", "none");
@@ -185,6 +206,8 @@ static char *collect_times(CkProfileSession *session, const CkNcuArguments *user
     /* Its prompts would go to the log. */
     if (isatty(STDIN_FILENO))
         proc->fds[STDIN_FILENO] = CK_PROC_DEV_NULL;
+    if (input >= 0)
+        proc->fds[STDIN_FILENO] = input;
     return run_for_report(session, &step, proc, "times", error);
 }
 
@@ -192,18 +215,19 @@ bool ck_collect_nvidia(CkProfileSession *session, GError **error)
 {
     g_auto(CkNcuArguments) users = ck_ncu_arguments_sort(session->collection->extra);
     const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    g_auto(CkFd) input = copy_piped_input();
     g_autofree char *counters = collect_counters(session, &users, error);
     if (!counters)
         return false;
     if (input_start >= 0)
         lseek(STDIN_FILENO, input_start, SEEK_SET);
     g_autoptr(GError) cause = NULL;
-    g_autofree char *times = collect_times(session, &users, &cause);
+    g_autofree char *times = collect_times(session, &users, input, &cause);
     if (!ck_signals_check(error))
         return false;
     if (!times)
         ck_warn("the program's second run failed, so the times are those of the replays, with "
-                "empty caches: %s",
+                "empty caches, and get no verdict: %s",
                 cause->message);
     return export_pages(session, counters, times, error) &&
            (!times || ck_dry_run() || ck_remove_tree(times, error));

@@ -167,6 +167,7 @@ CkFigures ck_figures_evaluate(const CkFigureFormulas *formulas, const GArray *ro
         const Rule *rule = &formulas->rules[i];
         const double value =
             ck_evaluate(formulas->parsed->pdata[i], formulas->workload->dispatches, rows);
+        figures.lacks_pipe |= rule->figure == CK_FIGURE_COMPUTE && !isfinite(value);
         if (isfinite(value) && is_better(rule->figure, value, figures.values[rule->figure])) {
             figures.values[rule->figure] = value;
             figures.labels[rule->figure] = rule->label;
@@ -195,6 +196,8 @@ void ck_figure_list_missing(const CkFigureFormulas *formulas, CkFigure figure, G
             continue;
         g_autoptr(GPtrArray) missing =
             missing_counters(formulas->parsed->pdata[i], formulas->workload->dispatches);
+        if (figure == CK_FIGURE_COMPUTE && missing->len == 0)
+            continue;
         if (!fewest || missing->len < fewest->len) {
             g_clear_pointer(&fewest, g_ptr_array_unref);
             fewest = g_steal_pointer(&missing);

@@ -29,6 +29,7 @@ typedef enum {
 typedef struct {
     double values[CK_FIGURE_COUNT]; /* medians over the launches; NAN when unknown */
     const char *labels[CK_FIGURE_COUNT];
+    bool lacks_pipe; /* the figure for compute leaves out a part that was not counted */
 } CkFigures;
 
 /* The formulas for one recording's GPU. Borrows the workload, which need not have been read. */

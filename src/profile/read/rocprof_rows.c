@@ -4,6 +4,8 @@
 
 /* As a share of the duration. */
 #define LARGEST_ROUNDING 0.01
+/* Two timestamps that are both multiples of this were rounded, and then written out in full. */
+#define ROUND_TIMESTAMP 100000000
 
 CkDispatchColumns ck_dispatch_columns_keep(CkCsv *csv)
 {
@@ -44,7 +46,9 @@ bool ck_dispatch_columns_duration(const CkDispatchColumns *columns, const CkCsv 
     uint64_t whole_end = 0;
     if (parse_whole(ck_csv_field(csv, columns->start), &whole_start) &&
         parse_whole(ck_csv_field(csv, columns->end), &whole_end)) {
-        *duration = (double)(int64_t)(whole_end - whole_start);
+        const bool rounded = whole_start > (uint64_t)10000 * ROUND_TIMESTAMP &&
+                             whole_start % ROUND_TIMESTAMP == 0 && whole_end % ROUND_TIMESTAMP == 0;
+        *duration = rounded ? CK_DURATION_ROUNDED : (double)(int64_t)(whole_end - whole_start);
         return true;
     }
     double start = 0;

@@ -13,6 +13,7 @@
 #define CK_PROFILE_NCU_CSV "ncu.csv"
 #define CK_PROFILE_NCU_DETAILS "ncu-details.csv"
 #define CK_PROFILE_NCU_TIMES "ncu-times.csv"
+#define CK_PROFILE_NCU_TIMING_LOG "timing.log"
 /* In the record: the user's own for the profiler, and the limit for each kernel or 0. */
 #define CK_PROFILE_ARGUMENTS "profiler_args"
 #define CK_PROFILE_LAUNCHES "launches"

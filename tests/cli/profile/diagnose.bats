@@ -99,6 +99,42 @@ sweep() {
     assert_jq "$verdicts" 'unsure 0, same 0, same 0, same 0'
 }
 
+@test "other problem sizes earn no verdict, and neither do the short launches alone" {
+    sweep base gemm 16:40000 64:160000 256:640000
+    sweep smaller gemm 4:10000 16:40000 64:160000
+    sweep split gemm 16:40000 100:200000 128:200000 200:300000
+    local run
+    for run in smaller split; do
+        rocprof compare base $run --fail-over 5 --json
+        assert_status 2
+        assert_jq '.kernels[0] | [.verdict, (.shapes | map(.verdict) | unique)]' '["unsure",["same"]]'
+        assert_contains 'shapes that one run lacks' "$stderr"
+    done
+    sweep many gemm 4:1000{,,,,,,,,} 256:9000000
+    sweep trimmed gemm 4:700{,,,,,,,,} 256:9000000
+    rocprof compare many trimmed --json
+    assert_jq '.kernels[0] | [.verdict, .shapes[].verdict]' '["same","same","faster"]'
+}
+
+@test "a kernel has no bound while the unit that may limit it was not counted" {
+    sed -E '1s/"sm__(throughput|issue|pipe|inst_exec)/"other__\1/g' "$RECORDINGS/limits/ncu.csv" >none.csv
+    sed -E '1s/"sm__(throughput|issue|pipe_fma)/"other__\1/g' "$RECORDINGS/limits/ncu.csv" >some.csv
+    local file
+    for file in none.csv some.csv; do
+        rocprof analyze $file --json
+        assert_jq '[.kernels[] | select(.bound == "latency" or .bound == "grid")]' '[]'
+        assert_jq 'any(.kernels[]; .bound == null and (.next | test("Collect sm__")))' true
+    done
+}
+
+@test "timestamps that were rounded give no time, also when written out in full" {
+    mkdir run
+    printf '%s\n' Kernel_Name,Start_Timestamp,End_Timestamp k,1338670000000000,13386{7,8}0000000000 >run/pmc_perf.csv
+    rocprof analyze ./run --json
+    assert_jq '.kernels[0].total_ns' null
+    assert_contains 'were rounded' "$stderr"
+}
+
 @test "kernels with different names pair on request, and the totals are always given" {
     sweep old tiled 64:200000
     sweep new warps 32:100000
@@ -115,7 +151,7 @@ sweep() {
     rocprof compare "$RECORDINGS"/{forward,backward} --json
     assert_jq '.kernels[0] | [.verdict, (.change_percent | round)]' '["faster",-29]'
     local change
-    for change in '.profiler_args = ["--set", "full"]/faster' '.launches = 0/unsure' \
+    for change in '.profiler_args = ["--set", "full"]/faster' '.launches = 0/unsure' '.kernels = []/unsure' \
         '.profiler_args = ["--clock-control=base"]/unsure'; do
         rm -rf other && cp -r "$RECORDINGS/backward" other
         jq "${change%/*}" "$RECORDINGS/backward/ck-run.json" >other/ck-run.json

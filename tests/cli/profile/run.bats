@@ -212,6 +212,28 @@ need_no_profiler() {
     refute test -e "$RUNS/after"
 }
 
+@test "a program is built too in another tree, and behind PATH, a link or a script" {
+    need cmake ninja make cc
+    use_ncu
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(demo C)' 'add_executable(gemm gemm.c)' >CMakeLists.txt
+    echo 'int main(void) { return 0; }' >gemm.c
+    cmake -G Ninja -B debug -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER_WORKS=1 && cmake --build debug
+    cmake -G 'Unix Makefiles' -B made -DCMAKE_C_COMPILER_WORKS=1 && cmake --build made
+    mkdir scripts
+    ln -s debug/gemm link
+    printf '#!/bin/sh\nexec "$(dirname "$0")/../debug/gemm"\n' >scripts/start
+    chmod +x scripts/start
+    local command words number=0
+    for command in debug/gemm ./link env:gemm 'sh:-c:true; debug/gemm' scripts/start made/gemm; do
+        printf '#include <stdio.h>\nint main(void) { puts("version %d"); }\n' $((++number)) >gemm.c
+        IFS=: read -ra words <<<"$command"
+        CK_BUILD_TYPE=Release PATH=$PWD/debug:$PATH run -0 --separate-stderr ck rocprof run base "${words[@]}"
+        assert_equal "$output" "version $number"
+    done
+    grep -q CMAKE_BUILD_TYPE:STRING=Debug debug/CMakeCache.txt
+    refute test -e build/CMakeCache.txt
+}
+
 @test "a launcher starts the profiler, and can reach the command's script" {
     install_profiler 3.3.0
     ck rocprof run base --launcher 'env LAUNCHED=yes' true
@@ -561,6 +583,18 @@ use_ncu() {
     assert_contains "second run failed"
     run -0 --separate-stderr ck rocprof analyze base --json
     assert_jq '.kernels[0].median_ns / 1000 | round' 90
+    run -2 ck rocprof compare base base --fail-over 5
+    assert_contains 'No verdict: the first has only times with empty caches'
+}
+
+@test "ncu's second run gets piped input too, and a program that reads none takes none" {
+    use_ncu
+    exec 7< <(echo hello)
+    wait $!
+    ck rocprof run base true <&7
+    run -0 --separate-stderr ck rocprof run base cat <&7
+    assert_equal "$output" hello
+    assert_contains hello "$(<"$RUNS/base/timing.log")"
 }
 
 @test "on a terminal, the program's output and the progress both show" {
