@@ -252,10 +252,10 @@ setup() {
     assert_equal "$(ls -A out)" Results
     rm -r out
     "${RUN[@]}"
-    sed -i 's/"format": 1/"format": 3/' out/.ck/run.json
+    sed -i 's/"format": 1/"format": 4/' out/.ck/run.json
     run "${RUN[@]}"
     assert_status 1
-    assert_contains 'has format 3'
+    assert_contains 'has format 4'
 }
 
 @test "--dry-run prints each task's command and writes nothing" {
