@@ -1,9 +1,7 @@
 # shellcheck shell=bash
-# The real ck 0.1.0, built from this repository's history.
+# The real ck 0.1.0, built from this repository's history. Load common.bash first.
 #   need_release   sets RELEASE_CK, and RELEASE_SOURCE, the folder of its source
 #   old_ck ARG...  runs it, as the test's user if there is one
-# shellcheck source=tests/support/base.bash
-source "${BASH_SOURCE[0]%/*}/base.bash"
 
 RELEASE_COMMIT=4d98f04bcca5cff624e9bb5c30e49e5aa7be2e80
 
@@ -25,6 +23,11 @@ make_release() {
         ninja -C "$1/build" --quiet ck && mv "$1/build/ck" "$1/bin/" && rm -r "$1/build"
 }
 
+# The program is gone afterwards, as after an upgrade, so nothing that it stored can lean on it.
 old_ck() {
-    "${AS_USER[@]}" env "CK_CONTAINER_BINARY=$RELEASE_CK" "$RELEASE_CK" "$@"
+    local dir result=0
+    dir=$(new_scratch_dir) && cp "$RELEASE_CK" "$dir/" || return
+    "${AS_USER[@]}" env "CK_CONTAINER_BINARY=$dir/ck" "$dir/ck" "$@" || result=$?
+    rm -r "$dir"
+    return "$result"
 }

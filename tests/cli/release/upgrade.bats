@@ -210,6 +210,23 @@ assert_compiles_are_scheduled() {
     assert_equal "$(jq .format out/.ck/run.json)" 1
 }
 
+@test "a tuning that the old ck still runs is seen, not run twice, and cancelled" {
+    tune_setup 2
+    add_amd_gpus 1
+    task_does 0001 hang
+    in_background "$RELEASE_CK" tune run gemm.yaml out --task-size 1 --tensile "$TUNER_SOURCE"
+    wait_until is_hanging 0001
+    run -0 ck tune status out --json
+    assert_jq '[.state, .done, .running]' '["running",1,1]'
+    run -1 ck tune run gemm.yaml out
+    ck tune cancel out
+    await_background
+    wait_until process_gone "$(<"$CONTROL/0001.pid")"
+    run_is out cancelled
+    ck tune run gemm.yaml out
+    assert_equal "$(cut -d' ' -f1 "$CONTROL/started" | xargs)" '0000 0001 0001'
+}
+
 @test "a finished tuning stays done, and a split is no obstacle to the same split" {
     tune_setup 2
     add_amd_gpus 1
