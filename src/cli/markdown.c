@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#define NOT_IN_CODE_SPAN "`\\|"
+
 static bool is_markup(const char *start, const char *at)
 {
     if (*at == '_')
@@ -9,14 +11,36 @@ static bool is_markup(const char *start, const char *at)
     return strchr("\\`*[]<>|&~#$", *at) != NULL;
 }
 
+/* What GitHub makes a link or a notification of: a URL, an address, @name or #123. */
+static bool is_reference(const char *text)
+{
+    for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#'))
+        if (g_ascii_isdigit(hash[1]))
+            return true;
+    return strchr(text, '@') || strstr(text, "://") || strcasestr(text, "www.");
+}
+
+static void put_escaped(FILE *stream, const char *text)
+{
+    for (const char *p = text; *p; p++) {
+        if (is_markup(text, p))
+            fputc('\\', stream);
+        fputc(*p, stream);
+    }
+}
+
+/* GitHub finds references after it has undone escapes, so only a code span keeps them as text. */
 static void put_text(FILE *stream, const char *before, const char *text)
 {
     fputs(before, stream);
     g_autofree char *printable = ck_printable(text);
-    for (const char *p = printable; *p; p++) {
-        if (is_markup(printable, p))
-            fputc('\\', stream);
-        fputc(*p, stream);
+    for (const char *rest = printable; *rest;) {
+        g_autofree char *part = g_strndup(rest, MAX(strcspn(rest, " " NOT_IN_CODE_SPAN), 1));
+        if (is_reference(part))
+            fprintf(stream, "`%s`", part);
+        else
+            put_escaped(stream, part);
+        rest += strlen(part);
     }
 }
 
@@ -36,7 +60,7 @@ static void put_paragraph(FILE *stream, const char *text)
 static void put_cell(FILE *stream, const char *text, bool is_name)
 {
     g_autofree char *printable = ck_printable(text);
-    if (is_name && *text && !strpbrk(text, "`\\|"))
+    if (is_name && *text && !strpbrk(text, NOT_IN_CODE_SPAN))
         fprintf(stream, "| `%s`", printable);
     else
         put_text(stream, "| ", text);

@@ -63,6 +63,19 @@ static void test_markdown(void)
                     "| operator\\|\\<\\`\\\\\\> | 3.0 s | 4.0 s |\n");
 }
 
+static void test_markdown_makes_no_links(void)
+{
+    g_autoptr(CkReport) report = ck_report_new("by @team");
+    ck_report_text(report, CK_TONE_PLAIN, "see https://a.example/x_, WWW.a.example or #12, not #a");
+    add_row(add_table(report, CK_CHART_NONE), "a|me@a.example`@b", NULL, 1, 2);
+    g_autofree char *text = render(ck_report_write_markdown, report);
+    g_assert_cmpstr(text, ==,
+                    "# by `@team`\n\n"
+                    "see `https://a.example/x_,` `WWW.a.example` or `#12,` not \\#a\n\n"
+                    "| Kernel | Before | After |\n|---|--:|--:|\n"
+                    "| a\\|`me@a.example`\\``@b` | 1.0 s | 2.0 s |\n");
+}
+
 static void write_first_table(const CkReport *report, FILE *stream)
 {
     ck_table_write_csv(g_array_index(report->blocks, CkBlock, 0).table, stream);
@@ -196,6 +209,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/renderers/markdown", test_markdown);
+    g_test_add_func("/renderers/markdown-makes-no-links", test_markdown_makes_no_links);
     g_test_add_func("/renderers/csv", test_csv);
     g_test_add_func("/renderers/html-keeps-names-as-text", test_html_keeps_names_as_text);
     g_test_add_func("/renderers/chart-scales", test_chart_scales);
