@@ -81,6 +81,7 @@ static bool make(CkRefTree *ref, const CkTree *user_tree, const CkGit *git, cons
         g_build_filename(source, ck_path_below(user_tree->root, git->top), NULL);
     g_autofree char *dir = g_build_filename(slot->dir, "build", NULL);
     ref->tree = ck_tree_new(root, dir);
+    ref->tree->is_at_ref = true;
     map_paths(ref, user_tree, git->top, source);
     if (g_strcmp0(slot->commit, ref->commit) == 0 && ck_ref_checkout_is_whole(git->top, source))
         return configure(ref, user_tree, slot, error);

@@ -39,6 +39,8 @@ static void add_variables(const CkPreset *preset, CkProc *proc)
  * the project leaves a tree that plain ninja still builds, so that is no error. */
 static void add_environment(const CkTree *tree, const CkPreset *own, CkProc *proc)
 {
+    if (tree->is_at_ref)
+        ck_git_forget_repository(proc);
     if (own) {
         add_variables(own, proc);
         return;

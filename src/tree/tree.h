@@ -18,6 +18,7 @@ typedef struct {
     char *dir;          /* the build directory's real path; it need not exist */
     bool any_source;    /* it was named outright, so it may be another project's */
     bool root_is_named; /* by -S, so a command that ck suggests must name it too */
+    bool is_at_ref;     /* its source is another checkout than the one that a git hook is about */
     GHashTable *cache;  /* CMakeCache.txt as name -> value; empty when there is none */
     GHashTable *types;  /* name -> type, as "BOOL" or "INTERNAL" */
     char
