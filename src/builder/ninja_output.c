@@ -177,7 +177,6 @@ static void take_line(CkNinjaOutput *output, const char *line)
 {
     if (output->held->len == LINES_BEFORE_CANCELLED && g_str_equal(line, CK_LINK_CANCELLED_LINE)) {
         g_ptr_array_set_size(output->held, 0);
-        output->cancelled++;
         return;
     }
     unsigned ignored = 0;

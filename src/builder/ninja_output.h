@@ -15,7 +15,6 @@ typedef struct {
     unsigned total;
     unsigned finished; /* `done` starts again after CMake has run */
     unsigned failed;
-    unsigned cancelled;
     char *unknown_target;
     bool expects_cancelled; /* set it to have the reports of cancelled launchers left out */
     bool strips_colour;

@@ -101,8 +101,11 @@ static bool run_clang(CkProc *compiler, const char *folder, int64_t granularity_
         ck_proc_add(compiler, "-Xoffload-linker-amdgcn-amd-amdhsa", NULL);
         ck_proc_addf(compiler, "--time-trace-granularity=%" G_GINT64_FORMAT, granularity_us);
     }
-    return compile(compiler, error) && ck_trace_pipe_finish(links, error) &&
-           ck_trace_pipe_finish(compiles, error) && name_traces(compiles, is_device, folder, error);
+    if (!compile(compiler, error))
+        return false;
+    if (!ck_trace_pipe_finish(links, error) || !ck_trace_pipe_finish(compiles, error))
+        return false;
+    return name_traces(compiles, is_device, folder, error);
 }
 
 static bool run_old_clang(CkProc *compiler, const char *folder, const char *object, GError **error)

@@ -58,8 +58,9 @@ static bool open_to_all(const char *path, GError **error)
 static bool install(const CkSpec *spec, const char *dir, GError **error)
 {
     g_autofree char *program = g_build_filename(dir, "ck", NULL);
-    if (!ck_dir_make(dir, error) || !open_to_all(dir, error) ||
-        !ck_file_copy(source_path(spec), program, error) || !open_to_all(program, error))
+    if (!ck_dir_make(dir, error) || !open_to_all(dir, error))
+        return false;
+    if (!ck_file_copy(source_path(spec), program, error) || !open_to_all(program, error))
         return false;
     for (guint i = 0; i < spec->commands->len; i++) {
         g_autofree char *link = g_strconcat(program, "-", spec->commands->pdata[i], NULL);

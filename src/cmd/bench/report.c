@@ -1,6 +1,7 @@
 #include "cmd/bench/report.h"
 
 #include "base/text.h"
+#include "cli/verdict.h"
 #include "cmd/bench/wording.h"
 #include "cmd/kernel/report.h"
 
@@ -8,15 +9,6 @@
 
 enum {
     MOST_PLOTS = 20,
-};
-
-static const char *const side_names[] = {"Before", "After"};
-
-static const CkTone verdict_tones[] = {
-    [CK_VERDICT_FASTER] = CK_TONE_GOOD,
-    [CK_VERDICT_SLOWER] = CK_TONE_BAD,
-    [CK_VERDICT_SAME] = CK_TONE_PLAIN,
-    [CK_VERDICT_UNSURE] = CK_TONE_WARN,
 };
 
 static void add_answer(CkReport *report, const CkCases *cases)
@@ -28,7 +20,7 @@ static void add_answer(CkReport *report, const CkCases *cases)
         if (ck_bench_count(cases, ck_verdict_name(by_weight[i])) > 0)
             weightiest = by_weight[i];
     g_autofree char *answer = ck_bench_answer(cases);
-    ck_report_text(report, verdict_tones[weightiest], "%s", answer);
+    ck_report_text(report, ck_verdict_tone(weightiest), "%s", answer);
 }
 
 static void add_time(CkTable *table, double nanoseconds)
@@ -41,8 +33,9 @@ static void add_row(CkTable *table, const CkCases *cases, const CkCase *item)
 {
     const CkJudgement *judgement = &item->judgement;
     const bool compares = cases->criteria.compares;
-    const CkTone tone =
-        item->obstacle == CK_OBSTACLE_ONE_SIDE ? CK_TONE_FAINT : verdict_tones[judgement->verdict];
+    const CkTone tone = item->obstacle == CK_OBSTACLE_ONE_SIDE
+                            ? CK_TONE_FAINT
+                            : ck_verdict_tone(judgement->verdict);
     g_autofree char *label = ck_bench_label(item);
     ck_table_text(table, label);
     if (compares)
@@ -62,8 +55,8 @@ static void add_table(CkReport *report, const CkCases *cases)
     CkTable *table = ck_report_table(report);
     ck_table_column(table, "Case", CK_COLUMN_NAME);
     if (compares)
-        ck_table_column(table, side_names[CK_BEFORE], CK_COLUMN_NUMBER);
-    ck_table_column(table, compares ? side_names[CK_AFTER] : "Time", CK_COLUMN_NUMBER);
+        ck_table_column(table, ck_side_titles[CK_BEFORE], CK_COLUMN_NUMBER);
+    ck_table_column(table, compares ? ck_side_titles[CK_AFTER] : "Time", CK_COLUMN_NUMBER);
     if (compares)
         ck_table_column(table, "Change", CK_COLUMN_NUMBER);
     ck_table_column(table, "Interval", CK_COLUMN_NUMBER);
@@ -77,7 +70,8 @@ static void add_method(CkReport *report, const CkSides *sides, const CkBenchResu
 {
     const CkCases *cases = result->cases;
     for (int side = 0; side < 2 && cases->criteria.compares; side++)
-        ck_report_text(report, CK_TONE_FAINT, "%s: %s", side_names[side], sides->all[side].label);
+        ck_report_text(report, CK_TONE_FAINT, "%s: %s", ck_side_titles[side],
+                       sides->all[side].label);
     g_autofree char *time = ck_format_seconds(result->seconds);
     ck_report_text(report, CK_TONE_FAINT, "%u run%s%s in %s%s%s. Intervals are %g%%, in percent.",
                    cases->runs, ck_plural(cases->runs), cases->criteria.compares ? " of each" : "",
@@ -95,7 +89,7 @@ static void add_plot(CkReport *report, const CkCases *cases, const CkCase *item)
     table->folded = true;
     ck_table_column(table, "Run", CK_COLUMN_TEXT);
     for (int side = first; side < 2; side++)
-        ck_table_column(table, first ? "Time" : side_names[side], CK_COLUMN_BAR);
+        ck_table_column(table, first ? "Time" : ck_side_titles[side], CK_COLUMN_BAR);
     for (guint turn = 0; turn < 2 * cases->runs; turn++) {
         const int side = ck_bench_first_side(turn / 2) ^ (int)(turn % 2);
         if (side < first)

@@ -1,6 +1,7 @@
 #include "cmd/profile/compare_report.h"
 
 #include "base/text.h"
+#include "cli/verdict.h"
 #include "cmd/profile/trace_report.h"
 #include "names/kernel_name.h"
 
@@ -14,15 +15,6 @@
 
 enum {
     MOST_SHAPES = 6,
-};
-
-static const char *const side_names[] = {"Before", "After"};
-
-static const CkTone verdict_tones[] = {
-    [CK_VERDICT_FASTER] = CK_TONE_GOOD,
-    [CK_VERDICT_SLOWER] = CK_TONE_BAD,
-    [CK_VERDICT_SAME] = CK_TONE_PLAIN,
-    [CK_VERDICT_UNSURE] = CK_TONE_WARN,
 };
 
 typedef struct {
@@ -97,7 +89,7 @@ static void add_judgement(CkTable *table, const CkHotKernel *const launches[2],
                           const CkJudgement *judgement, const char *outcome)
 {
     const CkTone tone =
-        launches[0] && launches[1] ? verdict_tones[judgement->verdict] : CK_TONE_FAINT;
+        launches[0] && launches[1] ? ck_verdict_tone(judgement->verdict) : CK_TONE_FAINT;
     guint counts[2] = {0};
     for (int side = 0; side < 2; side++) {
         const CkHotKernel *some = launches[side];
@@ -207,7 +199,7 @@ static void say_change(CkReport *report, const Row *row)
             ? g_strdup_printf(" Bank conflicts per access %s from %.2f to %.2f.",
                               after < before ? "fell" : "rose", before, after)
             : g_strdup("");
-    ck_report_text(report, verdict_tones[judgement->verdict],
+    ck_report_text(report, ck_verdict_tone(judgement->verdict),
                    "%s is %s: it takes %.1f%% %s time.%s", row->label,
                    ck_verdict_name(judgement->verdict), fabs(judgement->change),
                    judgement->change < 0 ? "less" : "more", conflicts);
@@ -233,7 +225,7 @@ static void say_long_warm_up(CkReport *report, const Row *row)
             ck_report_text(report, CK_TONE_WARN,
                            "%s: the first %u of %u dispatches of %s were slow, and were set aside "
                            "as warm-up.",
-                           side_names[side], slow, all, row->label);
+                           ck_side_titles[side], slow, all, row->label);
     }
 }
 
@@ -343,7 +335,7 @@ static void describe_sides(CkReport *report, const CkComparison *comparison)
 {
     for (int side = 0; side < 2; side++) {
         g_autofree char *description = ck_rocprof_describe(comparison->sides[side]->workload);
-        ck_report_text(report, CK_TONE_FAINT, "%s: %s", side_names[side], description);
+        ck_report_text(report, CK_TONE_FAINT, "%s: %s", ck_side_titles[side], description);
     }
 }
 

@@ -58,18 +58,20 @@ const char *ck_field_option(CkField field)
     return names[field][0];
 }
 
-/* CK_FIELDS for a name that does not matter. */
-static CkField find_field(const char *name)
+GHashTable *ck_fields_index_new(void)
 {
-    static GHashTable *fields;
-    if (!fields) {
-        fields = g_hash_table_new(g_str_hash, g_str_equal);
-        for (guint field = 0; field < CK_FIELDS; field++)
-            for (const char *const *each = names[field]; *each; each++)
-                g_hash_table_insert(fields, (char *)*each + strspn(*each, "-"),
-                                    GUINT_TO_POINTER(field + 1));
-    }
-    const guint found = GPOINTER_TO_UINT(g_hash_table_lookup(fields, name + strspn(name, "-")));
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint field = 0; field < CK_FIELDS; field++)
+        for (const char *const *each = names[field]; *each; each++)
+            g_hash_table_insert(index, (char *)*each + strspn(*each, "-"),
+                                GUINT_TO_POINTER(field + 1));
+    return index;
+}
+
+/* CK_FIELDS for a name that does not matter. */
+static CkField find_field(GHashTable *index, const char *name)
+{
+    const guint found = GPOINTER_TO_UINT(g_hash_table_lookup(index, name + strspn(name, "-")));
     return found ? (CkField)(found - 1) : CK_FIELDS;
 }
 
@@ -91,39 +93,39 @@ static void set(CkFields *fields, CkField field, const char *value)
                           number_of(fields, CK_FIELD_K);
 }
 
-static bool is_option(const char *word)
+static bool is_option(const char *argument)
 {
-    return word[0] == '-' && (word[1] == '-' || g_ascii_isalpha(word[1]));
+    return argument[0] == '-' && (argument[1] == '-' || g_ascii_isalpha(argument[1]));
 }
 
 /* What follows is the shell's, as in "| head -n 5". */
-static bool ends_command(const char *word)
+static bool ends_command(const char *argument)
 {
-    return strchr("|&>#", *word) != NULL;
+    return strchr("|&>#", *argument) != NULL;
 }
 
-static bool is_value_of(CkField field, const char *word)
+static bool is_value_of(CkField field, const char *argument)
 {
     static const char *const switches[] = {"true", "false", "0", "1", NULL};
-    if (!word || is_option(word) || ends_command(word))
+    if (!argument || is_option(argument) || ends_command(argument))
         return false;
-    return field < CK_FIELD_BIAS || g_strv_contains(switches, word);
+    return field < CK_FIELD_BIAS || g_strv_contains(switches, argument);
 }
 
-void ck_fields_from_command(CkFields *fields, char *text)
+void ck_fields_from_command(CkFields *fields, GHashTable *index, char *text)
 {
     *fields = (CkFields){0};
     char *rest = NULL;
-    const char *word = strtok_r(text, COMMAND_SEPARATORS, &rest);
-    while (word && !ends_command(word)) {
+    const char *argument = strtok_r(text, COMMAND_SEPARATORS, &rest);
+    while (argument && !ends_command(argument)) {
         const char *next = strtok_r(NULL, COMMAND_SEPARATORS, &rest);
-        const CkField field = is_option(word) ? find_field(word) : CK_FIELDS;
+        const CkField field = is_option(argument) ? find_field(index, argument) : CK_FIELDS;
         set(fields, field, is_value_of(field, next) ? next : "");
-        word = next;
+        argument = next;
     }
 }
 
-void ck_fields_from_profile(CkFields *fields, char *text)
+void ck_fields_from_profile(CkFields *fields, GHashTable *index, char *text)
 {
     char *end = strchr(text, '}');
     *fields = (CkFields){.is_cut = !end};
@@ -134,6 +136,6 @@ void ck_fields_from_profile(CkFields *fields, char *text)
         const char *key = strtok_r(pair, PROFILE_SEPARATORS, &rest);
         const char *value = key ? strtok_r(NULL, PROFILE_SEPARATORS, &rest) : NULL;
         if (value)
-            set(fields, find_field(key), value);
+            set(fields, find_field(index, key), value);
     }
 }

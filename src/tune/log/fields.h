@@ -62,11 +62,14 @@ typedef struct {
     double volume;                 /* m n k, summed over the members of a grouped GEMM */
 } CkFields;
 
+/* The fields by name, for the next two. */
+GHashTable *ck_fields_index_new(void);
+
 /* Each cuts `text` up, and the fields point into it. */
 /* "-m 64 --transA T ...", which follows the program's name. */
-void ck_fields_from_command(CkFields *fields, char *text);
+void ck_fields_from_command(CkFields *fields, GHashTable *index, char *text);
 /* "function: matmul, M: 64, ... }", which follows the opening brace. */
-void ck_fields_from_profile(CkFields *fields, char *text);
+void ck_fields_from_profile(CkFields *fields, GHashTable *index, char *text);
 
 /* Its usual name in a command, such as "--ldc". */
 const char *ck_field_option(CkField field);

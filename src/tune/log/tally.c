@@ -58,6 +58,7 @@ CkTally *ck_tally_new(unsigned libraries)
     CkTally *tally = g_new0(CkTally, 1);
     tally->shapes = g_hash_table_new_full(hash_gemm, gemms_are_equal, g_free, NULL);
     tally->refusals = g_ptr_array_new_with_free_func(free_refusal);
+    tally->field_index = ck_fields_index_new();
     tally->known_refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     tally->libraries = libraries;
     return tally;
@@ -68,6 +69,7 @@ void ck_tally_free(CkTally *tally)
     g_hash_table_unref(tally->shapes);
     g_ptr_array_unref(tally->refusals);
     g_hash_table_unref(tally->known_refusals);
+    g_hash_table_unref(tally->field_index);
     g_free(tally);
 }
 
@@ -121,8 +123,8 @@ static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t r
     g_string_append_len(log->scratch, mark->start + mark->name_length,
                         (gssize)(MIN(length, CK_TALLY_MAX_CALL_BYTES) - mark->name_length));
     CkFields fields;
-    (mark->is_profile ? ck_fields_from_profile : ck_fields_from_command)(&fields,
-                                                                         log->scratch->str);
+    (mark->is_profile ? ck_fields_from_profile : ck_fields_from_command)(
+        &fields, log->tally->field_index, log->scratch->str);
     CkCall call;
     ck_call_read(&call, mark->library, &fields);
     call.count *= repeats;

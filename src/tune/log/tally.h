@@ -28,6 +28,7 @@ typedef struct {
     uint64_t calls[CK_BLAS_LIBRARIES]; /* of GEMMs, refused or not */
     double work;                       /* of those */
     GHashTable *known_refusals;
+    GHashTable *field_index; /* private */
     unsigned libraries;
 } CkTally;
 
