@@ -1,10 +1,14 @@
 /* The names that a mistyped one may have meant. */
+#include "base/text_suggest.h"
+
 #include "base/error.h"
 #include "base/text.h"
 
 enum {
     LONGEST_COMPARED = 200,
-    MOST_SUGGESTIONS = 3
+    MOST_SUGGESTIONS = 3,
+    SHORTEST_MISTYPED = 5,
+    SHORTEST_WITH_TWO_SLIPS = 12,
 };
 
 /* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
@@ -39,6 +43,21 @@ static size_t remoteness(const char *wrong, const char *name)
             return distance;
     }
     return wrong_length >= 3 && strcasestr(name, wrong) ? allowed + length : SIZE_MAX;
+}
+
+const char *ck_find_mistyped(const char *text, const GPtrArray *names)
+{
+    const size_t length = strlen(text);
+    const char *nearest = NULL;
+    size_t to_beat = length < SHORTEST_WITH_TWO_SLIPS ? 2 : 3;
+    for (guint i = 0; length >= SHORTEST_MISTYPED && i < names->len; i++) {
+        const size_t score = remoteness(text, names->pdata[i]);
+        if (score < to_beat && !g_str_equal(text, names->pdata[i])) {
+            to_beat = score;
+            nearest = names->pdata[i];
+        }
+    }
+    return nearest;
 }
 
 void ck_error_suggest(GError **error, const char *wrong, const GPtrArray *names)

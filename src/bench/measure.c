@@ -54,9 +54,10 @@ static bool run_once(const Session *session, const CkSide *side, CkRun *run, GEr
     const gint64 start = g_get_monotonic_time();
     for (bool ended = false; !ended;) {
         if (seconds_since(start) > patience)
-            return ck_fail(error, CK_ERROR_FAILED,
-                           "one run did not end within %g s\nIf it needs longer, raise --max-time.",
-                           patience);
+            return ck_fail(
+                error, CK_ERROR_FAILED,
+                "one run did not finish within %g s\nIf it needs longer, raise --max-time.",
+                patience);
         if (session->request->progress)
             session->request->progress(session->result);
         if (!ck_runner_poll(session->runner, run, &ended, error))
@@ -71,7 +72,7 @@ static bool fail_with_output(const CkRun *run, GError **error)
 {
     const int number = run->status - CK_STATUS_SIGNAL_BASE;
     if (number > 0 && number < SIGRTMIN)
-        ck_error_set_status(error, run->status, "it ended with status %d: %s", run->status,
+        ck_error_set_status(error, run->status, "it was killed by signal %d: %s", number,
                             g_strsignal(number));
     else
         ck_error_set_status(error, run->status, "it failed with status %d", run->status);

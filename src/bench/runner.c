@@ -76,7 +76,7 @@ static bool fail_as_gone(CkRunner *runner, GError **error)
         return false;
     const CkProc *proc = runner->proc;
     ck_error_set_status(error, MAX(proc->status, CK_STATUS_FAILED),
-                        "%s ended early, with status %d", (const char *)proc->argv->pdata[0],
+                        "%s exited early, with status %d", (const char *)proc->argv->pdata[0],
                         proc->status);
     if (proc->argv->len > 2)
         ck_error_hint(error, "A launcher must be able to start %s, and must pass its stdin on.",

@@ -18,14 +18,14 @@ static char *read_output(const char *report)
 /* CMake's commands have "-c SOURCE" at their end, or for CUDA before "-o OBJECT". */
 static char *find_source(const char *build_dir, const char *output, const char *command)
 {
-    g_auto(GStrv) words = NULL;
+    g_auto(GStrv) arguments = NULL;
     if (!g_str_has_prefix(output, "CMakeFiles/") && !strstr(output, "/CMakeFiles/"))
         return NULL;
-    if (!strstr(output, ".dir/") || !g_shell_parse_argv(command, NULL, &words, NULL))
+    if (!strstr(output, ".dir/") || !g_shell_parse_argv(command, NULL, &arguments, NULL))
         return NULL;
-    for (guint i = g_strv_length(words) - 1; i-- > 0;)
-        if (g_str_equal(words[i], "-c") && *words[i + 1] != '-')
-            return g_canonicalize_filename(words[i + 1], build_dir);
+    for (guint i = g_strv_length(arguments) - 1; i-- > 0;)
+        if (g_str_equal(arguments[i], "-c") && *arguments[i + 1] != '-')
+            return g_canonicalize_filename(arguments[i + 1], build_dir);
     return NULL;
 }
 

@@ -51,7 +51,7 @@ static bool pass_status(const CkProgramRun *run, int status, GError **error)
     if (number <= 0 || number >= SIGRTMIN || number == SIGPIPE || number == SIGINT)
         return ck_pass_status(status, error);
     g_autofree char *name = g_path_get_basename(run->program);
-    return ck_fail_status(error, status, "%s ended with status %d: %s", name, status,
+    return ck_fail_status(error, status, "%s was killed by signal %d: %s", name, number,
                           g_strsignal(number));
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     const char *program;
     const GPtrArray *arguments; /* strings, as are the next two */
-    const GPtrArray *launcher;  /* with any words, no GPU is taken */
+    const GPtrArray *launcher;  /* unless it is empty, no GPU is taken */
     const GPtrArray *debugger;  /* may be NULL */
     bool all_gpus;
     CkGpuRequest gpu;

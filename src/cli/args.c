@@ -41,18 +41,29 @@ static const CkOption *match(const CkArgs *args, const char *argument, const cha
     return NULL;
 }
 
-bool ck_args_fail_on_unknown(const CkArgs *args, const char *argument, GError **error)
+GPtrArray *ck_args_long_options(const CkArgs *args)
 {
-    g_autofree char *spelled = g_strndup(argument, strcspn(argument, "="));
-    g_autoptr(GPtrArray) names = ck_strings_new();
+    GPtrArray *names = ck_strings_new();
     for (guint i = 0; i < args->options->len; i++) {
         const CkOption *option = args->options->pdata[i];
         if (option->help && option->name[1])
             g_ptr_array_add(names, ck_option_spell(option->name));
     }
+    return names;
+}
+
+bool ck_fail_on_unknown_option(const char *argument, const GPtrArray *known, GError **error)
+{
+    g_autofree char *spelled = g_strndup(argument, strcspn(argument, "="));
     ck_error_set(error, CK_ERROR_USAGE, "unknown option '%s'", spelled);
-    ck_error_suggest(error, spelled, names);
+    ck_error_suggest(error, spelled, known);
     return false;
+}
+
+bool ck_args_fail_on_unknown(const CkArgs *args, const char *argument, GError **error)
+{
+    g_autoptr(GPtrArray) known = ck_args_long_options(args);
+    return ck_fail_on_unknown_option(argument, known, error);
 }
 
 /* A value may start with a dash, as a negative gtest filter does, unless it is one of the
@@ -132,12 +143,17 @@ CkArgs *ck_args_parse(const CkCommand *command, const char *const *arguments, GE
     return g_steal_pointer(&args);
 }
 
-bool ck_args_accepts(const CkArgs *args, const char *name)
+static const CkOption *find_option(const CkArgs *args, const char *name)
 {
     for (guint i = 0; i < args->options->len; i++)
         if (g_str_equal(((const CkOption *)args->options->pdata[i])->name, name))
-            return true;
-    return false;
+            return args->options->pdata[i];
+    return NULL;
+}
+
+bool ck_args_accepts(const CkArgs *args, const char *name)
+{
+    return find_option(args, name) != NULL;
 }
 
 GPtrArray *ck_args_values(const CkArgs *args, const char *name)
@@ -215,21 +231,30 @@ bool ck_args_double(const CkArgs *args, const char *name, double min, double *nu
     return true;
 }
 
-bool ck_args_choice(const CkArgs *args, const char *name, const char *const *choices, int *index,
-                    GError **error)
+bool ck_args_choice(const CkArgs *args, const char *name, int *index, GError **error)
+{
+    return ck_args_choice_among(args, name, find_option(args, name)->choices, index, error);
+}
+
+bool ck_args_choice_among(const CkArgs *args, const char *name, const char *const *choices,
+                          int *index, GError **error)
 {
     const char *text = ck_args_value(args, name);
     if (!text)
         return true;
+    g_autoptr(GPtrArray) others = ck_strings_new();
     for (int i = 0; choices[i]; i++) {
         if (g_str_equal(choices[i], text)) {
             *index = i;
             return true;
         }
+        g_ptr_array_add(others, g_strdup(choices[i]));
     }
     g_autofree char *spelled = ck_option_spell(name);
-    g_autofree char *list = g_strjoinv(", ", (char **)choices);
-    return ck_fail(error, CK_ERROR_USAGE, "%s is one of %s; not '%s'", spelled, list, text);
+    g_autofree char *list = ck_strings_join(others, ", ");
+    ck_error_set(error, CK_ERROR_USAGE, "%s is one of %s; not '%s'", spelled, list, text);
+    ck_error_suggest(error, text, others);
+    return false;
 }
 
 bool ck_args_exclusive(const CkArgs *args, GError **error, ...)

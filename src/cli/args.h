@@ -35,10 +35,16 @@ bool ck_args_int(const CkArgs *args, const char *name, int64_t min, int64_t max,
                  GError **error);
 bool ck_args_double(const CkArgs *args, const char *name, double min, double *number,
                     GError **error);
-/* The index of the value among `choices`, which end with NULL. */
-bool ck_args_choice(const CkArgs *args, const char *name, const char *const *choices, int *index,
-                    GError **error);
+/* The index of the value among the option's `choices`. */
+bool ck_args_choice(const CkArgs *args, const char *name, int *index, GError **error);
+/* For when other options narrow them. `choices` end with NULL. */
+bool ck_args_choice_among(const CkArgs *args, const char *name, const char *const *choices,
+                          int *index, GError **error);
 
+/* Those that help shows, as "--jobs". Of strings. */
+GPtrArray *ck_args_long_options(const CkArgs *args);
+/* Fails, with the nearest of the `known` options. */
+bool ck_fail_on_unknown_option(const char *argument, const GPtrArray *known, GError **error);
 /* Fails on an option that the command lacks, with the nearest that it has. */
 bool ck_args_fail_on_unknown(const CkArgs *args, const char *argument, GError **error);
 

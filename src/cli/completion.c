@@ -2,39 +2,42 @@
 
 #include "base/text.h"
 
-/* The option that `word` spells, if it still waits for its value. */
-static const CkOption *find_open_option(const GPtrArray *options, const char *word)
+/* The option that `argument` spells, if it still waits for its value. */
+static const CkOption *find_open_option(const GPtrArray *options, const char *argument)
 {
     for (guint i = 0; i < options->len; i++) {
         const CkOption *option = options->pdata[i];
         g_autofree char *spelled = ck_option_spell(option->name);
         const bool by_letter =
-            option->letter && word[0] == '-' && word[1] == option->letter && !word[2];
-        if (option->value && (by_letter || g_str_equal(word, spelled)))
+            option->letter && argument[0] == '-' && argument[1] == option->letter && !argument[2];
+        if (option->value && (by_letter || g_str_equal(argument, spelled)))
             return option;
     }
     return NULL;
 }
 
-static void complete_arguments(CkCompletions *found, const GPtrArray *words)
+static void complete_arguments(CkCompletions *found, const GPtrArray *arguments)
 {
     const CkCommand *command = found->command;
     g_autoptr(GPtrArray) options = ck_command_options(command);
     const CkOption *open_option = NULL;
     guint operands = 0;
-    for (guint i = found->command_length; i + 1 < words->len; i++) {
-        const char *word = words->pdata[i];
-        operands += !open_option && *word != '-';
-        open_option = open_option ? NULL : find_open_option(options, word);
-        if (g_str_equal(word, "--") ||
+    for (guint i = found->command_length; i + 1 < arguments->len; i++) {
+        const char *argument = arguments->pdata[i];
+        operands += !open_option && *argument != '-';
+        open_option = open_option ? NULL : find_open_option(options, argument);
+        if (g_str_equal(argument, "--") ||
             (command->options_end_after && operands >= command->options_end_after)) {
             found->further = CK_COMPLETE_FILES;
             return;
         }
     }
-    const char *current = words->pdata[words->len - 1];
+    const char *current = arguments->pdata[arguments->len - 1];
     if (open_option || (*current != '-' && command->operands)) {
         found->further = open_option ? open_option->completes : command->completes;
+        for (const char *const *choice = open_option ? open_option->choices : NULL;
+             choice && *choice; choice++)
+            g_ptr_array_add(found->choices, g_strdup(*choice));
         return;
     }
     for (guint i = 0; i < options->len; i++) {
@@ -45,15 +48,15 @@ static void complete_arguments(CkCompletions *found, const GPtrArray *words)
     }
 }
 
-CkCompletions ck_completion_find(const CkCommand *top, const GPtrArray *words)
+CkCompletions ck_completion_find(const CkCommand *top, const GPtrArray *arguments)
 {
     CkCompletions found = {.command = top, .choices = ck_strings_new()};
-    while (found.command && found.command->subcommands && found.command_length + 1 < words->len)
-        found.command = ck_command_find(found.command, words->pdata[found.command_length++]);
+    while (found.command && found.command->subcommands && found.command_length + 1 < arguments->len)
+        found.command = ck_command_find(found.command, arguments->pdata[found.command_length++]);
     if (!found.command)
         return found;
     if (!found.command->subcommands)
-        complete_arguments(&found, words);
+        complete_arguments(&found, arguments);
     for (const CkCommand *const *sub = found.command->subcommands; sub && *sub; sub++)
         if (!((*sub)->flags & CK_HIDDEN))
             g_ptr_array_add(found.choices, g_strconcat((*sub)->name, "\t", (*sub)->summary, NULL));

@@ -6,13 +6,13 @@
 /* What may stand at the end of an unfinished line. */
 typedef struct {
     const CkCommand *command;
-    guint command_length; /* how many of the words name it */
-    GPtrArray *choices;   /* of strings, "word\tdescription" */
+    guint command_length; /* how many of the arguments name it */
+    GPtrArray *choices;   /* of strings, "choice\tdescription" */
     CkCompletion further; /* what else fits there */
 } CkCompletions;
 
-/* `words` follow "ck"; the last is the one being typed. The caller frees `choices`. */
-CkCompletions ck_completion_find(const CkCommand *top, const GPtrArray *words);
+/* `arguments` follow "ck"; the last is the one being typed. The caller frees `choices`. */
+CkCompletions ck_completion_find(const CkCommand *top, const GPtrArray *arguments);
 
 /* The caller frees each. */
 char *ck_completion_bash_script(const CkCommand *top);

@@ -33,6 +33,16 @@ static void append_options(GString *page, const CkCommand *command)
     }
 }
 
+static void append_description(GString *page, const CkCommand *command)
+{
+    const char *examples = ck_help_examples(command);
+    g_autofree char *explanation = ck_help_explanation(command);
+    g_autofree char *text =
+        g_strconcat(command->summary, ".", examples ? "\n\n" : "", examples ? examples : "",
+                    *explanation ? "\n\n" : "", explanation, NULL);
+    append_text(page, text);
+}
+
 static void append_commands(GString *page, const CkCommand *group, const char *path,
                             const CkCommand *alias_group)
 {
@@ -43,11 +53,9 @@ static void append_commands(GString *page, const CkCommand *group, const char *p
         g_autofree char *name = g_strconcat(path, " ", command->name, NULL);
         g_autofree char *usage =
             g_strjoin(" ", name, command->subcommands ? "COMMAND" : command->operands, NULL);
-        g_autofree char *text = g_strconcat(command->summary, ".", command->details ? "\n\n" : NULL,
-                                            command->details, NULL);
         g_string_append(page, ".SS\n");
         append_text(page, usage);
-        append_text(page, text);
+        append_description(page, command);
         if (!command->subcommands)
             append_options(page, command);
         else if (command != alias_group)
@@ -60,7 +68,7 @@ char *ck_man_page(const CkCommand *top, const CkCommand *alias_group)
     GString *page = g_string_new(".TH CK 1 \"\" \"ck " CK_VERSION "\"\n.nh\n.ad l\n.SH NAME\n");
     g_string_append_printf(page, "ck \\- %s\n", top->summary);
     g_string_append(page, ".SH SYNOPSIS\n.B ck\nCOMMAND [OPTIONS] [ARGS...]\n.SH DESCRIPTION\n");
-    append_text(page, top->details);
+    append_text(page, "ck-COMMAND is the same as 'ck COMMAND'. 'ck --version' shows the version.");
     append_text(page, "Results go to standard output, and messages to standard error.");
     g_string_append(page, ".SH COMMANDS\n");
     append_commands(page, top, "ck", alias_group);

@@ -23,9 +23,21 @@ static GPtrArray *read_arguments(const char *const *argv)
 static bool fail_on_unknown(const CkCommand *group, const char *argument, GError **error)
 {
     g_autoptr(GPtrArray) names = ck_strings_new();
-    for (const CkCommand *const *command = group->subcommands; *command; command++)
+    if (*argument == '-') {
+        ck_strings_addf(names, "--help");
+        if (group == ck_command_table())
+            ck_strings_addf(names, "--version");
+        ck_fail_on_unknown_option(argument, names, error);
+        ck_error_hint(error, "A command's options go after its name.");
+        return false;
+    }
+    for (const CkCommand *const *command = group->subcommands; *command; command++) {
         if (!((*command)->flags & CK_HIDDEN))
             g_ptr_array_add(names, g_strdup((*command)->name));
+        /* `ck analyze` is near to `ck rocprof analyze`. */
+        if (*command != &ck_cmd_docker && ck_command_find(*command, argument))
+            ck_strings_addf(names, "%s %s", (*command)->name, argument);
+    }
     ck_error_set(error, CK_ERROR_USAGE, "unknown command '%s'", argument);
     ck_error_suggest(error, argument, names);
     return false;

@@ -3,10 +3,10 @@
 
 #include "cli/context.h"
 
-#define CK_LAUNCHER_OPTION                                                        \
-    {                                                                             \
-        .name = "launcher", .value = "'WORDS'",                                   \
-        .help = "Put these in front of what runs, such as 'srun -p gpu --gpus 1'" \
+#define CK_LAUNCHER_OPTION                                       \
+    {                                                            \
+        .name = "launcher", .value = "'WORDS'",                  \
+        .help = "Run under this, such as 'srun -p gpu --gpus 1'" \
     }
 
 /* The arguments of the option, else of the setting, for ck_proc_put_in_front. Of strings; empty

@@ -36,6 +36,23 @@ static const CkCommand *const commands[] = {
     NULL,
 };
 
+#define COMMANDS(...)          \
+    (const CkCommand *const[]) \
+    {                          \
+        __VA_ARGS__, NULL      \
+    }
+
+static const CkJob jobs[] = {
+    {"Develop", COMMANDS(&ck_cmd_configure, &ck_cmd_build, &ck_cmd_test, &ck_cmd_run, &ck_cmd_logs,
+                         &ck_cmd_clean)},
+    {"Measure", COMMANDS(&ck_cmd_kernels, &ck_cmd_bench, &ck_cmd_rocprof, &ck_cmd_build_analysis)},
+    {"Tune", COMMANDS(&ck_cmd_tune)},
+    {"Container", COMMANDS(&ck_cmd_docker, &ck_cmd_start, &ck_cmd_shell, &ck_cmd_exec,
+                           &ck_cmd_status, &ck_cmd_stop)},
+    {"Machine", COMMANDS(&ck_cmd_doctor, &ck_cmd_gpus)},
+    {0},
+};
+
 const CkCommand ck_cmd_docker = {
     .name = "docker",
     .summary = "Run any other command in this checkout's container",
@@ -52,8 +69,8 @@ const CkCommand *ck_command_table(void)
     static const CkCommand ck = {
         .name = "ck",
         .summary = "Containers, builds, tests, profiles and tuning for GPU kernel developers",
-        .details = "ck-COMMAND is the same as 'ck COMMAND'. 'ck --version' shows the version.",
         .subcommands = commands,
+        .jobs = jobs,
     };
     return &ck;
 }

@@ -64,7 +64,7 @@ static bool fail_as_outdated(const CkSpec *spec, const CkContainer *container, c
 {
     return ck_fail(error, CK_ERROR_FAILED,
                    "%s was replaced, and commands still run in container %s, which shows the old "
-                   "one\nWait for them, or end them with: %s restart %s",
+                   "one\nWait for them, or kill them with: %s restart %s",
                    folder, container->name, spec->engine->program, container->name);
 }
 
@@ -111,7 +111,7 @@ static bool fail_as_exited(const CkEngine *engine, const char *name, GError **er
     g_autoptr(CkProc) logs =
         ck_engine_command(engine, CK_ENGINE_QUERY, "logs", "--tail=10", name, NULL);
     ck_proc_run_lines(logs, keep_line, said, NULL);
-    return ck_fail(error, CK_ERROR_FAILED, "container %s ended as soon as it started%s", name,
+    return ck_fail(error, CK_ERROR_FAILED, "container %s exited as soon as it started%s", name,
                    said->str);
 }
 

@@ -79,7 +79,7 @@ typedef struct {
     GPtrArray *env; /* "NAME=value", on top of the container's own */
     char *dir;
     mode_t umask;
-    bool pipelines; /* a word "|" before a program's name is a pipe */
+    bool pipelines; /* an argument "|" before a program's name is a pipe */
     bool shell;     /* an interactive one, whose status is only that of its last command */
     bool terminal;  /* give it a pseudo-terminal, set up as below */
     struct termios modes;

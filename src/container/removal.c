@@ -39,7 +39,7 @@ void ck_removal_warn_if_busy(const CkEngine *engine, const CkContainer *containe
 {
     g_autoptr(GError) busy = NULL;
     if (!ck_removal_check_idle(engine, container, &busy))
-        ck_warn("%s; they end with it", busy->message);
+        ck_warn("%s; they are killed with it", busy->message);
 }
 
 bool ck_removal_check_allowed(const CkContainer *container, GError **error)

@@ -15,9 +15,10 @@ static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, G
     g_auto(GStrv) values = NULL;
     /* GLib's message would quote the line, with the values of its variables. */
     if (line && !g_shell_parse_argv(line, NULL, &values, NULL))
-        return ck_fail(error, CK_ERROR_FORMAT,
-                       "%s is no list of words\nClose each quote, and end it with no backslash.",
-                       ck_settings_origin(spec->settings, setting));
+        return ck_fail(
+            error, CK_ERROR_FORMAT,
+            "%s cannot be split into arguments\nClose each quote, and end it with no backslash.",
+            ck_settings_origin(spec->settings, setting));
     /* A mount that has gone since matters only when a container is made. */
     for (size_t i = 0; values && values[i]; i++) {
         if (setting == CK_SETTING_MOUNTS && !ck_trust_mount(spec->root, values[i]))

@@ -3,17 +3,18 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* The value that words[*i] gives one of `options`, attached or in the next word; else NULL. */
-static const char *take_value(char *const *words, size_t *i, const char *const *options)
+/* The value that arguments[*i] gives one of `options`, attached or in the next argument; else NULL.
+ */
+static const char *take_value(char *const *arguments, size_t *i, const char *const *options)
 {
-    while (*options && !g_str_has_prefix(words[*i], *options))
+    while (*options && !g_str_has_prefix(arguments[*i], *options))
         options++;
     if (!*options)
         return NULL;
-    const char *value = words[*i] + strlen(*options);
+    const char *value = arguments[*i] + strlen(*options);
     value += *value == '=';
-    while (words[*i + 1] && (!*value || g_str_equal(value, "-Xclang")))
-        value = words[++*i];
+    while (arguments[*i + 1] && (!*value || g_str_equal(value, "-Xclang")))
+        value = arguments[++*i];
     return value;
 }
 
@@ -42,18 +43,18 @@ static void read_text(CkFlags *flags, const char *text, const char *dir)
     static const char *const forced[] = {"-include", "--include", "-imacros", "--pre-include",
                                          NULL};
     static const char *const defines[] = {"-D", NULL};
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+    g_auto(GStrv) arguments = NULL;
+    if (!g_shell_parse_argv(text, NULL, &arguments, NULL))
         return;
-    for (size_t i = 0; words[i]; i++) {
+    for (size_t i = 0; arguments[i]; i++) {
         const char *value = NULL;
-        if ((value = take_value(words, &i, response)))
+        if ((value = take_value(arguments, &i, response)))
             read_response_file(flags, value, dir);
-        else if ((value = take_value(words, &i, folders)))
+        else if ((value = take_value(arguments, &i, folders)))
             g_ptr_array_add(flags->include_dirs, g_strdup(value));
-        else if ((value = take_value(words, &i, forced)))
+        else if ((value = take_value(arguments, &i, forced)))
             g_ptr_array_add(flags->forced_includes, g_strdup(value));
-        else if ((value = take_value(words, &i, defines)))
+        else if ((value = take_value(arguments, &i, defines)))
             g_ptr_array_add(flags->definitions, g_strdup(value));
     }
 }

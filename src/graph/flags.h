@@ -1,4 +1,4 @@
-/* The words of a compiler's flags, with those of the response files that they name. */
+/* The arguments of a compiler's flags, with those of the response files that they name. */
 #pragma once
 
 #include "base/file.h"

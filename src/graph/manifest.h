@@ -24,7 +24,7 @@ typedef struct {
 
 /* `build_dir` is spelled as the tree's own files spell it. */
 CkManifest *ck_manifest_load(const char *build_dir, GError **error);
-/* The same from text, which must outlast the result. */
+/* The same from text, which must outlive the result. */
 CkManifest *ck_manifest_parse(const char *build_dir, const char *text, size_t length,
                               GError **error);
 void ck_manifest_free(CkManifest *manifest);

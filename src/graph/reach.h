@@ -9,7 +9,7 @@
 
 typedef struct CkReach CkReach;
 
-/* `changes` must outlast the result. `doubt` says that some change could be in a header that no
+/* `changes` must outlive the result. `doubt` says that some change could be in a header that no
  * scan can name. */
 CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, GError **error);
 void ck_reach_free(CkReach *reach);

@@ -17,13 +17,31 @@ static char *parse_revision(const CkGit *git, const char *name, GError **error)
     return commit ? g_strchomp(commit) : NULL;
 }
 
-static void hint_at_fetch(const CkGit *git, const char *name, GError **error)
+GPtrArray *ck_git_list_refs(const char *dir)
+{
+    GPtrArray *refs = ck_strings_new();
+    g_autofree char *list = ck_git_ask(dir, "for-each-ref", "--format=%(refname:lstrip=2)",
+                                       "refs/heads", "refs/tags", "refs/remotes", NULL);
+    if (!list)
+        return refs;
+    g_ptr_array_add(refs, g_strdup("HEAD"));
+    g_auto(GStrv) names = ck_split_list(list, "\n");
+    for (size_t i = 0; names[i]; i++)
+        g_ptr_array_add(refs, g_strdup(names[i]));
+    return refs;
+}
+
+static void hint_at_cure(const CkGit *git, const char *name, GError **error)
 {
     g_autofree char *remote = g_strconcat("origin/", name, NULL);
     g_autofree char *on_remote = parse_revision(git, remote, NULL);
-    if (on_remote)
+    if (on_remote) {
         ck_error_hint(error, "Did you mean %s?", remote);
-    else if (ck_git_is_shallow(git))
+        return;
+    }
+    g_autoptr(GPtrArray) refs = ck_git_list_refs(git->top);
+    ck_error_suggest(error, name, refs);
+    if (ck_git_is_shallow(git))
         ck_error_hint(error,
                       "This clone is shallow. To fetch every branch and its history:\n"
                       "  git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'");
@@ -37,7 +55,7 @@ static char *find_revision(const CkGit *git, const char *name, GError **error)
         return commit;
     ck_error_set(error, CK_ERROR_NOT_FOUND, "cannot find the commit '%s': %s", name,
                  cause->message);
-    hint_at_fetch(git, name, error);
+    hint_at_cure(git, name, error);
     return NULL;
 }
 

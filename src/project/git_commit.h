@@ -14,4 +14,7 @@ char *ck_git_find_commit(const CkGit *git, const char *ref, GError **error);
  * branch. */
 char *ck_git_default_base(const CkGit *git, GError **error);
 
+/* HEAD, the branches and the tags of the checkout around `dir`, as strings; none outside git. */
+GPtrArray *ck_git_list_refs(const char *dir);
+
 bool ck_git_is_shallow(const CkGit *git);

@@ -111,12 +111,12 @@ static bool check_out_submodule(const CkGit *git, const char *dir, const char *p
     if (ck_proc_run_quietly(probe, NULL))
         return ck_ref_checkout(module, commit, copy, error);
     g_autofree char *shown = ck_path_display(module->top);
-    g_autofree char *word = ck_shell_quote(shown);
+    g_autofree char *quoted = ck_shell_quote(shown);
     return ck_signals_check(error) &&
            ck_fail(
                error, CK_ERROR_NOT_FOUND,
                "the submodule %s lacks the commit %.12s\nTo fetch it: git -C %s fetch origin %s",
-               shown, commit, word, commit);
+               shown, commit, quoted, commit);
 }
 
 /* Each entry is "MODE ID STAGE\tPATH" and a NUL, and the captured text has one more. */

@@ -48,11 +48,11 @@ static bool is_same_file(const CkDifference *difference, const char *own_path, c
            is_same_text(difference, own, at_ref);
 }
 
-static GStrv words_of(const char *command)
+static GStrv arguments_of(const char *command)
 {
     g_autofree char *plain = ck_launcher_strip(command);
-    GStrv words = NULL;
-    return g_shell_parse_argv(plain, NULL, &words, NULL) ? words : NULL;
+    GStrv arguments = NULL;
+    return g_shell_parse_argv(plain, NULL, &arguments, NULL) ? arguments : NULL;
 }
 
 /* Only one side may have ck's launcher, or paths that need quotes. */
@@ -62,12 +62,13 @@ static bool is_same_command(const CkDifference *difference, const char *own, con
         return false;
     if (is_same_text(difference, own, at_ref))
         return true;
-    g_auto(GStrv) own_words = words_of(own);
-    g_auto(GStrv) ref_words = words_of(at_ref);
-    if (!own_words || !ref_words || g_strv_length(own_words) != g_strv_length(ref_words))
+    g_auto(GStrv) own_arguments = arguments_of(own);
+    g_auto(GStrv) ref_arguments = arguments_of(at_ref);
+    if (!own_arguments || !ref_arguments ||
+        g_strv_length(own_arguments) != g_strv_length(ref_arguments))
         return false;
-    for (size_t i = 0; own_words[i]; i++)
-        if (!is_same_text(difference, own_words[i], ref_words[i]))
+    for (size_t i = 0; own_arguments[i]; i++)
+        if (!is_same_text(difference, own_arguments[i], ref_arguments[i]))
             return false;
     return true;
 }

@@ -19,7 +19,7 @@ typedef struct {
     guint compared;
 } CkEffects;
 
-/* Reads the tree, built or not; it and `changes` must outlast the result. With `ninja`, and the
+/* Reads the tree, built or not; it and `changes` must outlive the result. With `ninja`, and the
  * tree's lock, one that is out of date is regenerated first, and only that can fail. */
 CkEffects *ck_effects_read(CkTree *tree, const CkChanges *changes, CkNinjaRequest *ninja,
                            GError **error);

@@ -150,7 +150,7 @@ static void terminate_compiler(CkProc *compiler)
 
 static bool fail_without_scheduler(GError **error)
 {
-    return ck_fail(error, CK_ERROR_FAILED, "the ck that ran this build has ended");
+    return ck_fail(error, CK_ERROR_FAILED, "the ck that ran this build has exited");
 }
 
 static double seconds_of(struct timeval time)

@@ -15,7 +15,7 @@ typedef enum {
 typedef struct CkFilterWatch CkFilterWatch;
 
 /* Call before `test` starts. Where a filter shows and no report is asked for, this asks for one in
- * the new folder `report_dir`, unless that is NULL. `test` must outlast the result. */
+ * the new folder `report_dir`, unless that is NULL. `test` must outlive the result. */
 CkFilterWatch *ck_filter_watch_new(CkProc *test, const char *report_dir);
 void ck_filter_watch_free(CkFilterWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFilterWatch, ck_filter_watch_free)

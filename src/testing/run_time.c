@@ -253,10 +253,10 @@ static bool is_own_script(const CkRunTime *run_time, const char *path)
 }
 
 /* One script may run any other. */
-static const char *follow(const CkRunTime *run_time, GHashTable *places, const char *word,
+static const char *follow(const CkRunTime *run_time, GHashTable *places, const char *argument,
                           const char *dir)
 {
-    const char *text = *word == '-' ? strpbrk(word, "/.") : word;
+    const char *text = *argument == '-' ? strpbrk(argument, "/.") : argument;
     if (!text || !*text)
         return NULL;
     g_autofree char *path = g_canonicalize_filename(text, dir);
@@ -310,16 +310,17 @@ static const char *follow_command(const CkRunTime *run_time, const CkNode *node)
 {
     g_autofree char *command =
         ck_manifest_command(ck_reach_manifest(run_time->effects->reach), node->step);
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(command, NULL, &words, NULL))
+    g_auto(GStrv) arguments = NULL;
+    if (!g_shell_parse_argv(command, NULL, &arguments, NULL))
         return NULL;
     const char *dir = run_time->effects->tree->dir;
     const char *reason = NULL;
-    for (size_t i = 0; !reason && words[i]; i++) {
-        if (g_str_equal(words[i], "cd") && words[i + 1] && *words[i + 1] == '/')
-            dir = words[++i];
-        else if (!strstr(words[i], "/" CK_TREE_STATE_DIR "/") && !g_str_has_prefix(words[i], "-I"))
-            reason = follow(run_time, run_time->when_named, words[i], dir);
+    for (size_t i = 0; !reason && arguments[i]; i++) {
+        if (g_str_equal(arguments[i], "cd") && arguments[i + 1] && *arguments[i + 1] == '/')
+            dir = arguments[++i];
+        else if (!strstr(arguments[i], "/" CK_TREE_STATE_DIR "/") &&
+                 !g_str_has_prefix(arguments[i], "-I"))
+            reason = follow(run_time, run_time->when_named, arguments[i], dir);
     }
     return reason ? say(run_time, reason, ", and a build command leads to it", NULL) : NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct CkRunTime CkRunTime;
 
 /* Call once `effects->reach` has been asked about all `tests` (of CkTest). `generated` (of strings)
- * are changed files of the build folder. `effects` must outlast the result. */
+ * are changed files of the build folder. `effects` must outlive the result. */
 CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const GPtrArray *tests);
 void ck_run_time_free(CkRunTime *run_time);
 

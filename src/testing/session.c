@@ -200,12 +200,12 @@ static bool check_debugging(const CkTestPlan *plan, CkTestRun *run, GError **err
     run->timeout_is_default = false;
     const char *first = run->shown->command->pdata[0];
     const char *program = ck_test_program(run->shown, plan->tree);
-    g_autofree char *word = ck_shell_quote(program);
+    g_autofree char *quoted = ck_shell_quote(program);
     if (program != first &&
         ck_targets_file_kind(plan->selection->targets, program) == CK_FILE_PROGRAM)
         ck_note("The test's command starts with %s, so that is what the debugger gets.\n"
                 "For the program alone: ck run --gdb %s",
-                first, word);
+                first, quoted);
     return true;
 }
 

@@ -37,13 +37,13 @@ static char *compile(CkProc *compiler, int on_device, int on_host)
     return bytes ? g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)bytes, length) : NULL;
 }
 
-/* `words` start with sccache. A file that the compiler alone refuses tells nothing. */
-static const char *find_flaw(const GPtrArray *words, const char *dir)
+/* `arguments` start with sccache. A file that the compiler alone refuses tells nothing. */
+static const char *find_flaw(const GPtrArray *arguments, const char *dir)
 {
-    const char *sccache = words->pdata[0];
+    const char *sccache = arguments->pdata[0];
     g_autoptr(CkProc) compiler = ck_proc_new(sccache, NULL);
-    for (guint i = 1; i < words->len; i++)
-        ck_proc_add(compiler, words->pdata[i], NULL);
+    for (guint i = 1; i < arguments->len; i++)
+        ck_proc_add(compiler, arguments->pdata[i], NULL);
     ck_proc_set_dir(compiler, dir);
     g_autofree char *first = compile(compiler, 1, 1);
     if (!first) {
@@ -62,27 +62,27 @@ static const char *find_flaw(const GPtrArray *words, const char *dir)
 }
 
 /* As CMake's languages, and hip::device, give them. */
-static void add_options(const CkCommands *commands, bool is_cuda, GPtrArray *words)
+static void add_options(const CkCommands *commands, bool is_cuda, GPtrArray *arguments)
 {
-    const char *compiler = words->pdata[1];
+    const char *compiler = arguments->pdata[1];
     const GPtrArray *gpus = commands->gpus[is_cuda ? CK_VENDOR_NVIDIA : CK_VENDOR_AMD];
     const bool is_nvcc = g_str_has_suffix(compiler, "nvcc");
     if (is_cuda || commands->names_gpu_language || !g_str_has_suffix(compiler, "hipcc")) {
-        ck_strings_addf(words, "-x");
-        ck_strings_addf(words, "%s", is_nvcc ? "cu" : is_cuda ? "cuda" : "hip");
+        ck_strings_addf(arguments, "-x");
+        ck_strings_addf(arguments, "%s", is_nvcc ? "cu" : is_cuda ? "cuda" : "hip");
     }
     if (!is_nvcc && gpus->len > 0) {
         const char *gpu = gpus->pdata[0];
-        ck_strings_addf(words, "--offload-arch=%s%.*s", is_cuda ? "sm_" : "",
+        ck_strings_addf(arguments, "--offload-arch=%s%.*s", is_cuda ? "sm_" : "",
                         (int)strcspn(gpu, is_cuda ? "-" : ":"), gpu);
     }
     if (!is_nvcc && !is_cuda) {
-        ck_strings_addf(words, "-nogpuinc");
-        ck_strings_addf(words, "-nogpulib");
+        ck_strings_addf(arguments, "-nogpuinc");
+        ck_strings_addf(arguments, "-nogpulib");
     }
     static const char *const files[] = {"-c", "trial.cpp", "-o", "trial.o"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        ck_strings_addf(words, "%s", files[i]);
+        ck_strings_addf(arguments, "%s", files[i]);
 }
 
 bool ck_cache_check_sccache(const CkTree *tree, const char *sccache, GError **error)
@@ -94,14 +94,14 @@ bool ck_cache_check_sccache(const CkTree *tree, const char *sccache, GError **er
         compiler = g_hash_table_lookup(commands->compilers, "CXX");
     if (!compiler || !ck_commands_have_gpu_code(commands))
         return true;
-    g_autoptr(GPtrArray) words = ck_strings_new();
-    ck_strings_addf(words, "%s", sccache);
-    ck_strings_addf(words, "%s", compiler);
-    add_options(commands, cuda != NULL, words);
+    g_autoptr(GPtrArray) arguments = ck_strings_new();
+    ck_strings_addf(arguments, "%s", sccache);
+    ck_strings_addf(arguments, "%s", compiler);
+    add_options(commands, cuda != NULL, arguments);
     g_autofree char *dir = g_build_filename(tree->dir, TRIAL_DIR, NULL);
     if (!ck_dir_make(dir, error))
         return false;
-    const char *flaw = find_flaw(words, dir);
+    const char *flaw = find_flaw(arguments, dir);
     if (!ck_remove_tree(dir, error) || !ck_signals_check(error))
         return false;
     return !flaw ||

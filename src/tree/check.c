@@ -14,9 +14,9 @@ static void hint_at_ways_out(const CkTree *tree, GError **error)
     const char *source = ck_tree_value(tree, "CMAKE_HOME_DIRECTORY");
     if (source && ck_is_dir(source) && tree->root && !ck_same_file(source, tree->root) &&
         ck_same_file(ck_tree_cmake_dir(tree), tree->dir)) {
-        g_autofree char *word = ck_shell_quote(source);
+        g_autofree char *quoted = ck_shell_quote(source);
         ck_error_hint(error, "Add -S %s to work on that, or name another folder with --build-dir.",
-                      word);
+                      quoted);
         return;
     }
     if (!inside && (container || ck_tree_is_at_workspace(tree)))
@@ -84,8 +84,8 @@ bool ck_tree_check_usable(const CkTree *tree, GError **error)
 static void append_folder(GString *command, const char *option, const char *path)
 {
     g_autofree char *shown = ck_path_display(path);
-    g_autofree char *word = ck_shell_quote(*shown ? shown : ".");
-    g_string_append_printf(command, " %s %s", option, word);
+    g_autofree char *quoted = ck_shell_quote(*shown ? shown : ".");
+    g_string_append_printf(command, " %s %s", option, quoted);
 }
 
 char *ck_tree_configure_command(const CkTree *tree)

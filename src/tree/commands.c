@@ -122,30 +122,31 @@ static FlagFacts read_options(Reader *reader, const char *text)
     for (const char *p = text; *p; p++)
         if (!strchr("\"'\\", *p))
             g_string_append_c(unquoted, *p);
-    g_auto(GStrv) words = ck_split_list(unquoted->str, " ;\t\r\n");
+    g_auto(GStrv) arguments = ck_split_list(unquoted->str, " ;\t\r\n");
     FlagFacts facts = WAS_READ;
-    for (size_t i = 0; words[i]; i++) {
-        char *word = words[i];
-        const char *next = words[i + 1] ? words[i + 1] : "";
-        if (*word == '@')
-            facts |= read_response_file(reader, word + 1);
-        if (*word != '-')
+    for (size_t i = 0; arguments[i]; i++) {
+        char *argument = arguments[i];
+        const char *next = arguments[i + 1] ? arguments[i + 1] : "";
+        if (*argument == '@')
+            facts |= read_response_file(reader, argument + 1);
+        if (*argument != '-')
             continue;
-        if (word[1] == 'x') {
-            const char *language = word[2] ? word + 2 : next;
+        if (argument[1] == 'x') {
+            const char *language = argument[2] ? argument + 2 : next;
             if (g_str_equal(language, "hip") || g_str_has_prefix(language, "cu"))
                 facts |= IS_GPU_CODE;
             commands->names_gpu_language |= (facts & IS_GPU_CODE) != 0;
         }
-        if (word[1] == 'O' || (word[1] == 'g' && (!word[2] || g_ascii_isdigit(word[2]))))
+        if (argument[1] == 'O' ||
+            (argument[1] == 'g' && (!argument[2] || g_ascii_isdigit(argument[2]))))
             commands->has_type_flags = true;
-        char *equals = strchr(word, '=');
+        char *equals = strchr(argument, '=');
         if (equals)
             *equals = '\0';
         const char *value = equals ? equals + 1 : next;
-        if (g_str_equal(word, "--options-file") || g_str_equal(word, "-optf"))
+        if (g_str_equal(argument, "--options-file") || g_str_equal(argument, "-optf"))
             facts |= read_response_file(reader, value);
-        else if (g_strv_contains(options, word) && add_option(commands, word, value))
+        else if (g_strv_contains(options, argument) && add_option(commands, argument, value))
             facts |= NAMES_GPU;
     }
     return facts;
@@ -172,14 +173,14 @@ static void read_rule_command(Reader *reader, const char *command)
         end = strstr(command, " @$RSP_FILE");
     g_autofree char *escaped = g_strndup(command, end ? (size_t)(end - command) : 0);
     g_autofree char *front = unescape(escaped);
-    g_auto(GStrv) words = NULL;
+    g_auto(GStrv) arguments = NULL;
     int count = 0;
-    if (!g_shell_parse_argv(front, &count, &words, NULL))
+    if (!g_shell_parse_argv(front, &count, &arguments, NULL))
         return;
-    while (count > 1 && (*words[count - 1] == '-' || !strchr(words[count - 1], '/')) &&
-           !ck_is_installed(words[count - 1]))
+    while (count > 1 && (*arguments[count - 1] == '-' || !strchr(arguments[count - 1], '/')) &&
+           !ck_is_installed(arguments[count - 1]))
         count--;
-    const char *compiler = words[count - 1];
+    const char *compiler = arguments[count - 1];
     reader->rule->is_hipcc = g_str_has_suffix(compiler, "hipcc");
     reader->rule->names_gpu = read_options(reader, front) & NAMES_GPU;
     if (!g_hash_table_contains(reader->commands->compilers, reader->rule->language))
@@ -251,14 +252,14 @@ static const char *after(const char *line, const char *prefix)
 static void read_module_script(Reader *reader, const char *command)
 {
     g_autofree char *plain = unescape(command);
-    g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(plain, NULL, &words, NULL))
+    g_auto(GStrv) arguments = NULL;
+    if (!g_shell_parse_argv(plain, NULL, &arguments, NULL))
         return;
     size_t at = 0;
-    while (words[at] && !g_str_equal(words[at], "-P"))
+    while (arguments[at] && !g_str_equal(arguments[at], "-P"))
         at++;
     g_autofree char *script =
-        words[at] && words[at + 1] ? read_named_file(reader, words[at + 1]) : NULL;
+        arguments[at] && arguments[at + 1] ? read_named_file(reader, arguments[at + 1]) : NULL;
     if (!script || strstr(script, "\nset(host_flag \"TRUE\")"))
         return;
     const char *variable = strstr(script, "\nset(CUDA_NVCC_FLAGS ")   ? "CUDA_NVCC_FLAGS"

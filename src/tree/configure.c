@@ -110,7 +110,7 @@ static bool clear_tree(CkTree *tree, const CkConfigureRequest *request, const Ck
     return ck_tree_remove_cache(tree, request->mode == CK_CONFIGURE_FRESH, error);
 }
 
-/* The choices are saved before the cache goes, since they hold what must outlast it. */
+/* The choices are saved before the cache goes, since they hold what must survive it. */
 static bool prepare_folder(CkTree *tree, const CkConfigureRequest *request,
                            const CkConfigurePlan *plan, GError **error)
 {

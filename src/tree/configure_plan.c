@@ -257,12 +257,12 @@ static bool settle_generator(Planner *planner, GError **error)
         wanted = if_ninja(preset->generator);
     if (request->mode == CK_CONFIGURE_UPDATE && !request->like_tree && cached && wanted &&
         !g_str_equal(cached, wanted)) {
-        g_autofree char *word = ck_shell_quote(request->generator ? wanted : preset->name);
+        g_autofree char *quoted = ck_shell_quote(request->generator ? wanted : preset->name);
         return ck_fail(error, CK_ERROR_FAILED,
                        "%s was made by the generator %s, and cannot change to %s\n"
                        "To start it afresh: ck configure --reconfigure %s %s",
                        planner->tree->dir, cached, wanted, request->generator ? "-G" : "--preset",
-                       word);
+                       quoted);
     }
     if (request->mode == CK_CONFIGURE_REDO && planner->switches_preset)
         cached = NULL;

@@ -136,7 +136,7 @@ static void fail_on_native(const CkValueSources *sources, GError **error)
     const char *name = vendor == CK_VENDOR_AMD ? "AMD" : "NVIDIA";
     ck_error_set(
         error, CK_ERROR_NOT_FOUND,
-        "'native' stands for this machine's GPUs, and no %s GPU was found\n"
+        "'native' means this machine's GPUs, and no %s GPU was found\n"
         "Name the one you need, as in: ck configure --gpu %s. 'ck doctor' looks for the cause.",
         is_settled ? name : "AMD or NVIDIA", vendor == CK_VENDOR_AMD ? "gfx90a" : "sm_90");
 }

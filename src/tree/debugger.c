@@ -59,8 +59,8 @@ GPtrArray *ck_tree_debugger(const CkTree *tree, GError **error)
                      "--gdb needs rocgdb, cuda-gdb or gdb, and none is installed or on PATH");
         return NULL;
     }
-    GPtrArray *words = ck_strings_new();
-    g_ptr_array_add(words, program);
-    g_ptr_array_add(words, g_strdup("--args"));
-    return words;
+    GPtrArray *arguments = ck_strings_new();
+    g_ptr_array_add(arguments, program);
+    g_ptr_array_add(arguments, g_strdup("--args"));
+    return arguments;
 }

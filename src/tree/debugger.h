@@ -3,6 +3,6 @@
 
 #include "tree/tree.h"
 
-/* The words to put in front of a command, as strings: rocgdb or cuda-gdb, by the tree's GPU code;
- * else gdb, with a note if that cannot see the kernels. */
+/* The arguments to put in front of a command, as strings: rocgdb or cuda-gdb, by the tree's GPU
+ * code; else gdb, with a note if that cannot see the kernels. */
 GPtrArray *ck_tree_debugger(const CkTree *tree, GError **error);

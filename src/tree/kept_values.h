@@ -1,4 +1,4 @@
-/* Which of a tree's cache entries are the user's, and so must outlast a new cache. CMake does not
+/* Which of a tree's cache entries are the user's, and so must survive a new cache. CMake does not
  * tell them from what it found itself. So ck keeps a copy of the cache that its own CMake run left:
  * what differs later was edited, and in a tree with no such copy every entry may have been. */
 #pragma once

@@ -7,13 +7,13 @@
 #include "tree/commands.h"
 #include "tree/defines.h"
 
-static const char *const standard_types[] = {"Release", "Debug", "RelWithDebInfo", "MinSizeRel",
-                                             "None"};
+const char *const ck_build_types[] = {"Release",    "Debug", "RelWithDebInfo",
+                                      "MinSizeRel", "None",  NULL};
 
 bool ck_build_type_is_standard(const char *type)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(standard_types); i++)
-        if (g_ascii_strcasecmp(type, standard_types[i]) == 0)
+    for (size_t i = 0; ck_build_types[i]; i++)
+        if (g_ascii_strcasecmp(type, ck_build_types[i]) == 0)
             return true;
     return false;
 }
@@ -33,8 +33,8 @@ bool ck_build_type_has_flags(const char *type, const GPtrArray *defines)
 bool ck_build_type_explain_unknown(const char *type, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(standard_types); i++)
-        g_ptr_array_add(names, (gpointer)standard_types[i]);
+    for (size_t i = 0; ck_build_types[i]; i++)
+        g_ptr_array_add(names, (gpointer)ck_build_types[i]);
     g_autoptr(GError) unknown = NULL;
     ck_error_set(&unknown, CK_ERROR_FAILED,
                  "there are no flags for the build type '%s', so nothing would be optimised", type);

@@ -9,6 +9,9 @@ bool ck_tree_verify(const CkTree *tree, CkChoices *choices, GError **error);
 
 bool ck_tree_is_unverified(const CkTree *tree);
 
+/* CMake's own, and then NULL. */
+extern const char *const ck_build_types[];
+
 /* Whether CMake itself has flags for this build type, or means it to have none. */
 bool ck_build_type_is_standard(const char *type);
 

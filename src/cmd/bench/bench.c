@@ -10,6 +10,7 @@
 #include "cmd/bench/options.h"
 #include "cmd/bench/report.h"
 #include "cmd/building/options.h"
+#include "cmd/gpu_wait.h"
 #include "cmd/launcher.h"
 
 #include <math.h>
@@ -144,21 +145,23 @@ static bool run(CkContext *context, GError **error)
 }
 
 static const CkOption options[] = {
-    {"baseline", "REF", .help = "Compare the working tree with this commit"},
+    {"baseline", "REF", .help = "Compare the working tree with this commit",
+     .completes = CK_COMPLETE_REFS},
     {"check", "TEST", "Time nothing unless this test passes; may be repeated",
      .completes = CK_COMPLETE_TESTS},
     {"fail-over", "PCT", .help = "Exit with 2 unless each case is shown to be at most PCT slower"},
     {"threshold", "PCT", .help = "Call smaller changes the same (default: 2)"},
     {"max-runs", "N", .help = "Stop after N runs of each side (default: 50)"},
-    {"max-time", "TIME", .help = "Start no run after TIME, and end one that long (default: 5m)"},
+    {"max-time", "TIME", .help = "Start no run after TIME, and kill one that long (default: 5m)"},
     {"pattern", "REGEX", .help = "Read the time from the group in this, as in 'took ([0-9.]+)'"},
-    {"unit", "UNIT", .help = "Of a time that --pattern finds without one: ns, us, ms or s"},
+    {"unit", "UNIT", .help = "Of a time that --pattern finds without one: ns, us, ms or s",
+     .choices = (const char *const[]){"ns", "us", "ms", "s", NULL}},
     {"markdown", "[FILE.md]", "Print Markdown for a pull request, or write it to a file",
      .completes = CK_COMPLETE_FILES, .is_result = true},
     {"html", "FILE", "Write a page that plots each run", .completes = CK_COMPLETE_FILES,
      .is_result = true},
     CK_LAUNCHER_OPTION,
-    {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
+    CK_ALL_GPUS_OPTION,
     CK_NINJA_OPTIONS,
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,

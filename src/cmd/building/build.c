@@ -9,6 +9,7 @@
 #include "reftree/changed_targets.h"
 #include "testing/name_pattern.h"
 #include "tree/check.h"
+#include "tree/verify.h"
 
 #include <stdio.h>
 
@@ -49,9 +50,9 @@ static bool check_options(const CkArgs *args, GError **error)
 {
     static const char *const ninjas[] = {"--quiet", "--version", "--status", NULL};
     for (guint i = 0; i < args->before_dashes; i++) {
-        const char *word = args->operands->pdata[i];
-        if (g_str_has_prefix(word, "--") && !g_strv_contains(ninjas, word))
-            return ck_args_fail_on_unknown(args, word, error);
+        const char *argument = args->operands->pdata[i];
+        if (g_str_has_prefix(argument, "--") && !g_strv_contains(ninjas, argument))
+            return ck_args_fail_on_unknown(args, argument, error);
     }
     if (holds_ninja_back(args) && (ck_args_has(args, "clean") || ck_args_has(args, "clean-first") ||
                                    ck_args_has(args, "reconfigure")))
@@ -130,10 +131,12 @@ static bool run(CkContext *context, GError **error)
 static const CkOption options[] = {
     CK_NINJA_OPTIONS,
     {"list", "[PATTERN]", .help = "List the targets, or those that match, and build nothing"},
-    {"changed", "[REF]", .help = "Only what the changes since REF can affect"},
+    {"changed", "[REF]", .help = "Only what the changes since REF can affect",
+     .completes = CK_COMPLETE_REFS},
     {"target", "TARGET", .help = "The same as naming it, as for cmake --build",
      .completes = CK_COMPLETE_TARGETS},
-    {"config", "TYPE", .help = "Change the tree to this build type first"},
+    {"config", "TYPE", .help = "Change the tree to this build type first",
+     .choices = ck_build_types},
     {"clean", .help = "Remove what was built first"},
     {"clean-first"},
     {"reconfigure", .help = "Remove what CMake and ninja made, and configure again first"},
@@ -146,7 +149,7 @@ static const CkOption options[] = {
 const CkCommand ck_cmd_build = {
     .name = "build",
     .operands = "[TARGET|FILE...]",
-    .summary = "Build targets with ninja, within the memory there is",
+    .summary = "Build targets with ninja, within a memory budget",
     .details = "Configures the tree first if need be. ninja's own options, such as -k 0 and -n,\n"
                "are passed on. A FILE is compiled; for a header, the cheapest source that\n"
                "includes it.\n"

@@ -70,7 +70,11 @@ static const CkOption options[] = {
 const CkCommand ck_cmd_clean = {
     .name = "clean",
     .summary = "Remove what was built",
-    .details = "Saved profiles, the trees of other presets and the history of compile jobs stay.",
+    .details = "Saved profiles, the trees of other presets and the history of compile jobs stay.\n"
+               "\n"
+               "Examples:\n"
+               "  ck clean\n"
+               "  ck clean --refs",
     .options = options,
     .flags = CK_CLEANS_TREE | CK_RUNS_IN_TREE | CK_TAKES_DRY_RUN | CK_STARTS_NO_CONTAINER,
     .run = run,

@@ -27,9 +27,9 @@ void ck_cmd_note_outer_root(const CkContext *context)
     if (!inner)
         return;
     g_autofree char *here = ck_path_resolve(".", NULL);
-    g_autofree char *word = ck_shell_quote(g_str_equal(inner, here) ? "." : inner);
+    g_autofree char *quoted = ck_shell_quote(g_str_equal(inner, here) ? "." : inner);
     ck_note("Using the project at %s. For the one in %s alone, add -S %s", context->root, inner,
-            word);
+            quoted);
 }
 
 /* Of the build or test preset, which CMake heeds only in a tree of several configurations. */
@@ -74,6 +74,8 @@ CkConfigureRequest ck_cmd_configure_request(const CkContext *context)
     return request;
 }
 
+const char *const ck_error_lengths[] = {"full", "short", NULL};
+
 static bool read_parallel_passes(const CkSettings *settings, CkNinjaRequest *request,
                                  GError **error)
 {
@@ -93,10 +95,9 @@ bool ck_cmd_ninja_request(const CkContext *context, bool to_stderr, CkNinjaReque
     request->verbose = ck_context_has(context, "verbose");
     request->to_stderr = to_stderr;
     request->view = ck_build_view(to_stderr);
-    static const char *const lengths[] = {"full", "short", NULL};
     int is_short = request->view->progress && !request->verbose;
     if (ck_context_has(context, "errors") &&
-        !ck_args_choice(context->args, "errors", lengths, &is_short, error))
+        !ck_args_choice(context->args, "errors", &is_short, error))
         return false;
     request->short_errors = is_short;
 

@@ -5,6 +5,8 @@
 #include "cli/context.h"
 #include "tree/configure.h"
 
+extern const char *const ck_error_lengths[];
+
 /* CMake's -S and -B. */
 #define CK_BUILD_DIR_OPTION                                         \
     {.name = "source-dir",                                          \
@@ -39,7 +41,7 @@
     }
 #define CK_NINJA_ERRORS_OPTION                                                        \
     {                                                                                 \
-        .name = "errors", .value = "short|full",                                      \
+        .name = "errors", .value = "short|full", .choices = ck_error_lengths,         \
         .help = "How much of a failed compile to show (default: short on a terminal)" \
     }
 #define CK_NINJA_OPTIONS \

@@ -52,7 +52,7 @@ static bool run(CkContext *context, GError **error)
 static const CkOption options[] = {
     {"gdb", .help = "Start it in rocgdb, cuda-gdb or gdb"},
     CK_LAUNCHER_OPTION,
-    {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
+    CK_ALL_GPUS_OPTION,
     CK_NINJA_OPTIONS,
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,

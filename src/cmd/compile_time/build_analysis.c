@@ -94,12 +94,11 @@ static bool check_operands(const CkArgs *args, GError **error)
 
 static bool read_view_options(const CkArgs *args, CkCostsView *view, GError **error)
 {
-    static const char *const orders[] = {"self", "total", "count", NULL};
     int order = CK_ORDER_SELF;
     int pass = CK_PASS_BOTH;
     int64_t top = 0;
-    if (!ck_args_choice(args, "sort", orders, &order, error) ||
-        !ck_args_choice(args, "pass", ck_pass_names, &pass, error) ||
+    if (!ck_args_choice(args, "sort", &order, error) ||
+        !ck_args_choice(args, "pass", &pass, error) ||
         !ck_args_int(args, "top", 1, G_MAXINT, &top, error))
         return false;
     *view = (CkCostsView){.order = (CkRankOrder)order, .pass = (CkPass)pass, .top = (guint)top};
@@ -176,6 +175,9 @@ static bool needs_tree(CkContext *context)
     return !ck_args_has(context->args, "traces") && check_operands(context->args, NULL);
 }
 
+static const char *const order_names[] = {
+    [CK_ORDER_SELF] = "self", [CK_ORDER_TOTAL] = "total", [CK_ORDER_COUNT] = "count", NULL};
+
 static const CkOption options[] = {
     {"traces", .help = "Read existing traces: the operands are files or folders"},
     {"granularity", "US", .help = "Leave out events shorter than US microseconds (default: 1)"},
@@ -183,8 +185,8 @@ static const CkOption options[] = {
     CK_BUILD_DIR_OPTION,
     CK_PRESET_OPTION,
     CK_NINJA_OPTIONS,
-    {"sort", "KEY", .help = "Rank by self, total or count (default: self)"},
-    {"pass", "PASS", .help = "Count only the host or the device pass"},
+    {"sort", "KEY", .help = "Rank by self, total or count (default: self)", .choices = order_names},
+    {"pass", "PASS", .help = "Count only the host or the device pass", .choices = ck_pass_names},
     {"top", "N", .help = "Show N rows of each ranking"},
     {"baseline", "PATH", "Show the changes since a saved --json result, or a folder of traces",
      .completes = CK_COMPLETE_FILES},

@@ -5,6 +5,7 @@
 #include "cmd/table.h"
 #include "container/inventory.h"
 #include "graph/targets.h"
+#include "project/git_commit.h"
 #include "testing/list.h"
 #include "tree/presets.h"
 
@@ -41,6 +42,12 @@ static GPtrArray *list_presets(CkContext *line)
     return names;
 }
 
+static GPtrArray *list_refs(CkContext *line)
+{
+    const char *root = ck_context_root(line, NULL);
+    return root ? ck_git_list_refs(root) : NULL;
+}
+
 static GPtrArray *list_containers(CkContext *line)
 {
     g_autoptr(CkSpec) spec = ck_cmd_container_spec(line, NULL, true, NULL);
@@ -53,14 +60,14 @@ static GPtrArray *list_containers(CkContext *line)
 }
 
 /* The line so far, so that its --build-dir or --preset counts; failing that, none of it. */
-static void parse_line(CkContext *line, const CkCompletions *found, const GPtrArray *words)
+static void parse_line(CkContext *line, const CkCompletions *found, const GPtrArray *arguments)
 {
     CkCommand lenient = *found->command;
-    lenient.operands = "[WORD...]";
+    lenient.operands = "[ARG...]";
     lenient.flags |= CK_KEEPS_UNKNOWN_OPTIONS;
-    g_autofree const char **finished = g_new0(const char *, words->len);
-    for (guint i = found->command_length; i + 1 < words->len; i++)
-        finished[i - found->command_length] = words->pdata[i];
+    g_autofree const char **finished = g_new0(const char *, arguments->len);
+    for (guint i = found->command_length; i + 1 < arguments->len; i++)
+        finished[i - found->command_length] = arguments->pdata[i];
     line->command = found->command;
     line->args = ck_args_parse(&lenient, finished, NULL);
     if (!line->args)
@@ -75,8 +82,9 @@ static GPtrArray *list_names(const CkContext *context, const CkCompletions *foun
         [CK_COMPLETE_PRESETS] = list_presets,
         [CK_COMPLETE_CONTAINERS] = list_containers,
         [CK_COMPLETE_PROFILES] = ck_rocprof_profile_names,
+        [CK_COMPLETE_REFS] = list_refs,
     };
-    if (found->further >= G_N_ELEMENTS(listers) || !listers[found->further])
+    if (!listers[found->further])
         return NULL;
     g_auto(CkContext) line = {.invoked_as = context->invoked_as};
     parse_line(&line, found, context->args->operands);
@@ -92,24 +100,24 @@ static void print_matches(const GPtrArray *choices, const char *start)
 
 static bool run(CkContext *context, GError **error G_GNUC_UNUSED)
 {
-    const GPtrArray *words = context->args->operands;
-    const CkCompletions found = ck_completion_find(ck_command_table(), words);
+    const GPtrArray *arguments = context->args->operands;
+    const CkCompletions found = ck_completion_find(ck_command_table(), arguments);
     g_autoptr(GPtrArray) choices = found.choices;
     g_autoptr(GPtrArray) names = list_names(context, &found);
-    /* A run or a target may also be given as a path. */
+    /* A run, a target or a baseline may also be given as a path. */
     const bool files = found.further == CK_COMPLETE_FILES ||
                        found.further == CK_COMPLETE_PROFILES ||
-                       found.further == CK_COMPLETE_TARGETS;
+                       found.further == CK_COMPLETE_TARGETS || found.further == CK_COMPLETE_REFS;
     puts(files ? "files" : found.further == CK_COMPLETE_FOLDERS ? "folders" : "words");
-    print_matches(choices, words->pdata[words->len - 1]);
-    print_matches(names, words->pdata[words->len - 1]);
+    print_matches(choices, arguments->pdata[arguments->len - 1]);
+    print_matches(names, arguments->pdata[arguments->len - 1]);
     return true;
 }
 
 const CkCommand ck_internal_complete = {
     .name = "complete",
-    .operands = "WORD...",
-    .summary = "List what can complete the last word, after what else to offer if none does",
+    .operands = "ARG...",
+    .summary = "List what can complete the last argument, after what else to offer if none does",
     .flags = CK_HIDDEN,
     .run = run,
 };

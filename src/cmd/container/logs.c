@@ -128,6 +128,9 @@ const CkCommand ck_cmd_logs = {
     .name = "logs",
     .operands = "[CONTAINER]",
     .summary = "Show the output of the last build",
+    .details = "Examples:\n"
+               "  ck logs -n 200\n"
+               "  ck logs --follow",
     .options = options,
     .flags = CK_ABOUT_CONTAINERS | CK_TAKES_NAME | CK_TAKES_JSON,
     .completes = CK_COMPLETE_CONTAINERS,

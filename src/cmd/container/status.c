@@ -153,6 +153,9 @@ const CkCommand ck_cmd_status = {
     .name = "status",
     .operands = "[CONTAINER]",
     .summary = "Show this checkout's container, and all of yours",
+    .details = "Examples:\n"
+               "  ck status -v\n"
+               "  ck status --all",
     .options = options,
     .flags = CK_ABOUT_CONTAINERS | CK_TAKES_NAME | CK_TAKES_JSON,
     .completes = CK_COMPLETE_CONTAINERS,

@@ -101,7 +101,11 @@ const CkCommand ck_cmd_stop = {
     .operands = "[CONTAINER...]",
     .summary = "Stop and remove this checkout's container",
     .details = "The checkout, its build and your home in the container stay.\n"
-               "'ck docker stop' does not ask.",
+               "'ck docker stop' does not ask.\n"
+               "\n"
+               "Examples:\n"
+               "  ck stop\n"
+               "  ck stop --stale",
     .options = options,
     .flags = CK_ABOUT_CONTAINERS | CK_TAKES_NAME | CK_TAKES_JSON | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_CONTAINERS,

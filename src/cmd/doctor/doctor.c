@@ -85,9 +85,13 @@ static bool run(CkContext *context, GError **error)
 
 const CkCommand ck_cmd_doctor = {
     .name = "doctor",
-    .summary = "Check engine, GPU access, toolchain and build tree, and name each fix",
-    .details = "It also looks inside this checkout's container, if that runs.\n"
-               "The status is 1 when something is broken.",
+    .summary = "Check what ck needs here, and name each fix",
+    .details = "It checks the container engine, GPU access, the toolchain and the build tree,\n"
+               "also inside this checkout's container if that runs.\n"
+               "The status is 1 when something is broken.\n"
+               "\n"
+               "Examples:\n"
+               "  ck doctor",
     .flags = CK_TAKES_NAME | CK_TAKES_JSON,
     .run = run,
 };

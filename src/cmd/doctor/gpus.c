@@ -98,8 +98,12 @@ static const CkOption options[] = {
 
 const CkCommand ck_cmd_gpus = {
     .name = "gpus",
-    .summary = "List the GPUs that programs here will see, their use and who holds them",
-    .details = "'ck start --gpus' takes these indices. 'ck docker gpus' lists the container's.",
+    .summary = "List the visible GPUs, their use and who holds them",
+    .details = "'ck start --gpus' takes these indices. 'ck docker gpus' lists the container's.\n"
+               "\n"
+               "Examples:\n"
+               "  ck gpus\n"
+               "  ck gpus --count",
     .options = options,
     .flags = CK_TAKES_JSON,
     .run = run,

@@ -8,6 +8,7 @@
 #include "graph/targets.h"
 #include "kernel/baseline.h"
 #include "kernel/scan.h"
+#include "project/git_commit.h"
 #include "reftree/ref_tree.h"
 #include "tree/toolchain.h"
 
@@ -18,9 +19,9 @@ void ck_kernel_inputs_clear(CkKernelInputs *inputs)
 }
 
 /* A pipe counts. */
-static bool is_file(const char *word)
+static bool is_file(const char *argument)
 {
-    return g_file_test(word, G_FILE_TEST_EXISTS) && !ck_is_dir(word);
+    return g_file_test(argument, G_FILE_TEST_EXISTS) && !ck_is_dir(argument);
 }
 
 static bool is_target(const char *operand)
@@ -111,13 +112,22 @@ static bool add_as_target(const CkTree *tree, const char *file, Operands *operan
     return true;
 }
 
+static bool fail_on_baseline(const CkTree *tree, const char *baseline, GError **error)
+{
+    ck_error_set(error, CK_ERROR_NOT_FOUND,
+                 "the baseline '%s' is neither a file nor a git ref of the project", baseline);
+    g_autoptr(GPtrArray) refs =
+        tree && tree->root ? ck_git_list_refs(tree->root) : ck_strings_new();
+    ck_error_suggest(error, baseline, refs);
+    return false;
+}
+
 static bool sort_operands(CkContext *context, Operands *operands, GError **error)
 {
     const char *ref = ref_of(context->args);
     const CkTree *tree = ref ? ck_context_tree(context, NULL) : NULL;
     if (ref && !(tree && ck_ref_is_commit(tree, ref)))
-        return ck_fail(error, CK_ERROR_NOT_FOUND,
-                       "the baseline '%s' is neither a file nor a git ref of the project", ref);
+        return fail_on_baseline(tree, ref, error);
     for (guint i = 0; i < context->args->operands->len; i++) {
         const char *operand = ck_args_operand(context->args, i);
         if (is_target(operand) && !ck_context_tree(context, error)) {

@@ -181,7 +181,7 @@ static bool run(CkContext *context, GError **error)
     const CkArgs *args = context->args;
     int order = CK_ORDER_NAME;
     g_auto(CkKernelInputs) inputs = {0};
-    if (!ck_args_choice(args, "sort", order_names, &order, error) || !check_options(args, error) ||
+    if (!ck_args_choice(args, "sort", &order, error) || !check_options(args, error) ||
         !ck_kernels_read_inputs(context, &inputs, error))
         return false;
     if (ck_dry_run())
@@ -195,9 +195,10 @@ static const CkOption options[] = {
     {"filter", "PATTERN", .help = "Only kernels whose name holds this text or regular expression"},
     {"gpu", "GPU", .help = "Only kernels built for this GPU, such as gfx942 or sm_90"},
     {"sort", "KEY",
-     .help = "By name, target, vgprs, agprs, sgprs, spills, scratch, lds or occupancy"},
+     .help = "By name, target, vgprs, agprs, sgprs, spills, scratch, lds or occupancy",
+     .choices = order_names},
     {"baseline", "REF|FILE", "Show what changed since a git ref, a built file or saved --json",
-     .completes = CK_COMPLETE_FILES},
+     .completes = CK_COMPLETE_REFS},
     {"loops", .help = "Count the instructions in each kernel's hot loop, by kind"},
     {"asm", .help = "Show the disassembly"},
     {"diff", .help = "Show how the disassembly differs from the baseline's"},
@@ -215,7 +216,7 @@ static const CkOption options[] = {
 const CkCommand ck_cmd_kernels = {
     .name = "kernels",
     .operands = "FILE|TARGET...",
-    .summary = "Show kernels' registers, occupancy and machine code, and what changed",
+    .summary = "Show kernels' registers and code, and what changed",
     .details = "Reads AMD and NVIDIA code in objects, archives, libraries, programs, code objects\n"
                "and cubins. It needs no GPU. A target is built first.\n"
                "\n"

@@ -14,12 +14,12 @@ enum {
 };
 
 /* A file comes first, then a target, then PATH. */
-static bool names_target(const CkTree *tree, const char *word)
+static bool names_target(const CkTree *tree, const char *argument)
 {
-    if (ck_is_file(word))
+    if (ck_is_file(argument))
         return false;
-    return ck_builder_makes_program(tree, word) ||
-           (!strchr(word, '/') && !ck_is_installed(word) && tree->root &&
+    return ck_builder_makes_program(tree, argument) ||
+           (!strchr(argument, '/') && !ck_is_installed(argument) && tree->root &&
             ck_dir_has(tree->root, "CMakeLists.txt"));
 }
 

@@ -18,11 +18,6 @@
 
 #include <unistd.h>
 
-#define PROFILER_OPTION                                                            \
-    {                                                                              \
-        "profiler", "NAME", .help = "rocprof-compute or ncu (default: by the GPU)" \
-    }
-
 /* For when the host has no profiler that starts: the image usually has one. */
 static void point_to_container(CkContext *context, GError **error)
 {
@@ -37,7 +32,7 @@ static CkProfiler *choose_profiler(CkContext *context, const CkProfilePlaces *pl
                                    GError **error)
 {
     int vendor = -1;
-    if (!ck_args_choice(context->args, "profiler", ck_profiler_names, &vendor, error))
+    if (!ck_args_choice_among(context->args, "profiler", ck_profiler_names, &vendor, error))
         return NULL;
     CkProfiler *profiler = vendor < 0 ? ck_profiler_choose(places, error)
                                       : ck_profiler_find(places, (CkVendor)vendor, error);
@@ -53,7 +48,7 @@ static CkProfiler *choose_tracer(CkContext *context, const CkProfilePlaces *plac
         if (!ck_args_exclusive(context->args, error, "trace", for_counters[i], NULL))
             return NULL;
     int vendor = -1;
-    if (!ck_args_choice(context->args, "profiler", ck_tracer_names, &vendor, error))
+    if (!ck_args_choice_among(context->args, "profiler", ck_tracer_names, &vendor, error))
         return NULL;
     CkProfiler *tracer = vendor < 0 ? ck_tracer_choose(places->settings, error)
                                     : ck_tracer_find((CkVendor)vendor, error);
@@ -102,7 +97,8 @@ static const CkOption setup_options[] = {
     {"source", "URL|DIR", "Take rocprof-compute from this repository or source tree",
      .completes = CK_COMPLETE_FOLDERS},
     {"ref", "REF", .help = "The branch, tag or commit to fetch from it"},
-    PROFILER_OPTION,
+    {"profiler", "NAME", "rocprof-compute or ncu (default: by the GPU)",
+     .choices = ck_profiler_names},
     {0},
 };
 
@@ -110,7 +106,10 @@ const CkCommand ck_rocprof_setup = {
     .name = "setup",
     .summary = "Find the profiler, and install the Python packages that it needs",
     .details = "rocprof-compute before 3.6 needs packages, which go into CK_PROFILE_VENV\n"
-               "(default: .ck-rocprof-venv in the project). Later versions and ncu need none.",
+               "(default: .ck-rocprof-venv in the project). Later versions and ncu need none.\n"
+               "\n"
+               "Examples:\n"
+               "  ck rocprof setup",
     .options = setup_options,
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_DRY_RUN,
     .run = run_setup,
@@ -231,8 +230,10 @@ static const CkOption run_options[] = {
     {"block", "BLOCK", "Collect only what these blocks need, as in lds,l2", .letter = 'b'},
     {"roofline", .help = "Also measure the roofline"},
     CK_LAUNCHER_OPTION,
-    {"all-gpus", .help = "Take every visible GPU, for a program that uses several"},
-    PROFILER_OPTION,
+    CK_ALL_GPUS_OPTION,
+    {"profiler", "NAME",
+     "rocprof-compute or ncu; with --trace, rocprofv3 or nsys (default: by the GPU)",
+     .choices = (const char *const[]){"rocprof-compute", "ncu", "rocprofv3", "nsys", NULL}},
     {"profiler-arg", "ARG", .help = "Pass an argument on to the profiler; may be repeated"},
     CK_NINJA_OPTIONS,
     CK_PRESET_OPTION,
@@ -256,7 +257,7 @@ const CkCommand ck_rocprof_run = {
     .options = run_options,
     .flags = CK_RUNS_IN_TREE | CK_RUNS_PROGRAMS | CK_USES_SAVED_PROFILES | CK_TAKES_JSON |
              CK_TAKES_DRY_RUN,
-    .completes = CK_COMPLETE_FILES,
+    .completes = CK_COMPLETE_TARGETS,
     .options_end_after = 2,
     .run = run_run,
     .needs_tree = ck_rocprof_needs_tree,

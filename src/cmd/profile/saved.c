@@ -56,6 +56,8 @@ static bool run_list(CkContext *context, GError **error)
 const CkCommand ck_rocprof_list = {
     .name = "list",
     .summary = "List the saved runs",
+    .details = "Examples:\n"
+               "  ck rocprof list",
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .run = run_list,
 };
@@ -106,6 +108,9 @@ const CkCommand ck_rocprof_clean = {
     .name = "clean",
     .operands = "[NAME...]",
     .summary = "Remove saved runs",
+    .details = "Examples:\n"
+               "  ck rocprof clean before.1 before.2\n"
+               "  ck rocprof clean --all",
     .options = clean_options,
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_PROFILES,

@@ -35,6 +35,8 @@ static bool run_status(CkContext *context, GError **error)
 const CkCommand ck_rocprof_status = {
     .name = "status",
     .summary = "Show the profiler, whether it is set up, and where runs are kept",
+    .details = "Examples:\n"
+               "  ck rocprof status",
     .flags = CK_USES_SAVED_PROFILES | CK_TAKES_JSON,
     .run = run_status,
 };

@@ -42,7 +42,7 @@ bool ck_rocprof_view_parse(CkContext *context, guint count, CkRocprofView *view,
     int normalization = CK_PER_DEFAULT;
     int64_t top = DEFAULT_TOP;
     if (!view->request.blocks || !ck_args_exclusive(args, error, "json", "csv", NULL) ||
-        !ck_args_choice(args, "normal-unit", ck_normalization_names, &normalization, error) ||
+        !ck_args_choice(args, "normal-unit", &normalization, error) ||
         !ck_args_int(args, "top", 0, G_MAXINT, &top, error))
         return false;
     view->request.normalization = (CkNormalization)normalization;

@@ -12,7 +12,8 @@
      .letter = 'k'},                                                                               \
     {"dispatch", "ID...", "Only these dispatches: 4, 4-7 or '>4'", .letter = 'd'},                 \
     {"metric", "NAME", "Only this metric or recorded counter; may be repeated", .letter = 'm'},    \
-    {"normal-unit", "UNIT", "Counts per_kernel, per_wave, per_cycle or per_second", .letter = 'n'},\
+    {"normal-unit", "UNIT", "Counts per_kernel, per_wave, per_cycle or per_second", .letter = 'n',\
+     .choices = ck_normalization_names},                                                           \
     {"defs", "DIR", "rocprof-compute's metric definitions for the run's architecture",             \
      .completes = CK_COMPLETE_FOLDERS},                                                            \
     {"top", "N", .help = "Show this many kernels (default: 10; 0 for all)"},                       \

@@ -79,6 +79,18 @@ static const CtestOption *find_option(const char *name)
     return NULL;
 }
 
+GPtrArray *ck_test_long_options(const CkArgs *args)
+{
+    GPtrArray *options = ck_args_long_options(args);
+    for (size_t i = 0; i < G_N_ELEMENTS(ctest_options); i++) {
+        g_auto(GStrv) names = ck_split_list(ctest_options[i].names, " ");
+        for (size_t j = 0; names[j]; j++)
+            if (ctest_options[i].effect != IS_REFUSED && g_str_has_prefix(names[j], "--"))
+                g_ptr_array_add(options, g_strdup(names[j]));
+    }
+    return options;
+}
+
 /* In `ck test gemm -M 512 -N 512`, the numbers show that these are not ctest's -M and -N. */
 static bool is_size_for_test(const CtestOption *option, const char *name, const char *next)
 {
@@ -142,7 +154,8 @@ static bool take_name_or_argument(const CkArgs *args, const char *operand, CkTes
     if (!operands->first_name && *operand != '-')
         operands->first_name = operand;
     if (!operands->first_name && !g_str_has_prefix(operand, "--gtest_")) {
-        ck_args_fail_on_unknown(args, operand, error);
+        g_autoptr(GPtrArray) known = ck_test_long_options(args);
+        ck_fail_on_unknown_option(operand, known, error);
         ck_error_hint(error, "A test's own options go after its name, or after --.");
         return false;
     }

@@ -19,3 +19,6 @@ typedef struct {
 bool ck_test_operands_read(const CkArgs *args, CkTestOperands *operands, GError **error);
 void ck_test_operands_clear(CkTestOperands *operands);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkTestOperands, ck_test_operands_clear)
+
+/* ck's own and those of ctest that it takes, as strings. */
+GPtrArray *ck_test_long_options(const CkArgs *args);

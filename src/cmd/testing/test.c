@@ -1,6 +1,7 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "base/text_suggest.h"
 #include "cli/json/testing.h"
 #include "cmd/building/options.h"
 #include "cmd/launcher.h"
@@ -13,14 +14,14 @@
 
 #include <unistd.h>
 
-/* The word must not pass for a target: Composable Kernel's `smoke` runs ctest by itself. */
-static bool check_suite_word(const CkTestPlan *plan, const char *word, GError **error)
+/* The name must not pass for a target: Composable Kernel's `smoke` runs ctest by itself. */
+static bool check_suite_name(const CkTestPlan *plan, const char *name, GError **error)
 {
     g_autoptr(GPtrArray) tests = ck_tests_list(plan->tree, &plan->query.ctest, NULL);
     for (guint i = 0; tests && i < tests->len; i++)
-        if (g_str_equal(((const CkTest *)tests->pdata[i])->name, word))
+        if (g_str_equal(((const CkTest *)tests->pdata[i])->name, name))
             return true;
-    return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", word, word);
+    return ck_fail(error, CK_ERROR_USAGE, "'%s' is not a test\nDid you mean --%s?", name, name);
 }
 
 static bool read_selection(const CkArgs *args, const CkTestOperands *operands, CkTestPlan *plan,
@@ -46,7 +47,7 @@ static bool read_selection(const CkArgs *args, const CkTestOperands *operands, C
     if (!name)
         return ck_fail(error, CK_ERROR_USAGE,
                        "name a test, or pass --smoke, --regression, --all, --changed or --failed");
-    return !g_strv_contains(suites, name) || check_suite_word(plan, name, error);
+    return !g_strv_contains(suites, name) || check_suite_name(plan, name, error);
 }
 
 static void show_line(int fd, const char *line)
@@ -128,8 +129,26 @@ static void make_sanitizer_strict(GPtrArray *launcher)
     }
 }
 
+/* After the first name, what ck does not know goes to the tests, which may well ignore it. */
+static void warn_of_slips(const CkArgs *args, const CkTestSelection *selection)
+{
+    g_autoptr(GPtrArray) names = ck_test_long_options(args);
+    for (guint i = 0; i < selection->known->len; i++)
+        g_ptr_array_add(names, g_strdup(((const CkTest *)selection->known->pdata[i])->name));
+    for (guint i = 0; i < selection->arguments->len; i++) {
+        const char *argument = selection->arguments->pdata[i];
+        g_autofree char *name = g_strndup(argument, strcspn(argument, "="));
+        const char *meant = ck_find_mistyped(name, names);
+        if (meant)
+            ck_warn("'%s' is passed to the tests as an argument\nDid you mean '%s'? If not, put it "
+                    "after --.",
+                    name, meant);
+    }
+}
+
 static bool run_as_asked(CkContext *context, const CkTestPlan *plan, CkTestRun run, GError **error)
 {
+    warn_of_slips(context->args, plan->selection);
     g_autoptr(GPtrArray) debugger = NULL;
     if (ck_args_has(context->args, "gdb") && !(debugger = ck_tree_debugger(plan->tree, error)))
         return false;
@@ -173,12 +192,13 @@ static const CkOption options[] = {
     {"regression", .help = "The tests labelled REGRESSION_TEST"},
     {"label", "LABEL", .help = "The tests with a label that contains this"},
     {"all", .help = "Every test"},
-    {"changed", "[REF]", .help = "Only tests that the changes since REF can affect"},
+    {"changed", "[REF]", .help = "Only tests that the changes since REF can affect",
+     .completes = CK_COMPLETE_REFS},
     {"failed", .help = "Only tests that failed when they last ran"},
     {"filter", "FILTER", .help = "Only these gtest cases, as in '*Fp16*' or '-*Slow*'"},
     {"list", .help = "List the selected tests, or all, and run nothing"},
     {"no-build", .help = "Run what is there, without building it first"},
-    {"timeout", "TIME", .help = "End a test after TIME: 90, 90s, 10m or 2h"},
+    {"timeout", "TIME", .help = "Kill a test after TIME: 90, 90s, 10m or 2h"},
     {"parallel", "N", .help = "Run N tests at once (default: one on each GPU)"},
     {"gdb", .help = "Start the one selected test in rocgdb, cuda-gdb or gdb"},
     CK_LAUNCHER_OPTION,
@@ -195,7 +215,7 @@ const CkCommand ck_cmd_test = {
     .name = "test",
     .operands = "[NAME...] [ARGUMENT...]",
     .summary = "Build and run tests",
-    .details = "NAME is a test, a program's target or a pattern. A word that is none of those,\n"
+    .details = "NAME is a test, a program's target or a pattern. Any other argument,\n"
                "--gtest_* options and all after -- go to the tests. Status 77 is a skip.\n"
                "ctest runs the tests, and its options work here: -R, -E, -L, -LE, --repeat,\n"
                "--stop-on-failure and others. --preset takes a test preset too.\n"

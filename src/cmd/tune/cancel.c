@@ -24,6 +24,8 @@ const CkCommand ck_tune_cancel = {
     .name = "cancel",
     .operands = "DIR",
     .summary = "Stop a run's jobs and containers, keeping what is finished",
+    .details = "Examples:\n"
+               "  ck tune cancel runs/sgemm",
     .flags = CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FOLDERS,
     .run = run_cancel,

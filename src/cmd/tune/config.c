@@ -108,11 +108,12 @@ static void print_warnings(const CkTally *tally, const CkSelection *selection)
     }
 }
 
+static const char *const libraries[] = {"hipblaslt", "rocblas", NULL};
+
 static CkTally *read_logs(const CkArgs *args, GError **error)
 {
-    static const char *const libraries[] = {"hipblaslt", "rocblas", NULL};
     int library = -1;
-    if (!ck_args_choice(args, "library", libraries, &library, error))
+    if (!ck_args_choice(args, "library", &library, error))
         return NULL;
     g_autoptr(CkTally) tally = ck_tally_new(library < 0 ? ~0U : 1U << library);
     for (guint i = 0; i < args->operands->len; i++) {
@@ -179,7 +180,10 @@ static const CkOption options[] = {
      .value = "LOGIC",
      .help = "Leave out the sizes in this logic file or folder; repeatable",
      .completes = CK_COMPLETE_FILES},
-    {.name = "library", .value = "NAME", .help = "Read only the calls of hipblaslt, or of rocblas"},
+    {.name = "library",
+     .value = "NAME",
+     .help = "Read only the calls of hipblaslt, or of rocblas",
+     .choices = libraries},
     {0},
 };
 

@@ -15,7 +15,7 @@ enum {
 bool ck_split_options_read(const CkArgs *args, CkSplitOptions *options, GError **error)
 {
     int way = -1;
-    if (!ck_args_choice(args, "split-by", ck_split_way_names, &way, error))
+    if (!ck_args_choice(args, "split-by", &way, error))
         return false;
     options->by = (CkSplitWay)(CK_SPLIT_BY_SIZES + way);
     if (options->by == CK_SPLIT_BY_KERNELS && !ck_args_has(args, "tasks"))

@@ -14,7 +14,8 @@ extern const CkCommand ck_tune_split, ck_tune_merge;
 #define CK_SPLIT_OPTIONS \
     {.name = "task-size", .value = "N", .help = "Entries of ProblemSizes in each task (default: 10)"}, \
     {.name = "tasks", .value = "N", .help = "Make N tasks of about equal cost instead"}, \
-    {.name = "split-by", .value = "WHAT", .help = "sizes (default), or with --tasks, kernels: each is compiled once"}
+    {.name = "split-by", .value = "WHAT", .choices = ck_split_way_names, \
+     .help = "sizes (default), or with --tasks, kernels: each is compiled once"}
 #define CK_MERGE_OPTIONS \
     {.name = "force", .help = "Let a later row replace an earlier one even when it is slower"}, \
     {.name = "no-trim", .help = "Keep the leading dimensions in sizes"}, \

@@ -147,7 +147,10 @@ static const CkOption options[] = {
      .value = "FILE",
      .help = "Also write it as a .tar, .tar.gz, .sif or .sqsh; repeatable",
      .completes = CK_COMPLETE_FILES},
-    {.name = "engine", .value = "NAME", .help = "docker or podman"},
+    {.name = "engine",
+     .value = "NAME",
+     .help = "docker or podman",
+     .choices = (const char *const[]){"docker", "podman", NULL}},
     {.name = "engine-arg",
      .value = "ARG",
      .help = "An argument for the engine's build; repeatable"},
@@ -163,7 +166,7 @@ const CkCommand ck_tune_image = {
                "--dry-run prints the Containerfile. --export alone exports an image that exists.\n"
                "\n"
                "Examples:\n"
-               "  ck tune image --base rocm/dev-ubuntu-24.04 --source ~/Tensile --client ./client\n"
+               "  ck tune image --base rocm/dev-ubuntu-24.04 --source Tensile --client client\n"
                "  ck tune image --export tensile.sif",
     .options = options,
     .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,

@@ -117,7 +117,8 @@ static const CkOption options[] = {
      .completes = CK_COMPLETE_FILES},
     {.name = "runtime",
      .value = "NAME",
-     .help = "docker, podman, apptainer or pyxis (default: as the image suggests)"},
+     .help = "docker, podman, apptainer or pyxis (default: as the image suggests)",
+     .choices = ck_runtime_names},
     {.name = "tensile",
      .value = "PATH",
      .help = "Run this Tensile, or source tree, with no container",
@@ -166,7 +167,7 @@ const CkCommand ck_tune_run = {
         "\n"
         "Examples:\n"
         "  ck tune run sgemm.yaml runs/sgemm\n"
-        "  ck tune run sgemm.yaml runs/sgemm --slurm -p mi300 --image tensile.sif --detach",
+        "  ck tune run sgemm.yaml runs/sgemm --slurm -p mi300 --image rocm.sif --detach",
     .options = options,
     .flags = CK_TAKES_JSON | CK_TAKES_DRY_RUN,
     .completes = CK_COMPLETE_FILES,

@@ -49,7 +49,7 @@ static bool read_runtime(CkContext *context, CkTuningOptions *options, GError **
     int runtime = options->tensile  ? CK_RUNTIME_NONE
                   : options->engine ? (int)options->runtime
                                     : (int)ck_tuning_image_runtime(options->image, engine);
-    if (!ck_args_choice(args, "runtime", ck_runtime_names, &runtime, error))
+    if (!ck_args_choice(args, "runtime", &runtime, error))
         return false;
     options->runtime = (CkRuntime)runtime;
     if ((runtime == CK_RUNTIME_NONE) != (options->tensile != NULL))

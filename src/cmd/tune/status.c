@@ -37,7 +37,7 @@ static bool run_status(CkContext *context, GError **error)
 static const CkOption options[] = {
     {.name = "watch",
      .letter = 'w',
-     .help = "Show live progress until the run ends; fail unless it is done"},
+     .help = "Show live progress until the run stops; fail unless it is done"},
     {.name = "lines",
      .value = "N",
      .letter = 'n',
@@ -49,6 +49,8 @@ const CkCommand ck_tune_status = {
     .name = "status",
     .operands = "DIR",
     .summary = "Show a run's progress, its time left and its failed tasks",
+    .details = "Examples:\n"
+               "  ck tune status runs/sgemm --watch",
     .options = options,
     .flags = CK_TAKES_JSON,
     .completes = CK_COMPLETE_FOLDERS,

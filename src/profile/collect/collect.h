@@ -16,7 +16,7 @@ typedef struct {
     const char *name;
     GPtrArray *command;     /* the program and its arguments */
     GPtrArray *environment; /* as CkProc's */
-    GPtrArray *launcher;    /* words in front of the profiler; with any, no GPU is taken */
+    GPtrArray *launcher;    /* arguments in front of the profiler; with any, no GPU is taken */
     GArray *blocks;         /* of CkMetricId; empty for all */
     GPtrArray *kernels;     /* parts of names, with * and ? as wildcards; empty for all */
     guint launches;         /* of each kernel; 0 for all */

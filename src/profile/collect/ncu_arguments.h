@@ -11,9 +11,9 @@ typedef struct {
     GPtrArray *for_both;     /* the rest, which may bear on times too */
 } CkNcuArguments;
 
-CkNcuArguments ck_ncu_arguments_sort(const GPtrArray *words);
+CkNcuArguments ck_ncu_arguments_sort(const GPtrArray *arguments);
 void ck_ncu_arguments_clear(CkNcuArguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkNcuArguments, ck_ncu_arguments_clear)
 
-/* Whether `word` is `option`, with or without "=VALUE". */
-bool ck_ncu_is_option(const char *word, const char *option);
+/* Whether `argument` is `option`, with or without "=VALUE". */
+bool ck_ncu_is_option(const char *argument, const char *option);

@@ -314,7 +314,7 @@ char *ck_batches_why_ended(const CkBatches *batches, guint task, const CkTaskRec
         if (g_str_equal(latest->slurm_job->state, causes[i][0]))
             return g_strdup(causes[i][1]);
     if (record->batch != latest->batch)
-        return g_strdup("its job ended before the task began; see Logs/SLURM, and check that the "
+        return g_strdup("its job stopped before the task began; see Logs/SLURM, and check that the "
                         "nodes share the run's folder");
     return record->state == CK_TASK_FAILED ? NULL : g_strdup("its job was lost");
 }

@@ -248,7 +248,7 @@ static bool cancel_jobs(const CkTuning *tuning, const char *cluster, GError **er
     for (int waited = 0; batches->live->len > 0 && !ck_dry_run(); waited++) {
         if (waited == STOP_WAIT_SECONDS)
             return ck_fail(error, CK_ERROR_FAILED,
-                           "the jobs are cancelled, but some have not ended yet\nSee 'squeue'.");
+                           "the jobs are cancelled, but some are still running\nSee 'squeue'.");
         g_usleep(G_USEC_PER_SEC);
         if (!ck_batches_poll(batches, cluster, error))
             return false;

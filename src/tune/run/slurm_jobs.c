@@ -65,7 +65,8 @@ static CkProc *new_job(const CkTuning *tuning, const CkTuningOptions *options, u
     if (batch && options->cpus)
         ck_proc_addf(sbatch, "--cpus-per-task=%" G_GINT64_FORMAT, options->cpus);
     ck_proc_add_all(sbatch, options->sbatch_args);
-    if (options->sbatch_args->len > 0) /* a last option that lacks its value takes the next word */
+    /* A last option that lacks its value takes the next argument. */
+    if (options->sbatch_args->len > 0)
         ck_proc_add(sbatch, "--parsable", NULL);
     g_autofree char *gres = gpu ? ck_sbatch_gres(options->sbatch_args, options->gres) : NULL;
     add_option(sbatch, "gres", gres);

@@ -148,7 +148,7 @@ END
     program ./hang <<<'trap "" TERM; echo $$ >hung; exec sleep 600'
     bench --max-time 1 --fail-over 5 ./say 'Perf: 1 ms' --vs ./hang
     assert_status 2
-    assert_contains './hang: one run did not end within 5 s' "$stderr"
+    assert_contains './hang: one run did not finish within 5 s' "$stderr"
     process_gone "$(<hung)"
 }
 

@@ -60,7 +60,7 @@ setup() {
     run ck run ../build/out/shower -- -j 2
     assert_equal "$status $output" '0 [-j] [2]'
     run -134 ck run show abort now
-    assert_contains 'shower ended with status 134: Aborted'
+    assert_contains 'shower was killed by signal 6: Aborted'
     run -0 ck run --dry-run --launcher 'srun -p "a b"' show 1
     assert_contains "srun -p 'a b' '$PROJECT/build/out/shower' 1"
 }

@@ -56,7 +56,7 @@ chosen_dir() {
     local command
     for command in $(ck complete -- '' | tail -n +2 | cut -f 1); do
         run -0 --separate-stderr "ck-$command" --help
-        assert_matches "^Usage: ck $command "
+        assert_contains $'\n'"Usage: ck $command "
         assert_equal "$(ck help "$command")" "$output"
     done
     assert_matches '^ck [0-9]+\.[0-9]+\.[0-9]+$' "$(ck --version)"

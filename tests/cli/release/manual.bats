@@ -119,7 +119,7 @@ END
 all_help() {
     local command
     ck "$@" --help
-    [[ ${1:-} != docker && $(ck "$@" --help) == *Commands:* ]] || return 0
+    [[ ${1:-} != docker && $(ck "$@" --help) == *' COMMAND --help'* ]] || return 0
     for command in $(ck complete -- "$@" '' | tail -n +2 | cut -f 1); do
         all_help "$@" "$command"
     done

@@ -256,7 +256,7 @@ set_preset() {
     ck configure --gpu gfx908
     run ck configure --clean --gpu native
     assert_status 1
-    assert_contains "'native' stands for this machine's GPUs, and no"
+    assert_contains "'native' means this machine's GPUs, and no"
     assert_cached GPU_TARGETS gfx908
     add_amd_gpu 90402
     ck configure --gpu native
