@@ -39,10 +39,11 @@ generators() {
 
 @test "custom commands that outgrow their history are paused, but for the oldest" {
     generators 3 until 0.25
-    ck build --memory 100M -j 3
-    echo "await $SCRATCH/grow take 40 await $SCRATCH/go" | tee table0{1,2}.table >table03.table
+    # The sanitizers can make a command's launcher 50 MiB, and three must fit at first.
+    ck build --memory 250M -j 3
+    echo "await $SCRATCH/grow take 100 await $SCRATCH/go" | tee table0{1,2}.table >table03.table
     rm "$HUNGRY_LOG"
-    ck build --clean --memory 100M -j 3 3>&- &
+    ck build --clean --memory 250M -j 3 3>&- &
     wait_until have_started table 3
     touch grow
     wait_until jobs_are_paused $! 2
