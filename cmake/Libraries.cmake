@@ -55,5 +55,5 @@ if(CK_STATIC)
   target_link_options(ck-libraries INTERFACE
     LINKER:--wrap=getpwnam_r,--wrap=getpwuid_r,--wrap=getpwuid LINKER:-u,__wrap_getpwuid)
   # SQLite refers to dlopen, for extensions. format/sqlite.c answers in its place.
-  target_link_options(ck-libraries INTERFACE LINKER:--wrap=dlopen)
+  target_link_options(ck-libraries INTERFACE LINKER:--wrap=dlopen LINKER:-u,__wrap_dlopen)
 endif()
