@@ -137,7 +137,7 @@ static void take_field(void *text, size_t length, void *data)
         csv->row_has_text = length > 0;
     GString *field = csv->fields[column];
     if (field) {
-        g_string_append_len(g_string_truncate(field, 0), text, (gssize)length);
+        memcpy(g_string_set_size(field, length)->str, length ? text : "", length);
         csv->row_has_text |= length > 0;
     }
 }

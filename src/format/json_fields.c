@@ -100,8 +100,9 @@ bool ck_json_fields_read(const char *path, const CkJsonFormat *format, void *dat
 static int64_t round_exponent_form(const CkJsonEvent *event, int decimals)
 {
     g_autofree char *text = g_strndup(event->text, event->length);
-    const double value = g_ascii_strtod(text, NULL) * pow(10, decimals);
-    return value < (double)TOO_LARGE ? llround(value) : -1;
+    char *end = NULL;
+    const double value = g_ascii_strtod(text, &end) * pow(10, decimals);
+    return !*end && value < (double)TOO_LARGE ? llround(value) : -1;
 }
 
 static bool append_digit(int64_t *value, int digit)
@@ -114,7 +115,8 @@ static bool append_digit(int64_t *value, int digit)
 
 int64_t ck_json_event_fixed(const CkJsonEvent *event, int decimals)
 {
-    if (event->type != CK_JSON_NUMBER || *event->text == '-')
+    const bool may_be_number = event->type == CK_JSON_NUMBER || event->type == CK_JSON_STRING;
+    if (!may_be_number || event->length == 0 || !g_ascii_isdigit(*event->text))
         return -1;
     int64_t value = 0;
     int missing = decimals;
@@ -124,8 +126,10 @@ int64_t ck_json_event_fixed(const CkJsonEvent *event, int decimals)
         const char c = event->text[i];
         if (c == 'e' || c == 'E')
             return round_exponent_form(event, decimals);
-        if (c == '.')
+        if (c == '.' && !in_fraction)
             in_fraction = true;
+        else if (!g_ascii_isdigit(c))
+            return -1;
         else if (in_fraction && missing-- <= 0)
             rounds_up |= missing == -1 && c >= '5';
         else if (!append_digit(&value, c - '0'))

@@ -24,8 +24,8 @@ typedef struct {
 
 bool ck_json_fields_read(const char *path, const CkJsonFormat *format, void *data, GError **error);
 
-/* A number that is not negative, times 10 to the `decimals`, and exact even beyond 2^53. It is -1
- * for anything else, and from 2^62 on. */
+/* A number that is not negative, in quotes or not, times 10 to the `decimals`, and exact even
+ * beyond 2^53. It is -1 for anything else, and from 2^62 on. */
 int64_t ck_json_event_fixed(const CkJsonEvent *event, int decimals);
 /* Replaces `text` with the event's. */
 void ck_json_event_copy(const CkJsonEvent *event, GString *text);

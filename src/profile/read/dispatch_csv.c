@@ -38,6 +38,7 @@ static const char *const titles[NUMBERS][5] = {
 
 typedef struct {
     CkGpuTrace *trace;
+    guint lines;
     int name;
     int numbers[NUMBERS];
     int counter_name, counter_value; /* where each counter has a row */
@@ -55,21 +56,38 @@ static int keep_first(CkCsv *csv, const char *const *choices)
     return column;
 }
 
-/* rocprof appends the counters to its own columns, and then the times. */
+static bool is_read_otherwise(const Reader *reader, int column)
+{
+    for (int i = 0; i < NUMBERS; i++)
+        if (reader->numbers[i] == column)
+            return true;
+    return column == reader->name;
+}
+
+/* rocprof has a column for each counter, beside its own. */
 static void keep_counter_columns(Reader *reader, CkCsv *csv)
 {
-    static const char *const last_own[] = {"obj", "Wave_Size", NULL};
-    static const char *const others[] = {
-        "DispatchNs",  "BeginNs",         "EndNs",         "CompleteNs",     "DurationNs", "",
-        "Kernel_Name", "Start_Timestamp", "End_Timestamp", "Correlation_ID", "Kernel_ID",  NULL,
+    static const char *const own[] = {
+        "queue-id",       "queue-index", "pid",        "tid",
+        "fbar",           "sig",         "obj",        "wave_size",
+        "DispatchNs",     "CompleteNs",  "DurationNs", "Queue_ID",
+        "Queue_Index",    "PID",         "TID",        "Wave_Size",
+        "Correlation_ID", "Kernel_ID",   "",           NULL,
     };
-    const int last = keep_first(csv, last_own);
-    for (int i = last + 1; last >= 0 && i < ck_csv_columns(csv); i++) {
-        if (g_strv_contains(others, ck_csv_title(csv, i)))
+    for (int i = 0; i < ck_csv_columns(csv); i++) {
+        if (is_read_otherwise(reader, i) || g_strv_contains(own, ck_csv_title(csv, i)))
             continue;
         ck_csv_keep(csv, i);
         g_array_append_val(reader->counter_columns, i);
     }
+}
+
+/* The first row tells a column of remarks from a counter's. */
+static void drop_text_columns(Reader *reader, const CkCsv *csv)
+{
+    for (guint i = reader->counter_columns->len; i-- > 0;)
+        if (!ck_csv_number(csv, g_array_index(reader->counter_columns, int, i), &(double){0}, NULL))
+            g_array_remove_index(reader->counter_columns, i);
 }
 
 static bool take_header(CkCsv *csv, void *data, GError **error)
@@ -80,15 +98,19 @@ static bool take_header(CkCsv *csv, void *data, GError **error)
         reader->numbers[i] = keep_first(csv, titles[i]);
     reader->counter_name = ck_csv_keep_titled(csv, "Counter_Name");
     reader->counter_value = ck_csv_keep_titled(csv, "Counter_Value");
-    if (reader->counter_name >= 0) {
+    if (reader->counter_name >= 0 || reader->counter_value >= 0) {
         reader->trace->format = "rocprofv3 counters";
-        return (reader->numbers[ID] >= 0 && reader->counter_value >= 0) ||
+        return (reader->numbers[ID] >= 0 &&
+                MIN(reader->counter_name, reader->counter_value) >= 0) ||
                ck_csv_fail(csv, error, CK_ERROR_FORMAT,
-                           "counters need the columns Dispatch_Id and Counter_Value");
+                           "counters need the columns Dispatch_Id, Counter_Name and Counter_Value");
     }
-    keep_counter_columns(reader, csv);
-    const bool is_v3 = ck_csv_keep_titled(csv, "Agent_Id") >= 0;
+    const int gpu = reader->numbers[GPU];
+    const bool is_v3 = gpu < 0 ? g_str_equal(ck_csv_title(csv, reader->name), "Kernel_Name")
+                               : g_str_equal(ck_csv_title(csv, gpu), "Agent_Id");
     reader->trace->format = is_v3 ? "rocprofv3 kernel trace" : "rocprof CSV";
+    if (!is_v3)
+        keep_counter_columns(reader, csv);
     return true;
 }
 
@@ -127,9 +149,12 @@ static int64_t read_gpu(const CkCsv *csv, int column)
 static bool read_launch(const Reader *reader, const CkCsv *csv, CkLaunch *launch, GError **error)
 {
     int64_t numbers[NUMBERS];
-    for (int i = 0; i < NUMBERS; i++)
-        if (i != GPU && !read_whole(csv, reader->numbers[i], &numbers[i], error))
+    for (int i = 0; i < NUMBERS; i++) {
+        const int column = reader->numbers[i];
+        numbers[i] = -1;
+        if (i != GPU && column >= 0 && !read_whole(csv, column, &numbers[i], error))
             return false;
+    }
     *launch = (CkLaunch){
         .name = ck_csv_field(csv, reader->name),
         .id = numbers[ID],
@@ -165,8 +190,8 @@ static int64_t find_row(const Reader *reader, const CkLaunch *launch)
     if (!found)
         return -1;
     const guint row = found - 1;
-    if (!g_str_equal(launch->name,
-                     dispatches->kernels->pdata[ck_dispatch_at(dispatches, row)->kernel]))
+    g_autofree char *name = g_strstrip(g_strdup(launch->name));
+    if (!g_str_equal(name, dispatches->kernels->pdata[ck_dispatch_at(dispatches, row)->kernel]))
         return -1;
     /* Each process counts its dispatches from 1. */
     const bool same_start = reader->trace->is_later_pass ||
@@ -210,6 +235,8 @@ static bool take_row(CkCsv *csv, void *data, GError **error)
     if (reader->counter_name >= 0)
         return take_counter_row(reader, csv, &launch, error);
     const guint row = reader->trace->dispatches->rows->len;
+    if (reader->lines++ == 0)
+        drop_text_columns(reader, csv);
     if (!ck_gpu_trace_add(reader->trace, &launch, error))
         return false;
     for (guint i = 0; i < reader->counter_columns->len; i++) {

@@ -34,6 +34,21 @@ double ck_shape_workgroups(const CkShape *shape)
     return (double)shape->workgroups[0] * shape->workgroups[1] * shape->workgroups[2];
 }
 
+/* Every launch's name is looked up, and g_str_hash takes its hundreds of bytes one at a time. */
+static guint hash_name(const void *data)
+{
+    const char *name = data;
+    uint64_t hash = 0;
+    for (size_t left = strlen(name); left >= sizeof hash; left -= sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, name, sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+        name += sizeof word;
+    }
+    return (guint)hash ^ g_str_hash(name);
+}
+
 CkDispatches *ck_dispatches_new(void)
 {
     CkDispatches *dispatches = g_new0(CkDispatches, 1);
@@ -41,7 +56,7 @@ CkDispatches *ck_dispatches_new(void)
     dispatches->kernels = ck_strings_new();
     dispatches->counters =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    dispatches->kernel_indices = g_hash_table_new(g_str_hash, g_str_equal);
+    dispatches->kernel_indices = g_hash_table_new(hash_name, g_str_equal);
     return dispatches;
 }
 

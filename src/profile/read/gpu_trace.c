@@ -123,6 +123,14 @@ static void note_resources(CkGpuTrace *trace, guint kernel, const CkLaunch *laun
         most[i] = MAX(most[i], launch->resources.amounts[i]);
 }
 
+/* `name`, or if blanks surround it a copy without them, which `*copy` then owns. */
+static const char *trimmed(const char *name, char **copy)
+{
+    if (!name || !*name || (name[0] != ' ' && name[strlen(name) - 1] != ' '))
+        return name ? name : "";
+    return *copy = g_strstrip(g_strdup(name));
+}
+
 bool ck_gpu_trace_add(CkGpuTrace *trace, const CkLaunch *launch, GError **error)
 {
     GArray *rows = trace->dispatches->rows;
@@ -130,7 +138,9 @@ bool ck_gpu_trace_add(CkGpuTrace *trace, const CkLaunch *launch, GError **error)
         return fail_beyond(trace, CK_MAX_DISPATCHES, "dispatches", error);
     if (trace->name_bytes > CK_TRACE_MAX_NAME_BYTES)
         return fail_beyond(trace, CK_TRACE_MAX_NAME_BYTES, "bytes of kernel names", error);
-    if (!launch->name || !*launch->name)
+    g_autofree char *copy = NULL;
+    const char *name = trimmed(launch->name, &copy);
+    if (!*name)
         return ck_fail(error, CK_ERROR_FORMAT, "%s: dispatch %u names no kernel",
                        ck_gpu_trace_file(trace), rows->len);
     /* Profilers write 0 for both times when they have neither. */
@@ -138,7 +148,7 @@ bool ck_gpu_trace_add(CkGpuTrace *trace, const CkLaunch *launch, GError **error)
     const double grid = launch->grid[0] * launch->grid[1] * launch->grid[2];
     const CkDispatch dispatch = {
         .id = launch->id >= 0 ? launch->id : rows->len,
-        .kernel = ck_dispatches_kernel(trace->dispatches, launch->name),
+        .kernel = ck_dispatches_kernel(trace->dispatches, name),
         .grid = grid > 0 && isfinite(grid) ? grid : 0,
         .duration = timed ? (double)(launch->end - launch->start) : NAN,
         .shape = launch->grid_counts_threads
@@ -155,6 +165,11 @@ bool ck_gpu_trace_count(CkGpuTrace *trace, guint row, const char *counter, doubl
                         GError **error)
 {
     CkDispatches *dispatches = trace->dispatches;
+    g_autofree char *copy = NULL;
+    counter = trimmed(counter, &copy);
+    if (!*counter)
+        return ck_fail(error, CK_ERROR_FORMAT, "%s: a counter of dispatch %u has no name",
+                       ck_gpu_trace_file(trace), row);
     if (isnan(value))
         return true;
     GArray *values = ck_dispatches_counter(dispatches, counter);

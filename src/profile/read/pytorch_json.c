@@ -115,7 +115,13 @@ static bool end_event(Reader *reader, GError **error)
 
 static bool is_word(const CkJsonEvent *event, const char *word)
 {
-    return event->length == strlen(word) && !g_ascii_strncasecmp(event->text, word, event->length);
+    const char *start = event->text;
+    const char *end = start + event->length;
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    return (size_t)(end - start) == strlen(word) && !g_ascii_strncasecmp(start, word, strlen(word));
 }
 
 static void take_member(Reader *reader, int field, const CkJsonEvent *event)

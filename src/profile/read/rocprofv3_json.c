@@ -247,7 +247,8 @@ static bool add_launches(const Reader *reader, GHashTable *rows_by_id, GError **
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (guint i = 0; i < lists[list]->len; i++) {
             Dispatch *dispatch = &g_array_index(lists[list], Dispatch, i);
-            if (list > 0 && g_hash_table_contains(rows_by_id, &dispatch->launch.id))
+            if (list > 0 && dispatch->launch.id >= 0 &&
+                g_hash_table_contains(rows_by_id, &dispatch->launch.id))
                 continue;
             const guint row = reader->trace->dispatches->rows->len;
             if (reader->collected->len > 0)

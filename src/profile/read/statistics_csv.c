@@ -14,6 +14,7 @@ typedef struct {
     int name, calls, total;
     GRegex *no_kernel;
     guint rows, kernels;
+    double total_so_far;
 } Reader;
 
 static bool take_header(CkCsv *csv, void *data, G_GNUC_UNUSED GError **error)
@@ -39,6 +40,11 @@ static bool take_row(CkCsv *csv, void *data, GError **error)
                            "Calls must be a whole number from 1, and TotalDurationNs a time");
     CkLaunch launch = ck_launch_unknown();
     launch.name = ck_csv_field(csv, reader->name);
+    /* A sum that someone added in a spreadsheet. */
+    if (g_ascii_strncasecmp(launch.name, "total", strlen("total")) == 0 && reader->rows > 0 &&
+        calls == dispatches->rows->len && total == reader->total_so_far)
+        return true;
+    reader->total_so_far += total;
     reader->rows++;
     reader->kernels += !g_regex_match(reader->no_kernel, launch.name, 0, NULL);
     if (calls > CK_MAX_DISPATCHES - dispatches->rows->len)

@@ -147,6 +147,14 @@ assert_refused() {
     assert_refused nsys.sqlite --cuda-graph-trace=node
 }
 
+@test "a file that was edited reads the same" {
+    sed 's/"fill"/" fill "/; s/$/\r/' run_kernel_trace.csv >file && assert_totals file
+    sed '1s/$/,Remarks/; 2,$s/$/,checked/' rocprof.csv >file && assert_totals file
+    sed 's/"dur": 3.001/"dur": "3.001"/' pytorch.json >file && assert_totals file
+    sed '$a Total,3,10001,,100' run_kernel_stats.csv >file && assert_totals file
+    sed 1s/Counter_Name/Other/ counters.csv >file && assert_refused file Counter_Name
+}
+
 @test "damage is refused, and a lost time adds nothing" {
     head -c 500 pytorch.json >file && assert_refused file truncated
     head -c 9000 nsys.sqlite >file && assert_refused file 'truncated or damaged'
