@@ -126,10 +126,10 @@ int64_t ck_json_event_fixed(const CkJsonEvent *event, int decimals)
         const char c = event->text[i];
         if (c == 'e' || c == 'E')
             return round_exponent_form(event, decimals);
-        if (c == '.' && !in_fraction)
-            in_fraction = true;
-        else if (!g_ascii_isdigit(c))
+        if (!g_ascii_isdigit(c) && (c != '.' || in_fraction))
             return -1;
+        if (c == '.')
+            in_fraction = true;
         else if (in_fraction && missing-- <= 0)
             rounds_up |= missing == -1 && c >= '5';
         else if (!append_digit(&value, c - '0'))

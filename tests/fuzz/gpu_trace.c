@@ -16,7 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         places.settings = ck_settings_load(NULL, NULL);
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(CkMetricId));
     g_autoptr(GPtrArray) none = ck_strings_new();
-    const CkAnalysisRequest request = {blocks, none, none, .normalization = CK_PER_DEFAULT};
+    const CkAnalysisRequest request = {.blocks = blocks,
+                                       .block_names = none,
+                                       .kernels = none,
+                                       .dispatches = none,
+                                       .normalization = CK_PER_DEFAULT};
     g_autoptr(CkComparison) comparison = ck_comparison_new(&places, path, path, &request, 2, NULL);
     if (comparison)
         g_free(ck_comparison_values(comparison, NULL, 0));

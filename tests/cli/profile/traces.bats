@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The files of rocprofv3, rocprof, nsys and PyTorch. Every fixture holds the same three launches.
-# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # bats sets stderr; quoted text is for other programs
 load ../../support/common
 
 setup() {

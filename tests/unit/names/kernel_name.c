@@ -74,8 +74,7 @@ static void test_names_of_other_libraries(void)
     ASSERT_SHORTENS(
         "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_MI16x16x1_SN_LDSB1_AFC1_WG64_4_1",
         "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x32x64_…",
-        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_warpgroupsize1x1x1_kernel__5x_"
-        "cublas",
+        "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_warpgroupsize1x1x1_cublas",
         "sm90_xmma_gemm_bf16bf16_bf16f32_f32_tn_n_tilesize128x128x64_…",
         "triton_red_fused__to_copy_add_embedding_mean_mul_native_layer_norm_pow_rsqrt_12",
         "triton_red_fused__to_copy_add_embedding_mean_mul_…_12",
