@@ -224,8 +224,13 @@ static CkTable *start_metric_table(CkReport *report, const CkMetricTable *source
     ck_table_column(table, "Metric", CK_COLUMN_NAME);
     for (guint i = 0; i < source->label_titles->len; i++)
         ck_table_column(table, source->label_titles->pdata[i], CK_COLUMN_TEXT);
-    for (guint i = 0; i < source->value_titles->len; i++)
-        ck_table_column(table, source->value_titles->pdata[i], CK_COLUMN_NUMBER);
+    for (guint i = 0; i < source->value_titles->len; i++) {
+        const char *title = source->value_titles->pdata[i];
+        if (g_str_equal(title, "Min") || g_str_equal(title, "Max"))
+            ck_table_extra_column(table, title, CK_COLUMN_NUMBER);
+        else
+            ck_table_column(table, title, CK_COLUMN_NUMBER);
+    }
     if (units)
         ck_table_column(table, "Unit", CK_COLUMN_TEXT);
     return table;

@@ -304,7 +304,7 @@ static CkTable *start_metric_table(CkReport *report, const char *heading)
 {
     ck_report_heading(report, "%s", heading);
     CkTable *table = ck_report_table(report);
-    ck_table_column(table, "Id", CK_COLUMN_TEXT);
+    ck_table_extra_column(table, "Id", CK_COLUMN_TEXT);
     ck_table_column(table, "Metric", CK_COLUMN_NAME);
     ck_table_column(table, "Before", CK_COLUMN_NUMBER);
     ck_table_column(table, "After", CK_COLUMN_NUMBER);

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "profile/collect/session.h"
 #include "profile/read/rocprof_csv.h"
 #include "profile/read/workload.h"
 
@@ -117,6 +118,10 @@ static bool holds_profiler_files(const char *dir)
 {
     if (ck_dir_has(dir, CK_PROFILE_RECORD) || ck_dir_has(dir, "pmc_perf.csv") ||
         ck_dir_has(dir, "pmc_perf.csv.gz") || ck_dir_has(dir, "profiling_config.yaml"))
+        return true;
+    /* What ncu had written when ck was killed. */
+    if (ck_dir_has(dir, CK_PROFILER_LOG) &&
+        (ck_dir_has(dir, "report.ncu-rep") || ck_dir_has(dir, "report.ncu-repz")))
         return true;
     /* By themselves these names are too common, and the last two even together. */
     const int telling = ck_dir_has(dir, "perfmon") + ck_dir_has(dir, "sysinfo.csv");

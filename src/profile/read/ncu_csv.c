@@ -227,6 +227,27 @@ static bool look_at_values(CkCsv *csv, void *data, GError **error)
     return true;
 }
 
+static bool fail_as_ambiguous(const char *path, const char *value, GError **error)
+{
+    return ck_fail(error, CK_ERROR_FORMAT,
+                   "%s: the point in %s may mark decimals or thousands, by the locale\n"
+                   "Export it again: LC_ALL=C ncu --import REPORT --csv --page raw",
+                   path, value);
+}
+
+/* A pipe's spelling is not looked at beforehand, but ncu counts whole nanoseconds. */
+static bool check_piped_times(const char *path, const GArray *durations, GError **error)
+{
+    for (guint row = 0; row < durations->len; row++) {
+        const double duration = g_array_index(durations, double, row);
+        if (duration < 1000 && fabs(duration - round(duration)) > 1e-4) {
+            g_autofree char *value = g_strdup_printf("%.3f", duration);
+            return fail_as_ambiguous(path, value, error);
+        }
+    }
+    return true;
+}
+
 /* 0 when it cannot be told. Whatever else is wrong with the file, the real reading reports. */
 static char find_decimal_mark(const char *path, GError **error)
 {
@@ -240,10 +261,7 @@ static char find_decimal_mark(const char *path, GError **error)
     g_autofree char *doubtful = spelling.doubtful;
     if (spelling.mark || !doubtful)
         return spelling.mark ? spelling.mark : '.';
-    ck_error_set(error, CK_ERROR_FORMAT,
-                 "%s: the point in %s may mark decimals or thousands, by the locale\n"
-                 "Export it again: LC_ALL=C ncu --import REPORT --csv --page raw",
-                 path, doubtful);
+    fail_as_ambiguous(path, doubtful, error);
     return 0;
 }
 
@@ -264,6 +282,8 @@ CkDispatches *ck_ncu_read(const char *path, GHashTable *wanted, GHashTable *syst
                         "file may be truncated",
                         path);
     const GArray *durations = ck_dispatches_counter(dispatches, CK_NCU_DURATION);
+    if (!ck_is_file(path) && !check_piped_times(path, durations, error))
+        return NULL;
     for (guint row = 0; row < dispatches->rows->len; row++) {
         const double duration = row < durations->len ? g_array_index(durations, double, row) : NAN;
         ck_dispatch_at(dispatches, row)->duration = isfinite(duration) ? duration : NAN;

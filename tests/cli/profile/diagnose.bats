@@ -135,6 +135,26 @@ sweep() {
     assert_contains 'were rounded' "$stderr"
 }
 
+@test "a point between thousands is not taken for a decimal point in a pipe either" {
+    local header='"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"'
+    rocprof analyze <(printf '%s\n' "$header" '"0","1","k","gpu__time_duration.sum","ns","41.632"')
+    assert_status 1
+    assert_contains 'the point in 41.632 may mark' "$stderr"
+    rocprof analyze <(printf '%s\n' "$header" '"0","1","k","gpu__time_duration.sum","us","41.63"') --json
+    assert_jq '.kernels[0].total_ns | round' 41630
+}
+
+@test "the tables of metrics fit 80 columns" {
+    need script
+    local command
+    for command in "analyze limits" "compare limits limits"; do
+        CK_WORKLOAD_DIR=$RECORDINGS NO_COLOR=1 TERM=xterm COLUMNS=80 \
+            run -0 script -qec "stty cols 80; ck rocprof $command" /dev/null </dev/null
+        assert_contains 'DRAM Traffic'
+        assert_equal "$(tr -d '\r' <<<"$output" | LC_ALL=C.UTF-8 grep -E '  ' | LC_ALL=C.UTF-8 grep -E '.{81}')" ''
+    done
+}
+
 @test "kernels with different names pair on request, and the totals are always given" {
     sweep old tiled 64:200000
     sweep new warps 32:100000

@@ -587,6 +587,16 @@ use_ncu() {
     assert_contains 'No verdict: the first has only times with empty caches'
 }
 
+@test "ncu's report outlives a killed ck, and can be cleaned away" {
+    use_ncu
+    mkdir -p "$RUNS/.base.partial/base"
+    touch "$RUNS/.base.partial/base/"{profiler.log,report.ncu-rep}
+    ck rocprof run base true
+    test -e "$RUNS/base.unfinished-1/report.ncu-rep"
+    ck rocprof clean base.unfinished-1
+    assert_equal "$(ls "$RUNS")" base
+}
+
 @test "ncu's second run gets piped input too, and a program that reads none takes none" {
     use_ncu
     exec 7< <(echo hello)
