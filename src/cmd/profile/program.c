@@ -3,10 +3,10 @@
 #include "base/dry_run.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "builder/named_programs.h"
 #include "builder/program.h"
 #include "cmd/building/options.h"
 #include "profile/collect/collect.h"
-#include "profile/collect/programs.h"
 #include "tree/tools.h"
 
 enum {

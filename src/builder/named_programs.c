@@ -1,4 +1,4 @@
-#include "profile/collect/programs.h"
+#include "builder/named_programs.h"
 
 #include "base/file.h"
 #include "base/message.h"
