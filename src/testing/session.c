@@ -108,6 +108,18 @@ static bool fail_on_name(const CkTestPlan *plan, const char *name, GError **erro
     return false;
 }
 
+static void suggest_labels(const GPtrArray *tests, const char *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) labels = ck_strings_new();
+    for (guint i = 0; i < tests->len; i++) {
+        const CkTest *test = tests->pdata[i];
+        for (guint j = 0; j < test->labels->len; j++)
+            ck_strings_add_once(labels, test->labels->pdata[j]);
+    }
+    if (!ck_strings_contain(labels, wanted))
+        ck_error_suggest(error, wanted, labels);
+}
+
 static bool fail_on_nothing(const CkTestPlan *plan, GError **error)
 {
     const CkTestQuery *query = &plan->query;
@@ -135,8 +147,11 @@ static bool fail_on_nothing(const CkTestPlan *plan, GError **error)
         g_string_append_printf(text, " for %s", options);
     if (plan->tree->test_preset)
         g_string_append_printf(text, " in the preset %s", plan->tree->test_preset->name);
-    return ck_fail(error, CK_ERROR_NOT_FOUND,
-                   "%s\n'ck test --list' shows the tests and their labels.", text->str);
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "%s", text->str);
+    if (query->label)
+        suggest_labels(selection->known, query->label, error);
+    ck_error_hint(error, "'ck test --list' shows the tests and their labels.");
+    return false;
 }
 
 /* The one test that the user asked for by name, or NULL. */

@@ -101,6 +101,7 @@ check_manuals() {
 
 @test "a mistyped target, test, ref or option value gets the nearest, and completion offers them" {
     small_project
+    echo 'set_tests_properties(test_a PROPERTIES LABELS nightly)' >>CMakeLists.txt
     commit
     git branch tiled
     ck build >/dev/null 2>&1
@@ -114,6 +115,7 @@ check_manuals() {
         assert_suggests tiled $command tield test_a
         assert_equal "$(offered $command ti)" tiled
     done
+    assert_suggests nightly test --label nigthly
     assert_suggests short build --errors shrot
     assert_suggests vgprs kernels --sort vgrps test_a
     assert_suggests Debug configure --build-type Debgu
