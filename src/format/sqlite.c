@@ -8,16 +8,21 @@
 #include <math.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#define GZIP_MAGIC "\x1f\x8b"
+#define JOURNAL_MAGIC "\xd9\xd5"
+
 enum {
-    STEPS_PER_CHECK = 10000,
+    STEPS_PER_CHECK = 2000,
 };
 
 struct CkSqlite {
     sqlite3 *handle;
     char *name;
     int64_t steps_left;
+    clock_t deadline; /* in processor time: one step may handle megabytes */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSqliteRow, sqlite3_finalize)
@@ -31,11 +36,11 @@ void *__wrap_dlopen(G_GNUC_UNUSED const char *file, G_GNUC_UNUSED int mode)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static int is_out_of_steps(void *data)
+static int is_over_budget(void *data)
 {
     CkSqlite *database = data;
     database->steps_left -= STEPS_PER_CHECK;
-    return database->steps_left < 0;
+    return database->steps_left < 0 || clock() > database->deadline;
 }
 
 static bool fail(const CkSqlite *database, GError **error)
@@ -61,7 +66,7 @@ static void restrict_database(CkSqlite *database)
     sqlite3_drop_modules(database->handle, NULL); /* of virtual tables */
     sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, CK_SQLITE_MAX_VALUE_BYTES);
     sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_progress_handler(database->handle, STEPS_PER_CHECK, is_out_of_steps, database);
+    sqlite3_progress_handler(database->handle, STEPS_PER_CHECK, is_over_budget, database);
 }
 
 static bool open_plain(CkSqlite *database, const char *path, GError **error)
@@ -70,6 +75,8 @@ static bool open_plain(CkSqlite *database, const char *path, GError **error)
     if (stat(path, &info) != 0)
         return ck_fail_errno(error, "cannot read %s", database->name);
     database->steps_left = CK_SQLITE_STEP_ALLOWANCE + CK_SQLITE_STEPS_PER_BYTE * info.st_size;
+    database->deadline = clock() + CLOCKS_PER_SEC * (CK_SQLITE_SECONDS_ALLOWANCE +
+                                                     info.st_size / CK_SQLITE_BYTES_PER_SECOND);
     /* An immutable file gets no locks, and no files beside it. */
     g_autofree char *absolute = ck_path_resolve(path, NULL);
     g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
@@ -103,35 +110,44 @@ static bool open_gzipped(CkSqlite *database, const char *path, GError **error)
     return opened;
 }
 
-static bool is_gzipped(const char *path)
+static bool starts_with(const char *path, const char magic[2])
 {
     char start[2];
-    g_auto(CkFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_auto(CkFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
-           memcmp(start, "\x1f\x8b", sizeof start) == 0;
+           memcmp(start, magic, sizeof start) == 0;
 }
 
-/* Rows that are still in the write-ahead log would be missed. */
-static bool check_log(const char *path, GError **error)
+/* Rows that are still in the write-ahead log would be missed, and beside a live journal the file
+ * holds half a transaction. Both lie beside the file itself, not a link to it. */
+static bool check_finished(const char *path, GError **error)
 {
-    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    g_autofree char *real = ck_path_resolve(path, NULL);
+    g_autofree char *log = g_strconcat(real, "-wal", NULL);
+    g_autofree char *journal = g_strconcat(real, "-journal", NULL);
     struct stat info;
-    if (stat(log, &info) != 0 || info.st_size == 0)
-        return true;
-    return ck_fail(error, CK_ERROR_FORMAT,
-                   "%s is unfinished: some of it is still in %s\n"
-                   "Once no program writes to it: sqlite3 FILE 'PRAGMA wal_checkpoint(TRUNCATE)'",
-                   path, log);
+    if (stat(log, &info) == 0 && info.st_size > 0)
+        return ck_fail(
+            error, CK_ERROR_FORMAT,
+            "%s is unfinished: some of it is still in %s\n"
+            "Once no program writes to it: sqlite3 FILE 'PRAGMA wal_checkpoint(TRUNCATE)'",
+            path, log);
+    if (starts_with(journal, JOURNAL_MAGIC))
+        return ck_fail(error, CK_ERROR_FORMAT,
+                       "%s is unfinished, as %s shows\n"
+                       "The profiler is still writing it, or was stopped while it did.",
+                       path, journal);
+    return true;
 }
 
 CkSqlite *ck_sqlite_open(const char *path, const char *name, GError **error)
 {
     g_autoptr(CkSqlite) database = g_new0(CkSqlite, 1);
     database->name = g_strdup(name);
-    if (!check_log(path, error))
+    if (!check_finished(path, error))
         return NULL;
-    const bool opened =
-        is_gzipped(path) ? open_gzipped(database, path, error) : open_plain(database, path, error);
+    const bool opened = starts_with(path, GZIP_MAGIC) ? open_gzipped(database, path, error)
+                                                      : open_plain(database, path, error);
     return opened ? g_steal_pointer(&database) : NULL;
 }
 

@@ -12,6 +12,9 @@
 /* Steps of SQLite's machine, for all queries together. Real files take about 1 for each byte. */
 #define CK_SQLITE_STEPS_PER_BYTE 50
 #define CK_SQLITE_STEP_ALLOWANCE 10000000
+/* Processor time, likewise. */
+#define CK_SQLITE_BYTES_PER_SECOND 500000
+#define CK_SQLITE_SECONDS_ALLOWANCE 2
 
 typedef struct CkSqlite CkSqlite;
 typedef struct sqlite3_stmt CkSqliteRow;

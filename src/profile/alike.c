@@ -48,6 +48,10 @@ char *ck_collection_difference(const CkWorkload *before, const CkWorkload *after
     if (on_nvidia && !before->trace != !after->trace)
         return g_strdup_printf("only the %s was timed by ncu, which runs each kernel by itself",
                                before->trace ? "second" : "first");
+    if (before->vendor == after->vendor &&
+        ck_workload_has_only_times(before) != ck_workload_has_only_times(after))
+        return g_strdup_printf("only the %s was timed with counters, which runs kernels one by one",
+                               ck_workload_has_only_times(before) ? "second" : "first");
     if (lost_its_timing(before) || lost_its_timing(after))
         return g_strdup_printf("the %s has only times with empty caches, as its program failed "
                                "when ncu ran it again",

@@ -16,6 +16,9 @@ enum {
     STATIC_SHARED,
     DYNAMIC_SHARED,
     LOCAL,
+    PROCESS,
+    PID_SHIFT = 24, /* where a globalPid holds the pid */
+    PID_MASK = 0xffffff,
 };
 
 /* Those after END. */
@@ -31,16 +34,63 @@ static const char *const optional_columns[] = {
     "staticSharedMemory",
     "dynamicSharedMemory",
     "localMemoryPerThread",
+    "globalPid",
     NULL,
 };
 
-static bool take_launch(CkSqliteRow *row, void *trace, GError **error)
+typedef struct {
+    CkGpuTrace *trace;
+    int64_t session_start; /* from which the file's times count, in ns since 1970 */
+    GHashTable *gpus;      /* device_key -> the GPU's id + 1 */
+} Reader;
+
+static bool take_session_start(CkSqliteRow *row, void *data, G_GNUC_UNUSED GError **error)
 {
+    ((Reader *)data)->session_start = ck_sqlite_int(row, 0, 0);
+    return true;
+}
+
+/* Each process numbers the GPUs that CUDA_VISIBLE_DEVICES leaves it from 0. */
+static void *device_key(int64_t pid, int64_t device)
+{
+    return GSIZE_TO_POINTER((pid & PID_MASK) << PID_SHIFT | (device & PID_MASK));
+}
+
+static bool take_device(CkSqliteRow *row, void *data, G_GNUC_UNUSED GError **error)
+{
+    const Reader *reader = data;
+    const int64_t gpu = ck_sqlite_int(row, 2, -1);
+    if (gpu >= 0)
+        g_hash_table_insert(reader->gpus,
+                            device_key(ck_sqlite_int(row, 0, -1), ck_sqlite_int(row, 1, -1)),
+                            GSIZE_TO_POINTER((gsize)gpu + 1));
+    return true;
+}
+
+static int64_t read_gpu(const Reader *reader, CkSqliteRow *row)
+{
+    const int64_t device = ck_sqlite_int(row, GPU, -1);
+    const int64_t pid = ck_sqlite_int(row, PROCESS, 0) >> PID_SHIFT;
+    const gsize found =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(reader->gpus, device_key(pid, device)));
+    return found ? (int64_t)(found - 1) : device;
+}
+
+/* On one clock for all files, which tells the ranks of a run from runs that followed each other. */
+static int64_t read_time(const Reader *reader, CkSqliteRow *row, int column)
+{
+    int64_t time = ck_sqlite_int(row, column, G_MININT64);
+    return __builtin_add_overflow(time, reader->session_start, &time) ? -1 : MAX(time, -1);
+}
+
+static bool take_launch(CkSqliteRow *row, void *data, GError **error)
+{
+    const Reader *reader = data;
     CkLaunch launch = ck_launch_unknown();
     launch.name = ck_sqlite_text(row, NAME);
-    launch.gpu = ck_sqlite_int(row, GPU, -1);
-    launch.start = ck_sqlite_int(row, START, -1);
-    launch.end = ck_sqlite_int(row, END, -1);
+    launch.gpu = read_gpu(reader, row);
+    launch.start = read_time(reader, row, START);
+    launch.end = read_time(reader, row, END);
     for (int i = 0; i < 3; i++) {
         launch.grid[i] = (double)ck_sqlite_int(row, GRID + i, i > 0);
         launch.workgroup[i] = (double)ck_sqlite_int(row, BLOCK + i, i > 0);
@@ -52,7 +102,7 @@ static bool take_launch(CkSqliteRow *row, void *trace, GError **error)
                                ck_sqlite_int(row, DYNAMIC_SHARED, 0),
                                &amounts[CK_TRACED_LDS_BYTES]))
         amounts[CK_TRACED_LDS_BYTES] = -1;
-    return ck_gpu_trace_add(trace, &launch, error);
+    return ck_gpu_trace_add(reader->trace, &launch, error);
 }
 
 static bool take_gpu(CkSqliteRow *row, void *trace, G_GNUC_UNUSED GError **error)
@@ -92,7 +142,15 @@ bool ck_read_nsys(CkSqlite *database, CkGpuTrace *trace, GError **error)
         g_strdup_printf("SELECT StringIds.value, start, `end`, %s FROM " KERNELS
                         " LEFT JOIN StringIds ON StringIds.id = demangledName",
                         columns);
-    return ck_sqlite_each_row(database, query, take_launch, trace, error) &&
+    g_autoptr(GHashTable) gpus = g_hash_table_new(NULL, NULL);
+    Reader reader = {trace, .gpus = gpus};
+    return ck_sqlite_each_selected(database, "TARGET_INFO_SESSION_START_TIME",
+                                   (const char *[]){"utcEpochNs", NULL}, take_session_start,
+                                   &reader, error) &&
+           ck_sqlite_each_selected(database, "TARGET_INFO_CUDA_DEVICE",
+                                   (const char *[]){"pid", "cudaId", "gpuId", NULL}, take_device,
+                                   &reader, error) &&
+           ck_sqlite_each_row(database, query, take_launch, &reader, error) &&
            ck_sqlite_each_selected(
                database, "TARGET_INFO_GPU",
                (const char *[]){"id", "name", "computeMajor", "computeMinor", NULL}, take_gpu,

@@ -212,16 +212,29 @@ static bool can_be_one_run(const GPtrArray *files)
     return true;
 }
 
+/* No two processes begin and end in the same nanoseconds. `names` has a file for each span. */
+static bool check_not_a_copy(const CkGpuTrace *trace, GHashTable *names, GError **error)
+{
+    g_autofree char *span =
+        g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, trace->first, trace->last);
+    const char *earlier = g_hash_table_lookup(names, span);
+    if (earlier && ck_gpu_trace_span(trace) > 0)
+        return ck_fail(error, CK_ERROR_FAILED, "%s and %s hold the same launches; name one of them",
+                       earlier, ck_gpu_trace_file(trace));
+    g_hash_table_insert(names, g_steal_pointer(&span), (char *)ck_gpu_trace_file(trace));
+    return true;
+}
+
 /* `*together` turns false if the file has kernels, and none ran while those read before did. */
-static bool read_further_file(const CkTraceFile *file, CkGpuTrace *trace, bool *together,
-                              GError **error)
+static bool read_further_file(const CkTraceFile *file, CkGpuTrace *trace, GHashTable *names_by_span,
+                              bool *together, GError **error)
 {
     const int64_t first = trace->first;
     const int64_t last = trace->last;
     const guint before = trace->dispatches->rows->len;
     trace->first = G_MAXINT64;
     trace->last = 0;
-    if (!read_file(file, trace, error))
+    if (!read_file(file, trace, error) || !check_not_a_copy(trace, names_by_span, error))
         return false;
     *together = before == 0 || before == trace->dispatches->rows->len ||
                 (trace->first <= last && trace->last >= first);
@@ -253,10 +266,12 @@ bool ck_trace_files_read(const char *path, const GPtrArray *files, CkGpuTrace *t
         return fail_as_several(path, files, error);
     const bool in_passes = are_passes(files);
     const bool from_one_command = ck_dir_has(path, CK_TRACE_FOLDER);
+    g_autoptr(GHashTable) names_by_span =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < files->len; i++) {
         bool together = false;
         trace->is_later_pass = in_passes && i > 0;
-        if (!read_further_file(files->pdata[i], trace, &together, error))
+        if (!read_further_file(files->pdata[i], trace, names_by_span, &together, error))
             return false;
         if (!together && !from_one_command)
             return fail_as_several(path, files, error);

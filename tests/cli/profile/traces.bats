@@ -105,6 +105,8 @@ assert_refused() {
     assert_matches 'gemm<float, 8> +4.2 of 256 +64 +8.00? KiB'
     run ck rocprof compare pytorch.json "$FIXTURES/rocprof/ncu-details.csv"
     assert_contains 'No verdict: only the second was timed by ncu'
+    run ck rocprof compare run_kernel_trace.csv counters.csv
+    assert_contains 'No verdict: only the second was timed with counters'
     run ck rocprof compare "$SOURCE_DIR"/examples/traces/{before,after}.json.gz
     assert_contains 'No significant change in the kernels that both runs have.'
 }
@@ -115,6 +117,8 @@ assert_refused() {
     assert_totals out
     assert_jq .files '["out/host/run_kernel_trace.csv"]'
     cp run_kernel_trace.csv out/host/8_kernel_trace.csv
+    assert_refused out 'hold the same launches'
+    sed -i 's/001,/011,/g; s/3002,/3012,/' out/host/8_kernel_trace.csv
     assert_totals out '[["void gemm<float, 8>(float*)",4,16002],["fill",2,4000]]'
     sed 's/,17/,18/g' run_kernel_trace.csv >out/host/9_kernel_trace.csv
     assert_refused out 'holds several recordings'
@@ -133,6 +137,27 @@ assert_refused() {
     cp rocprof.csv named/pmc_perf.csv
     assert_totals named
     assert_jq .format 'rocprof CSV'
+}
+
+@test "nsys's files are one run only if their sessions overlap" {
+    mkdir reports
+    sqlite3 nsys.sqlite 'CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT 1700000000000000000 AS utcEpochNs'
+    cp nsys.sqlite reports/1.sqlite
+    cp nsys.sqlite reports/2.sqlite
+    sqlite3 reports/2.sqlite 'UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + 6000'
+    assert_totals reports '[["void gemm<float, 8>(float*)",4,16002],["fill",2,4000]]'
+    assert_jq .span_ns 16000
+    sqlite3 reports/2.sqlite 'UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + 6000'
+    assert_refused reports 'holds several recordings'
+}
+
+@test "ranks that each call their GPU 0 are kept apart" {
+    sqlite3 nsys.sqlite 'ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD globalPid;
+        UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET globalPid = (1 << 48) + ((100 + deviceId) << 24), deviceId = 0;
+        CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
+        INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (2, 0, 102), (3, 0, 103)'
+    analyze nsys.sqlite --json
+    assert_jq '[.target, (.gpus | map([.id, .busy_ns]))]' '["sm_90",[[2,4000],[3,5000]]]'
 }
 
 @test "what is not read is named for what it seems to be" {
@@ -161,6 +186,10 @@ assert_refused() {
     tr , ';' <rocprof.csv >file && assert_refused file semicolons
     sed 's/1700000000000000001/1.7E+18/' run_kernel_trace.csv >file && assert_refused file spreadsheet
     echo rows >rocpd.db-wal && assert_refused rocpd.db 'is unfinished'
+    ln -s rocpd.db link && assert_refused link 'is unfinished'
+    sqlite3 nsys.sqlite 'PRAGMA cache_size = 1; BEGIN; CREATE TABLE more AS SELECT zeroblob(99999)' \
+        '.system cp nsys.sqlite half.db' '.system cp nsys.sqlite-journal half.db-journal'
+    assert_refused half.db 'is unfinished'
     sed 's/5001,10001/5001,0/' rocprof.csv >file
     assert_totals file '[["void gemm<float, 8>(float*)",2,3001],["fill",1,2000]]'
     assert_contains '1 of 3 dispatches have no time' "$stderr"
@@ -170,6 +199,9 @@ assert_refused() {
     sqlite3 endless.db "CREATE VIEW kernels AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
         SELECT 'k' AS name, i AS start, i AS end FROM n WHERE i < 0"
     assert_refused endless.db 'takes more work'
+    sqlite3 slow.db "CREATE VIEW kernels AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
+        SELECT 'k' AS name, i AS start, i AS end FROM n WHERE length(randomblob(500000)) < 0"
+    assert_refused slow.db 'takes more work'
     sqlite3 loading.db "CREATE VIEW kernels AS SELECT load_extension('./none') AS name, 1 AS start, 2 AS end"
     assert_refused loading.db 'unsafe use of load_extension'
 }
