@@ -103,7 +103,7 @@ bool ck_builder_check(const CkTree *tree, const CkConfigureRequest *request, GEr
         return false;
     if (ck_tree_is_from_other_side(tree))
         ck_warn("%s was configured %s, where the compilers and libraries may differ\n"
-                "To start it afresh here: ck build --reconfigure",
+                "To configure it again here: ck build --reconfigure",
                 tree->dir, ck_getenv(CK_INSIDE_VARIABLE) ? "on the host" : "in a container");
     /* A damaged record stops the next configure, but need not stop a build. */
     g_autoptr(CkChoices) choices = ck_choices_load(tree->dir, NULL);

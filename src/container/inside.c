@@ -185,7 +185,7 @@ bool ck_inside_check_image(const CkInside *inside, GError **error)
         return true;
     g_autofree char *cure = ck_spec_recreate_command(inside->spec, container, NULL);
     return ck_fail(error, CK_ERROR_FAILED,
-                   "container %s was made from another image than today's %s\nTo make it anew: %s",
+                   "container %s was made from another image than today's %s\nTo recreate it: %s",
                    container->name, image, cure);
 }
 

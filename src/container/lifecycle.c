@@ -96,7 +96,7 @@ static bool start_again(const CkSpec *spec, const CkContainer *container, GError
         return true;
     g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
     g_prefix_error(error, "cannot start container %s: ", container->name);
-    ck_error_hint(error, "To make it anew: %s", cure);
+    ck_error_hint(error, "To recreate it: %s", cure);
     return false;
 }
 

@@ -139,7 +139,7 @@ char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
                            !ck_strings_contain(spec->configured, missing->pdata[i]);
     g_autofree char *cure = has_typed_value ? g_strdup("add --recreate to your 'ck start'")
                                             : ck_spec_recreate_command(spec, container, NULL);
-    return g_strdup_printf("container %s was made from %s, without %s\nTo make it anew: %s",
+    return g_strdup_printf("container %s was made from %s, without %s\nTo recreate it: %s",
                            container->name, image ? image : container->image, wanted, cure);
 }
 

@@ -20,7 +20,7 @@ static bool check_unchanged(const CkSpec *spec, const CkContainer *container, GE
     g_autofree char *newest = ck_engine_image_id(spec->engine, container->image);
     if (newest && !g_str_equal(newest, container->image_id)) {
         g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
-        ck_warn("the image %s has changed since container %s was made\nTo make it anew: %s",
+        ck_warn("the image %s has changed since container %s was made\nTo recreate it: %s",
                 container->image, container->name, cure);
     }
     return true;

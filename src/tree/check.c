@@ -23,8 +23,9 @@ static void hint_at_ways_out(const CkTree *tree, GError **error)
         ck_error_hint(error, "It was configured in a container: use 'ck docker build'.");
     else if (inside && !container)
         ck_error_hint(error, "If it was configured on the host, use 'ck build --native' there.");
-    ck_error_hint(error, "To start it afresh here: ck build --reconfigure. To leave it alone, name "
-                         "another folder with --build-dir.");
+    ck_error_hint(error,
+                  "To configure it again here: ck build --reconfigure. To leave it alone, name "
+                  "another folder with --build-dir.");
 }
 
 static bool check_tools(const CkTree *tree, GError **error)

@@ -101,7 +101,7 @@ static bool clear_tree(CkTree *tree, const CkConfigureRequest *request, const Ck
     if (plan->keeps_cache)
         return true;
     if (plan->change)
-        ck_note("The %s changes, so CMake's cache starts afresh with your earlier options",
+        ck_note("The %s changes, so CMake's cache is made again with your earlier options",
                 plan->change);
     if (!ck_kept_values_remove_copy(tree, error))
         return false;

@@ -260,7 +260,7 @@ static bool settle_generator(Planner *planner, GError **error)
         g_autofree char *quoted = ck_shell_quote(request->generator ? wanted : preset->name);
         return ck_fail(error, CK_ERROR_FAILED,
                        "%s was made by the generator %s, and cannot change to %s\n"
-                       "To start it afresh: ck configure --reconfigure %s %s",
+                       "To configure it again: ck configure --reconfigure %s %s",
                        planner->tree->dir, cached, wanted, request->generator ? "-G" : "--preset",
                        quoted);
     }
@@ -520,7 +520,7 @@ bool ck_configure_plan_make(const CkTree *tree, const CkConfigureRequest *reques
         return ck_fail(
             error, CK_ERROR_FAILED,
             "%s is configured for another vendor's GPUs (%s)\n"
-            "Start it afresh with 'ck configure --clean --gpu %s', or use another --build-dir.",
+            "Start again with 'ck configure --clean --gpu %s', or use another --build-dir.",
             tree->dir, other, request->asked.gpu);
 
     const bool is_native =
