@@ -16,12 +16,17 @@ static void add_rocprofv3_arguments(CkProc *proc, const CkCollection *collection
     ck_proc_add(proc, "--", NULL);
 }
 
+/* Of the options that ck sets, two have a short form: their first letter. */
 static bool is_given(const CkCollection *collection, const char *setting)
 {
     const size_t length = strcspn(setting, "=");
+    const bool has_letter =
+        g_str_has_prefix(setting, "--trace=") || g_str_has_prefix(setting, "--sample=");
     for (guint i = 0; i < collection->extra->len; i++) {
         const char *argument = collection->extra->pdata[i];
         if (strcspn(argument, "=") == length && strncmp(argument, setting, length) == 0)
+            return true;
+        if (has_letter && strncmp(argument, setting + 1, 2) == 0)
             return true;
     }
     return false;

@@ -21,6 +21,7 @@ enum {
     DURATION,
     ARGUMENTS,
     GPU,
+    CORRELATION,
     REGISTERS,
     SHARED_MEMORY,
     GRID,
@@ -48,6 +49,7 @@ static const CkJsonField fields[FIELDS] = {
     [DURATION] = {EVENT, .key = "dur"},
     [ARGUMENTS] = {EVENT, .key = "args"},
     [GPU] = {ARGUMENTS, .key = "device"},
+    [CORRELATION] = {ARGUMENTS, .key = "correlation"},
     [REGISTERS] = {ARGUMENTS, .key = "registers per thread"},
     [SHARED_MEMORY] = {ARGUMENTS, .key = "shared memory"},
     [GRID] = {ARGUMENTS, .key = "grid"},
@@ -63,6 +65,8 @@ typedef struct {
 
 typedef struct {
     CkGpuTrace *trace;
+    GArray *correlations; /* of guint32, on AMD's: for each dispatch, the call that launched it */
+    GHashTable *calls_in_threads; /* the correlations of those whose grid counts threads */
     GArray *devices;
     Device device;
     bool has_events;
@@ -70,7 +74,7 @@ typedef struct {
     /* The event in hand. Its members come in any order. */
     CkLaunch launch;
     GString *name;
-    int64_t duration, process;
+    int64_t duration, process, correlation;
     bool is_complete, is_kernel;
     int axis;
 } Reader;
@@ -96,17 +100,43 @@ static bool take_device(Reader *reader, int field, const CkJsonEvent *event)
 static bool begin_event(Reader *reader)
 {
     reader->launch = ck_launch_unknown();
-    reader->duration = reader->process = -1;
+    reader->duration = reader->process = reader->correlation = -1;
     reader->is_complete = reader->is_kernel = false;
     g_string_truncate(reader->name, 0);
     return true;
 }
 
+/* On ROCm, several versions of PyTorch give these the category of kernels. */
+static bool is_copy_or_marker(const char *name)
+{
+    static const char *const names[] = {
+        "CopyHostToDevice",   "CopyDeviceToHost",
+        "CopyDeviceToDevice", "CopyHostToDevice2D",
+        "CopyDeviceToHost2D", "CopyDeviceToDevice2D",
+        "FillBuffer",         "Marker",
+        "InternalMarker",     NULL,
+    };
+    return g_str_has_prefix(name, "MEMORY_COPY_") || g_strv_contains(names, name);
+}
+
+static void note_call(Reader *reader)
+{
+    const char *name = reader->name->str;
+    if (reader->correlation >= 0 && (g_str_equal(name, "hipExtModuleLaunchKernel") ||
+                                     g_str_equal(name, "hipHccModuleLaunchKernel")))
+        g_hash_table_add(reader->calls_in_threads, GUINT_TO_POINTER((guint32)reader->correlation));
+}
+
 static bool end_event(Reader *reader, GError **error)
 {
     CkLaunch *launch = &reader->launch;
-    if (!reader->is_complete || !reader->is_kernel)
+    if (!reader->is_kernel)
+        note_call(reader);
+    if (!reader->is_complete || !reader->is_kernel || is_copy_or_marker(reader->name->str))
         return true;
+    const guint32 correlation = (guint32)reader->correlation;
+    if (reader->trace->vendor == CK_VENDOR_AMD)
+        g_array_append_val(reader->correlations, correlation);
     launch->name = reader->name->str;
     launch->gpu = launch->gpu < 0 ? reader->process : launch->gpu;
     launch->end = reader->duration < 0 ? -1 : launch->start + reader->duration;
@@ -148,6 +178,9 @@ static void take_member(Reader *reader, int field, const CkJsonEvent *event)
         break;
     case GPU:
         launch->gpu = ck_json_event_fixed(event, 0);
+        break;
+    case CORRELATION:
+        reader->correlation = ck_json_event_fixed(event, 0);
         break;
     case REGISTERS:
         reader->trace->vendor = CK_VENDOR_NVIDIA; /* only its events have these */
@@ -203,13 +236,23 @@ static void name_gpu(const Reader *reader)
     }
 }
 
-/* So that shapes match those from AMD's own profilers. */
-static void count_grids_in_threads(CkDispatches *dispatches, guint first)
+/* A grid is recorded as its call took it, which for MIOpen's and Tensile's kernels is in threads.
+ * This makes sizes and shapes match those from AMD's own profilers. */
+static void unify_amd_grids(const Reader *reader, guint first)
 {
-    for (guint row = first; row < dispatches->rows->len; row++) {
-        CkDispatch *dispatch = ck_dispatch_at(dispatches, row);
-        for (int axis = 0; axis < 3; axis++)
-            dispatch->grid *= MAX(dispatch->shape.threads[axis], 1);
+    for (guint i = 0; i < reader->correlations->len; i++) {
+        CkDispatch *dispatch = ck_dispatch_at(reader->trace->dispatches, first + i);
+        const guint32 call = g_array_index(reader->correlations, guint32, i);
+        const bool in_threads =
+            g_hash_table_contains(reader->calls_in_threads, GUINT_TO_POINTER(call));
+        for (int axis = 0; axis < 3; axis++) {
+            const uint32_t threads = MAX(dispatch->shape.threads[axis], 1);
+            uint32_t *count = &dispatch->shape.workgroups[axis];
+            if (in_threads)
+                *count = *count / threads + (*count % threads > 0);
+            else
+                dispatch->grid *= threads;
+        }
     }
 }
 
@@ -218,13 +261,15 @@ bool ck_read_pytorch_json(const char *path, CkGpuTrace *trace, GError **error)
     static const CkJsonFormat format = {fields, FIELDS, EVENTS, take_field};
     g_autoptr(GArray) devices = g_array_new(FALSE, FALSE, sizeof(Device));
     g_autoptr(GString) name = g_string_new(NULL);
-    Reader reader = {trace, devices, .name = name};
+    g_autoptr(GArray) correlations = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(GHashTable) calls_in_threads = g_hash_table_new(NULL, NULL);
+    Reader reader = {trace, correlations, calls_in_threads, devices, .name = name};
     const guint first = trace->dispatches->rows->len;
     trace->format = "PyTorch trace";
     if (!ck_json_fields_read(path, &format, &reader, error))
         return false;
     name_gpu(&reader);
     if (trace->vendor == CK_VENDOR_AMD)
-        count_grids_in_threads(trace->dispatches, first);
+        unify_amd_grids(&reader, first);
     return reader.has_events || ck_profile_kind_refuse(path, "JSON, but no trace", error);
 }

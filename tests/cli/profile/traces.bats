@@ -160,6 +160,16 @@ assert_refused() {
     assert_jq '[.target, (.gpus | map([.id, .busy_ns]))]' '["sm_90",[[2,4000],[3,5000]]]'
 }
 
+@test "PyTorch on ROCm: copies are no kernels, and a grid in threads is read as one" {
+    jq -n '{ph: "X", cat: "kernel", ts: 1, dur: 2} as $event | {traceEvents: [
+        $event + {name: ("CopyHostToDevice", "Marker", "MEMORY_COPY_DEVICE_TO_HOST")},
+        $event + {name: "norm", args: {correlation: 1, grid: [1024, 2, 1], block: [256, 1, 1]}},
+        $event + {name: "norm", args: {correlation: 2, grid: [4, 2, 1], block: [256, 1, 1]}},
+        $event + {cat: "cuda_runtime", name: "hipExtModuleLaunchKernel", args: {correlation: 1}}]}' >file
+    assert_totals file '[["norm",2,4000]]'
+    assert_jq '.kernels[0].shapes | map(.workgroups)' '[[4,2,1]]'
+}
+
 @test "what is not read is named for what it seems to be" {
     assert_refused run_agent_info.csv 'list of CPUs and GPUs'
     assert_contains "PyTorch's trace" "$stderr"
@@ -234,6 +244,8 @@ assert_refused() {
     assert_equal "$(stat -c %a runs/nsys/ck-trace)" 700
     STAND_IN_HELP=--discard-environment run ck rocprof run t --dry-run --trace --profiler nsys true
     assert_contains '--cuda-graph-trace=node --discard-environment=true'
+    run ck rocprof run t --dry-run --trace --profiler nsys --profiler-arg=-t --profiler-arg=cuda,nvtx true
+    assert_contains 'profile --sample=none'
 
     run ck rocprof run rocprofv3 --trace sh -c 'exit 7'
     assert_status 7
