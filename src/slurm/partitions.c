@@ -40,6 +40,13 @@ static bool lists(const char *list, const char *name)
     return g_strv_contains((const char *const *)names, name);
 }
 
+/* Slurm shows a list as it was configured, and a job's account and QOS in lower case. */
+static bool allows(const char *list, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(list, -1);
+    return lists(list, name) || lists(lower, name);
+}
+
 static char *ask_scontrol(const char *cluster, const char *subject, const char *first,
                           const char *second)
 {
@@ -60,7 +67,7 @@ static char *ask_associations(const char *cluster, const char *account)
 static bool may_descend_from(const char *cluster, const char *account, const char *list)
 {
     g_autofree char *name = g_strdup(account);
-    for (int depth = 0; depth < MOST_ANCESTORS && *name && !lists(list, name); depth++) {
+    for (int depth = 0; depth < MOST_ANCESTORS && *name && !allows(list, name); depth++) {
         if (g_str_equal(name, "root"))
             return false;
         g_autofree char *records = ask_associations(cluster, name);
@@ -75,11 +82,20 @@ static bool is_restricted(const char *allowed)
     return *allowed && !g_str_equal(allowed, "ALL");
 }
 
+/* Since 23.02, a partition's accounts count only where associations are enforced. */
+static bool heeds_accounts(const char *cluster)
+{
+    g_autofree char *config = ask_scontrol(cluster, "config", NULL, NULL);
+    return config && g_regex_match_simple("^AccountingStorageEnforce *=.*associations|"
+                                          "^SLURM_VERSION *= (1\\d|2[0-2])\\.",
+                                          config, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
 static bool bars_account(const char *cluster, const char *rules, const char *account)
 {
     g_autofree char *allowed = value_of(rules, "AllowAccounts");
     g_autofree char *denied = value_of(rules, "DenyAccounts");
-    if (!is_restricted(allowed) && !*denied)
+    if ((!is_restricted(allowed) && !*denied) || !heeds_accounts(cluster))
         return false;
     /* An account without an association is on no list, whatever its name. */
     g_autofree char *records = ask_associations(cluster, account);
@@ -93,18 +109,48 @@ static bool bars_qos(const char *rules, const char *qos)
 {
     g_autofree char *allowed = value_of(rules, "AllowQos");
     g_autofree char *denied = value_of(rules, "DenyQos");
-    return is_restricted(allowed) ? !lists(allowed, qos) : lists(denied, qos);
+    return is_restricted(allowed) ? !allows(allowed, qos) : lists(denied, qos);
+}
+
+/* A flag of a QOS can lift a partition's limit. */
+static bool has_flag(const char *qos, const char *flag)
+{
+    if (g_str_equal(qos, "(null)"))
+        return false;
+    g_autoptr(CkProc) sacctmgr = ck_slurm_command("sacctmgr", NULL);
+    ck_proc_add(sacctmgr, "--noheader", "--parsable2", "show", "qos", "format=flags", NULL);
+    ck_proc_addf(sacctmgr, "names=%s", qos);
+    g_autofree char *flags = ck_proc_capture(sacctmgr, NULL);
+    return flags && strstr(flags, flag);
+}
+
+static bool bars_time(const char *rules, char *const *request)
+{
+    g_autofree char *time = value_of(rules, "MaxTime");
+    const int64_t allowed = parse_duration(time);
+    const bool is_endless = g_str_equal(request[FIELD_TIME], "UNLIMITED");
+    return allowed >= 0 && (is_endless || parse_duration(request[FIELD_TIME]) > allowed) &&
+           !has_flag(request[FIELD_QOS], "PartitionTimeLimit");
 }
 
 static bool bars_size(const char *rules, char *const *request)
 {
-    g_autofree char *time = value_of(rules, "MaxTime");
     g_autofree char *nodes = value_of(rules, "MinNodes");
-    const int64_t allowed = parse_duration(time);
-    const bool is_endless = g_str_equal(request[FIELD_TIME], "UNLIMITED");
-    if (allowed >= 0 && (is_endless || parse_duration(request[FIELD_TIME]) > allowed))
-        return true;
-    return g_ascii_strtoll(nodes, NULL, 10) > g_ascii_strtoll(request[FIELD_NODES], NULL, 10);
+    const bool is_small =
+        g_ascii_strtoll(nodes, NULL, 10) > g_ascii_strtoll(request[FIELD_NODES], NULL, 10);
+    return (is_small && !has_flag(request[FIELD_QOS], "PartitionMinNodes")) ||
+           bars_time(rules, request);
+}
+
+/* With --time-min, a job makes do with less than its limit. */
+static void lower_to_least_time(const char *cluster, const CkSlurmJob *job, GStrv request)
+{
+    g_autofree char *record = ask_scontrol(cluster, "job", job->id, NULL);
+    g_autofree char *least = value_of(record, "TimeMin");
+    if (parse_duration(least) > 0) {
+        g_free(request[FIELD_TIME]);
+        request[FIELD_TIME] = g_steal_pointer(&least);
+    }
 }
 
 /* NULL when Slurm does not say. */
@@ -127,6 +173,8 @@ static GStrv ask_request(const char *cluster, const CkSlurmJob *job)
 char *ck_slurm_open_partitions(const char *cluster, const CkSlurmJob *job)
 {
     g_auto(GStrv) request = ask_request(cluster, job);
+    if (request)
+        lower_to_least_time(cluster, job, request);
     g_auto(GStrv) names = ck_split_list(job->partition, ",");
     g_autoptr(GPtrArray) open = ck_strings_new();
     /* A limit of the job's own QOS holds in every partition, unless one brings another QOS. */

@@ -498,6 +498,33 @@ END
     assert_jq '[.state, (.tasks[].reason | endswith("InvalidAccount"))]' '["failed",true,true]'
 }
 
+@test "a partition's rule that Slurm would not apply fails no run" {
+    prepare_native 2
+    "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour -p shorter,private -A mine --time 8
+    # The edits in ./squeue.sed and ./scontrol.sed show what only other Slurms would.
+    local program
+    echo 's/PENDING[|][A-Za-z]+/PENDING|PartitionTimeLimit/' >squeue.sed
+    touch scontrol.sed
+    for program in squeue scontrol; do
+        stand_before "$program" "$(command -v "$program") \"\$@\" | sed -Ef $SCRATCH/$program.sed; exit"
+    done
+    echo 's/^(SLURM_VERSION *= ).*/\123.02.0/' >scontrol.sed
+    run_is "$OUT" running
+    echo 's/^(AccountingStorageEnforce *= ).*/\1associations,limits/' >>scontrol.sed
+    run_is "$OUT" failed
+
+    echo 's/[|]mine[|].*/|mine|long/' >>squeue.sed
+    stand_before sacctmgr "cat $SCRATCH/flags; exit"
+    echo DenyOnLimit,PartitionTimeLimit >flags
+    echo 's/AllowQos=ALL/AllowQos=Long/' >>scontrol.sed
+    run_is "$OUT" running
+    echo DenyOnLimit >flags
+    run_is "$OUT" failed
+
+    squeue -ho %F | sort -u | xargs -I{} scontrol update JobId={} TimeMin=1
+    run_is "$OUT" running
+}
+
 @test "a detached run whose jobs can no longer start has failed, and is resumed without them" {
     prepare_native 2
     scontrol update PartitionName=short State=DOWN
