@@ -11,6 +11,8 @@ enum {
     REFUSALS_SHOWN = 20
 };
 
+static const char *const libraries[] = {"hipblaslt", "rocblas", NULL};
+
 /* Rounding never makes a part look like all or nothing. */
 static double percent_of(double work, const CkTally *tally)
 {
@@ -99,6 +101,12 @@ static void print_warnings(const CkTally *tally, const CkSelection *selection)
     if (tally->calls[CK_BLAS_HIPBLASLT] && tally->calls[CK_BLAS_ROCBLAS])
         ck_warn("the logs hold calls of both hipBLASLt and rocBLAS, which have logic of their own\n"
                 "Pick one with --library hipblaslt or --library rocblas.");
+    for (CkBlasLibrary library = 0; library < CK_BLAS_LIBRARIES; library++)
+        if (tally->profiled_calls[library] &&
+            tally->profiled_calls[library] < tally->calls[library])
+            ck_warn("the logs hold both bench commands and a profile of %s\n"
+                    "If they are of the same run, its calls count twice: log only one form.",
+                    libraries[library]);
     for (guint i = 0; i < selection->problems->len; i++) {
         const CkChosenProblem *problem = selection->problems->pdata[i];
         if (problem->is_borrowed)
@@ -107,8 +115,6 @@ static void print_warnings(const CkTally *tally, const CkSelection *selection)
                 problem->name, ck_yaml_text(ck_yaml_at(problem->source, 0), "DataType"));
     }
 }
-
-static const char *const libraries[] = {"hipblaslt", "rocblas", NULL};
 
 static CkTally *read_logs(const CkArgs *args, GError **error)
 {

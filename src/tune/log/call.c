@@ -104,6 +104,18 @@ static bool check_whole(const Reader *reader, const CkFields *fields)
            require(reader, CK_FIELD_COMPUTE_TYPE);
 }
 
+/* rocBLAS ends with a batch count or flags, and a part of a number is a number too. hipBLASLt ends
+ * with the activation, which older versions leave out when there is none. */
+static bool check_end(const Reader *reader, const CkFields *fields)
+{
+    const bool end_matters =
+        reader->library == CK_BLAS_ROCBLAS
+            ? reader->is_batched || reader->is_extended
+            : reader->values[CK_FIELD_API] && !reader->values[CK_FIELD_ACTIVATION];
+    return !fields->is_interrupted || !end_matters ||
+           refuse(reader, DAMAGED "another call begins before its end");
+}
+
 /* Leaves `*number` alone when the field is absent. */
 static bool read_number(const Reader *reader, CkField field, uint64_t most, uint64_t *number)
 {
@@ -275,12 +287,36 @@ static bool read_data_types(const Reader *reader)
                   ck_data_type_name(type->output, false), ck_data_type_name(type->compute, false));
 }
 
+/* A command has their sum. A profile names one flag, and says "invalid" for several. */
+static bool read_flags(const Reader *reader, uint64_t *flags)
+{
+    static const struct {
+        const char *names;
+        unsigned flags;
+    } words[] = {
+        {"none use_cu_efficiency check_solution_index", 0},
+        {"fp16_alt_impl", FLAG_ALT_F16},
+        {"fp16_alt_impl_round", FLAG_ALT_F16_ROUND},
+        {"stochastic_rounding", FLAG_STOCHASTIC},
+    };
+    const char *value = reader->values[CK_FIELD_FLAGS];
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        *flags = words[i].flags;
+        if (is_one_of(value, words[i].names))
+            return true;
+    }
+    *flags = 0;
+    if (!is_one_of(value, "invalid"))
+        return read_number(reader, CK_FIELD_FLAGS, G_MAXUINT32, flags);
+    const bool matter = reader->type->input == CK_DATA_F16 || is_8_bit_float(reader->type->input);
+    return !matter || refuse(reader, "a profile hides several flags, which ROCBLAS_LAYER=2 shows");
+}
+
 static bool read_rocblas_modes(const Reader *reader)
 {
     CkGemmType *type = reader->type;
     uint64_t flags = 0;
-    if (!is_one_of(reader->values[CK_FIELD_FLAGS], "none") &&
-        !read_number(reader, CK_FIELD_FLAGS, G_MAXUINT32, &flags))
+    if (!read_flags(reader, &flags))
         return false;
     if (type->input == CK_DATA_I8 && (flags & FLAG_PACKED_INT8))
         return refuse(reader, "ck cannot express packed 8-bit integers");
@@ -375,7 +411,7 @@ static bool read_gemm(Reader *reader, const CkFields *fields)
         return false;
     const bool has_types = read_data_types(reader);
     call->work = ck_gemm_work(&call->gemm);
-    if (!has_types || !check_not_empty(reader))
+    if (!has_types || !check_end(reader, fields) || !check_not_empty(reader))
         return false;
     return read_operation(reader, CK_FIELD_TRANS_A, CK_GEMM_TRANSPOSE_A, CK_GEMM_CONJUGATE_A) &&
            read_operation(reader, CK_FIELD_TRANS_B, CK_GEMM_TRANSPOSE_B, CK_GEMM_CONJUGATE_B) &&

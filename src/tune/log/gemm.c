@@ -118,9 +118,22 @@ static unsigned read_bias_types(const CkYaml *problem_type, const CkGemmType *ty
     return types;
 }
 
+/* Current TensileLite can name the type that each matrix is multiplied as. */
+static CkDataType read_input(const CkYaml *problem_type)
+{
+    const CkDataType both = read_data(problem_type, "DataType", CK_DATA_UNKNOWN);
+    const CkDataType a = read_data(problem_type, "MacDataTypeA", both);
+    const CkDataType b = read_data(problem_type, "MacDataTypeB", both);
+    if (a == CK_DATA_F8 && b == CK_DATA_BF8)
+        return CK_DATA_F8_BF8;
+    if (a == CK_DATA_BF8 && b == CK_DATA_F8)
+        return CK_DATA_BF8_F8;
+    return a == b ? a : CK_DATA_UNKNOWN;
+}
+
 CkGemmType ck_gemm_type_read(const CkYaml *problem_type)
 {
-    CkGemmType type = {.input = read_data(problem_type, "DataType", CK_DATA_UNKNOWN)};
+    CkGemmType type = {.input = read_input(problem_type)};
     type.a = read_data(problem_type, "DataTypeA", type.input);
     type.b = read_data(problem_type, "DataTypeB", type.input);
     type.output = read_data(problem_type, "DestDataType", type.input);

@@ -9,6 +9,8 @@
 enum {
     SHOWN_BYTES = 600,
     COUNT_DIGITS = 9, /* a time in seconds has more */
+    UNIQ_WIDTH = 7,   /* of a count from `uniq -c`, before a space */
+    NL_WIDTH = 6,     /* of a line's number from `cat -n` or `nl`, before a tab */
 };
 
 typedef struct {
@@ -114,6 +116,15 @@ static bool add_shape(const Log *log, const CkCall *call, GError **error)
     return true;
 }
 
+/* In a script or in JSON, several whole commands can share a line. */
+static bool is_interrupted(const char *command, size_t length)
+{
+    for (size_t i = 0; command[length] && i < length; i++)
+        if (strchr(";&|\"\\", command[i]))
+            return false;
+    return command[length] != '\0';
+}
+
 static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t repeats,
                      GError **error)
 {
@@ -125,6 +136,7 @@ static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t r
     CkFields fields;
     (mark->is_profile ? ck_fields_from_profile : ck_fields_from_command)(
         &fields, log->tally->field_index, log->scratch->str);
+    fields.is_interrupted = !mark->is_profile && is_interrupted(mark->start, length);
     CkCall call;
     ck_call_read(&call, mark->library, &fields);
     call.count *= repeats;
@@ -132,6 +144,7 @@ static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t r
         return true;
     if (call.is_gemm) {
         log->tally->calls[mark->library] += call.count;
+        log->tally->profiled_calls[mark->library] += mark->is_profile ? call.count : 0;
         log->tally->work += call.work * (double)call.count;
     }
     if (!*call.reason)
@@ -192,12 +205,16 @@ static Mark find_mark(char *text)
 static uint64_t read_repeats(const char *line, const Mark *mark)
 {
     line += g_str_has_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    line += strspn(line, " \t");
+    const size_t indent = strspn(line, " \t");
+    line += indent;
     const size_t digits = strspn(line, G_CSET_DIGITS);
+    if (indent + digits == NL_WIDTH && line[digits] == '\t')
+        return 1;
+    const bool is_from_uniq = indent > 0 && indent + digits == UNIQ_WIDTH && line[digits] == ' ';
     const char *after = line + (digits ?: strspn(line, "#"));
     const char *word = after + strspn(after, " \t");
     word += mark->is_profile ? strspn(word, "- ") : 0;
-    if (word + strcspn(word, " \t") < mark->start)
+    if (!is_from_uniq && word + strcspn(word, " \t") < mark->start)
         return 1;
     if (*line == '#')
         return 0;

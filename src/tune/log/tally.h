@@ -23,10 +23,11 @@ typedef struct {
 } CkRefusal;
 
 typedef struct {
-    GHashTable *shapes;                /* a set of CkShape */
-    GPtrArray *refusals;               /* of CkRefusal, in the order of the logs */
-    uint64_t calls[CK_BLAS_LIBRARIES]; /* of GEMMs, refused or not */
-    double work;                       /* of those */
+    GHashTable *shapes;                         /* a set of CkShape */
+    GPtrArray *refusals;                        /* of CkRefusal, in the order of the logs */
+    uint64_t calls[CK_BLAS_LIBRARIES];          /* of GEMMs, refused or not */
+    double work;                                /* of those */
+    uint64_t profiled_calls[CK_BLAS_LIBRARIES]; /* those that came from profiles */
     GHashTable *known_refusals;
     GHashTable *field_index; /* private */
     unsigned libraries;

@@ -106,8 +106,10 @@ static const char *name_of(const CkYamlDoc *template, CkDataType type)
 
 static void set_data_types(CkYamlDoc *doc, const CkYaml **type, const CkGemmType *call)
 {
-    static const char *const derived[] = {"DataTypeE", "DataTypeAmaxD", "ActivationComputeDataType",
-                                          BIAS_TYPES,  "UseScaleAB",    "UseScaleCD"};
+    static const char *const derived[] = {
+        "DataTypeE",    "DataTypeAmaxD", "ActivationComputeDataType",
+        BIAS_TYPES,     "UseScaleAB",    "UseScaleCD",
+        "MacDataTypeA", "MacDataTypeB"};
     for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
         set(doc, type, derived[i], NULL);
     set(doc, type, "DataType", name_of(doc, call->input));

@@ -43,6 +43,13 @@ type_of() {
     assert_contains 'DataType: F8N' "$(type_of "$lt -r f16_r --a_type f8_r --b_type f8_r")"
 }
 
+@test "TensileLite's types for each matrix's products give way to the call's" {
+    local lt='hipblaslt-bench -m 8 -n 8 -k 8'
+    sed -i 's/DataType: s/DataType: F8, MacDataTypeA: F8, MacDataTypeB: F4, DestDataType: s/' search.yaml
+    assert_matches 'GEMM, DataType: F8, DestDataType: S' "$(type_of "$lt -r f32_r --a_type f8_r --b_type f8_r")"
+    assert_matches 'GEMM, DataType: B, DestDataType: B' "$(type_of "$lt -r bf16_r")"
+}
+
 @test "profiles and counted lines keep their counts, and a size gets its commonest leading dimensions" {
     cat >log <<'END'
       5 ./rocblas-bench -f gemm -r s -m 8 -n 9 -k 10 --lda 16 --ldb 10 --ldc 8
@@ -56,6 +63,30 @@ END
     assert_contains 'Exact: [8, 9, 1, 10, 8, 8, 16, 10]' "$(written)"
     run --separate-stderr "${CONFIG[@]}" log --json --library hipblaslt
     assert_jq .calls 7
+}
+
+@test "a count may precede a rank's prefix, and a line's number is no count" {
+    local call='./rocblas-bench -f gemm_batched -r s -m 8 -n 8 -k 8 --ldc 8 --batch_count 12'
+    printf '%s\n' "[rank0]: $call"{,,} " 1: $call"{,} "$call; $call" >log
+    uniq -c log | head -2 >counted
+    cat -n log | sed 's/\[rank0\]: //' >numbered
+    run --separate-stderr "${CONFIG[@]}" counted --json
+    assert_jq .covered.calls 5
+    run --separate-stderr "${CONFIG[@]}" numbered --json
+    assert_jq .covered.calls 7
+}
+
+@test "a profile names rocBLAS's flags, and commands beside it get a warning" {
+    local call='- { rocblas_function: "rocblas_gemm_ex", a_type: "f16_r", b_type: "f16_r", c_type: "f16_r", d_type: "f16_r", compute_type: "f32_r", M: 8, N: 8, K: 8, ldc: 8'
+    printf "%s, flags: %s, call_count: %s }\n" "$call" fp16_alt_impl 5 "$call" use_cu_efficiency 3 \
+        "$call" invalid 7 "${call//f16/bf16}" invalid 2 >log
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.problems[] | [.type, .calls]]' '[["NN HHS alt",5],["NN HHS",3],["NN BBS",2]]'
+    assert_jq '[.not_expressed[] | [.calls, (.reason | contains("several flags"))]]' '[[7,true]]'
+    run "${CONFIG[@]}" log
+    [[ $output != *twice* ]]
+    run "${CONFIG[@]}" log - <<<'./rocblas-bench -f gemm -r s -m 8 -n 8 -k 8 --ldc 8'
+    assert_contains 'count twice'
 }
 
 @test "a type gets the search space most like it, and calls that its kernels serve share a problem" {

@@ -7,14 +7,17 @@
 static const char *const calls[] = {
     "hipblaslt-bench --api_method c -m 1024 -n 512 -k 2048 --lda 2048 --ldb 2048 --ldc 1024 --ldd "
     "1024 --transA T --transB N --batch_count 12 --bias_vector --bias_source d --a_type bf16_r "
-    "--b_type bf16_r --c_type bf16_r --d_type bf16_r --bias_type f32_r --compute_type f32_r",
+    "--b_type bf16_r --c_type bf16_r --d_type bf16_r --bias_type f32_r --compute_type f32_r "
+    "--algo_method index --activation_type gelu",
     "./rocblas-bench -f gemm_strided_batched_ex --transposeA N --transposeB T -m 300 -n 200 -k 100 "
     "--a_type f16_r --lda 300 --b_type f16_r --ldb 200 --c_type f16_r --ldc 300 --d_type f16_r "
-    "--ldd 300 --batch_count 16 --compute_type f32_r --algo 0",
+    "--ldd 300 --batch_count 16 --compute_type f32_r --algo 0 --flags 20",
     "./rocblas-bench -f gemm -r f64_r --transposeA T --transposeB T -m 77 -n 88 -k 99 --alpha 1 "
     "--lda 99 --ldb 88 --beta 0 --ldc 77",
     "- { rocblas_function: \"rocblas_sgemm\", transA: 'N', transB: 'N', M: 11, N: 22, K: 33, lda: "
     "11, ldb: 33, ldc: 11, call_count: 1 }",
+    "./rocblas-bench -f gemm_strided_batched -r f32_r --transposeA N --transposeB N -m 64 -n 32 "
+    "-k 16 --lda 64 --ldb 16 --ldc 64 --stride_c 2048 --batch_count 128",
 };
 
 static CkTally *tally_of(const char *text, size_t length, GError **error)
