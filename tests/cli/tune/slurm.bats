@@ -508,9 +508,9 @@ END
     for program in squeue scontrol; do
         stand_before "$program" "$(command -v "$program") \"\$@\" | sed -Ef $SCRATCH/$program.sed; exit"
     done
-    echo 's/^(SLURM_VERSION *= ).*/\123.02.0/' >scontrol.sed
+    printf '%s\n' 's/^(SLURM_VERSION *= ).*/\123.02.0/' >scontrol.sed
     run_is "$OUT" running
-    echo 's/^(AccountingStorageEnforce *= ).*/\1associations,limits/' >>scontrol.sed
+    printf '%s\n' 's/^(AccountingStorageEnforce *= ).*/\1associations,limits/' >>scontrol.sed
     run_is "$OUT" failed
 
     echo 's/[|]mine[|].*/|mine|long/' >>squeue.sed
