@@ -169,8 +169,10 @@ static void say_shapes_differ(CkReport *report, const Row *row)
     }
 }
 
-static void add_times(CkReport *report, const GArray *rows, guint all, bool for_page)
+static void add_times(CkReport *report, const GArray *rows, const CkComparison *comparison,
+                      bool for_page)
 {
+    const guint all = comparison->pairs->len;
     ck_report_heading(report, "Median time per dispatch");
     CkTable *table = ck_report_table(report);
     table->chart = CK_CHART_BARS;
@@ -180,7 +182,9 @@ static void add_times(CkReport *report, const GArray *rows, guint all, bool for_
     ck_table_column(table, "After", for_page ? CK_COLUMN_BAR : CK_COLUMN_NUMBER);
     ck_table_column(table, "Change", CK_COLUMN_NUMBER);
     ck_table_column(table, "Interval", CK_COLUMN_NUMBER);
-    ck_table_column(table, "Calls", CK_COLUMN_NUMBER);
+    /* With a trace, the table above has them too. */
+    (ck_comparison_has_trace(comparison) ? ck_table_extra_column
+                                         : ck_table_column)(table, "Calls", CK_COLUMN_NUMBER);
     ck_table_column(table, "Verdict", CK_COLUMN_TEXT);
     for (guint i = 0; i < rows->len; i++)
         add_time_rows(table, &g_array_index(rows, Row, i));
@@ -339,6 +343,11 @@ static void describe_sides(CkReport *report, const CkComparison *comparison)
     }
 }
 
+static bool has_only_totals(const CkWorkload *workload)
+{
+    return workload->dispatches->totals != NULL;
+}
+
 CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkComparison *comparison,
                                     bool for_page)
 {
@@ -347,13 +356,17 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     CkReport *report = ck_report_new(title);
     describe_sides(report, comparison);
     ck_rocprof_add_difference(report, comparison, view->top);
-    add_times(report, rows, comparison->pairs->len, for_page);
+    add_times(report, rows, comparison, for_page);
     if (ck_comparison_shared_gpu(comparison))
         ck_report_text(report, CK_TONE_WARN,
                        "No verdict: another program used the GPU. Record again on a free one.");
     else if (comparison->difference)
         ck_report_text(report, CK_TONE_WARN, "No verdict: %s. Record both in the same way.",
                        comparison->difference);
+    else if (has_only_totals(comparison->sides[0]->workload) ||
+             has_only_totals(comparison->sides[1]->workload))
+        ck_report_text(report, CK_TONE_WARN,
+                       "No verdict: statistics hold only totals. Compare the kernel traces.");
     else
         add_conclusions(report, rows, view->top);
     say_totals(report, comparison);

@@ -75,6 +75,8 @@ assert_refused() {
     run --separate-stderr ck rocprof compare run_kernel_stats.csv run_kernel_stats.csv --fail-over 5 --json
     assert_status 2
     assert_jq '.kernels[0].verdict' unsure
+    run ck rocprof compare run_kernel_trace.csv run_kernel_stats.csv
+    assert_contains 'No verdict: statistics hold only totals'
     analyze run_kernel_stats.csv -d 0
     assert_contains 'holds only totals' "$stderr"
     printf '%s\n' Name,Calls,TotalDurationNs hipLaunchKernel,2,5 __hipPushCallConfiguration,2,1 >api.csv
@@ -270,6 +272,11 @@ assert_refused() {
         rows=$((rows + 1))
     done < <(tail -n +2 "$CK_TEST_DATA/traces/expected.tsv")
     ((rows >= 13))
+    need script
+    NO_COLOR=1 TERM=xterm script -qec 'stty cols 80; ck rocprof compare "$CK_TEST_DATA"/traces/nsys-before.sqlite.gz \
+        "$CK_TEST_DATA"/traces/nsys-after.sqlite.gz' /dev/null </dev/null | tr -d '\r' >comparison
+    assert_contains Interval "$(<comparison)"
+    assert_equal "$(jq -R 'select(test("  ") and length > 80)' comparison)" ''
     for file in "$CK_TEST_DATA"/traces/{torch-norm-mi300.json.gz,v3-matmul_kernel_trace.csv}; do
         ck rocprof compare "$file" "$file" --json >comparison
         (($(wc -c <comparison) < 2000 * $(jq '.kernels | length' comparison)))
