@@ -23,6 +23,8 @@ generators() {
     sources one 1 take 1
 }
 
+# A sanitized launcher would take a quarter of this budget.
+# bats test_tags=once
 @test "custom commands run alone until their size is known, and then as many as fit" {
     generators 4 take 40 await "$SCRATCH/go" until 0.25
     touch go
