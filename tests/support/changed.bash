@@ -45,5 +45,6 @@ assert_runs() {
 
 # pick COUNT: set PICK to a random number below COUNT. A subshell would lose the seed.
 pick() {
+    # shellcheck disable=SC2034 # for the caller
     PICK=$((RANDOM % $1))
 }
