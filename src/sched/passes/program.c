@@ -64,7 +64,7 @@ static char *find_exec_target(const char *path)
 {
     g_autoptr(GRegex) script =
         g_regex_new("^#!.*[/ ](?:ba|da)?sh\\n(?:(?:#.*|set -[eu]+|(?:export )?" ASSIGNMENT ")?\\n)*"
-                    "(?:" ASSIGNMENT " )*exec (\"?)(/[\\w./+-]+)\\1 " INERT "*\\n*\\z",
+                    "(?:" ASSIGNMENT " )*exec (\"?)(/[\\w./+-]+)\\1 (?:\\\\\\n|" INERT ")*\\n*\\z",
                     G_REGEX_RAW, 0, NULL);
     g_autofree char *head = read_head(path);
     g_autoptr(GMatchInfo) match = NULL;

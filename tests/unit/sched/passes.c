@@ -157,6 +157,8 @@ static void test_only_plain_scripts_are_asked(void)
         {"exec CLANG \"$@\"", true},
         {"# a; b\nset -eu\n\nexport A=$B:/c\nD=1 E= exec \"CLANG\" -O2 \"$@\"\n", true},
         {"CLANG \"$@\"", false},
+        {"exec CLANG -O2 \\\n    \"$@\"\n", true},
+        {"# a \\\ndate\nexec CLANG \"$@\"", false},
         {"date\nexec CLANG \"$@\"", false},
         {"A=1 date\nexec CLANG \"$@\"", false},
         {"A=1\tdate\nexec CLANG \"$@\"", false},
