@@ -156,3 +156,8 @@ elif [[ ${PREPARED_FILE:-} == "${BATS_FILE_TMPDIR:-none}" ]]; then
 elif [[ -n ${BATS_FILE_TMPDIR:-} ]]; then
     prepare_file
 fi
+
+# Debian's sccache fails to start its server about once in a hundred tries.
+start_sccache() {
+    sccache --start-server >/dev/null || sccache --start-server >/dev/null
+}

@@ -255,10 +255,11 @@ ccache_count() {
 @test "behind sccache the passes stay in turn, and the device's headers are known" {
     need sccache unshare ip
     need_root
+    export -f start_sccache
     # A network of its own keeps the server apart from any other.
     build() {
         run --separate-stderr unshare --net bash -c \
-            'ip link set lo up; trap "sccache --stop-server >/dev/null" EXIT; ck build --json' 3>&-
+            'ip link set lo up; trap "sccache --stop-server >/dev/null" EXIT; start_sccache; ck build --json' 3>&-
     }
     device_project "$CLANG_19"
     configure -DCMAKE_CXX_COMPILER_LAUNCHER=sccache

@@ -166,10 +166,10 @@ END
     assert_matches '^/[^;]*/sccache$' "$(launcher_of CXX)"
     export -f sccache_is_measured a_hit_keeps_the_peak remember remembered_mib start_on_terminal \
         finish_on_terminal screen_shows need wait_until assert_{equal,matches,success,status} \
-        fail fail_showing_output
+        fail fail_showing_output start_sccache
     # Its server listens on a fixed port, so it gets a network of its own.
     unshare --net bash -ec 'ip link set lo up; trap "touch go; sccache --stop-server" EXIT
-        sccache_is_measured' 3>&-
+        start_sccache; sccache_is_measured' 3>&-
 }
 
 @test "someone else's tree is not reconfigured or rebuilt, and gets a safe -j" {

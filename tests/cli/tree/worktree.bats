@@ -82,6 +82,7 @@ commit_and_add_worktrees() {
 @test "--cache keeps sccache only where it caches the tree's GPU code" {
     need sccache unshare ip clang++-19
     need_root
+    export -f start_sccache
     local sccache ip
     sccache=$(command -v sccache) ip=$(command -v ip)
     new_project project CXX <<'END'
@@ -93,7 +94,7 @@ END
     rm -f ../no-ccache/ccache
     # Its server listens on a fixed port, so it gets a network of its own.
     run env PATH="$SCRATCH/no-ccache" CXX=clang++-19 unshare --net bash -c \
-        "$ip link set lo up; trap 'sccache --stop-server' EXIT; ck configure --gpu gfx90a --cache" 3>&-
+        "$ip link set lo up; trap 'sccache --stop-server' EXIT; start_sccache; ck configure --gpu gfx90a --cache" 3>&-
     assert_status 1
     assert_contains 'this sccache does not cache the GPU code of'
     assert_lacks sccache "$(ninja -C build -t commands)"
