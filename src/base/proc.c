@@ -25,6 +25,14 @@ CkProc *ck_proc_new(const char *program, ...)
     return proc;
 }
 
+CkProc *ck_proc_from_argv(const char *const *argv)
+{
+    CkProc *proc = ck_proc_new(argv[0], NULL);
+    for (size_t i = 1; argv[i]; i++)
+        ck_proc_add(proc, argv[i], NULL);
+    return proc;
+}
+
 void ck_proc_add(CkProc *proc, ...)
 {
     va_list arguments;
@@ -56,6 +64,17 @@ void ck_proc_set_dir(CkProc *proc, const char *dir)
 {
     g_free(proc->dir);
     proc->dir = g_strdup(dir);
+}
+
+GStrv ck_proc_environment(const CkProc *proc)
+{
+    GStrv env = g_get_environ();
+    for (guint i = 0; i < proc->env->len; i++) {
+        g_auto(GStrv) change = g_strsplit(proc->env->pdata[i], "=", 2);
+        env = change[1] ? g_environ_setenv(env, change[0], change[1], TRUE)
+                        : g_environ_unsetenv(env, change[0]);
+    }
+    return env;
 }
 
 char *ck_shell_quote(const char *argument)

@@ -30,6 +30,8 @@ typedef struct {
 } CkProc;
 
 CkProc *ck_proc_new(const char *program, ...) G_GNUC_NULL_TERMINATED;
+/* `argv` ends with NULL. */
+CkProc *ck_proc_from_argv(const char *const *argv);
 /* Terminates the child first if it still runs. */
 void ck_proc_free(CkProc *proc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkProc, ck_proc_free)
@@ -41,6 +43,8 @@ void ck_proc_add_all(CkProc *proc, const GPtrArray *arguments);
 /* A NULL value unsets. */
 void ck_proc_setenv(CkProc *proc, const char *name, const char *value);
 void ck_proc_set_dir(CkProc *proc, const char *dir);
+/* The whole environment that it would start with. The caller frees it. */
+GStrv ck_proc_environment(const CkProc *proc);
 
 /* One argument for a shell, quoted only where needed. */
 char *ck_shell_quote(const char *argument);

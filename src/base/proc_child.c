@@ -24,17 +24,6 @@ typedef struct {
     int failure; /* the child's errno, if it could not exec */
 } Launch;
 
-static GStrv make_environment(const CkProc *proc)
-{
-    GStrv env = g_get_environ();
-    for (guint i = 0; i < proc->env->len; i++) {
-        g_auto(GStrv) change = g_strsplit(proc->env->pdata[i], "=", 2);
-        env = change[1] ? g_environ_setenv(env, change[0], change[1], TRUE)
-                        : g_environ_unsetenv(env, change[0]);
-    }
-    return env;
-}
-
 static void restore_signals(void)
 {
     static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGTSTP};
@@ -117,7 +106,7 @@ bool ck_proc_start(CkProc *proc, GError **error)
         return false;
     g_autofree char **argv = g_new0(char *, proc->argv->len + 1);
     memcpy(argv, proc->argv->pdata, proc->argv->len * sizeof *argv);
-    g_auto(GStrv) env = proc->env->len ? make_environment(proc) : NULL;
+    g_auto(GStrv) env = proc->env->len ? ck_proc_environment(proc) : NULL;
     Launch launch = {proc, argv, env ? env : environ, getpid(), 0};
     fflush(stdout);
     ck_signals_hold();

@@ -140,6 +140,11 @@ bool ck_parse_bytes(const char *text, uint64_t *bytes)
     return true;
 }
 
+bool ck_regex_matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 GStrv ck_split_list(const char *text, const char *separators)
 {
     GStrv parts = g_strsplit_set(text, separators, -1);

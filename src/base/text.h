@@ -26,6 +26,9 @@ const char *ck_format_exact(char digits[G_ASCII_DTOSTR_BUF_SIZE], double value);
 /* "1500M", "1.5 GiB", "4096": binary units. False when it is no size. */
 bool ck_parse_bytes(const char *text, uint64_t *bytes);
 
+/* Whether a Perl regular expression matches somewhere in `text`, which need not be UTF-8. */
+bool ck_regex_matches(const char *pattern, const char *text);
+
 /* The non-empty, trimmed parts of `text` between any of the `separators`. */
 GStrv ck_split_list(const char *text, const char *separators);
 

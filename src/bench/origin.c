@@ -69,23 +69,12 @@ static GPtrArray *library_folders(const CkTree *tree, const char *program)
     return folders;
 }
 
-GStrv ck_command_environment(const CkProc *command)
-{
-    GStrv env = g_get_environ();
-    for (guint i = 0; i < command->env->len; i++) {
-        g_auto(GStrv) change = g_strsplit(command->env->pdata[i], "=", 2);
-        env = change[1] ? g_environ_setenv(env, change[0], change[1], TRUE)
-                        : g_environ_unsetenv(env, change[0]);
-    }
-    return env;
-}
-
 void ck_origin_prefer_libraries(const CkTree *tree, const char *program, CkProc *command)
 {
     g_autoptr(GPtrArray) folders = library_folders(tree, program);
     if (folders->len == 0)
         return;
-    g_auto(GStrv) env = ck_command_environment(command);
+    g_auto(GStrv) env = ck_proc_environment(command);
     const char *rest = g_environ_getenv(env, LIBRARY_PATH);
     if (rest && *rest)
         g_ptr_array_add(folders, g_strdup(rest));

@@ -13,6 +13,3 @@ GPtrArray *ck_origin_libraries(const CkTree *tree, const char *program);
 /* Puts the folders of the tree's libraries that `program` links first in LD_LIBRARY_PATH. That
  * variable beats a program's own run path, and may lead both sides to one copy. */
 void ck_origin_prefer_libraries(const CkTree *tree, const char *program, CkProc *command);
-
-/* The environment that `command` would start with. The caller frees it. */
-GStrv ck_command_environment(const CkProc *command);

@@ -51,7 +51,7 @@ void ck_command_list_built_files(const CkTree *tree, const CkProc *command, GPtr
     g_autoptr(CkTargets) targets = ck_targets_new(tree);
     for (guint i = 1; i < command->argv->len; i++)
         add_output(tree, targets, path_in(command->argv->pdata[i]), outputs);
-    g_auto(GStrv) env = ck_command_environment(command);
+    g_auto(GStrv) env = ck_proc_environment(command);
     for (char **entry = env; *entry; entry++) {
         g_auto(GStrv) paths = split_variable(*entry);
         for (char **path = paths; *path; path++)
@@ -164,7 +164,7 @@ CkProc *ck_command_at_ref(const CkTree *tree, const CkRefTree *ref, const CkProc
         ck_proc_set_dir(redirection.command, dir);
     for (guint i = 0; i < command->env->len; i++)
         g_ptr_array_add(redirection.command->env, g_strdup(command->env->pdata[i]));
-    g_auto(GStrv) env = ck_command_environment(command);
+    g_auto(GStrv) env = ck_proc_environment(command);
     for (char **entry = env; *entry; entry++)
         redirect_variable(&redirection, *entry);
     for (guint i = 1; i < command->argv->len; i++)

@@ -4,6 +4,7 @@
 #include "base/message.h"
 #include "base/path.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "project/git.h"
 
 #include <unistd.h>
@@ -94,11 +95,6 @@ void ck_git_source_free(CkGitSource *source)
     g_free(source);
 }
 
-static bool matches(const char *pattern, const char *ref)
-{
-    return g_regex_match_simple(pattern, ref, G_REGEX_RAW, 0);
-}
-
 /* Takes `git`. A monorepo takes minutes, so a terminal shows git's progress. */
 static bool download(const CkGitSource *source, CkProc *git, GError **error)
 {
@@ -123,7 +119,7 @@ static char *fetch_history(const CkGitSource *source, const char *ref, const cha
     CkProc *git = ck_git_command(dir, "fetch", "--tags", "--update-head-ok", "--", source->url,
                                  "+refs/heads/*:refs/heads/*", NULL);
     /* The HEAD of `dir` is not the source's. */
-    const bool from_head = matches("^HEAD[~^]", ref);
+    const bool from_head = ck_regex_matches("^HEAD[~^]", ref);
     if (from_head)
         ck_proc_add(git, "+HEAD:refs/source/HEAD", NULL);
     return download(source, git, error) ? g_strconcat(from_head ? "refs/source/" : "", ref, NULL)
@@ -135,13 +131,13 @@ static char *fetch_history(const CkGitSource *source, const char *ref, const cha
 static char *fetch(const CkGitSource *source, const char *dir, GError **error)
 {
     const char *ref = source->commit ?: source->ref;
-    if (matches("[~^]|^[[:xdigit:]]{4,39}$", ref))
+    if (ck_regex_matches("[~^]|^[[:xdigit:]]{4,39}$", ref))
         return fetch_history(source, ref, dir, error);
     g_autoptr(GError) failure = NULL;
     if (download(source, ck_git_command(dir, "fetch", "--depth=1", "--", source->url, ref, NULL),
                  &failure))
         return g_strdup("FETCH_HEAD");
-    if (matches("(^|-g)[[:xdigit:]]{4,}$", ref))
+    if (ck_regex_matches("(^|-g)[[:xdigit:]]{4,}$", ref))
         return fetch_history(source, ref, dir, error);
     if (lacks_ref(source, dir))
         fail_on_ref(source, error);

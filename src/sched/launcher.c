@@ -62,8 +62,7 @@ static bool is_translated_kill(const char *line)
     /* A translation may be partial, so "fatal error" alone proves nothing. */
     static const char other_cause[] = ": (error|warning|note): |error: .* as |execvp?|posix_spawn|"
                                       "(Terminated|Interrupt|Quit|Hangup) signal";
-    return g_regex_match_simple(report, line, G_REGEX_RAW, 0) &&
-           !g_regex_match_simple(other_cause, line, G_REGEX_RAW, 0);
+    return ck_regex_matches(report, line) && !ck_regex_matches(other_cause, line);
 }
 
 bool ck_sched_ran_out_of_memory(int status, const char *diagnostics)

@@ -1,5 +1,7 @@
 #include "slurm/queue.h"
 
+#include "base/text.h"
+
 #include "slurm/command.h"
 
 #include <unistd.h>
@@ -14,11 +16,6 @@ enum {
     FIELD_NAME,
     FIELD_COUNT
 };
-
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
 
 /* Most holds show only in the reason: "JobHeldUser", "launch failed requeued held". */
 static bool tells_of_hold(const char *reason)
@@ -63,9 +60,9 @@ CkSlurmProspect ck_slurm_job_prospect(const CkSlurmJob *job)
     /* Limits on one job, unlike those on a user or group, do not depend on what else runs. Since
      * 18.08, squeue says in a sentence that a partition does not admit an account, QOS or group. */
     if (!strstr(job->reason, " use this partition") &&
-        !matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
-                 "MaxMemPerLimit|QOSMin\\w+|(QOS|Assoc)Max\\w+Per(Job|Node)(Limit)?)$",
-                 job->reason))
+        !ck_regex_matches("^(Partition(NodeLimit|TimeLimit)|BadConstraints|(QOS|Account)NotAllowed|"
+                          "MaxMemPerLimit|QOSMin\\w+|(QOS|Assoc)Max\\w+Per(Job|Node)(Limit)?)$",
+                          job->reason))
         return CK_SLURM_MAY_START;
     /* Of several partitions, the reason may hold for only the last one that was tried. */
     return strchr(job->partition, ',') ? CK_SLURM_IN_DOUBT : CK_SLURM_NEVER_STARTS;

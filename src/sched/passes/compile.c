@@ -3,6 +3,7 @@
 #include "base/descendants.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/prefix.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "sched/link.h"
@@ -50,7 +51,7 @@ static bool has_device_passes(const char *const *command)
 static const char *first_program(const char *const *command, GPtrArray *variables)
 {
     static const char setter[] = "(^|/)(env|cmake)$|^(-E|--)$|^(?!" PREFIX_VARIABLE "=)\\w+=";
-    for (; command[1] && g_regex_match_simple(setter, *command, G_REGEX_RAW, 0); command++)
+    for (; command[1] && ck_regex_matches(setter, *command); command++)
         if (strchr(*command, '='))
             g_ptr_array_add(variables, g_strdup(*command));
     return *command;
@@ -71,7 +72,7 @@ static bool ccache_takes_prefix(const char *const *command)
 
 CkProc *ck_passes_wrap(const char *const *command)
 {
-    CkProc *proc = ck_driver_proc(command);
+    CkProc *proc = ck_proc_from_argv(command);
     if (!has_device_passes(command))
         return proc;
     g_autofree char *self = g_strdup_printf("/proc/%d/exe", getpid());
@@ -84,9 +85,8 @@ CkProc *ck_passes_wrap(const char *const *command)
         ck_proc_setenv(proc, CK_LAUNCH_PROGRAM_VARIABLE, self);
         return proc;
     }
-    g_ptr_array_insert(proc->argv, 0, g_strdup("--"));
-    g_ptr_array_insert(proc->argv, 0, g_strdup("launch"));
-    g_ptr_array_insert(proc->argv, 0, g_steal_pointer(&self));
+    g_autoptr(CkProc) launch = ck_proc_new(self, "launch", "--", NULL);
+    ck_proc_put_in_front(proc, launch->argv);
     return proc;
 }
 
@@ -195,7 +195,7 @@ static bool compile_side_by_side(const char *const *command, pid_t launcher, con
 
 static bool compile_as_given(const char *const *command, int *status, GError **error)
 {
-    g_autoptr(CkProc) compiler = ck_driver_proc(command);
+    g_autoptr(CkProc) compiler = ck_proc_from_argv(command);
     if (!ck_proc_start(compiler, error))
         return false;
     ck_proc_wait(compiler, NULL);

@@ -23,14 +23,6 @@
 /* With this set to 1, hipcc prints the command that it runs. */
 #define HIPCC_LOG_VARIABLE "HIPCC_VERBOSE"
 
-CkProc *ck_driver_proc(const char *const *command)
-{
-    CkProc *proc = ck_proc_new(command[0], NULL);
-    for (size_t i = 1; command[i]; i++)
-        ck_proc_add(proc, command[i], NULL);
-    return proc;
-}
-
 bool ck_driver_can_be_asked(const char *const *command)
 {
     /* These give the driver, or hipcc, work of its own around the steps. */
@@ -93,7 +85,7 @@ static bool read_output(int source, GString *text, bool (*is_enough)(const GStri
 /* Runs the command with `-###`, and returns its stderr. Its stdout goes to `out`. */
 static char *print_steps(const char *const *command, const char *temporary, int out)
 {
-    g_autoptr(CkProc) driver = ck_driver_proc(command);
+    g_autoptr(CkProc) driver = ck_proc_from_argv(command);
     ck_proc_add(driver, "-###", NULL);
     ck_proc_setenv(driver, "TMPDIR", temporary);
     ck_proc_setenv(driver, HIPCC_LOG_VARIABLE, "1");
@@ -153,8 +145,7 @@ static bool copy_environment(pid_t driver, const char *temporary, GPtrArray *cha
 static bool has_work_of_its_own(pid_t driver)
 {
     g_autofree char *line = ck_process_command(driver);
-    return g_regex_match_simple(" -(fproc-stat-report|gen-reproducer|gen-cdb-fragment-path|MJ)",
-                                line, G_REGEX_RAW, 0);
+    return ck_regex_matches(" -(fproc-stat-report|gen-reproducer|gen-cdb-fragment-path|MJ)", line);
 }
 
 /* The process that runs `program`, or 0. */
@@ -218,7 +209,7 @@ static bool take_unit_id(CkPassPlan *plan, const char *log)
 static bool confirm_plan(CkPassPlan *plan, const char *const *command, const char *temporary,
                          GPtrArray *environment)
 {
-    g_autoptr(CkProc) real = ck_driver_proc(command);
+    g_autoptr(CkProc) real = ck_proc_from_argv(command);
     g_auto(CkFd) reading = start_logging(real, temporary);
     if (reading < 0)
         return false;

@@ -12,6 +12,3 @@ bool ck_driver_can_be_asked(const char *const *command);
  * no children. */
 CkPassPlan *ck_driver_ask(const char *const *command, const char *temporary,
                           GPtrArray *environment);
-
-/* A process for `command`, which ends with NULL. */
-CkProc *ck_driver_proc(const char *const *command);

@@ -5,11 +5,6 @@
 
 #define UNIT_ID "-cuid="
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
 /* Each argument is ` "..."`, with a backslash before any of "\$. NULL for any other line. */
 static GPtrArray *split_arguments(const char *line)
 {
@@ -113,7 +108,7 @@ static bool is_device_step(const CkPassStep *step, const char *temporary)
     if (!output || !g_str_has_prefix(output, temporary))
         return false;
     if (!step->is_pass)
-        return matches(tools, step->arguments->pdata[0]);
+        return ck_regex_matches(tools, step->arguments->pdata[0]);
     return ck_strings_contain(step->arguments, "-fcuda-is-device") &&
            g_strcmp0(ck_pass_step_value(step, "-x"), "hip") == 0;
 }
@@ -165,8 +160,8 @@ static bool read_line(CkPassPlan *plan, const char *line)
     if (*line == ' ' || plan->steps->len > 0)
         return read_step(plan, line);
     g_autofree char *plain = ck_strip_escapes(g_strdup(line));
-    if (!matches("^[\\w.+-]*clang[\\w.+-]*: warning: ", plain))
-        return matches(banner, plain);
+    if (!ck_regex_matches("^[\\w.+-]*clang[\\w.+-]*: warning: ", plain))
+        return ck_regex_matches(banner, plain);
     g_string_append_printf(plan->warnings, "%s\n", line);
     return true;
 }

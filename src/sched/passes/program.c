@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,14 +22,9 @@ char *ck_passes_find_program(const char *name)
     return found ? ck_path_resolve(found, NULL) : NULL;
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
-
 bool ck_passes_is_hipcc(const char *path)
 {
-    return matches("/hipcc(\\.bin|\\.pl)?$", path);
+    return ck_regex_matches("/hipcc(\\.bin|\\.pl)?$", path);
 }
 
 bool ck_passes_is_amdllvm(const char *path)
@@ -39,7 +35,7 @@ bool ck_passes_is_amdllvm(const char *path)
 static bool is_named_as_compiler(const char *path)
 {
     return ck_passes_is_hipcc(path) || ck_passes_is_amdllvm(path) ||
-           matches("/[\\w-]*clang(\\+\\+)?(-[0-9.]+)?$", path);
+           ck_regex_matches("/[\\w-]*clang(\\+\\+)?(-[0-9.]+)?$", path);
 }
 
 static char *read_head(const char *path)
@@ -56,7 +52,8 @@ static bool is_compiler_itself(const char *path)
         return false;
     g_autofree char *head = read_head(path);
     return g_str_has_prefix(head, "\177ELF") ||
-           (ck_passes_is_hipcc(path) && matches("^#!.*perl.*\n#.*Advanced Micro Devices", head));
+           (ck_passes_is_hipcc(path) &&
+            ck_regex_matches("^#!.*perl.*\n#.*Advanced Micro Devices", head));
 }
 
 /* NULL unless the script only sets variables, and then becomes that program. */
