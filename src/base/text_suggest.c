@@ -1,4 +1,3 @@
-/* The names that a mistyped one may have meant. */
 #include "base/text_suggest.h"
 
 #include "base/error.h"
@@ -83,4 +82,12 @@ void ck_error_suggest(GError **error, const char *wrong, const GPtrArray *names)
         g_string_append_printf(list, "%s'%s'", !i ? "" : i + 1 < count ? ", " : " or ", best[i]);
     if (count)
         ck_error_hint(error, "Did you mean %s?", list->str);
+}
+
+void ck_error_suggest_among(GError **error, const char *wrong, const char *const *names)
+{
+    g_autoptr(GPtrArray) array = g_ptr_array_new();
+    for (; *names; names++)
+        g_ptr_array_add(array, (char *)*names);
+    ck_error_suggest(error, wrong, array);
 }

@@ -2,6 +2,7 @@
 
 #include "base/escapes.h"
 #include "base/text.h"
+#include "base/text_suggest.h"
 #include "bench/formats.h"
 #include "bench/match.h"
 
@@ -13,6 +14,7 @@ CkTimePattern *ck_time_pattern_new(const char *regex, const char *unit, GError *
 {
     if (unit && isnan(ck_time_unit(unit))) {
         ck_error_set(error, CK_ERROR_USAGE, "--unit needs ns, us, ms or s, not '%s'", unit);
+        ck_error_suggest_among(error, unit, (const char *[]){"ns", "us", "ms", "s", NULL});
         return NULL;
     }
     g_autoptr(GError) cause = NULL;

@@ -3,12 +3,14 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/text_suggest.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 CkEngine *ck_engine_find(const char *wanted, GError **error)
 {
+    static const char *const engines[] = {"docker", "podman", NULL};
     const char *program = wanted ? wanted : ck_is_installed("docker") ? "docker" : "podman";
     if (!ck_is_installed(program)) {
         if (wanted)
@@ -20,6 +22,8 @@ CkEngine *ck_engine_find(const char *wanted, GError **error)
             ck_error_set(error, CK_ERROR_NOT_FOUND,
                          "neither docker nor podman is installed\n"
                          "Install one, for example: sudo apt install podman");
+        if (wanted && !g_strv_contains(engines, wanted))
+            ck_error_suggest_among(error, wanted, engines);
         return NULL;
     }
     CkEngine *engine = g_new0(CkEngine, 1);

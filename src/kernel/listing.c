@@ -128,8 +128,13 @@ bool ck_listing_choose(GArray *rows, const GPtrArray *kernels, const char *gpu, 
     if (gpu && rows->len == 0) {
         g_autoptr(GPtrArray) targets = distinct_values(kernels, true);
         g_autofree char *list = ck_strings_join(targets, ", ");
-        return ck_fail(error, CK_ERROR_NOT_FOUND, "no kernel was built for %s%s%s", gpu,
-                       *list ? ", only for " : "", list);
+        ck_error_set(error, CK_ERROR_NOT_FOUND, "no kernel was built for %s%s%s", gpu,
+                     *list ? ", only for " : "", list);
+        g_autoptr(GPtrArray) chips = ck_strings_new();
+        for (guint i = 0; i < targets->len; i++)
+            ck_strings_add_once(chips, g_strdelimit(targets->pdata[i], ":", '\0'));
+        ck_error_suggest(error, gpu, chips);
+        return false;
     }
     if (filter)
         keep_named(rows, filter);

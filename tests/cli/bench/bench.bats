@@ -259,6 +259,8 @@ END
         bench $line
         assert_status 1
     done
+    bench --pattern 'took (.*)' --unit mss ./say
+    assert_contains "Did you mean 'ms'?" "$stderr"
     bench --dry-run ./say -- --fail-over 5
     assert_equal "$output" "$PWD/say --fail-over 5"
     bench --dry-run ./say 'a b' --vs ./say c

@@ -24,6 +24,8 @@ setup() {
     done
     CK_ENGINE=no-such-engine run -1 ck status
     assert_contains "'no-such-engine' is not installed"
+    CK_ENGINE=podmn run -1 ck status
+    assert_contains "Did you mean 'podman'?"
 }
 
 @test "a removal that fails is not reported as done" {

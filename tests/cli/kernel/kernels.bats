@@ -176,6 +176,7 @@ assert_sweep_occupancy() {
     assert_contains spiller
     run -1 ck kernels "$BUILT/program" --fail-on-spill --gpu gfx94
     assert_contains 'only for gfx90a, gfx942'
+    assert_contains "Did you mean 'gfx942'?"
     run -0 ck kernels "$BUILT/tiles.o" --baseline "$BUILT/program" --filter spiller
     run -2 ck kernels "$BUILT/tiles.o" --baseline "$BUILT/program" --filter spiller --fail-on-spill
     assert_contains 'only in the baseline'
