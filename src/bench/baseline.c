@@ -39,6 +39,16 @@ static bool build_named_files(const CkSides *sides, const CkBuildRequest *build,
     return built;
 }
 
+/* Adds those of the files that the working tree's program opens which the ref makes too. */
+static void add_runtime_deps(const CkSides *sides, GPtrArray *outputs)
+{
+    const GPtrArray *names = ck_runtime_deps_list(sides->deps);
+    g_autoptr(CkTargets) targets = ck_targets_new(sides->baseline->tree);
+    for (guint i = 0; i < names->len; i++)
+        if (ck_targets_file_kind(targets, names->pdata[i]) != CK_FILE_NOT_BUILT_HERE)
+            ck_strings_add_once(outputs, names->pdata[i]);
+}
+
 /* Builds `outputs` too, and adds the program to them. */
 static char *build_program(const CkSides *sides, const char *name, GPtrArray *outputs,
                            const CkBuildRequest *build, GError **error)
@@ -56,9 +66,10 @@ static char *build_program(const CkSides *sides, const char *name, GPtrArray *ou
     return g_canonicalize_filename(output, sides->baseline->tree->dir);
 }
 
-bool ck_sides_add_baseline(CkSides *sides, const char *ref, const char *name,
+bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *argv,
                            const CkBuildRequest *build, GError **error)
 {
+    const char *name = argv->pdata[0];
     const bool is_unknown = ck_dry_run() && !ck_tree_is_configured(sides->tree);
     if (!is_unknown && !ck_builder_makes_program(sides->tree, name))
         return ck_fail(error, CK_ERROR_USAGE,
@@ -69,16 +80,27 @@ bool ck_sides_add_baseline(CkSides *sides, const char *ref, const char *name,
     if (!build_named_files(sides, build, outputs, error) ||
         !(sides->baseline = ck_ref_tree_open(sides->tree, ref, error)))
         return false;
+    add_runtime_deps(sides, outputs);
     CkSide *side = &sides->all[CK_BEFORE];
     if (!(side->program = build_program(sides, name, outputs, build, error)))
         return false;
-    g_autofree char *line = g_steal_pointer(&sides->all[CK_AFTER].label);
+    g_autofree char *line = ck_shell_join(argv);
     side->label = g_strdup_printf("%s at %s", line, sides->baseline->label);
+    g_free(sides->all[CK_AFTER].label);
     sides->all[CK_AFTER].label = g_strdup_printf("%s in the working tree", line);
     side->command = ck_command_at_ref(sides->tree, sides->baseline, sides->all[CK_AFTER].command,
                                       side->program);
-    if (!ck_dry_run())
-        sides->kernels = ck_kernel_changes_read(sides->tree, sides->all[CK_AFTER].command,
-                                                sides->baseline->tree, side->command);
-    return true;
+    if (ck_dry_run())
+        return true;
+    sides->baseline_deps =
+        ck_runtime_deps_new(sides->baseline->tree, &build->ninja, outputs, NULL, error);
+    if (!sides->baseline_deps)
+        return false;
+    const GPtrArray *opened = ck_runtime_deps_list(sides->deps);
+    for (guint i = 0; i < opened->len; i++)
+        ck_strings_add_once(outputs, opened->pdata[i]);
+    sides->kernels = ck_kernel_changes_read(sides->tree, sides->all[CK_AFTER].command,
+                                            sides->baseline->tree, side->command, outputs);
+    sides->shared = ck_shared_files_new(sides->tree, sides->baseline, error);
+    return sides->shared != NULL;
 }

@@ -24,7 +24,8 @@ static void add_if_compiled(GPtrArray *files, const char *path)
         ck_strings_add_once(files, real);
 }
 
-static CkKernelSet *read_side(const CkTree *tree, const CkProc *command, GError **error)
+static CkKernelSet *read_side(const CkTree *tree, const CkProc *command, const GPtrArray *outputs,
+                              GError **error)
 {
     const char *program = command->argv->pdata[0];
     g_autoptr(GPtrArray) files = ck_strings_new();
@@ -40,16 +41,21 @@ static CkKernelSet *read_side(const CkTree *tree, const CkProc *command, GError 
         if (ck_path_below(path, tree->dir))
             add_if_compiled(files, path);
     }
+    for (guint i = 0; i < outputs->len; i++) {
+        g_autofree char *path = g_canonicalize_filename(outputs->pdata[i], tree->dir);
+        add_if_compiled(files, path);
+    }
     return ck_scan_files(files, error);
 }
 
 CkKernelChanges *ck_kernel_changes_read(const CkTree *tree, const CkProc *command,
-                                        const CkTree *baseline_tree, const CkProc *baseline_command)
+                                        const CkTree *baseline_tree, const CkProc *baseline_command,
+                                        const GPtrArray *outputs)
 {
     g_autoptr(CkKernelChanges) changes = g_new0(CkKernelChanges, 1);
     g_autoptr(GError) error = NULL;
-    if (!(changes->now = read_side(tree, command, &error)) ||
-        !(changes->before = read_side(baseline_tree, baseline_command, &error))) {
+    if (!(changes->now = read_side(tree, command, outputs, &error)) ||
+        !(changes->before = read_side(baseline_tree, baseline_command, outputs, &error))) {
         ck_warn("the kernels are not compared: %s", error->message);
         return NULL;
     }

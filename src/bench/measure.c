@@ -1,6 +1,7 @@
 #include "bench/measure.h"
 
 #include "base/dry_run.h"
+#include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "bench/gpus.h"
@@ -26,6 +27,8 @@ typedef struct {
 typedef struct {
     CkReading *readings[2];
     double nanoseconds[2];
+    bool has_ended[2];
+    bool is_stuck; /* a run did not get to its end, so no other can start */
 } Pair;
 
 static void clear_pair(Pair *pair)
@@ -87,8 +90,16 @@ static bool fail_with_output(const CkRun *run, GError **error)
 static bool run_side(const Session *session, int side, Pair *pair, GError **error)
 {
     g_auto(CkRun) run = {0};
-    if (!run_once(session, &session->sides->all[side], &run, error))
+    CkSharedFiles *shared = side == CK_BEFORE ? session->sides->shared : NULL;
+    if (shared)
+        ck_shared_files_watch(shared);
+    if (!run_once(session, &session->sides->all[side], &run, error)) {
+        pair->is_stuck = true;
         return false;
+    }
+    pair->has_ended[side] = true;
+    if (shared)
+        ck_shared_files_look(shared);
     pair->nanoseconds[side] = run.nanoseconds;
     pair->readings[side] =
         ck_bench_read(run.output->str, session->request->pattern, run.status ? NULL : error);
@@ -134,11 +145,56 @@ static void take_process_times(const Session *session, Pair *pair)
     }
 }
 
+/* Sets `*again` if the run at the ref used a file that was not its own, or out of date. */
+static bool correct_baseline(const CkSides *sides, bool *again, GError **error)
+{
+    g_autofree char *stale = NULL;
+    ck_runtime_deps_find(sides->baseline_deps);
+    if (!ck_runtime_deps_build(sides->baseline_deps, &stale, error))
+        return false;
+    *again = stale != NULL;
+    return ck_shared_files_separate(sides->shared, sides->all[CK_BEFORE].command, again, error);
+}
+
+/* Runs it under watch, and again until the ref has all its own files. */
+static bool run_first_pair(const Session *session, Pair *pair, GError **error)
+{
+    const CkSides *sides = session->sides;
+    g_autoptr(GError) failure = NULL;
+    for (bool again = true; again;) {
+        again = false;
+        clear_pair(pair);
+        *pair = (Pair){0};
+        g_clear_error(&failure);
+        ck_runtime_deps_watch(sides->deps);
+        if (sides->baseline)
+            ck_runtime_deps_watch(sides->baseline_deps);
+        run_pair(session, CK_BEFORE, pair, &failure);
+        /* The ref may have failed for want of a file that only this side can show. */
+        g_auto(Pair) extra = {0};
+        if (sides->baseline && !pair->has_ended[CK_AFTER] && !pair->is_stuck)
+            run_side(session, CK_AFTER, &extra, NULL);
+        if (pair->is_stuck || extra.is_stuck)
+            break;
+        session->result->found_deps = ck_runtime_deps_find(sides->deps);
+        if (session->result->found_deps)
+            return true;
+        if (sides->baseline && !correct_baseline(sides, &again, error))
+            return false;
+    }
+    const bool ran = !failure;
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return ran;
+}
+
 static bool warm_up(const Session *session, GError **error)
 {
     CkBenchResult *result = session->result;
     g_auto(Pair) pair = {0};
-    const bool ran = run_pair(session, CK_BEFORE, &pair, error);
+    const bool ran = run_first_pair(session, &pair, error);
+    if (result->found_deps)
+        return true;
     result->times_process = ran && printed_no_time(&pair);
     if (result->times_process && session->request->pattern)
         return ck_fail(error, CK_ERROR_FAILED, "--pattern matches no line of the output");
@@ -171,7 +227,7 @@ static bool run_all(const Session *session, GError **error)
     CkBenchResult *result = session->result;
     if (!warm_up(session, error))
         return false;
-    while (goes_on(session)) {
+    while (!result->found_deps && goes_on(session)) {
         g_auto(Pair) pair = {0};
         if (!run_pair(session, ck_bench_first_side(result->cases->runs), &pair, error))
             return false;
@@ -196,6 +252,14 @@ static void add_last_doubts(const Session *session, bool ran)
         ck_cases_doubt(result->cases, "another program used the GPU");
     if (!ck_sides_are_unchanged(session->sides))
         ck_cases_doubt(result->cases, "a program was rebuilt while it was measured");
+    const char *shared =
+        session->sides->shared ? ck_shared_files_first(session->sides->shared) : NULL;
+    g_autofree char *shown = shared ? ck_path_display(shared) : NULL;
+    if (shared)
+        ck_cases_doubt(result->cases,
+                       "both sides opened the working tree's %s. Have the program take that path "
+                       "from an argument, a variable or CMake",
+                       shown);
 }
 
 static bool print_commands(const CkSides *sides, const GPtrArray *launcher, GError **error)

@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     CkCases *cases; /* NULL until the warm-up is over */
     bool times_process;
+    bool found_deps; /* it ended with the warm-up: call ck_sides_build_deps, and start again */
     CkBenchEnd end;
     double seconds;
     char *place; /* the GPU, or under a launcher the host; may be NULL */

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "bench/origin.h"
+#include "bench/shared_files.h"
 #include "graph/targets.h"
 
 typedef struct {
@@ -85,18 +86,6 @@ static char *built_counterpart(const Redirection *redirection, const char *real)
     return is_own ? g_steal_pointer(&theirs) : NULL;
 }
 
-static bool differ(const char *first, const char *second)
-{
-    g_autoptr(GMappedFile) one = g_mapped_file_new(first, FALSE, NULL);
-    g_autoptr(GMappedFile) other = g_mapped_file_new(second, FALSE, NULL);
-    if (!one || !other)
-        return false;
-    g_autoptr(GBytes) ones = g_mapped_file_get_bytes(one);
-    g_autoptr(GBytes) others = g_mapped_file_get_bytes(other);
-    return g_bytes_get_size(ones) != g_bytes_get_size(others) ||
-           (g_bytes_get_size(ones) > 0 && !g_bytes_equal(ones, others));
-}
-
 /* Such as a kernel that is compiled as the program runs. One that is the same keeps its path, which
  * may be printed in a case's name. */
 static char *source_counterpart(const Redirection *redirection, const char *real)
@@ -104,7 +93,7 @@ static char *source_counterpart(const Redirection *redirection, const char *real
     if (!ck_is_file(real) || ck_path_below(real, redirection->tree->dir))
         return NULL;
     g_autofree char *theirs = ck_path_map_apply(redirection->ref->from_user, real);
-    if (g_str_equal(theirs, real) || !differ(real, theirs))
+    if (g_str_equal(theirs, real) || !ck_files_differ(real, theirs))
         return NULL;
     g_autofree char *shown = ck_path_display(real);
     ck_note("%s has changed, so %s runs with its own", shown, redirection->ref->label);

@@ -10,16 +10,28 @@
 
 #include <unistd.h>
 
-void ck_sides_clear(CkSides *sides)
+static void clear_side(CkSide *side)
 {
-    for (int side = 0; side < 2; side++) {
-        g_clear_pointer(&sides->all[side].command, ck_proc_free);
-        g_clear_pointer(&sides->all[side].label, g_free);
-        g_clear_pointer(&sides->all[side].program, g_free);
-    }
+    g_clear_pointer(&side->command, ck_proc_free);
+    g_clear_pointer(&side->label, g_free);
+    g_clear_pointer(&side->program, g_free);
+}
+
+static void clear_comparison(CkSides *sides)
+{
+    g_clear_pointer(&sides->shared, ck_shared_files_free);
+    g_clear_pointer(&sides->baseline_deps, ck_runtime_deps_free);
     g_clear_pointer(&sides->baseline, ck_ref_tree_free);
     g_clear_pointer(&sides->kernels, ck_kernel_changes_free);
     g_clear_pointer(&sides->difference, g_free);
+}
+
+void ck_sides_clear(CkSides *sides)
+{
+    for (int side = 0; side < 2; side++)
+        clear_side(&sides->all[side]);
+    clear_comparison(sides);
+    g_clear_pointer(&sides->deps, ck_runtime_deps_free);
 }
 
 /* The absolute path of a command that is there already, or NULL. */
@@ -32,10 +44,10 @@ static char *find_installed(const char *name)
 }
 
 static bool find_program(CkTree *tree, const char *name, const CkBuildRequest *build, bool launched,
-                         char **program, GError **error)
+                         CkSide *side, GError **error)
 {
     const bool is_made = tree && ck_builder_makes_program(tree, name);
-    if (!is_made && (*program = find_installed(name)))
+    if (!is_made && (side->program = find_installed(name)))
         return true;
     const bool may_be_target = tree && tree->root && !strchr(name, '/');
     if (!is_made && !may_be_target)
@@ -43,8 +55,10 @@ static bool find_program(CkTree *tree, const char *name, const CkBuildRequest *b
                ck_fail(error, CK_ERROR_NOT_FOUND,
                        ck_is_file(name) ? "%s is not executable" : "there is no program %s", name);
     g_autoptr(GError) cause = NULL;
-    *program = ck_builder_make_program(tree, build, name, &cause);
-    if (*program || (launched && !is_made && g_error_matches(cause, CK_ERROR, CK_ERROR_NOT_FOUND)))
+    side->program = ck_builder_make_program(tree, build, name, &cause);
+    side->is_built = side->program != NULL;
+    if (side->is_built ||
+        (launched && !is_made && g_error_matches(cause, CK_ERROR, CK_ERROR_NOT_FOUND)))
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
@@ -55,7 +69,7 @@ bool ck_sides_add_command(CkSides *sides, int index, const GPtrArray *argv,
 {
     CkSide *side = &sides->all[index];
     const char *name = argv->pdata[0];
-    if (!find_program(sides->tree, name, build, launched, &side->program, error))
+    if (!find_program(sides->tree, name, build, launched, side, error))
         return false;
     side->label = ck_shell_join(argv);
     side->command = ck_proc_new(side->program ? side->program : name, NULL);
@@ -64,6 +78,31 @@ bool ck_sides_add_command(CkSides *sides, int index, const GPtrArray *argv,
     if (sides->tree)
         ck_tree_add_test_environment(sides->tree, side->command);
     return true;
+}
+
+bool ck_sides_add_deps(CkSides *sides, const CkBuildRequest *build, GError **error)
+{
+    g_autoptr(GPtrArray) built = g_ptr_array_new();
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int i = 0; i < 2; i++) {
+        const CkSide *side = &sides->all[i];
+        if (side->is_built)
+            g_ptr_array_add(built, side->program);
+        if (side->command)
+            g_string_append_printf(lines, "%s\n", side->label);
+    }
+    sides->deps = ck_runtime_deps_new(sides->tree, &build->ninja, built, lines->str, error);
+    return sides->deps != NULL;
+}
+
+bool ck_sides_build_deps(CkSides *sides, GError **error)
+{
+    /* Whoever holds the tree's lock may be waiting for the baseline's. */
+    if (sides->baseline)
+        clear_side(&sides->all[CK_BEFORE]);
+    clear_comparison(sides);
+    g_autofree char *stale = NULL;
+    return ck_runtime_deps_build(sides->deps, &stale, error);
 }
 
 static void stat_program(const CkSide *side, struct stat *file)
@@ -108,5 +147,5 @@ bool ck_sides_are_unchanged(const CkSides *sides)
             now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
             return false;
     }
-    return true;
+    return ck_runtime_deps_are_unchanged(sides->deps);
 }

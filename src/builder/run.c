@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/prefix.h"
 #include "base/signals.h"
+#include "builder/runtime_deps.h"
 #include "host/gpu_keeper.h"
 #include "tree/gpus.h"
 #include "tree/tools.h"
@@ -66,7 +67,18 @@ static bool run_to_end(CkProc *proc, GError **error)
     return false;
 }
 
-bool ck_program_run(const CkTree *tree, const CkProgramRun *run, GError **error)
+static bool run_on_gpu(const CkTree *tree, const CkProgramRun *run, CkRuntimeDeps *deps,
+                       CkProc *proc, GError **error)
+{
+    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
+    g_autoptr(GPtrArray) leases = take_gpus(tree, gpus, run, proc, error);
+    if (!leases)
+        return false;
+    ck_runtime_deps_watch(deps);
+    return (run->debugger ? ck_foreground_run : run_to_end)(proc, error);
+}
+
+bool ck_program_run(CkTree *tree, const CkProgramRun *run, GError **error)
 {
     g_autoptr(CkProc) proc = ck_proc_new(run->program, NULL);
     ck_proc_add_all(proc, run->arguments);
@@ -75,9 +87,11 @@ bool ck_program_run(const CkTree *tree, const CkProgramRun *run, GError **error)
     ck_tree_add_test_environment(tree, proc);
     if (ck_dry_run())
         return ck_proc_run(proc, error);
-    g_autoptr(CkGpus) gpus = ck_gpus_discover(CK_GPUS_FROM_FILES);
-    g_autoptr(GPtrArray) leases = take_gpus(tree, gpus, run, proc, error);
-    if (!leases || !(run->debugger ? ck_foreground_run : run_to_end)(proc, error))
+    g_autoptr(GPtrArray) built = g_ptr_array_new();
+    g_ptr_array_add(built, (gpointer)run->program);
+    g_autoptr(CkRuntimeDeps) deps = ck_runtime_deps_new(tree, &run->ninja, built, NULL, error);
+    if (!deps || !run_on_gpu(tree, run, deps, proc, error) ||
+        !ck_runtime_deps_check(deps, NULL, error))
         return false;
     return ck_signals_check(error) && pass_status(run, proc->status, error);
 }

@@ -14,6 +14,7 @@
 void ck_test_plan_clear(CkTestPlan *plan)
 {
     g_clear_pointer(&plan->selection, ck_test_selection_free);
+    g_clear_pointer(&plan->built, g_ptr_array_unref);
     g_clear_pointer(&plan->programs, g_ptr_array_unref);
     g_clear_pointer(&plan->query.among, g_ptr_array_unref);
     g_clear_pointer(&plan->query.impact, ck_impact_free);
@@ -190,8 +191,10 @@ static bool select_and_build(CkTestPlan *plan, GError **error)
         const bool is_done = g_hash_table_size(needs) == 0;
         if (is_done && !is_listed)
             g_propagate_error(error, g_steal_pointer(&cause));
-        if (is_done && (is_fresh || !is_listed))
+        if (is_done && (is_fresh || !is_listed)) {
+            plan->built = ck_strings_of_keys(built);
             return is_listed;
+        }
         if (!(is_done ? regenerate(plan, error) : build(plan, needs, built, error)))
             return false;
     }

@@ -13,6 +13,7 @@ typedef struct {
     CkTestQuery query;
 
     CkTestSelection *selection; /* found out; its `tests` include programs that are no test */
+    GPtrArray *built;           /* what ninja was asked for, sorted; NULL without `builds` */
 
     GPtrArray *programs; /* private from here on: those programs, of CkTest */
     CkChanges *changes;

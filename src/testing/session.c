@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "builder/prepare.h"
+#include "builder/runtime_deps.h"
 #include "graph/absent.h"
 #include "testing/name_pattern.h"
 #include "testing/needs.h"
@@ -224,6 +225,32 @@ static bool check_debugging(const CkTestPlan *plan, CkTestRun *run, GError **err
     return true;
 }
 
+/* A result counts only if no test opened a built file that was out of date. */
+static bool run_until_current(const CkTestPlan *plan, const CkTestRun *run, GPtrArray *results,
+                              GError **error)
+{
+    if (!plan->built)
+        return ck_tests_run(run, results, error);
+    g_autoptr(CkRuntimeDeps) deps =
+        ck_runtime_deps_new(plan->tree, &plan->ninja, plan->built, NULL, error);
+    if (!deps)
+        return false;
+    for (ck_runtime_deps_watch(deps);;) {
+        g_autoptr(GError) failure = NULL;
+        const bool passed = ck_tests_run(run, results, &failure);
+        bool again = false;
+        const bool checked = ck_runtime_deps_check(deps, run->debugger ? NULL : &again, error);
+        if (checked && !again) {
+            if (!passed)
+                g_propagate_error(error, g_steal_pointer(&failure));
+            return passed;
+        }
+        g_ptr_array_set_size(results, 0);
+        if (!checked)
+            return false;
+    }
+}
+
 bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray *results,
                     GError **error)
 {
@@ -247,7 +274,7 @@ bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray 
     run.gtest_filter = plan->query.gtest_filter;
     if (run.debugger && !check_debugging(plan, &run, error))
         return false;
-    const bool passed = ck_tests_run(&run, results, error);
+    const bool passed = run_until_current(plan, &run, results, error);
 
     g_autoptr(GError) cause = NULL;
     if (results->len > 0 &&

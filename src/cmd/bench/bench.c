@@ -56,31 +56,46 @@ static bool run_checks(const CkContext *context, const CkBenchOptions *options, 
     return true;
 }
 
-static bool prepare(CkContext *context, const CkBenchOptions *options, CkSides *sides,
-                    GError **error)
+static bool prepare(CkContext *context, const CkBenchOptions *options, CkBuildRequest *build,
+                    CkSides *sides, GError **error)
 {
-    CkBuildRequest build = {0};
     if (ck_bench_needs_tree(context)) {
         if (!(sides->tree = ck_context_tree(context, error)))
             return false;
         ck_cmd_note_outer_root(context);
-        build.configure = ck_cmd_configure_request(context);
-        build.configure.to_stderr = !ck_dry_run();
-        if (!ck_cmd_ninja_request(context, !ck_dry_run(), &build.ninja, error))
+        build->configure = ck_cmd_configure_request(context);
+        build->configure.to_stderr = !ck_dry_run();
+        if (!ck_cmd_ninja_request(context, !ck_dry_run(), &build->ninja, error))
             return false;
     }
-    const char *ref = ck_args_value(context->args, "baseline");
     const bool launched = options->launcher->len > 0;
     for (int side = 0; side < 2; side++)
         if (options->commands[side] &&
-            !ck_sides_add_command(sides, side, options->commands[side], &build, launched, error))
+            !ck_sides_add_command(sides, side, options->commands[side], build, launched, error))
             return false;
-    if (!run_checks(context, options, sides->tree, &build, error))
-        return false;
-    if (ref && !ck_sides_add_baseline(sides, ref, ck_args_operand(context->args, 0), &build, error))
-        return false;
-    ck_sides_finish(sides);
-    return true;
+    return ck_sides_add_deps(sides, build, error) &&
+           run_checks(context, options, sides->tree, build, error);
+}
+
+/* `failure` is that of the measuring, after which there may still be a `result` to show. */
+static bool measure(const CkContext *context, const CkBenchOptions *options,
+                    const CkBuildRequest *build, CkSides *sides, CkBenchResult *result,
+                    GError **failure, GError **error)
+{
+    const char *ref = ck_args_value(context->args, "baseline");
+    for (;;) {
+        if (ref && !ck_sides_add_baseline(sides, ref, options->commands[CK_AFTER], build, error))
+            return false;
+        ck_sides_finish(sides);
+        ck_bench_measure(sides, &options->request, result, failure);
+        ck_live_erase();
+        if (!result->found_deps)
+            return true;
+        ck_bench_result_clear(result);
+        *result = (CkBenchResult){0};
+        if (!ck_sides_build_deps(sides, error))
+            return false;
+    }
 }
 
 static bool show(const CkContext *context, const CkSides *sides, const CkBenchResult *result,
@@ -126,14 +141,15 @@ static bool run(CkContext *context, GError **error)
 {
     g_auto(CkBenchOptions) options = {0};
     g_auto(CkSides) sides = {0};
+    CkBuildRequest build = {0};
     if (!ck_bench_options_read(context, &options, error) || !check_outputs(context, error) ||
-        !prepare(context, &options, &sides, error))
+        !prepare(context, &options, &build, &sides, error))
         return false;
     options.request.progress = ck_is_terminal(fileno(stderr)) ? ck_bench_show_progress : NULL;
     g_auto(CkBenchResult) result = {0};
     g_autoptr(GError) failure = NULL;
-    ck_bench_measure(&sides, &options.request, &result, &failure);
-    ck_live_erase();
+    if (!measure(context, &options, &build, &sides, &result, &failure, error))
+        return false;
     if (result.cases && !show(context, &sides, &result, error))
         return false;
     const bool gated = isfinite(options.request.criteria.limit);

@@ -46,6 +46,7 @@ static bool run(CkContext *context, GError **error)
         return false;
     request.program = program;
     request.debugger = debugger;
+    request.ninja = build.ninja;
     return ck_program_run(tree, &request, error);
 }
 

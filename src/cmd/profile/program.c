@@ -66,7 +66,8 @@ bool ck_rocprof_needs_tree(CkContext *context)
 }
 
 /* Options and settings configure `own` alone. The project's other trees are built as they are. */
-static bool build_file(CkTree *own, const CkBuildRequest *request, const char *path, GError **error)
+static bool build_file(CkTree *own, const CkBuildRequest *request, const char *path,
+                       GPtrArray *own_built, GError **error)
 {
     const bool is_own = ck_builder_makes_program(own, path);
     g_autoptr(CkTree) other = is_own ? NULL : ck_program_tree(own->root, path);
@@ -77,47 +78,63 @@ static bool build_file(CkTree *own, const CkBuildRequest *request, const char *p
     const CkBuildRequest as_it_is = {.ninja = request->ninja};
     g_autofree char *built = is_own ? ck_builder_make_program(own, request, path, error)
                                     : ck_builder_make_program(other, &as_it_is, path, error);
+    if (built && is_own)
+        g_ptr_array_add(own_built, g_strdup(built));
     return built != NULL;
 }
 
-/* Sets `*program` if the command starts with a target. */
-static bool build_programs(CkContext *context, CkTree *tree, char **program, GError **error)
+/* Sets `*program` if the command starts with a target. Adds to `built` the programs of `tree`. */
+static bool build_programs(CkContext *context, CkTree *tree, CkBuildRequest *build, char **program,
+                           GPtrArray *built, GError **error)
 {
-    CkBuildRequest build = {.configure = ck_cmd_configure_request(context)};
-    if (!ck_cmd_ninja_request(context, !ck_dry_run(), &build.ninja, error))
+    build->configure = ck_cmd_configure_request(context);
+    if (!ck_cmd_ninja_request(context, !ck_dry_run(), &build->ninja, error))
         return false;
     const char *name = ck_args_operand(context->args, PROGRAM_OPERAND);
-    if (names_target(tree, name) &&
-        !(*program = ck_builder_make_program(tree, &build, name, error)))
+    if (names_target(tree, name) && !(*program = ck_builder_make_program(tree, build, name, error)))
         return false;
+    if (*program)
+        g_ptr_array_add(built, g_strdup(*program));
     g_autoptr(GPtrArray) paths = list_programs(tree, context->args);
     for (guint i = 0; i < paths->len; i++)
-        if (!build_file(tree, &build, paths->pdata[i], error))
+        if (!build_file(tree, build, paths->pdata[i], built, error))
             return false;
     return true;
 }
 
-CkProc *ck_rocprof_make_program(CkContext *context, bool launched, GError **error)
+void ck_profiled_program_clear(CkProfiledProgram *program)
+{
+    g_clear_pointer(&program->command, ck_proc_free);
+    g_clear_pointer(&program->deps, ck_runtime_deps_free);
+    g_clear_pointer(&program->tree, ck_tree_free);
+}
+
+bool ck_rocprof_make_program(CkContext *context, bool launched, CkProfiledProgram *made,
+                             GError **error)
 {
     const CkArgs *args = context->args;
     const char *name = ck_args_operand(args, PROGRAM_OPERAND);
     g_autofree char *program = NULL;
     const CkTree *tree = NULL;
     if (ck_rocprof_needs_tree(context) && !(tree = ck_context_tree(context, error)))
-        return NULL;
+        return false;
     if (tree)
         ck_cmd_note_outer_root(context);
-    g_autoptr(CkTree) own = open_own_tree(context);
-    if (own && !build_programs(context, own, &program, error))
-        return NULL;
+    made->tree = open_own_tree(context);
+    CkBuildRequest build = {0};
+    g_autoptr(GPtrArray) built = ck_strings_new();
+    if (made->tree && !build_programs(context, made->tree, &build, &program, built, error))
+        return false;
     if (!program && launched && !ck_is_file(name))
         program = g_strdup(name);
     if (!program && !(program = ck_collect_find_program(name, error)))
-        return NULL;
-    CkProc *proc = ck_proc_new(program, NULL);
+        return false;
+    made->command = ck_proc_new(program, NULL);
     for (guint i = PROGRAM_OPERAND + 1; i < args->operands->len; i++)
-        ck_proc_add(proc, ck_args_operand(args, i), NULL);
+        ck_proc_add(made->command, ck_args_operand(args, i), NULL);
     if (tree)
-        ck_tree_add_test_environment(tree, proc);
-    return proc;
+        ck_tree_add_test_environment(tree, made->command);
+    g_autofree char *line = ck_shell_join(made->command->argv);
+    made->deps = ck_runtime_deps_new(made->tree, &build.ninja, built, line, error);
+    return made->deps != NULL;
 }

@@ -194,13 +194,13 @@ static bool run_run(CkContext *context, GError **error)
     const bool on_amd_here = profiler->vendor == CK_VENDOR_AMD && launcher->len == 0;
     if (on_amd_here && !check_block_names(block_names, error))
         return false;
-    g_autoptr(CkProc) program = ck_rocprof_make_program(context, launcher->len > 0, error);
-    if (!program)
+    g_auto(CkProfiledProgram) program = {0};
+    if (!ck_rocprof_make_program(context, launcher->len > 0, &program, error))
         return false;
     const CkCollection collection = {
         .name = name,
-        .command = program->argv,
-        .environment = program->env,
+        .command = program.command->argv,
+        .environment = program.command->env,
         .launcher = launcher,
         .blocks = blocks,
         .kernels = kernels,
@@ -211,7 +211,10 @@ static bool run_run(CkContext *context, GError **error)
         .gpu_wait_seconds = gpu_wait,
         .output_to_stderr = ck_context_json(context),
         .view = ck_is_terminal(STDERR_FILENO) ? &view : NULL,
+        .check = ck_runtime_deps_check,
+        .deps = program.deps,
     };
+    ck_runtime_deps_watch(program.deps);
     g_autoptr(CkWorkload) recorded = NULL;
     if (!ck_profile_record(&places, profiler, &collection, &recorded, error)) {
         if (!profiler->version && !profiler->traces)

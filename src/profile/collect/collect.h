@@ -4,6 +4,8 @@
 #include "host/gpu_watch.h"
 #include "profile/collect/profiler.h"
 
+typedef struct CkRuntimeDeps CkRuntimeDeps;
+
 /* For a terminal. Each is called a few times a second while the profiler works. */
 typedef struct {
     /* Gets what the program writes to the terminal, which would else run into the progress. */
@@ -26,6 +28,10 @@ typedef struct {
     int64_t gpu_wait_seconds;
     bool output_to_stderr;
     const CkCollectionView *view; /* may be NULL */
+    /* Called when the profiler has ended, well or not. It may fail the recording, or set `*again`
+     * to have it made anew. */
+    bool (*check)(CkRuntimeDeps *deps, bool *again, GError **error);
+    CkRuntimeDeps *deps;
 } CkCollection;
 
 /* The program to profile: a file of that name comes first, then PATH. */

@@ -225,8 +225,20 @@ static bool collect(const CkProfiler *profiler, const CkCollection *collection, 
                     CkJson *record, GError **error)
 {
     CkGpuSharing sharing = CK_GPU_SHARING_UNKNOWN;
-    if (!ck_collect(profiler, collection, dir, &sharing, error))
+    g_autoptr(GError) failure = NULL;
+    for (bool again = true; again;) {
+        again = false;
+        g_clear_error(&failure);
+        ck_collect(profiler, collection, dir, &sharing, &failure);
+        if (!collection->check(collection->deps, &again, error))
+            return false;
+        if (again && !(ck_remove_tree(dir, error) && ck_dir_make(dir, error)))
+            return false;
+    }
+    if (failure) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return false;
+    }
     if (sharing != CK_GPU_SHARING_UNKNOWN)
         ck_json_add_bool(record, CK_PROFILE_SHARED_GPU, sharing == CK_GPU_SHARED);
     return true;

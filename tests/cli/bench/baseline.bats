@@ -143,9 +143,8 @@ add_custom_target(plugins DEPENDS extra/plugin)' >>CMakeLists.txt
     state=$(git_state && git -C module status --porcelain)
     bench --json --baseline HEAD timer
     assert_change 'slower 200'
-    IN=$PWD/build/extra NAME=plugin bench --baseline HEAD timer
-    assert_status 1
-    assert_contains 'timer at HEAD' "$stderr"
+    IN=$PWD/build/extra NAME=plugin bench --json --baseline HEAD timer
+    assert_change 'slower 500'
     TABLE=$PWD/build/extra/plugin bench --json --baseline HEAD timer
     assert_change 'slower 500'
     bench --json --baseline HEAD timer table.in

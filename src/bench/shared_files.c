@@ -1,0 +1,156 @@
+#include "bench/shared_files.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "builder/runtime_deps.h"
+#include "graph/changes.h"
+#include "host/file_watch.h"
+
+#include <unistd.h>
+
+/* In the ref's build folder: the user's checkout once more, made of links. */
+#define MIRROR_DIR CK_TREE_STATE_DIR "/mirror"
+
+struct CkSharedFiles {
+    const CkRefTree *ref;
+    char *top;             /* of the user's checkout */
+    GPtrArray *candidates; /* the user's paths, as are the next two */
+    GPtrArray *suspects;   /* NULL before the first run */
+    GPtrArray *separated;
+    CkFileWatch *watch;
+};
+
+bool ck_files_differ(const char *first, const char *second)
+{
+    g_autoptr(GMappedFile) one = g_mapped_file_new(first, FALSE, NULL);
+    g_autoptr(GMappedFile) other = g_mapped_file_new(second, FALSE, NULL);
+    if (!one || !other)
+        return false;
+    g_autoptr(GBytes) ones = g_mapped_file_get_bytes(one);
+    g_autoptr(GBytes) others = g_mapped_file_get_bytes(other);
+    return g_bytes_get_size(ones) != g_bytes_get_size(others) ||
+           (g_bytes_get_size(ones) > 0 && !g_bytes_equal(ones, others));
+}
+
+/* A file that the ref lacks is an input for both sides. A folder is a submodule. */
+static void add_changed(CkSharedFiles *shared, const char *path)
+{
+    g_autofree char *theirs = ck_path_map_apply(shared->ref->from_user, path);
+    if (ck_is_file(theirs))
+        g_ptr_array_add(shared->candidates, ck_path_resolve(path, NULL));
+    if (!ck_is_dir(theirs) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    g_autoptr(GPtrArray) names = ck_dir_list(path, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+        add_changed(shared, inner);
+    }
+}
+
+CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GError **error)
+{
+    g_autoptr(CkChanges) changes = ck_changes_find(tree->root, tree->dir, ref->commit, error);
+    if (!changes)
+        return NULL;
+    CkSharedFiles *shared = g_new(CkSharedFiles, 1);
+    *shared = (CkSharedFiles){ref, g_strdup(changes->top), ck_strings_new(),
+                              .separated = ck_strings_new()};
+    for (guint i = 0; i < changes->paths->len; i++)
+        add_changed(shared, changes->paths->pdata[i]);
+    for (guint i = 0; ref->generated && i < ref->generated->len; i++)
+        g_ptr_array_add(shared->candidates,
+                        g_build_filename(tree->dir, ref->generated->pdata[i], NULL));
+    g_ptr_array_extend_and_steal(shared->candidates, ck_runtime_deps_candidates(tree));
+    return shared;
+}
+
+void ck_shared_files_free(CkSharedFiles *shared)
+{
+    g_free(shared->top);
+    g_ptr_array_unref(shared->candidates);
+    g_clear_pointer(&shared->suspects, g_ptr_array_unref);
+    g_ptr_array_unref(shared->separated);
+    g_clear_pointer(&shared->watch, ck_file_watch_free);
+    g_free(shared);
+}
+
+void ck_shared_files_watch(CkSharedFiles *shared)
+{
+    shared->watch = ck_file_watch_new(shared->suspects ? shared->suspects : shared->candidates);
+}
+
+static bool differs_at_ref(const CkSharedFiles *shared, const char *path)
+{
+    g_autofree char *theirs = ck_path_map_apply(shared->ref->from_user, path);
+    return !ck_is_file(theirs) || ck_files_differ(path, theirs);
+}
+
+void ck_shared_files_look(CkSharedFiles *shared)
+{
+    g_autoptr(CkFileWatch) watch = g_steal_pointer(&shared->watch);
+    g_autoptr(GHashTable) opened = ck_file_watch_read(watch);
+    g_autoptr(GPtrArray) earlier = shared->suspects;
+    shared->suspects = ck_strings_of_keys(opened);
+    for (guint i = shared->suspects->len; !earlier && i-- > 0;)
+        if (!differs_at_ref(shared, shared->suspects->pdata[i]))
+            g_ptr_array_remove_index(shared->suspects, i);
+}
+
+static bool holds_separated(const CkSharedFiles *shared, const char *dir)
+{
+    for (guint i = 0; i < shared->separated->len; i++)
+        if (ck_path_below(shared->separated->pdata[i], dir))
+            return true;
+    return false;
+}
+
+/* The folders that lead to `here` are real ones, so that ".." stays in the mirror. */
+static bool mirror(const CkSharedFiles *shared, const char *here, const char *path,
+                   const char *copy, GError **error)
+{
+    const bool is_separated = ck_strings_contain(shared->separated, path);
+    if (is_separated || !(ck_path_below(here, path) || holds_separated(shared, path))) {
+        g_autofree char *target =
+            is_separated ? ck_path_map_apply(shared->ref->from_user, path) : g_strdup(path);
+        return symlink(target, copy) == 0 || ck_fail_errno(error, "cannot create %s", copy);
+    }
+    g_autoptr(GPtrArray) names = ck_dir_list(path, error);
+    if (!names || !ck_dir_make(copy, error))
+        return false;
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+        g_autofree char *inner_copy = g_build_filename(copy, names->pdata[i], NULL);
+        if (!mirror(shared, here, inner, inner_copy, error))
+            return false;
+    }
+    return true;
+}
+
+bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error)
+{
+    g_autofree char *here = ck_path_resolve(".", NULL);
+    const char *below = ck_path_below(here, shared->top);
+    const guint before = shared->separated->len;
+    for (guint i = 0; below && shared->suspects && i < shared->suspects->len; i++) {
+        const char *path = shared->suspects->pdata[i];
+        g_autofree char *theirs = ck_path_map_apply(shared->ref->from_user, path);
+        if (ck_path_below(path, shared->top) && ck_is_file(theirs))
+            ck_strings_add_once(shared->separated, path);
+    }
+    if (shared->separated->len == before)
+        return true;
+    g_autofree char *top = g_build_filename(shared->ref->tree->dir, MIRROR_DIR, NULL);
+    if (!ck_remove_tree(top, error) || !mirror(shared, here, shared->top, top, error))
+        return false;
+    g_autofree char *dir = g_build_filename(top, below, NULL);
+    ck_proc_set_dir(command, dir);
+    g_clear_pointer(&shared->suspects, g_ptr_array_unref);
+    *moved = true;
+    return true;
+}
+
+const char *ck_shared_files_first(const CkSharedFiles *shared)
+{
+    return shared->suspects && shared->suspects->len > 0 ? shared->suspects->pdata[0] : NULL;
+}

@@ -1,0 +1,49 @@
+#include "host/file_watch.h"
+
+#include "base/fd.h"
+
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct CkFileWatch {
+    CkFd inotify;
+    GHashTable *paths; /* watch descriptor -> string */
+};
+
+CkFileWatch *ck_file_watch_new(const GPtrArray *paths)
+{
+    CkFileWatch *watch = g_new(CkFileWatch, 1);
+    watch->inotify = paths->len > 0 ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+    watch->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < paths->len && watch->inotify >= 0; i++) {
+        const char *path = paths->pdata[i];
+        struct stat info;
+        if (lstat(path, &info) != 0 || !S_ISREG(info.st_mode))
+            continue;
+        const int id = inotify_add_watch(watch->inotify, path, IN_CLOSE | IN_MODIFY | IN_ONESHOT);
+        if (id >= 0 && !g_hash_table_contains(watch->paths, GINT_TO_POINTER(id)))
+            g_hash_table_insert(watch->paths, GINT_TO_POINTER(id), g_strdup(path));
+    }
+    return watch;
+}
+
+void ck_file_watch_free(CkFileWatch *watch)
+{
+    ck_fd_close(&watch->inotify);
+    g_hash_table_unref(watch->paths);
+    g_free(watch);
+}
+
+GHashTable *ck_file_watch_read(CkFileWatch *watch)
+{
+    GHashTable *opened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    /* Only the events of a folder have a name after them. */
+    struct inotify_event event;
+    while (read(watch->inotify, &event, sizeof event) == sizeof event) {
+        const char *path = g_hash_table_lookup(watch->paths, GINT_TO_POINTER(event.wd));
+        if (path && (event.mask & IN_CLOSE))
+            g_hash_table_add(opened, g_strdup(path));
+    }
+    return opened;
+}

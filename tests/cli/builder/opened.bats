@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# Files that a program opens by itself, under ck test, run, bench and rocprof run.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; CMake expands its own variables
+load ../../support/common
+load ../../support/clock
+load ../../support/projects
+
+# `host` takes its time from a plug-in and from the file FACTOR, and fails if that time is 13.
+# The word before that path keeps ck from seeing one in the variable.
+setup() {
+    need jq git
+    new_project 'my project' C <<'END'
+enable_testing()
+add_executable(host host.c)
+target_compile_definitions(host PRIVATE "PLUGIN=\"$<TARGET_FILE_DIR:host>/libplugin.so\"")
+target_link_libraries(host dl)
+add_library(plugin MODULE plugin.c)
+add_custom_command(OUTPUT other COMMAND cp ${CMAKE_SOURCE_DIR}/other.in other DEPENDS other.in)
+add_custom_target(others ALL DEPENDS other)
+add_test(NAME loads COMMAND host)
+END
+    cat >host.c <<'END'
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    char path[4096] = PLUGIN;
+    if (getenv("FROM")) sprintf(path, "%s/%s", getenv("FROM"), "libplugin.so");
+    int *cost = dlsym(dlopen(path, RTLD_NOW), "cost"), factor = 1;
+    FILE *file = getenv("FACTOR") ? popen("cat \"${FACTOR#in }\"", "r") : NULL;
+    if (!cost || (file && fscanf(file, "%d", &factor) != 1)) return 2;
+    if (getenv("THEN") && system(getenv("THEN"))) return 3;
+    printf("Perf: %d ms\n", *cost * factor);
+    return *cost == 13;
+}
+END
+    touch other.in
+    mkdir kernels && echo 1 >kernels/factor
+    set_cost 100
+    printf '%s\n' build/ ignored >.gitignore
+    ck build
+}
+
+set_cost() {
+    next_tick
+    echo "int cost = $1;" >plugin.c
+}
+
+commit() {
+    git init -q -b main . && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm step
+}
+
+assert_change() {
+    run --separate-stderr ck bench --json --baseline HEAD host
+    assert_success
+    assert_jq '.cases[] | "\(.verdict) \(.change_percent | round)"' "$1"
+}
+
+@test "a test's result is that of the plug-in as it is now, and nothing else is built" {
+    echo new >other.in
+    set_cost 13
+    run -0 ck test --no-build loads
+    run -1 --separate-stderr ck test --json loads
+    assert_jq '[.tests[].status] | join(" ")' failed
+    assert_contains 'out-of-date build/libplugin.so' "$stderr"
+    set_cost 50
+    run -0 ck test loads
+    assert_equal "$(grep Perf <<<"$output")" 'Perf: 50 ms'
+    assert_equal "$(<build/other)" ''
+
+    rm -r build/.ck/opened
+    set_cost broken
+    run -1 --separate-stderr ck test --json loads
+    assert_jq .tests '[]'
+    set_cost 60
+    THEN='cat' run -1 ck test loads <<<input
+    assert_contains 'Run the command again'
+}
+
+@test "ck run fails once after an out-of-date plug-in, and then builds it first" {
+    set_cost 50
+    run -1 --separate-stderr ck run host
+    assert_equal "$output" 'Perf: 100 ms'
+    assert_contains 'out-of-date build/libplugin.so' "$stderr"
+    set_cost 60
+    run -0 --separate-stderr ck run host
+    assert_equal "$output" 'Perf: 60 ms'
+
+    sed -i /plugin.c/d CMakeLists.txt
+    run -0 ck run host
+}
+
+@test "neither a search of the tree nor an edit during the run spoils it" {
+    next_tick
+    echo new >other.in
+    THEN='grep -r absent . || true' run -0 ck run host
+    assert_equal "$(<build/other)" ''
+    THEN='touch before; until [ plugin.c -nt before ]; do echo broken >plugin.c; done' run -0 ck run host
+}
+
+@test "a profile is of the current program, also where a script computes its path" {
+    need python3
+    mkdir -p profiler/rocprof_compute_soc
+    cp "$FIXTURES/rocprof/rocprof-compute" profiler
+    cp -r "$FIXTURES/rocprof/defs" profiler/rocprof_compute_soc/analysis_configs
+    echo 3.6.0 >profiler/VERSION
+    program ./start <<<'name=host; "build/$name" >>seen'
+    set_cost 50
+    STAND_IN_COUNTERS=$FIXTURES/rocprof/wide PATH=$PWD/profiler:$PATH ck rocprof run base ./start
+    assert_equal "$(<seen)" $'Perf: 100 ms\nPerf: 50 ms'
+    assert_equal "$(ls -A build/workloads)" base
+}
+
+@test "each side of a benchmark has its own plug-in, up to date" {
+    commit
+    set_cost 150
+    assert_change 'slower 50'
+    FROM=build assert_change 'slower 50'
+    rm -r build/.ck/opened
+    set_cost 70
+    run -0 --separate-stderr ck bench --json host
+    assert_jq '.cases[].after.time_ns | round' 70000000
+    THEN='touch build/libplugin.so' run -0 ck bench host
+    assert_contains 'rebuilt while it was measured'
+}
+
+@test "a ref reads its own version of a changed file, or there is no verdict" {
+    commit
+    echo 2 >kernels/factor
+    touch ignored
+    FACTOR='in kernels/factor' THEN='cat ignored' assert_change 'slower 100'
+    (cd kernels && FACTOR='in ../kernels/factor' assert_change 'slower 100')
+    FACTOR="in $PWD/kernels/factor" run -2 ck bench --fail-over 5 --baseline HEAD host
+    assert_contains "Unsure: both sides opened the working tree's kernels/factor"
+    # As an editor would: during some runs, and not all.
+    THEN="echo >>'$SCRATCH/runs'; [ \$(wc -l <'$SCRATCH/runs') -gt 5 ] || cat '$PWD/kernels/factor'" assert_change 'same 0'
+}
