@@ -122,7 +122,8 @@ CkYaml *ck_yaml_with(CkYamlDoc *doc, const CkYaml *map, const char *key, const C
     CkYaml *copy = new_unfilled(doc, CK_YAML_MAP, place + (value != NULL) + after);
     const CkYaml **next = mempcpy(own_items(copy), map->items, 2 * place * sizeof *next);
     if (value) {
-        *next++ = ck_yaml_new_scalar(doc, CK_YAML_STRING, key, strlen(key));
+        *next++ = place < map->length ? map->items[2 * place]
+                                      : ck_yaml_new_scalar(doc, CK_YAML_STRING, key, strlen(key));
         *next++ = value;
     }
     memcpy(next, map->items + 2 * (map->length - after), 2 * after * sizeof *next);
@@ -138,12 +139,13 @@ CkYaml *ck_yaml_with_item(CkYamlDoc *doc, const CkYaml *list, size_t index, cons
 
 CkYaml *ck_yaml_copy(CkYamlDoc *doc, const CkYaml *node)
 {
-    if (node->type < CK_YAML_LIST)
-        return styled_as(ck_yaml_new_scalar(doc, node->type, node->text, node->length), node);
-    CkYaml *copy = new_unfilled(doc, node->type, node->length);
-    for (size_t i = 0; i < count_items(node->type, node->length); i++)
+    CkYaml *copy = ck_yaml_is_scalar(node)
+                       ? ck_yaml_new_scalar(doc, node->type, node->text, node->length)
+                       : new_unfilled(doc, node->type, node->length);
+    for (size_t i = 0; i < count_items(node->type, ck_yaml_length(node)); i++)
         own_items(copy)[i] = ck_yaml_copy(doc, node->items[i]);
-    return styled_as(copy, node);
+    copy->style = node->style;
+    return copy;
 }
 
 const CkYaml *ck_yaml_at(const CkYaml *node, size_t index)

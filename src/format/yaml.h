@@ -47,6 +47,7 @@ struct CkYaml {
 typedef struct {
     const CkYaml *root; /* an empty file gives a null */
     char *name;         /* of the file, for errors */
+    bool ends_mid_line; /* the text has no final line break */
     GPtrArray *blocks;  /* private from here on */
     char *room;
     size_t room_bytes;
@@ -114,5 +115,5 @@ CkYaml *ck_yaml_new_collection(CkYamlDoc *doc, CkYamlType type, const CkYaml *co
 CkYaml *ck_yaml_with(CkYamlDoc *doc, const CkYaml *map, const char *key, const CkYaml *value);
 /* A copy of the list with one item replaced. */
 CkYaml *ck_yaml_with_item(CkYamlDoc *doc, const CkYaml *list, size_t index, const CkYaml *item);
-/* A deep copy, which needs the original no longer. */
+/* A deep copy, which needs the original no longer, and comes from no file. */
 CkYaml *ck_yaml_copy(CkYamlDoc *doc, const CkYaml *node);

@@ -149,8 +149,22 @@ static bool apply_merge(const CkYaml *source, bool outermost, GPtrArray *pairs, 
     return source->type == CK_YAML_MAP;
 }
 
+/* As PyYAML writes them. None can then be repeated. */
+static bool has_sorted_keys(const CkYaml *const *items, size_t count)
+{
+    for (size_t i = 0; i < count; i += 2) {
+        if (items[i]->type != CK_YAML_STRING || is_merge_key(items[i]))
+            return false;
+        if (i > 0 && strcmp(items[i - 2]->text, items[i]->text) >= 0)
+            return false;
+    }
+    return true;
+}
+
 static CkYaml *make_map(const Reader *reader, const CkYaml *const *items, size_t count)
 {
+    if (has_sorted_keys(items, count))
+        return ck_yaml_new_collection(reader->doc, CK_YAML_MAP, items, count / 2);
     g_autoptr(GPtrArray) pairs = g_ptr_array_sized_new((guint)count);
     g_autoptr(GHashTable) places = ck_yaml_table_new();
     for (size_t i = 0; i < count; i += 2) {
@@ -290,6 +304,9 @@ CkYamlDoc *ck_yaml_parse(const char *text, size_t length, const char *name, GErr
         g_error("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);
     doc->root = read_only_document(&reader);
+    /* In UTF-16 a zero byte may follow the line break. */
+    const size_t end = length - (length > 0 && text[length - 1] == '\0');
+    doc->ends_mid_line = end > 0 && text[end - 1] != '\n' && text[end - 1] != '\r';
     yaml_parser_delete(&reader.parser);
     return doc->root ? g_steal_pointer(&doc) : NULL;
 }

@@ -72,6 +72,8 @@ CkYamlType ck_yaml_resolve(const char *text)
 {
     if (*text && *text != '~' && !g_ascii_isalpha(*text))
         return resolve_number(text);
+    if (strnlen(text, sizeof "false") == sizeof "false") /* longer than any of these words */
+        return CK_YAML_STRING;
     if (g_strv_contains(bools, text))
         return CK_YAML_BOOL;
     return g_strv_contains(nulls, text) ? CK_YAML_NULL : CK_YAML_STRING;

@@ -4,6 +4,11 @@
 
 #include <yaml.h>
 
+enum {
+    PYYAML_WIDTH = 80,
+    UNLIMITED_WIDTH = -1,
+};
+
 /* Appending never fails, and text that was read is valid, so only memory can run out. */
 static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int initialised)
 {
@@ -56,17 +61,28 @@ static int append_output(void *text, unsigned char *bytes, size_t length)
     return true;
 }
 
-void ck_yaml_append(GString *text, const CkYaml *root)
+static void append_document(GString *text, const CkYaml *root, int width)
 {
     yaml_emitter_t emitter;
     yaml_event_t event;
     if (!yaml_emitter_initialize(&emitter))
         g_error("out of memory");
     yaml_emitter_set_output(&emitter, append_output, text);
+    yaml_emitter_set_width(&emitter, width);
     emit(&emitter, &event, yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING));
     emit(&emitter, &event, yaml_document_start_event_initialize(&event, NULL, NULL, NULL, true));
     emit_node(&emitter, root);
     emit(&emitter, &event, yaml_document_end_event_initialize(&event, true));
     emit(&emitter, &event, yaml_stream_end_event_initialize(&event));
     yaml_emitter_delete(&emitter);
+}
+
+void ck_yaml_append(GString *text, const CkYaml *root)
+{
+    append_document(text, root, PYYAML_WIDTH);
+}
+
+void ck_yaml_append_unwrapped(GString *text, const CkYaml *root)
+{
+    append_document(text, root, UNLIMITED_WIDTH);
 }

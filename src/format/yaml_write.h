@@ -6,3 +6,5 @@
 
 /* Appends one document, which ends with a line break. */
 void ck_yaml_append(GString *text, const CkYaml *root);
+/* The same, with no line broken for its length. */
+void ck_yaml_append_unwrapped(GString *text, const CkYaml *root);

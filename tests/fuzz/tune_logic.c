@@ -17,6 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         CkMergeInput *input = ck_merge_inputs_add_file(inputs, i < 2 ? "a" : "b");
         input->text = g_bytes_new(texts[i], strlen(texts[i]));
         input->is_base = i == 0;
+        input->source = (guint)i;
     }
     g_autoptr(GPtrArray) warnings = ck_strings_new();
     g_autoptr(CkMergePlan) plan = ck_merge_plan_new(NULL, &options, warnings);

@@ -1,4 +1,5 @@
 /* Whatever reads as YAML must be written so that it reads back the same. */
+#include "format/yaml_comments.h"
 #include "format/yaml_write.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -13,5 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert_no_error(error);
     g_assert_true(ck_yaml_equal(doc->root, again->root));
     g_assert_cmpuint(ck_yaml_hash(doc->root), ==, ck_yaml_hash(again->root));
+    g_autoptr(GBytes) original = g_bytes_new(data, size);
+    g_autoptr(GBytes) commented = size ? ck_yaml_rewrite(doc->root, original, "input", NULL) : NULL;
     return 0;
 }

@@ -29,6 +29,7 @@ void ck_json_add_merge(CkJson *object, const CkMergeSummary *summary)
         ck_json_add_int(item, "sizes_improved", file->sizes_improved);
         ck_json_add_int(item, "sizes_slower", file->sizes_slower);
         ck_json_add_int(item, "sizes_replaced", file->sizes_replaced);
+        ck_json_add_int(item, "rows_in_other_unit", file->rows_in_other_unit);
         ck_json_add_double(item, "mean_gain_percent", file->mean_gain_percent);
         ck_json_add_double(item, "best_gain_percent", file->best_gain_percent);
         ck_json_add_int(item, "solutions", file->solutions);

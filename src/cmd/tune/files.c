@@ -150,6 +150,11 @@ static void report_file(const CkMergedFile *file, CkReport *report)
         report_changes(file, report);
     if (file->lost->len)
         report_lost(file->lost, report);
+    if (file->rows_in_other_unit)
+        ck_report_text(report, CK_TONE_WARN,
+                       "For %u of these, the two speeds seem to be in different units, such as "
+                       "GFLOPS and percent of peak. --force takes the tuned rows.",
+                       file->rows_in_other_unit);
     if (file->impossible->len)
         report_impossible(file->impossible, report);
 }

@@ -1,4 +1,4 @@
-/* Where the parts of a logic file are. For logic.c and write.c. */
+/* Where the parts of a logic file are. For logic.c, ending.c and write.c. */
 #pragma once
 
 enum {

@@ -1,8 +1,8 @@
 #include "tune/logic/logic.h"
 
+#include "tune/logic/ending.h"
 #include "tune/logic/layout.h"
 
-static const char *const metrics[] = {"DeviceEfficiency", "CUEfficiency"};
 static const char *const tableless_types[] = {"FreeSize", "Prediction", NULL};
 
 /* What the forms keep in different places. Any may be NULL. */
@@ -62,29 +62,14 @@ static bool find_in_list(CkLogic *logic, Parts *parts, GError **error)
     parts->table = root->items[CK_ITEM_TABLE];
     parts->metric = ck_yaml_at(root, CK_ITEM_METRIC);
     parts->library_type = ck_yaml_at(root, CK_ITEM_LIBRARY_TYPE);
-    parts->distance = ck_yaml_at(root, CK_ITEM_DISTANCE);
+    /* TensileLite has its DefaultSolution where Tensile has the distance. */
+    if (ck_yaml_is(ck_yaml_at(root, CK_ITEM_DISTANCE), CK_YAML_MAP))
+        logic->default_solution = ck_yaml_at(root, CK_ITEM_DISTANCE);
+    else
+        parts->distance = ck_yaml_at(root, CK_ITEM_DISTANCE);
     parts->rounding = ck_yaml_at(root, CK_ITEM_ROUNDING);
     return !tiles || tiles->type == CK_YAML_MAP ||
            ck_yaml_fail(error, logic->doc, tiles, "the tile selection must be null or a mapping");
-}
-
-/* Tensile sorts keys, which puts Solutions last: a file that is cut there is still valid YAML. */
-static bool check_last_solution(const CkLogic *logic, GError **error)
-{
-    const CkYaml *root = logic->doc->root;
-    const CkYaml *first = ck_yaml_at(logic->solutions, 0);
-    const CkYaml *last = ck_yaml_at(logic->solutions, ck_yaml_length(logic->solutions) - 1);
-    if (logic->default_solution || ck_yaml_at(root, root->length - 1) != logic->solutions)
-        return true;
-    size_t shared = 0;
-    while (ck_yaml_key_at(last, shared) &&
-           g_strcmp0(ck_yaml_key_at(last, shared), ck_yaml_key_at(first, shared)) == 0)
-        shared++;
-    /* A merge adds the stagger parameters to some solutions only. */
-    const char *missing = ck_yaml_key_at(first, shared);
-    return shared < ck_yaml_length(last) || !missing || strstr(missing, "tagger") ||
-           ck_yaml_fail(error, logic->doc, last,
-                        "the last solution ends before %s: the file is cut short", missing);
 }
 
 static bool find_in_mapping(CkLogic *logic, Parts *parts, GError **error)
@@ -117,7 +102,7 @@ static bool find_in_mapping(CkLogic *logic, Parts *parts, GError **error)
         parts->library_type = new_word(logic->doc, "Fp16AltImpl");
     if (ck_yaml_truthy(root, "Fp16AltImplRound"))
         parts->rounding = new_word(logic->doc, "Fp16AltImplRound");
-    return check_last_solution(logic, error);
+    return true;
 }
 
 static bool find_parts(CkLogic *logic, Parts *parts, GError **error)
@@ -131,14 +116,6 @@ static bool find_parts(CkLogic *logic, Parts *parts, GError **error)
                         root->type == CK_YAML_NULL ? "the file is empty" : "not library logic");
 }
 
-static bool is_cut_metric(const char *metric)
-{
-    for (size_t i = 0; metric && i < G_N_ELEMENTS(metrics); i++)
-        if (g_str_has_prefix(metrics[i], metric) && !g_str_equal(metrics[i], metric))
-            return true;
-    return false;
-}
-
 static bool check_shapes(const CkLogic *logic, const Parts *parts, GError **error)
 {
     const CkYamlDoc *doc = logic->doc;
@@ -149,8 +126,6 @@ static bool check_shapes(const CkLogic *logic, const Parts *parts, GError **erro
     if (logic->default_solution && logic->default_solution->type != CK_YAML_MAP)
         return ck_yaml_fail(error, doc, logic->default_solution,
                             "DefaultSolution must be a mapping");
-    if (is_cut_metric(ck_yaml_text(parts->metric, NULL)))
-        return ck_yaml_fail(error, doc, parts->metric, "the metric is cut short");
     if (!ck_yaml_is(logic->solutions, CK_YAML_LIST))
         return ck_yaml_fail(error, doc, logic->solutions, "the solutions must be a list");
     for (size_t i = 0; i < logic->solutions->length; i++)
@@ -244,7 +219,7 @@ static void describe(CkLogic *logic, const Parts *parts)
         ck_yaml_with(doc, facts, "IsAPU", either(ck_yaml_get(parts->chip, "IsAPU"), nothing));
 
     facts = ck_yaml_with(doc, empty, "metric",
-                         either(unless_null(parts->metric), new_word(doc, metrics[0])));
+                         either(unless_null(parts->metric), new_word(doc, "DeviceEfficiency")));
     facts = ck_yaml_with(doc, facts, "library type", unless_null(parts->library_type));
     facts = ck_yaml_with(doc, facts, "distance", unless_null(parts->distance));
     logic->library = ck_yaml_with(doc, facts, "rounding", unless_null(parts->rounding));
@@ -275,7 +250,7 @@ CkLogic *ck_logic_new(CkYamlDoc *doc, GError **error)
         ck_yaml_error(error, doc, NULL, "it has no size table: the file is cut short");
         return NULL;
     }
-    return g_steal_pointer(&logic);
+    return ck_logic_check_ending(logic, error) ? g_steal_pointer(&logic) : NULL;
 }
 
 CkLogic *ck_logic_load(const char *path, GError **error)

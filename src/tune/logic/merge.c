@@ -75,8 +75,11 @@ CkMergeSummary *ck_merge(const CkMergeSource *sources, guint count, const char *
     for (guint i = 0; i < count; i++) {
         if (i == 1)
             in_first_of_several = inputs->len;
+        const guint first = inputs->len;
         if (!add_source(inputs, &sources[i], output, options, summary->warnings, error))
             return NULL;
+        for (guint j = first; j < inputs->len; j++)
+            ((CkMergeInput *)inputs->pdata[j])->source = i + 1;
     }
     if (inputs->len == 0) {
         ck_error_set(error, CK_ERROR_NOT_FOUND, "there are no logic files to merge");

@@ -19,6 +19,7 @@ struct Row {
     Choice choice;
     Choice in_base;      /* zero for a row that was added */
     guint set_by;        /* the number of the file that gave the choice; the base's is 0 */
+    guint source;        /* of that file */
     guint confirmed_by;  /* the last file that gave it, or had the same */
     double rank_before;  /* until file `set_by` came; 0 when there was no row */
     double fastest_loss; /* of the rows that lost to it; -1 when there was none */
@@ -32,8 +33,10 @@ struct CkFold {
     GPtrArray *base_solutions; /* of CkPooled, by position; NULL for those that were dropped */
     GPtrArray *rows;           /* of Row */
     GHashTable *by_key;        /* the last Row of each key */
+    GHashTable *by_size;       /* the first Row of each key's size */
     guint base_rows;
-    guint file; /* the number of the one being added */
+    guint file;   /* the number of the one being added */
+    guint source; /* of that file */
     bool base_is_tuned;
     bool base_has_long_sizes;
     bool one_row_per_size;
@@ -42,6 +45,7 @@ struct CkFold {
 
 void ck_fold_free(CkFold *fold)
 {
+    g_hash_table_unref(fold->by_size);
     g_hash_table_unref(fold->by_key);
     g_ptr_array_unref(fold->rows);
     g_ptr_array_unref(fold->base_solutions);
@@ -68,7 +72,7 @@ static char *format_size(const CkYaml *size)
 static double list_change(GArray *list, const CkYaml *size, double before, double after)
 {
     const CkMergeChange change = {format_size(size), before, after,
-                                  ck_speed_gain_percent(before, after)};
+                                  ck_speed_gain_percent(size, before, after)};
     g_array_append_val(list, change);
     return change.gain_percent;
 }
@@ -91,6 +95,8 @@ static Row *append_row(CkFold *fold, CkRowKey key, const CkYaml *size)
                  .fastest_loss = -1};
     g_ptr_array_add(fold->rows, row);
     g_hash_table_add(fold->by_key, row);
+    if (!g_hash_table_contains(fold->by_size, key.size))
+        g_hash_table_insert(fold->by_size, (gpointer)key.size, row);
     return row;
 }
 
@@ -102,6 +108,7 @@ static void assign(CkFold *fold, Row *row, Choice choice)
     if (row->set_by != fold->file)
         row->rank_before = ck_row_rank(row->choice.speed);
     row->choice = choice;
+    row->source = fold->source;
     row->set_by = row->confirmed_by = fold->file;
 }
 
@@ -140,7 +147,7 @@ static void take_base_solutions(CkFold *fold, const CkReadyRows *ready)
     }
 }
 
-CkFold *ck_fold_new(const CkLogic *base, bool is_tuned, const CkMergeOptions *options,
+CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMergeOptions *options,
                     CkMergedFile *file, GError **error)
 {
     g_auto(CkReadyRows) ready = {0};
@@ -154,7 +161,9 @@ CkFold *ck_fold_new(const CkLogic *base, bool is_tuned, const CkMergeOptions *op
                      .base_solutions = g_ptr_array_new(),
                      .rows = g_ptr_array_new_with_free_func(g_free),
                      .by_key = ck_row_table_new(),
+                     .by_size = ck_yaml_table_new(),
                      .base_rows = ready.rows->len,
+                     .source = source,
                      .base_is_tuned = is_tuned,
                      .one_row_per_size = ck_logic_has_one_row_per_size(base)};
     note_problems(fold, &ready);
@@ -226,6 +235,23 @@ static bool is_outdone(const CkFold *fold, const CkReadyRow *given)
     return false;
 }
 
+/* A row whose speed says nothing of whether `given` is faster, or NULL. Even if it is no rival, a
+ * look-up may choose between the two by speed. */
+static const Row *find_other_unit(const CkFold *fold, const CkReadyRow *given, const Row *rival)
+{
+    if (fold->options.force || fold->options.prune)
+        return NULL;
+    const Row *row = rival || fold->one_row_per_size
+                         ? rival
+                         : g_hash_table_lookup(fold->by_size, given->key.size);
+    if (!row || row->source == fold->source)
+        return NULL;
+    return ck_speeds_differ_in_unit(given->size, speed_of(row->choice.speed),
+                                    speed_of(given->speed))
+               ? row
+               : NULL;
+}
+
 /* Force holds between files; among one file's rows the faster still wins. */
 static bool wins(const CkFold *fold, const CkReadyRow *given, const Row *rival)
 {
@@ -255,12 +281,14 @@ static void take_unused(CkFold *fold, const CkReadyRows *ready, const CkLogic *i
             ck_pool_intern(fold->pool, ready->solutions->pdata[i], incoming->doc)->uses++;
 }
 
-bool ck_fold_add(CkFold *fold, const CkLogic *incoming, bool keep_unused, GError **error)
+bool ck_fold_add(CkFold *fold, const CkLogic *incoming, guint source, bool keep_unused,
+                 GError **error)
 {
     g_auto(CkReadyRows) ready = {0};
     if (!ck_ready_rows_init(&ready, incoming, fold->base, &fold->options, false, error))
         return false;
     fold->file++;
+    fold->source = source;
     note_problems(fold, &ready);
     if (keep_unused || incoming->kind == CK_LOGIC_FREE)
         take_unused(fold, &ready, incoming);
@@ -273,6 +301,13 @@ bool ck_fold_add(CkFold *fold, const CkLogic *incoming, bool keep_unused, GError
         /* Tensile's merge replaces a row even with its equal. */
         if (!(won && fold->options.prune) && confirm(fold, given, incoming, solution))
             continue;
+        const Row *kept = find_other_unit(fold, given, row);
+        if (kept) {
+            list_change(fold->figures->lost, kept->size, speed_of(kept->choice.speed),
+                        speed_of(given->speed));
+            fold->figures->rows_in_other_unit++;
+            continue;
+        }
         if (!won && row)
             row->fastest_loss = fmax(row->fastest_loss, speed_of(given->speed));
         if (!won)
@@ -353,6 +388,19 @@ static void list_changes(const CkFold *fold, CkMergedFile *file)
     g_array_sort(file->changes, by_falling_gain);
 }
 
+static const CkYaml *stored_speed(const CkFold *fold, const Row *row)
+{
+    if (!loses_speed(fold, row) && row->choice.speed == row->in_base.speed)
+        return row->in_base.speed;
+    CkYamlDoc *doc = fold->base->doc;
+    CkYaml *speed = loses_speed(fold, row)
+                        ? ck_yaml_new_scalar(doc, CK_YAML_FLOAT, "0.0", strlen("0.0"))
+                        : ck_yaml_copy(doc, row->choice.speed);
+    /* So a comment beside the old speed stays with its row. */
+    speed->line = row->in_base.speed ? row->in_base.speed->line : 0;
+    return speed;
+}
+
 const CkYaml *ck_fold_finish(CkFold *fold)
 {
     if (!fold->options.prune)
@@ -369,11 +417,10 @@ const CkYaml *ck_fold_finish(CkFold *fold)
         }
     }
     bool changed = fold->options.prune || fold->base_rows < fold->base->rows->len;
-    const CkYaml *zero = ck_yaml_new_scalar(fold->base->doc, CK_YAML_FLOAT, "0.0", strlen("0.0"));
     g_autoptr(GArray) rows = g_array_sized_new(FALSE, FALSE, sizeof(CkLogicRow), fold->rows->len);
     for (guint i = 0; i < fold->rows->len; i++) {
         const Row *row = fold->rows->pdata[i];
-        const CkLogicRow written = {row->size, loses_speed(fold, row) ? zero : row->choice.speed,
+        const CkLogicRow written = {row->size, stored_speed(fold, row),
                                     row->choice.solution->position};
         g_array_append_val(rows, written);
         changed |= written.speed != row->in_base.speed;

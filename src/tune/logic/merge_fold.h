@@ -8,15 +8,17 @@
 typedef struct CkFold CkFold;
 
 /* `base` and `file`, which gets the figures, must outlive the fold. A base that `is_tuned` is a new
- * result too, so its rows are checked and stored as those of later files are. */
-CkFold *ck_fold_new(const CkLogic *base, bool is_tuned, const CkMergeOptions *options,
+ * result too, so its rows are checked and stored as those of later files are. Files of one
+ * `source` are taken to have one unit of speed. */
+CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMergeOptions *options,
                     CkMergedFile *file, GError **error);
 void ck_fold_free(CkFold *fold);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFold, ck_fold_free)
 
 /* Copies what it keeps of `incoming`. With `keep_unused`, that includes the solutions that no row
  * names. */
-bool ck_fold_add(CkFold *fold, const CkLogic *incoming, bool keep_unused, GError **error);
+bool ck_fold_add(CkFold *fold, const CkLogic *incoming, guint source, bool keep_unused,
+                 GError **error);
 
 /* Whether a file had several kinds of solution for one size, which only --tags keeps apart. */
 bool ck_fold_needs_tags(const CkFold *fold);

@@ -1,6 +1,6 @@
 #include "tune/logic/merge_group.h"
 
-#include "format/yaml_write.h"
+#include "format/yaml_comments.h"
 
 void ck_merge_group_free(CkMergeGroup *group)
 {
@@ -8,7 +8,7 @@ void ck_merge_group_free(CkMergeGroup *group)
     g_clear_pointer(&group->base, ck_logic_free);
     ck_merged_file_clear(&group->file);
     g_clear_pointer(&group->in_output, g_bytes_unref);
-    g_bytes_unref(group->text);
+    g_clear_pointer(&group->text, g_bytes_unref);
     ck_logic_header_free(group->header);
     g_free(group->output_name);
     g_free(group->name);
@@ -20,8 +20,8 @@ static bool start_fold(CkMergeGroup *group, GError **error)
     if (!group->base)
         group->base = ck_logic_parse(group->text, group->header->doc->name, error);
     if (group->base && !group->fold)
-        group->fold =
-            ck_fold_new(group->base, !group->is_base, group->options, &group->file, error);
+        group->fold = ck_fold_new(group->base, group->source, !group->is_base, group->options,
+                                  &group->file, error);
     return group->fold != NULL;
 }
 
@@ -35,6 +35,7 @@ CkMergeGroup *ck_merge_group_new(const CkMergeInput *input, CkLogic *logic,
                             .is_base = input->is_base,
                             .text = g_bytes_ref(input->text),
                             .options = options,
+                            .source = input->source,
                             .base = logic};
     CkMergedFile *file = &group->file;
     ck_merged_file_init(file);
@@ -75,34 +76,21 @@ bool ck_merge_group_add(CkMergeGroup *group, const CkMergeInput *input, const Ck
     group->is_bystander = false;
     group->file.inputs += input->files;
     group->ignores_references |= logic->pinned->len > 0 && !g_bytes_equal(group->text, input->text);
-    return ck_fold_add(group->fold, logic, input->is_base && !group->options->prune, error);
+    return ck_fold_add(group->fold, logic, input->source, input->is_base && !group->options->prune,
+                       error);
 }
 
-GBytes *ck_merge_render(const CkYaml *root, GBytes *original)
-{
-    size_t length = 0;
-    const char *old = g_bytes_get_data(original, &length);
-    size_t end = 0;
-    while (end < length && strchr("#\r\n", old[end])) {
-        const char *line_break = memchr(old + end, '\n', length - end);
-        if (!line_break)
-            break;
-        end = (size_t)(line_break - old) + 1;
-    }
-    GString *text = g_string_new_len(old, (gssize)end);
-    ck_yaml_append(text, root);
-    return g_string_free_to_bytes(text);
-}
-
-void ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings)
+bool ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings, GError **error)
 {
     group->file.is_copy = !group->fold;
     if (!group->fold)
-        return;
+        return true;
     const CkYaml *root = ck_fold_finish(group->fold);
     if (root != group->base->doc->root) {
         g_autoptr(GBytes) original = group->text;
-        group->text = ck_merge_render(root, original);
+        group->text = ck_yaml_rewrite(root, original, group->header->doc->name, error);
+        if (!group->text)
+            return false;
     }
     if (ck_fold_needs_tags(group->fold))
         g_ptr_array_add(warnings, g_strdup_printf("%s: some sizes have solutions for different "
@@ -114,4 +102,5 @@ void ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings)
                                                   group->output_name));
     g_clear_pointer(&group->fold, ck_fold_free);
     ck_merge_group_unload(group);
+    return true;
 }

@@ -21,6 +21,7 @@ typedef struct {
     CkMergedFile file;
 
     const CkMergeOptions *options; /* private from here on */
+    guint source;                  /* of the base */
     CkLogic *base;
     CkFold *fold;
     bool ignores_references;
@@ -40,7 +41,4 @@ bool ck_merge_group_add(CkMergeGroup *group, const CkMergeInput *input, const Ck
                         GError **error);
 
 /* Settles `text` and the figures in `file`. */
-void ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings);
-
-/* `root` as YAML, below the comments that `original` starts with. */
-GBytes *ck_merge_render(const CkYaml *root, GBytes *original);
+bool ck_merge_group_finish(CkMergeGroup *group, GPtrArray *warnings, GError **error);

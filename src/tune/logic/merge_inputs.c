@@ -153,7 +153,7 @@ static bool are_partial_results(CkMergeInput *const *files, guint count)
             return false;
     g_autoptr(GHashTable) headers =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_header);
-    bool repeats = false;
+    guint repeats = 0;
     for (guint i = 0; i < count; i++) {
         if (files[i]->is_partial)
             continue;
@@ -162,15 +162,17 @@ static bool are_partial_results(CkMergeInput *const *files, guint count)
         const CkLogicHeader *first = g_hash_table_lookup(headers, name);
         if (!logic || (first && !ck_logic_header_fits(first, logic)))
             return false;
-        if (first) {
-            repeats = true;
+        if (first)
+            repeats++;
+        else
+            g_hash_table_insert(headers, g_steal_pointer(&name), ck_logic_header_new(logic));
+        /* The merge holds the bases and one more file anyway. The others are read again. */
+        if (!first || repeats == 1)
+            files[i]->logic = g_steal_pointer(&logic);
+        else
             g_clear_pointer(&files[i]->text, g_bytes_unref);
-            continue;
-        }
-        g_hash_table_insert(headers, g_steal_pointer(&name), ck_logic_header_new(logic));
-        files[i]->logic = g_steal_pointer(&logic); /* a base, which the merge holds anyway */
     }
-    return repeats;
+    return repeats > 0;
 }
 
 static void make_partial(CkMergeInput *input)

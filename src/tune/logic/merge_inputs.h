@@ -13,6 +13,7 @@ typedef struct {
     CkLogic *logic;      /* parsed from `text` ahead of its turn, or NULL */
     GHashTable *library; /* the names of all files in its library folder; NULL when it has none */
     guint files;         /* that it was made from */
+    guint source;        /* which of the merge's inputs it is from, counted from 1; else 0 */
     bool is_partial;     /* one of several results of a tuning */
     bool is_base;        /* else it is a tuned file */
     bool is_output;      /* it is the very file that its result goes to */

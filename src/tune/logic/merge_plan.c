@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/signals.h"
+#include "format/yaml_comments.h"
 
 /* What a tuning does not write into its results, but a library's files may need. */
 typedef struct {
@@ -57,9 +58,9 @@ static CkLogic *read_input(const CkMergePlan *plan, CkMergeInput *input, GError 
             continue;
         g_autoptr(CkLogic) unstated = logic;
         g_autoptr(GBytes) original = input->text;
-        input->text =
-            ck_merge_render(ck_logic_with_hardware(unstated, wanted.key, wanted.value), original);
-        logic = ck_logic_parse(input->text, input->path, error);
+        input->text = ck_yaml_rewrite(ck_logic_with_hardware(unstated, wanted.key, wanted.value),
+                                      original, input->path, error);
+        logic = input->text ? ck_logic_parse(input->text, input->path, error) : NULL;
     }
     return logic;
 }
@@ -224,6 +225,7 @@ bool ck_merge_plan_fold(CkMergePlan *plan, const GPtrArray *inputs, GError **err
     if (!add_each(plan, inputs, true, error) || !add_each(plan, inputs, false, error))
         return false;
     for (guint i = 0; i < plan->groups->len; i++)
-        ck_merge_group_finish(plan->groups->pdata[i], plan->warnings);
+        if (!ck_merge_group_finish(plan->groups->pdata[i], plan->warnings, error))
+            return false;
     return true;
 }

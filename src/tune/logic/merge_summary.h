@@ -24,8 +24,9 @@ typedef struct {
     guint solutions;
     guint sizes_added;
     guint sizes_improved;
-    guint sizes_slower;   /* by force */
-    guint sizes_replaced; /* neither, as far as the speeds tell */
+    guint sizes_slower;       /* by force */
+    guint sizes_replaced;     /* neither, as far as the speeds tell */
+    guint rows_in_other_unit; /* not taken for that reason, and listed in `lost` */
     guint solutions_added;
     guint solutions_removed;
     /* Over the improved sizes; NAN when there is none. */
@@ -33,7 +34,7 @@ typedef struct {
     double best_gain_percent;
     /* Each of CkMergeChange. */
     GArray *changes;    /* rows that replaced the base's, the largest gain first */
-    GArray *lost;       /* the best offer for each size where the base's row stayed */
+    GArray *lost;       /* the best offer where the base's row stayed, and those in another unit */
     GArray *impossible; /* rows that were left out for their speed */
 } CkMergedFile;
 

@@ -4,23 +4,49 @@
 
 /* 100 PFLOPS, several times what any GPU reaches in its narrowest type. */
 #define MOST_GFLOPS 1e8
+/* Files made with a wrong peak have percentages above 100. */
+#define MOST_PERCENT 300
+/* Multiply-adds that no tuned kernel does at under 100 GFLOPS. */
+#define LARGE_PROBLEM (512.0 * 512 * 512)
+
+enum {
+    GEMM_INDICES = 4
+};
 
 bool ck_speed_is_possible(double speed)
 {
     return speed >= 0 && speed <= MOST_GFLOPS;
 }
 
-/* Nothing marks the files that hold percent of peak in place of GFLOPS. The two are a hundredth of
- * the peak apart, which is far more than tuning gains. A wrong peak gives percentages above 100. */
-static bool differ_in_unit(double low, double high)
+static bool is_recorded(double speed)
 {
-    return high / low >= (low <= 100 ? 20 : 100);
+    return speed > 0 && ck_speed_is_possible(speed);
 }
 
-double ck_speed_gain_percent(double before, double after)
+static bool is_large(const CkYaml *size)
 {
-    if (!ck_speed_is_possible(before) || !ck_speed_is_possible(after) || before == 0 || after == 0)
+    double product = 1;
+    for (size_t i = 0; i < GEMM_INDICES; i++)
+        product *= ck_yaml_double(ck_yaml_at(size, i), NULL, 1);
+    return product >= LARGE_PROBLEM;
+}
+
+/* Nothing marks the files that hold percent of peak, or GFLOPS per MHz, in place of GFLOPS. The
+ * units are mostly further apart than tuning gains. */
+bool ck_speeds_differ_in_unit(const CkYaml *size, double first, double second)
+{
+    if (!is_recorded(first) || !is_recorded(second))
+        return false;
+    const double low = fmin(first, second);
+    const double high = fmax(first, second);
+    if (low < 100 && high > MOST_PERCENT && is_large(size))
+        return true;
+    return high / low >= (low <= MOST_PERCENT ? 20 : 100);
+}
+
+double ck_speed_gain_percent(const CkYaml *size, double before, double after)
+{
+    if (!is_recorded(before) || !is_recorded(after))
         return NAN;
-    return differ_in_unit(fmin(before, after), fmax(before, after)) ? NAN
-                                                                    : 100 * (after / before - 1);
+    return ck_speeds_differ_in_unit(size, before, after) ? NAN : 100 * (after / before - 1);
 }

@@ -119,6 +119,13 @@ d.update(DefaultSolution={"DepthU": 16, "Wide": 1}, Solutions=[{"Tile": 1}, {"Ti
         '[[{"Tile":1,"SolutionIndex":0},{"Tile":1,"DepthU":16,"SolutionIndex":1}],[0,1,0]]'
 }
 
+@test "a list may have a DefaultSolution too" {
+    logic a.yaml 'd += ["Equality"]'
+    logic b.yaml 'fill((1, {"Tile": 1}, 1.0)); d += ["Equality", {"DepthU": 4}]'
+    ck tune merge -o out a.yaml b.yaml
+    assert_rows out/a.yaml '[[64,8,100.0],[128,16,200.0],[1,4,1.0]]'
+}
+
 @test "libraries with no table lose no solution" {
     logic a.yaml 'd[7] = None; d.append("FreeSize")'
     logic b.yaml 'fill((1, 16, 0), (1, 32, 0)); d[7] = None; d.append("FreeSize")'
@@ -351,10 +358,93 @@ library() {
     logic old.yaml 'fill((1, 1, 0.0), (2, 1, 85.5), (3, 1, 400.0), (4, 1, 400.0), (5, 1, 0.0))'
     logic new.yaml 'fill((1, 2, 900.0), (2, 2, 61000.0), (3, 2, 500.0), (4, 2, 300.0), (5, 2, 0.0))'
     run -0 ck tune merge -o out old.yaml new.yaml --json --dry-run
-    assert_jq '.files[0] | [.sizes_improved, .sizes_replaced, .best_gain_percent, [.changes[].gain_percent]]' '[1,2,25,[25,null,null]]'
-    assert_jq '[.files[0].lost[] | [.size, .gain_percent]]' '[["[4, 4, 1, 4]",-25],["[5, 5, 1, 5]",null]]'
+    assert_jq '.files[0] | [.sizes_improved, .sizes_replaced, .best_gain_percent, [.changes[].gain_percent]]' '[1,1,25,[25,null]]'
+    assert_jq '[.files[0].lost[] | [.size, .gain_percent]]' '[["[2, 2, 1, 2]",null],["[4, 4, 1, 4]",-25],["[5, 5, 1, 5]",null]]'
     run -0 ck tune merge -o out old.yaml new.yaml
     assert_matches 'Retuned, but not taken.*\[4, 4, 1, 4\] +400 +300 +-25.0%'
+}
+
+@test "a row in another unit than its size has already is listed, and taken only by force" {
+    logic percent.yaml 'fill((64, 1, 2.5), (1024, 1, 80.0), (2048, 1, 150.0), (4096, 1, 90.0), (512, 1, 20.0))'
+    logic gflops.yaml 'fill((64, 2, 300.0), (1024, 2, 600.0), (2048, 2, 9000.0),
+                            (4096, {"DepthU": 2, "AssertFree0ElementMultiple": 8}, 15000.0), (7, 2, 1.0))'
+    run -0 ck tune merge -o out percent.yaml gflops.yaml
+    assert_matches 'not taken.*\[1024, 1024, 1, 1024\] +80 +600 +\?.*For 4 of these.*--force'
+    assert_rows out/percent.yaml '[[64,1,2.5],[1024,1,80.0],[2048,1,150.0],[4096,1,90.0],[512,1,20.0],[7,2,1.0]]'
+    ck tune merge -o out out gflops.yaml --force
+    assert_yaml out/percent.yaml '[speed for _, (_, speed) in d[7]]' '[300.0,600.0,9000.0,90.0,20.0,1.0,15000.0]'
+    run -0 ck tune merge -o reverse gflops.yaml percent.yaml --json
+    assert_jq '.files[0] | [.rows_in_other_unit, (.lost | length), .sizes_added, .changes]' '[4,4,1,[]]'
+    # The tasks of one tuning share a unit, however far apart their kernels are.
+    mkdir -p parts/{0,1}
+    cp percent.yaml parts/0/x.yaml
+    cp gflops.yaml parts/1/x.yaml
+    run -0 ck tune merge -o folded parts --json
+    assert_jq '.files[0] | [.rows_in_other_unit, (.changes | length)]' '[0,3]'
+}
+
+@test "a file that changes keeps every comment, whatever its line breaks" {
+    cat >clean.yaml <<'END'
+# A licence
+
+- {MinimumRequiredVersion: 4.44.0}
+- 'é # no comment' # the schedule
+- gfx90a
+- [Device 0050, Device 0051, Device 0052, Device 0053, Device 0054, Device 0055, Device 0056] # all
+- {DataType: 0}
+- - {DepthU: 8} # beaten
+  # by hand
+  - DepthU: 16  # not 32
+    # StaggerU: 4
+    SolutionIndex: 1 # renumbered
+- [2, 3, 0, 1]
+- - - [64, 64, 1, 64] # decode
+    - [0, 100.0] # retuned
+  #- - [96, 96, 1, 96]
+  - - [128, 128, 1, 128]
+    - [1, 200.0] # kept
+- null
+# The end
+END
+    cat >expected.yaml <<'END'
+# A licence
+
+- {MinimumRequiredVersion: 4.44.0}
+- "\xE9 # no comment" # the schedule
+- gfx90a
+- [Device 0050, Device 0051, Device 0052, Device 0053, Device 0054, Device 0055, Device 0056] # all
+- {DataType: 0}
+ # beaten
+  # by hand
+- - DepthU: 16  # not 32
+    # StaggerU: 4
+    SolutionIndex: 0 # renumbered
+  - {DepthU: 4, StaggerU: 32, SolutionIndex: 1}
+- [2, 3, 0, 1]
+- - - [64, 64, 1, 64] # decode
+    - [1, 125.0] # retuned
+  #- - [96, 96, 1, 96]
+  - - [128, 128, 1, 128]
+    - [0, 200.0] # kept
+- null
+# The end
+END
+    logic new.yaml 'fill((64, 4, 125.0))'
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' clean.yaml; } >windows.yaml
+    iconv -f UTF-8 -t UTF-16 clean.yaml >wide.yaml
+    local file
+    for file in clean.yaml windows.yaml; do
+        ck tune merge -o $file $file new.yaml
+        tr -d '\r' <$file | diff expected.yaml -
+    done
+    run -1 ck tune merge -o wide.yaml wide.yaml new.yaml
+    assert_contains 'cannot keep the comments of wide.yaml, which is UTF-16'
+    sed 's/^- aldebaran/- "two\\nlines" # why/' "$LOGIC" >long.yaml
+    run -1 ck tune merge -o long.yaml long.yaml new.yaml
+    assert_contains 'Move it to a line of its own'
+    sed -i 's/\(.*\) # why/# why\n\1/' long.yaml
+    ck tune merge -o long.yaml long.yaml new.yaml
+    assert_equal "$(sed -n 2p long.yaml)" '# why'
 }
 
 @test "--no_eff stores 0.0 for tuned rows, after the faster has won, and can be repeated" {
@@ -471,6 +561,11 @@ refused() {
     refused "11,\$d" 'cut short'
     refused 's/DeviceEfficiency/DeviceEff/' 'cut short'
     refused "\$d" 'the last solution ends before SolutionNameMin' "$MAPPING"
+    refused '15a- GridB' 'bad.yaml:16:3: the last value is cut short'
+    refused 's/Batched/ActivationComputeDataType/' 'it has no library type'
+    refused '/^LibraryType/d' 'it has no library type' "$MAPPING"
+    refused 's/\[1, 150/[0, 150/; s/DepthU: 32/1LDSBuffer: 0/; 21,24d' 'ends before WorkGroupMapping' "$MAPPING"
+    refused '' 'add a line break at its end' <(head -c -1 "$MAPPING")
     refused d 'the file is empty'
     refused '' 'this is a tuning config' "$FIXTURES/tuning_files/sweep.yaml"
 }

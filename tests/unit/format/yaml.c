@@ -1,4 +1,5 @@
 #include "format/yaml.h"
+#include "format/yaml_comments.h"
 #include "format/yaml_write.h"
 
 #include <unistd.h>
@@ -136,6 +137,27 @@ static void assert_identical(const CkYaml *a, const CkYaml *b)
         assert_identical(ck_yaml_at(a, i), ck_yaml_at(b, i));
 }
 
+static size_t count_hashes(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == '#';
+    return count;
+}
+
+/* Only a value of several lines may be refused. An alias repeats a #, and a key may be dropped. */
+static void assert_comments_kept(const CkYamlDoc *doc, const GString *text)
+{
+    g_autoptr(GBytes) original = g_bytes_new(text->str, text->len);
+    g_autoptr(GBytes) rewritten = ck_yaml_rewrite(doc->root, original, "t.yaml", NULL);
+    g_assert_true(rewritten || strchr(text->str, '\n'));
+    if (!rewritten || strchr(text->str, '*') || strchr(text->str, ':'))
+        return;
+    size_t length = 0;
+    const char *result = g_bytes_get_data(rewritten, &length);
+    g_assert_cmpuint(count_hashes(result, length), ==, count_hashes(text->str, text->len));
+}
+
 static void test_random_text_round_trips(void)
 {
     static const char *const pieces[] = {
@@ -153,6 +175,7 @@ static void test_random_text_round_trips(void)
         g_assert_true(doc || g_str_has_prefix(error->message, "t.yaml:"));
         if (!doc)
             continue;
+        assert_comments_kept(doc, text);
         ck_yaml_append(g_string_truncate(text, 0), doc->root);
         g_autoptr(CkYamlDoc) again = parse(text->str);
         assert_identical(doc->root, again->root);

@@ -229,7 +229,7 @@ static void test_a_cut_file_is_refused_or_has_every_row(void)
             if (!cut)
                 continue;
             g_assert_cmpuint(cut->rows->len, ==, whole->rows->len);
-            g_assert_cmpuint(ck_yaml_length(ck_yaml_at(cut->solutions, 1)), ==, 4);
+            g_assert_true(ck_yaml_equal(cut->solutions, whole->solutions));
         }
     }
 }
