@@ -113,12 +113,22 @@ void ck_gpu_use_clear(CkGpuUse *use)
 }
 
 /* AMD's driver reads the GPU's registers to answer, so it is asked only when it matters. */
+static int64_t occupied_compute_units(const CkGpu *gpu, const CkGpuProcess *process)
+{
+    g_autofree char *dir = g_strdup_printf(KFD_PROCESSES "/%d/stats_%u", process->pid, gpu->kfd_id);
+    return read_number(dir, "cu_occupancy", G_MAXINT);
+}
+
 bool ck_gpu_process_is_active(const CkGpu *gpu, const CkGpuProcess *process)
 {
     if (gpu->vendor == CK_VENDOR_NVIDIA)
         return process->sm_percent > 0;
-    g_autofree char *dir = g_strdup_printf(KFD_PROCESSES "/%d/stats_%u", process->pid, gpu->kfd_id);
-    return read_number(dir, "cu_occupancy", G_MAXINT) > 0;
+    return occupied_compute_units(gpu, process) > 0;
+}
+
+bool ck_gpu_process_shows_activity(const CkGpu *gpu, const CkGpuProcess *process)
+{
+    return gpu->vendor == CK_VENDOR_NVIDIA || occupied_compute_units(gpu, process) >= 0;
 }
 
 bool ck_gpu_is_busy(const CkGpu *gpu, const CkGpuUse *use)

@@ -26,6 +26,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CkGpuUse, ck_gpu_use_clear)
 
 /* Whether the process is seen to run kernels. */
 bool ck_gpu_process_is_active(const CkGpu *gpu, const CkGpuProcess *process);
+/* Whether the driver would show that. */
+bool ck_gpu_process_shows_activity(const CkGpu *gpu, const CkGpuProcess *process);
 /* By its percentage, or because one of its processes is active. */
 bool ck_gpu_is_busy(const CkGpu *gpu, const CkGpuUse *use);
 

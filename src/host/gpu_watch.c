@@ -60,6 +60,23 @@ static int64_t unlisted_mib(const CkGpuUse *use)
     return MAX(rest, 0);
 }
 
+static bool is_in_host_pid_namespace(void)
+{
+    g_autofree char *path = ck_sysroot_path("/proc/self/ns/pid");
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_ino == HOST_PID_NAMESPACE;
+}
+
+/* A program that is idle on the GPU, and could wake unseen. */
+static bool has_hidden_resident(const CkGpu *gpu, const CkGpuUse *use)
+{
+    for (guint i = 0; i < use->processes->len; i++)
+        if (!ck_gpu_process_shows_activity(gpu, &g_array_index(use->processes, CkGpuProcess, i)))
+            return true;
+    return gpu->vendor == CK_VENDOR_NVIDIA && unlisted_mib(use) >= HIDDEN_CONTEXT_MIB &&
+           !is_in_host_pid_namespace();
+}
+
 CkGpuWatch *ck_gpu_watch_new(const CkGpu *gpu, const CkGpuUse *before)
 {
     CkGpuWatch *watch = g_new(CkGpuWatch, 1);
@@ -72,7 +89,7 @@ CkGpuWatch *ck_gpu_watch_new(const CkGpu *gpu, const CkGpuUse *before)
     };
     if (ck_gpu_is_busy(gpu, before))
         watch->sharing = CK_GPU_SHARED;
-    else if (before->busy_percent < 0)
+    else if (before->busy_percent < 0 || has_hidden_resident(gpu, before))
         watch->sharing = CK_GPU_SHARING_UNKNOWN;
     for (guint i = 0; i < before->processes->len; i++)
         g_hash_table_add(watch->residents,
@@ -148,13 +165,6 @@ static guint classify(CkGpuWatch *watch, const GArray *processes)
     if (residents < g_hash_table_size(watch->residents))
         watch->sharing = CK_GPU_SHARED;
     return lasting;
-}
-
-static bool is_in_host_pid_namespace(void)
-{
-    g_autofree char *path = ck_sysroot_path("/proc/self/ns/pid");
-    struct stat info;
-    return stat(path, &info) == 0 && info.st_ino == HOST_PID_NAMESPACE;
 }
 
 /* What it has from cudaMallocManaged, wherever that now lies. */

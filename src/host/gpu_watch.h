@@ -6,7 +6,7 @@
 /* Of several GPUs, the highest value stands for all. */
 typedef enum {
     CK_GPU_ALONE,
-    CK_GPU_SHARING_UNKNOWN, /* the driver gives no figures */
+    CK_GPU_SHARING_UNKNOWN, /* the driver gives no figures, or none for a program that is there */
     CK_GPU_SHARED,
 } CkGpuSharing;
 

@@ -199,6 +199,19 @@ END
     assert_equal "$(shared_beside ROCR_VISIBLE_DEVICES true)" null
 }
 
+@test "a run beside an idle program that could wake unseen does not claim to have been alone" {
+    idle_amd_gpus 2
+    amd_gpu_process 0 5000000
+    amd_gpu_process 1 5000001
+    rm "$CK_SYSROOT"/sys/class/kfd/kfd/proc/5000001/stats_*/cu_occupancy
+    assert_equal "$(shared_beside ROCR_VISIBLE_DEVICES true true)" 'false null'
+
+    rm -r "$CK_SYSROOT" build
+    nvidia_gpus H100 H100
+    echo '0, 520' >1.use
+    assert_equal "$(shared_beside CUDA_VISIBLE_DEVICES true true)" 'false null'
+}
+
 @test "a program that arrives, wakes, leaves or stays is noticed, and the measured one is not taken for it" {
     idle_amd_gpus 6
     local gone='rm -r "$CK_SYSROOT"/sys/class/kfd/kfd/proc'
