@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/containers
 load ../support/machine
+load ../support/manual
 
 setup_file() {
     start_engine busybox
@@ -163,7 +164,7 @@ planned_mounts() {
 
 @test "commands get the ENTRYPOINT's environment, and a way to tools that are root's" {
     run -0 ck start --image localhost/kit:test
-    ((CALLER_UID == 0)) || assert_contains "ck exec --root chmod o+rx /root"
+    ((CALLER_UID == 0)) || assert_shows_block docs/guides/containers.md root-tools
     unset CK_DOCKER_IMAGE
     local show='echo "$KIT, $(kit), ${OLD-unset}, $(cat /tmp/entered), $(ps | grep -c "sleep 902[0]")"'
     assert_equal "$(ck exec sh -c "$show"'; echo $HOME')" $'a b, kit works, unset, once, 0\n/.ck/home'

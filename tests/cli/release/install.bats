@@ -3,6 +3,7 @@
 # bats file_tags=once
 load ../../support/common
 load ../../support/docker
+load ../../support/manual
 
 setup_file() {
     need cpack dpkg-deb
@@ -100,28 +101,42 @@ assert_installed() {
     assert_contains 'ck test'
 }
 
-# use_example PREFIX: as the user, with only that ck on PATH, on the host and then in a container.
+# use_example PREFIX: as the user, with only that ck on PATH, in a container and then on the host.
 use_example() {
     local place program as_typed=(as_user env -u CK_CONTAINER_BINARY PATH="$1/bin:/usr/local/bin:/usr/bin:/bin"
         CK_DOCKER_IMAGE=localhost/toolchain:test)
-    for place in host container; do
+    cp -R "$SOURCE_DIR/examples/recordings" "$SCRATCH"
+    for place in container host; do
         copy_example "$SCRATCH/$place"
-        user_owns "$SCRATCH/$place"
         cd "$SCRATCH/$place" || return
+        echo '/build*' >.gitignore && git init -q && git add -A && git commit -qm 'The example'
+        user_owns .
         program=$([[ $place == host ]] && echo ck || echo ck-docker)
         "${as_typed[@]}" "$program" configure --gpu gfx90a
         "${as_typed[@]}" "$program" build
-        run --separate-stderr "${as_typed[@]}" "$program" test --all --json
-        assert_success
+        run --separate-stderr -0 "${as_typed[@]}" "$program" test --all --json
         assert_jq '[.tests[] | select(.status == "passed").name] | contains(["test_tiling", "test_bank_conflicts"])'
         assert_equal "$(find . ! -user "$TEST_USER")" ''
     done
-    grep -q amdhsa--gfx90a "$SCRATCH/host/build/bin/transpose_bench"
     assert_equal "$(docker ps --format '{{.Image}}')" localhost/toolchain:test
+    edit_and_judge "${as_typed[@]}"
+}
+
+# edit_and_judge COMMAND...: the rest of the README's loop. With no GPU, a host test is timed.
+edit_and_judge() {
+    "$@" sed -i 's/tile_size + Pad/tile_size/' include/transpose/tile.hpp
+    run --separate-stderr -8 "$@" ck test --changed --json
+    assert_jq '[.tests[] | select(.status == "failed").name]' '["test_bank_conflicts"]'
+    run --separate-stderr -0 "$@" ck kernels transpose_kernels --baseline HEAD --json
+    assert_jq '[.kernels[] | select(.change == "changed") | [.name, .target]]' '[["transpose_kernel<1>","gfx90a"]]'
+    run --separate-stderr -0 "$@" ck bench --baseline HEAD --max-runs 5 --json test_tiling
+    assert_jq '.cases | map([.before.runs, .after.runs])' '[[5,5]]'
+    run --separate-stderr -0 "$@" ck rocprof compare ../recordings/padded ../recordings/unpadded --json
+    assert_jq '.kernels | map(.verdict)' '["slower"]'
 }
 
 # bats test_tags=engine,slow
-@test "from the .deb, a user takes the example through configure, build and test" {
+@test "from the .deb, a user takes the example through the loop" {
     need hipcc
     docker_start toolchain
     docker_admit_user
@@ -133,7 +148,7 @@ use_example() {
 }
 
 # bats test_tags=engine,slow
-@test "from a clone, a user installs ck and takes the example through configure, build and test" {
+@test "from a clone, a user runs the demo, installs ck as the README says, and takes the example through the loop" {
     need hipcc
     [[ -e $SOURCE_DIR/.git ]] || unavailable "this is not a git checkout"
     docker_start toolchain
@@ -141,11 +156,16 @@ use_example() {
     git clone --quiet --bare --no-local "$SOURCE_DIR" origin.git
     user_owns .
     as_user git clone --quiet "file://$PWD/origin.git" clone
+    cd clone
     # Without optimisation, only to be quick.
-    as_user cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None
-    as_user cmake --build clone/build --parallel 2
-    as_user cmake --install clone/build --prefix "$PWD/prefix"
-    assert_equal "$(sed 's|//*|/|g' clone/build/install_manifest.txt | sort -u)" "$(find "$PWD/prefix" ! -type d | sort)"
+    AS_READER=(as_user env CMAKE_BUILD_TYPE=None)
+    run_examples README.md demo
+    assert_contains 'transpose_kernel<1>  gfx90a  changed'
+    run_examples README.md install
+    local prefix=$TEST_USER_HOME/.local
+    assert_equal "$(sed 's|//*|/|g' build/install_manifest.txt | sort -u)" \
+        "$(find "$prefix"/{bin,share} ! -type d | sort)"
+    cd ..
     rm -rf clone
-    use_example "$PWD/prefix"
+    use_example "$prefix"
 }

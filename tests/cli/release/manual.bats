@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The manual tells the truth: its examples run, its links lead somewhere, and it names every setting.
-# CONTRIBUTING.md says how a page marks its examples.
 load ../../support/common
 load ../../support/docker
+load ../../support/manual
 load ../../support/slurm
 load ../../support/tune
 
@@ -42,66 +42,6 @@ pages_in() {
     done
 }
 
-# examples_of PAGE: `KIND $ COMMAND` for each command, then `KIND | LINE` for each line that it shows.
-examples_of() {
-    awk '/^```/ { language = language ? "" : substr($1, 4) "."; kind = $2 ? $2 : "exact"; next }
-        sub(/^<!-- test: /, "") && sub(/ -->$/, "") { print "exact $ " $0 }
-        language == "sh." { print kind " $ " $0 }
-        language == "console." { print kind (sub(/^\$ /, "") ? " $ " : " | ") $0 }' "$SOURCE_DIR/$1"
-}
-
-# comparable KIND: a filter that evens out spacing, and names that differ from one machine to the next.
-comparable() {
-    local rules=(-e "s|$HOME|/home/ada|g" -e 's/ck_[a-z0-9]+_main[_0-9a-f]*/ck_ada_main/g' -e 's/as job [0-9]+/as job N/')
-    [[ $1 != timed ]] || rules+=(-e 's/[0-9]+ min //g' -e 's/[0-9][0-9.,]*( (µs|ms|s|[KMG]iB)\b)?/N/g')
-    sed -E "${rules[@]}" -e 's/[[:space:]]+/ /g; s/^ //; s/ $//'
-}
-
-# assert_shows KIND LINE...: the last `run` printed these lines, in this order.
-assert_shows() {
-    local line rest
-    rest=$'\n'$(comparable "$1" <<<"$output")$'\n'
-    while read -r line; do
-        [[ $line != @(|...|…) ]] || continue
-        [[ $rest == *$'\n'"$line"$'\n'* ]] || fail_showing_output "it did not print: $line" || return
-        rest=$'\n'${rest#*$'\n'"$line"$'\n'}
-    done < <(printf '%s\n' "${@:2}" | comparable "$1")
-}
-
-shows_a_failure() {
-    printf '%s\n' "$@" | grep -E '^(\[error\]|FAILED)' >/dev/null
-}
-
-# Other compilers make other code, and a GPU changes what is skipped.
-is_like_the_manuals_machine() {
-    [[ ! -e /dev/kfd && ! -e /dev/nvidiactl ]] && grep -q bookworm /etc/os-release
-}
-
-# check_example KIND COMMAND SHOWN...
-check_example() {
-    if [[ $1 == elsewhere ]] && { [[ -z ${HAS_STAND_IN:-} ]] || shows_a_failure "${@:3}"; }; then
-        return 0
-    fi
-    run bash -o pipefail -c "$2" </dev/null
-    if shows_a_failure "${@:3}"; then assert_failure; else assert_success; fi || return
-    if [[ $1 != elsewhere ]] && is_like_the_manuals_machine; then
-        assert_shows "$1" "${@:3}"
-    fi
-}
-
-run_examples() {
-    local line lines example=()
-    mapfile -t lines < <(examples_of "$1")
-    for line in "${lines[@]}" 'end $ '; do
-        if [[ ${line#* } == '|'* ]]; then
-            example+=("${line#* | }")
-            continue
-        fi
-        ((${#example[@]} == 0)) || check_example "${example[@]}" || fail "$1: ${example[1]}" || return
-        example=("${line%% *}" "${line#* \$ }")
-    done
-}
-
 # run_pages SETTING [COMMAND...]: the examples of its pages, with the command after each page.
 run_pages() {
     local page pages
@@ -122,6 +62,8 @@ restore_example() {
     need gdb
     cd "$EXAMPLE"
     run_pages example restore_example
+    run -0 ck build-analysis --traces build-trace --top 50
+    ! is_like_the_manuals_machine || assert_shows_block docs/guides/compile-time.md families
 }
 
 # host_project TARGET...: a project in git whose targets are tests that print a time.
@@ -140,13 +82,55 @@ END
     git init -q && git add -A && git commit -qm 'A stand-in'
 }
 
+# What the guide shows of Composable Kernel, at the same paths and lines.
+composable_kernel_stand_in() {
+    local header=include/ck/tensor_operation/gpu/device/impl/device_softmax_impl.hpp
+    mkdir -p script/tools example/01_gemm "${header%/*}"
+    touch .ck-project-root script/tools/ck-{build,docker} "$header"
+    printf '#include "%s"\n#include "main.c"\n' "$header" >softmax.c
+    {
+        printf '\n%.0s' {1..41}
+        echo 'add_example_executable(example_gemm_xdl_bf16 gemm_xdl_bf16.cpp)'
+    } >example/01_gemm/CMakeLists.txt
+    host_project example_gemm_xdl_fp16{,_streamk_v3,_v2,_v3}
+    cat >>CMakeLists.txt <<'END'
+foreach(name example_softmax_blockwise test_softmax_rank3 test_softmax_rank4 test_softmax_interface)
+  add_executable(${name} softmax.c)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+function(add_example_executable name source)
+  if("bf16" IN_LIST DTYPES)
+    add_executable(${name} ${PROJECT_SOURCE_DIR}/main.c)
+  else()
+    message("removing example source file ${source}")
+  endif()
+endfunction()
+add_subdirectory(example/01_gemm)
+add_library(never_compiled OBJECT EXCLUDE_FROM_ALL main.c)
+target_compile_options(never_compiled PRIVATE --offload-arch=${GPU_TARGETS})
+END
+    git commit -qam 'More of it'
+}
+
 # bats test_tags=once
 @test "the examples in Composable Kernel run in a stand-in, and the links in script/tools work from anywhere" {
-    mkdir -p script/tools && touch .ck-project-root script/tools/ck-{build,docker}
-    host_project example_gemm_xdl_fp16 test_softmax_rank3
+    composable_kernel_stand_in
     HAS_STAND_IN=1 run_pages composable_kernel
+    ck build example_gemm_xdl_bf16
     assert_contains test_softmax_rank3 "$(cd / && "$SCRATCH/script/tools/ck-build" --list)"
     assert_equal "$(git status --short script)" ''
+}
+
+@test "the cure for a project that ignores --gpu works, in a stand-in for CUTLASS" {
+    host_project kernel
+    cat >>CMakeLists.txt <<'END'
+set(CUTLASS_NVCC_ARCHS "75;80;86;87;89;90" CACHE STRING "")
+set(CUTLASS_NVCC_ARCHS_ENABLED ${CUTLASS_NVCC_ARCHS} CACHE STRING "")
+list(TRANSFORM CUTLASS_NVCC_ARCHS_ENABLED PREPEND --generate-code=arch=compute_75,code=sm_ OUTPUT_VARIABLE flags)
+target_compile_options(kernel PRIVATE ${flags})
+END
+    unset CK_GPU_TARGET
+    run_examples docs/guides/your-project.md cutlass
 }
 
 @test "the examples of benchmarking run, with a stand-in for the example's kernels" {
@@ -184,12 +168,13 @@ END
 }
 
 # bats test_tags=engine,slow
-@test "the examples of containers and tuning run, with stand-ins for ROCm's image and Tensile" {
+@test "the examples of containers, Slurm and tuning run, with stand-ins for ROCm's image and Tensile" {
     docker_start busybox toolchain
     git clone -q "$EXAMPLE" . && docker tag localhost/toolchain:test rocm/dev-ubuntu-24.04
     run_pages containers
 
     slurm_start
+    (cd "$EXAMPLE" && run_examples docs/guides/running.md slurm)
     docker tag localhost/busybox:test rocm/dev-ubuntu-24.04
     tune_config 4 >sgemm.yaml
     cp -r "$TUNER_SOURCE" ~/Tensile && cp ~/Tensile/Tensile/bin/Tensile tensile_client
@@ -197,6 +182,21 @@ END
     HAS_STAND_IN=1 run_pages tuning
     assert_equal "$(grep -ohE '\[[0-9]+, [0-9]+, 1, [0-9]+\]' library/* | xargs)" \
         '[1024, 1024, 1, 1024] [4096, 2048, 1, 1024] [1000, 2048, 1, 4096]'
+
+    scontrol update PartitionName=gpu MaxTime=10
+    run -1 ck tune run sgemm.yaml runs/long --tensile ~/Tensile --slurm --time 60 --poll 1
+    assert_shows_block docs/guides/tuning.md never-starts
+}
+
+@test "a tuning fails as the guide shows" {
+    tune_setup 4 && mv gemm.yaml sgemm.yaml
+    printf '%s\n' {8,16}' '{64,128} >"$CONTROL/unfit"
+    run -1 ck tune run sgemm.yaml unfit --task-size 1 --tensile "$TUNER_SOURCE"
+    assert_shows_block docs/guides/tuning.md no-result
+    : >"$CONTROL/started"
+    task_dies 0000 'Invalid parameter name: DepthV'
+    run -1 ck tune run sgemm.yaml rejected --task-size 1 --tensile "$TUNER_SOURCE"
+    assert_shows_block docs/guides/tuning.md rejected
 }
 
 @test "the examples of merging run" {
@@ -204,14 +204,19 @@ END
     run_pages merging
 }
 
-@test "the README lists every page, and no guide has a command where the tests do not look" {
-    local page
+@test "the README lists every page, and a test looks at every block that needs no GPU" {
+    local page language name
     for page in $(all_pages); do
         [[ $page != docs/* ]] || assert_contains "($page)" "$(<"$SOURCE_DIR/README.md")"
-        assert_equal "$page: $(examples_of "$page" | grep -vE '^(exact|timed|elsewhere) ')" "$page: "
-        [[ $page == @(README.md|docs/guides/*) ]] || continue
-        assert_equal "$page: $(awk '/^```/ { language = language ? "" : $1; next }
-            language && language !~ /(sh|console)$/ && /^(\$|ck) /' "$SOURCE_DIR/$page")" "$page: "
+        while read -r language name; do
+            case $language/$name in
+            sh/ | console/ | console/timed | */elsewhere | cpp/ | ini/ | yaml/) ;;
+            sh/checks) assert_contains "$(examples_of "$page" | sed -n 's/^checks \$ //p')" "$(<"$SOURCE_DIR/.ci/run")" ;;
+            */) [[ $page != @(README.md|docs/guides/*) ]] || fail "$page: a $language block has no name" ;;
+            *) grep -rqE "(run_examples|assert_shows_block) $page $name\b" "$SOURCE_DIR/tests" ||
+                fail "$page: no test looks at the block $name" ;;
+            esac
+        done < <(awk '/^```/ && (open = !open) { print NF && $1 != "```" ? substr($0, 4) : "plain" }' "$SOURCE_DIR/$page")
     done
 }
 

@@ -3,6 +3,7 @@
 # bats file_tags=engine
 load ../../support/common
 load ../../support/docker
+load ../../support/manual
 
 setup_file() {
     docker_start toolchain
@@ -98,5 +99,7 @@ END
     wait_until grep -qs 'waits for other programs' both
     open_gate
     wait $! && wait "$first" || fail "$(<both)"
-    assert_lacks 'even alone' "$(<both)"
+    run cat both
+    assert_lacks 'even alone'
+    assert_shows_block docs/guides/faster-builds.md two-builds
 }
