@@ -167,8 +167,10 @@ static bool run_first_pair(const Session *session, Pair *pair, GError **error)
         *pair = (Pair){0};
         g_clear_error(&failure);
         ck_runtime_deps_watch(sides->deps);
-        if (sides->baseline)
+        if (sides->baseline) {
             ck_runtime_deps_watch(sides->baseline_deps);
+            ck_shared_files_forget(sides->shared);
+        }
         run_pair(session, CK_BEFORE, pair, &failure);
         /* The ref may have failed for want of a file that only this side can show. */
         g_auto(Pair) extra = {0};

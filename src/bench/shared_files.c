@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "builder/runtime_deps.h"
+#include "builder/built_files.h"
 #include "graph/changes.h"
 #include "host/file_watch.h"
 
@@ -61,7 +61,8 @@ CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GEr
     for (guint i = 0; ref->generated && i < ref->generated->len; i++)
         g_ptr_array_add(shared->candidates,
                         g_build_filename(tree->dir, ref->generated->pdata[i], NULL));
-    g_ptr_array_extend_and_steal(shared->candidates, ck_runtime_deps_candidates(tree));
+    g_autoptr(GHashTable) built = ck_built_files_list(tree);
+    g_ptr_array_extend_and_steal(shared->candidates, ck_strings_of_keys(built));
     return shared;
 }
 
@@ -73,6 +74,11 @@ void ck_shared_files_free(CkSharedFiles *shared)
     g_ptr_array_unref(shared->separated);
     g_clear_pointer(&shared->watch, ck_file_watch_free);
     g_free(shared);
+}
+
+void ck_shared_files_forget(CkSharedFiles *shared)
+{
+    g_clear_pointer(&shared->suspects, g_ptr_array_unref);
 }
 
 void ck_shared_files_watch(CkSharedFiles *shared)
@@ -145,7 +151,6 @@ bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *move
         return false;
     g_autofree char *dir = g_build_filename(top, below, NULL);
     ck_proc_set_dir(command, dir);
-    g_clear_pointer(&shared->suspects, g_ptr_array_unref);
     *moved = true;
     return true;
 }

@@ -16,9 +16,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSharedFiles, ck_shared_files_free)
  * that every run has opened. */
 void ck_shared_files_watch(CkSharedFiles *shared);
 void ck_shared_files_look(CkSharedFiles *shared);
+/* The runs so far do not count. */
+void ck_shared_files_forget(CkSharedFiles *shared);
 
 /* Moves the ref's `command` to a folder from which relative paths lead to its own versions of those
- * files, and to the user's of all others. If that is news, it sets `*moved` and counts afresh. */
+ * files, and to the user's of all others. If that is news, it sets `*moved`. */
 bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error);
 
 /* The path of one that the sides still share, borrowed; or NULL. */

@@ -1,7 +1,6 @@
 #include "builder/named_programs.h"
 
 #include "base/file.h"
-#include "base/message.h"
 #include "base/path.h"
 #include "base/proc.h"
 #include "base/text.h"
@@ -65,20 +64,30 @@ CkTree *ck_program_tree(const char *root, const char *path)
     return belongs ? g_steal_pointer(&tree) : NULL;
 }
 
+/* The target whose rules make the file at `path`, or NULL. Each listed folder is "TARGET.dir". */
+static char *find_make_target(const CkTree *tree, const char *path)
+{
+    g_autofree char *list = g_build_filename(tree->dir, "CMakeFiles/TargetDirectories.txt", NULL);
+    g_autofree char *text = ck_file_read_text(list, LARGEST_MAKEFILE, NULL);
+    g_autoptr(GString) rule = g_string_new(NULL);
+    g_string_printf(rule, "\n%s:", ck_path_below(path, tree->dir));
+    g_string_replace(rule, " ", "\\ ", 0);
+    g_auto(GStrv) dirs = ck_split_list(text ? text : "", "\n");
+    for (char **dir = dirs; *dir; dir++) {
+        g_autofree char *makefile = g_build_filename(*dir, "build.make", NULL);
+        g_autofree char *rules = ck_file_read_text(makefile, LARGEST_MAKEFILE, NULL);
+        g_autofree char *name = g_path_get_basename(*dir);
+        if (rules && strstr(rules, rule->str) && g_str_has_suffix(name, ".dir"))
+            return g_strndup(name, strlen(name) - strlen(".dir"));
+    }
+    return NULL;
+}
+
 bool ck_program_make(const CkTree *tree, const char *path, GError **error)
 {
-    g_autofree char *start = ck_file_read_text(path, LARGEST_SCRIPT, NULL);
-    if (start && g_str_has_prefix(start, "#!"))
+    g_autofree char *name = find_make_target(tree, path);
+    if (!name)
         return true;
-    g_autofree char *makefile = g_build_filename(tree->dir, "Makefile", NULL);
-    g_autofree char *rules = ck_file_read_text(makefile, LARGEST_MAKEFILE, NULL);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *rule = g_strdup_printf("\n%s/fast:", name);
-    if (!rules || !strstr(rules, rule)) {
-        ck_warn("%s has no target called %s, so that program is profiled as it is", tree->dir,
-                name);
-        return true;
-    }
     g_autoptr(CkProc) make = ck_proc_new("cmake", "--build", tree->dir, "--target", name, NULL);
     make->fds[STDIN_FILENO] = CK_PROC_DEV_NULL;
     make->fds[STDOUT_FILENO] = STDERR_FILENO;

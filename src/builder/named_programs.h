@@ -10,5 +10,5 @@ void ck_programs_named_by(const char *word, GPtrArray *paths);
 /* The CMake tree that holds `path`, if it belongs to the project at `root` (which may be NULL). */
 CkTree *ck_program_tree(const char *root, const char *path);
 
-/* Brings a program up to date in a tree of Makefiles. */
+/* Brings a program up to date in a tree of Makefiles, if that makes it. */
 bool ck_program_make(const CkTree *tree, const char *path, GError **error);

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "builder/ninja_log.h"
+#include "builder/built_files.h"
 #include "format/json.h"
 #include "graph/deps_log.h"
 #include "host/file_watch.h"
@@ -38,6 +38,7 @@ struct CkRuntimeDeps {
     GPtrArray *opened;
 
     CkFileWatch *watch;
+    GHashTable *files; /* as from ck_built_files_list */
     GHashTable *times; /* name -> gint64: each watched file's, when the run started */
     gint64 start;
     int input_bytes; /* that waited on stdin then */
@@ -154,6 +155,7 @@ void ck_runtime_deps_free(CkRuntimeDeps *deps)
     g_ptr_array_unref(deps->found);
     g_ptr_array_unref(deps->opened);
     g_clear_pointer(&deps->watch, ck_file_watch_free);
+    g_clear_pointer(&deps->files, g_hash_table_unref);
     g_hash_table_unref(deps->times);
     g_free(deps);
 }
@@ -163,37 +165,17 @@ const GPtrArray *ck_runtime_deps_list(const CkRuntimeDeps *deps)
     return deps->known;
 }
 
-static bool is_only_for_building(const char *name)
-{
-    static const char *const suffixes[] = {".o", ".a", ".cmake", ".ninja"};
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-        if (g_str_has_suffix(name, suffixes[i]))
-            return true;
-    return false;
-}
-
-GPtrArray *ck_runtime_deps_candidates(const CkTree *tree)
-{
-    GPtrArray *paths = ck_strings_new();
-    g_autoptr(GHashTable) log = ck_ninja_log_read(tree->dir);
-    GHashTableIter outputs;
-    g_hash_table_iter_init(&outputs, log);
-    /* CMake also gives a custom command's output an absolute name, which may lead through links. */
-    for (gpointer output; g_hash_table_iter_next(&outputs, &output, NULL);)
-        if (!is_only_for_building(output) && !ck_path_below(output, ck_tree_cmake_dir(tree)))
-            g_ptr_array_add(paths, g_canonicalize_filename(output, tree->dir));
-    return paths;
-}
-
 /* To ask which files are out of date would cost as much as a run of ninja for the whole tree. So
  * all are watched, and the question is put for the few that get opened. */
 void ck_runtime_deps_watch(CkRuntimeDeps *deps)
 {
     if (!deps->tree)
         return;
-    g_autoptr(GPtrArray) paths = ck_runtime_deps_candidates(deps->tree);
+    g_clear_pointer(&deps->files, g_hash_table_unref);
+    deps->files = ck_built_files_list(deps->tree);
+    g_autoptr(GPtrArray) paths = ck_strings_of_keys(deps->files);
     for (guint i = 0; i < paths->len; i++) {
-        const char *name = name_of(deps, paths->pdata[i]);
+        const char *name = g_hash_table_lookup(deps->files, paths->pdata[i]);
         const gint64 time = modification_time(deps, name);
         g_hash_table_replace(deps->times, g_strdup(name), g_memdup2(&time, sizeof time));
     }
@@ -274,7 +256,7 @@ bool ck_runtime_deps_find(CkRuntimeDeps *deps)
         return false;
     g_autoptr(GPtrArray) paths = ck_strings_of_keys(opened);
     for (guint i = 0; i < paths->len; i++)
-        g_ptr_array_add(deps->opened, g_strdup(name_of(deps, paths->pdata[i])));
+        ck_strings_add_once(deps->opened, g_hash_table_lookup(deps->files, paths->pdata[i]));
     g_autoptr(GPtrArray) undeclared = list_undeclared(deps);
     if (!others_built)
         remember(deps, undeclared);

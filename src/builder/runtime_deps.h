@@ -7,9 +7,6 @@
 
 typedef struct CkRuntimeDeps CkRuntimeDeps;
 
-/* The paths of all that ninja has ever made in the tree, and that a program could have use for. */
-GPtrArray *ck_runtime_deps_candidates(const CkTree *tree);
-
 /* `built` holds the targets and paths that were just built for a run. This builds what the last run
  * of those opened; with none, the last of the same `command`, which may otherwise be NULL. Nothing
  * is ever found under --dry-run, or in a tree that is NULL or cannot be built here. The tree is

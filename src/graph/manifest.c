@@ -345,6 +345,15 @@ char *ck_manifest_command(CkManifest *manifest, const CkStep *step)
     return g_string_free(command, FALSE);
 }
 
+char *ck_manifest_post_build(const CkManifest *manifest, const CkStep *step)
+{
+    Text text = step->text;
+    for (skip_line(&text); skip(&text, "  "); skip_line(&text))
+        if (skip(&text, "POST_BUILD ="))
+            return g_strdup(read_word(manifest, &text, false));
+    return NULL;
+}
+
 void ck_manifest_read_step(CkManifest *manifest, const CkStep *step, CkStepInputs *inputs)
 {
     Text text = step->text;

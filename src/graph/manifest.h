@@ -46,6 +46,9 @@ GPtrArray *ck_manifest_objects(const CkManifest *manifest);
  * shorter than CK_MANIFEST_MAX_WORD_BYTES. The caller frees it. */
 char *ck_manifest_command(CkManifest *manifest, const CkStep *step);
 
+/* The shell text that a step runs after it has linked, or NULL. The caller frees it. */
+char *ck_manifest_post_build(const CkManifest *manifest, const CkStep *step);
+
 /* Some file that a step writes outside both the build directory and `dir`; or NULL. */
 const char *ck_manifest_find_output_outside(const CkManifest *manifest, const char *dir);
 

@@ -90,6 +90,14 @@ assert_change() {
     run -0 ck run host
 }
 
+@test "a copy that is made after linking stands for the plug-in" {
+    echo 'add_custom_command(TARGET plugin POST_BUILD COMMAND cp $<TARGET_FILE:plugin> ../kernels)' >>CMakeLists.txt
+    ck build
+    set_cost 13
+    FROM=$PWD/kernels run -1 ck test loads
+    assert_contains 'Perf: 13 ms'
+}
+
 @test "neither a search of the tree nor an edit during the run spoils it" {
     next_tick
     echo new >other.in

@@ -215,7 +215,8 @@ need_no_profiler() {
 @test "a program is built too in another tree, and behind PATH, a link or a script" {
     need cmake ninja make cc
     use_ncu
-    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(demo C)' 'add_executable(gemm gemm.c)' >CMakeLists.txt
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(demo C)' 'add_executable(matmul gemm.c)' \
+        'set_target_properties(matmul PROPERTIES OUTPUT_NAME gemm)' >CMakeLists.txt
     echo 'int main(void) { return 0; }' >gemm.c
     cmake -G Ninja -B debug -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_COMPILER_WORKS=1 && cmake --build debug
     cmake -G 'Unix Makefiles' -B made -DCMAKE_C_COMPILER_WORKS=1 && cmake --build made
