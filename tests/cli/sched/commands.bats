@@ -155,3 +155,21 @@ generators() {
     assert_contains INJECTED "$(<calls)"
     assert_equal "$(starts_of one)" 1
 }
+
+# bats test_tags=once
+@test "on a file system with no locks two builds still take turns" {
+    local first without_locks=(strace -o /dev/null -e trace=flock -e inject=flock:error=ENOLCK "$CK")
+    need strace
+    sources one 1 await "$SCRATCH/go"
+    hungry_project
+    at_exit touch "$SCRATCH/go"
+    "${without_locks[@]}" build &>first 3>&- &
+    first=$!
+    wait_until have_started one 1
+    "${without_locks[@]}" build &>second 3>&- &
+    wait_until grep -q 'Waiting for another ck' second
+    touch "$SCRATCH/go"
+    wait "$first"
+    wait $!
+    assert_equal "$(starts_of one)" 1
+}
