@@ -72,6 +72,17 @@ static void explain_missing_ninja(const CkTree *tree, GError **error)
                              "container with 'ck docker build'.");
 }
 
+/* Composable Kernel needs ROCm's compiler for C++, but not all of a host project may take it. */
+static void explain_default_compiler(const CkTree *tree, const CkValues *values, GError **error)
+{
+    CkVendor vendor = CK_VENDOR_AMD;
+    if (values->rocm_compiler && !ck_architectures_vendor_in_use(tree, &vendor))
+        ck_error_hint(error,
+                      "ck chose %s to compile C++. If the project is not meant for it, add "
+                      "-DCMAKE_CXX_COMPILER=c++ to 'ck configure'.",
+                      values->rocm_compiler);
+}
+
 /* Files that were here first are not ours to remove later, nor to hide from git. */
 static bool adopt_folder(const char *build_dir, CkChoices *choices, GError **error)
 {
@@ -239,8 +250,10 @@ static bool configure(CkTree *tree, const CkConfigureRequest *request,
     if (configured)
         return ck_dry_run() || (ck_tree_verify(tree, plan.choices, error) &&
                                 check_cache(tree, request, &plan, error));
-    if (!ck_signals_caught())
+    if (!ck_signals_caught()) {
         explain_missing_ninja(tree, &failure);
+        explain_default_compiler(tree, &plan.values, &failure);
+    }
     if (plan.values.lacks_gpu_compiler && !ck_signals_caught())
         ck_error_hint(&failure,
                       "No GPU compiler was found here. If the project needs one, build in "

@@ -376,6 +376,20 @@ set_preset() {
     assert_cached CMAKE_CXX_COMPILER "$SCRATCH/rocm/llvm/bin/clang++"
 }
 
+@test "a host project that fails with ROCm's compiler is told how to get the host's" {
+    need_no_rocm
+    program "$SCRATCH/rocm/llvm/bin/clang++" <<<'exec c++ "$@"'
+    new_project ../host <<<'if(CMAKE_CXX_COMPILER MATCHES rocm/llvm)
+        message(FATAL_ERROR "no OpenMP")
+    endif()'
+    export ROCM_PATH=$SCRATCH/rocm
+    run ck configure
+    assert_status 1
+    assert_contains "ck chose $ROCM_PATH/llvm/bin/clang++ to compile C++"
+    assert_contains 'add -DCMAKE_CXX_COMPILER=c++'
+    ck configure -DCMAKE_CXX_COMPILER=c++
+}
+
 @test "a ROCm that pip installed is found through rocm-sdk" {
     need_no_rocm
     local sdk=$SCRATCH/site-packages/sdk
