@@ -6,8 +6,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "compile_time/trace_pipe.h"
 #include "sched/link.h"
+#include "sched/passes/plan.h"
 
 #include <errno.h>
 
@@ -30,15 +32,18 @@ typedef struct {
 static void add_pass(const char *line, void *data)
 {
     Passes *passes = data;
-    if (!strstr(line, " \"-cc1\" ")) {
-        passes->links |= strstr(line, "clang-linker-wrapper\" ") || strstr(line, "lld\" ");
+    g_autoptr(GPtrArray) step = ck_pass_step_split(line);
+    if (!step)
+        return;
+    if (!g_str_equal(step->pdata[1], "-cc1")) {
+        passes->links |= ck_regex_matches("(clang-linker-wrapper|lld)$", step->pdata[0]);
         return;
     }
-    const bool is_device = strstr(line, " \"-fcuda-is-device\"") ||
-                           strstr(line, " \"-fopenmp-is-device\"") ||
-                           strstr(line, " \"-fopenmp-is-target-device\"");
+    const bool is_device = ck_strings_contain(step, "-fcuda-is-device") ||
+                           ck_strings_contain(step, "-fopenmp-is-device") ||
+                           ck_strings_contain(step, "-fopenmp-is-target-device");
     g_array_append_val(passes->is_device, is_device);
-    passes->emits_device_bitcode |= is_device && strstr(line, " \"-emit-llvm-bc\"");
+    passes->emits_device_bitcode |= is_device && ck_strings_contain(step, "-emit-llvm-bc");
 }
 
 /* A command that the driver refuses has no passes, and the compile itself will say why. */

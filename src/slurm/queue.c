@@ -1,7 +1,6 @@
 #include "slurm/queue.h"
 
 #include "base/text.h"
-
 #include "slurm/command.h"
 
 #include <unistd.h>

@@ -5,8 +5,8 @@
 
 #define UNIT_ID "-cuid="
 
-/* Each argument is ` "..."`, with a backslash before any of "\$. NULL for any other line. */
-static GPtrArray *split_arguments(const char *line)
+/* Each argument is ` "..."`, with a backslash before any of "\$. */
+GPtrArray *ck_pass_step_split(const char *line)
 {
     g_autoptr(GPtrArray) arguments = ck_strings_new();
     while (line[0] == ' ' && line[1] == '"') {
@@ -144,7 +144,7 @@ static bool link_steps(const CkPassPlan *plan, const char *temporary)
 
 static bool read_step(CkPassPlan *plan, const char *line)
 {
-    CkPassStep step = {.arguments = split_arguments(line)};
+    CkPassStep step = {.arguments = ck_pass_step_split(line)};
     if (!step.arguments)
         return false;
     step.is_pass = g_str_equal(step.arguments->pdata[1], "-cc1");
@@ -223,7 +223,7 @@ static GPtrArray *comparable_arguments(const GPtrArray *arguments, guint count)
 
 bool ck_pass_plan_take_unit_id(CkPassPlan *plan, const char *start)
 {
-    g_autoptr(GPtrArray) logged = split_arguments(start);
+    g_autoptr(GPtrArray) logged = ck_pass_step_split(start);
     if (!logged)
         return false;
     const CkPassStep *first = step_at(plan, 0);

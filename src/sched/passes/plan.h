@@ -35,6 +35,9 @@ bool ck_pass_plan_take_unit_id(CkPassPlan *plan, const char *start);
 
 CkPassStep *ck_pass_plan_host(const CkPassPlan *plan);
 
+/* The arguments in one line of `-###`: two strings or more. NULL for a line that is no step. */
+GPtrArray *ck_pass_step_split(const char *line);
+
 /* The argument after the last `option`, or NULL. */
 const char *ck_pass_step_value(const CkPassStep *step, const char *option);
 /* Replaces that argument, if there is one. */
