@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "builder/device_headers.h"
 #include "builder/forecast.h"
 #include "builder/ninja_log.h"
 #include "builder/ninja_output.h"
@@ -114,7 +115,8 @@ static bool read_output(Build *build)
 
 static CkJobCounts count_jobs(const Build *build)
 {
-    return (CkJobCounts){build->output->done, build->output->total, build->output->failed};
+    const CkNinjaOutput *output = build->output;
+    return (CkJobCounts){output->done, output->total, output->surely_failed};
 }
 
 static void step(Build *build, GArray *fds)
@@ -197,6 +199,7 @@ static bool start_ninja(Build *build, GError **error)
     const CkNinjaRequest *request = build->request;
     const bool colour = ck_use_colour(request->to_stderr ? STDERR_FILENO : STDOUT_FILENO);
     ck_proc_setenv(build->ninja, "NINJA_STATUS", CK_NINJA_STATUS_FORMAT);
+    ck_ninja_output_start(build->output);
     limit_inner_builds(build);
     if (!offer_scheduler(build, colour, error))
         return false;
@@ -251,6 +254,36 @@ static bool run_ninja(Build *build, CkNinjaResult *result, GError **error)
     g_clear_pointer(&build->mark, g_free);
     g_clear_pointer(&build->forecast, ck_forecast_free);
     return started && ck_ninja_log_end(build->tree, result->status == 0, error);
+}
+
+/* A compiler cache may not know those headers either, and would answer with the old object. */
+static bool check_device_headers(const Build *build, bool *is_due, GError **error)
+{
+    const GPtrArray *arguments = build->request->arguments;
+    g_autoptr(GPtrArray) targets = ck_ninja_targets_among(arguments);
+    const bool regenerates = targets->len == 1 && g_str_equal(targets->pdata[0], "build.ninja");
+    if (regenerates || (arguments && ck_strings_contain(arguments, "-t")))
+        return true;
+    if (!ck_device_headers_check(build->tree, targets, is_due, error))
+        return false;
+    if (*is_due) {
+        ck_proc_setenv(build->ninja, "CCACHE_RECACHE", "1");
+        ck_proc_setenv(build->ninja, "SCCACHE_RECACHE", "1");
+    }
+    return true;
+}
+
+/* The build itself may write such a header. The second look also spares the next build a search. */
+static bool make_targets(Build *build, CkNinjaResult *result, GError **error)
+{
+    bool is_due = false;
+    if (!check_device_headers(build, &is_due, error) || !run_ninja(build, result, error))
+        return false;
+    if (result->status != 0 || build->plan->is_dry || ck_signals_caught())
+        return true;
+    if (!check_device_headers(build, &is_due, error))
+        return false;
+    return !is_due || run_ninja(build, result, error);
 }
 
 static void explain_kills(const CkNinjaResult *result, GError **error)
@@ -315,15 +348,18 @@ static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
     build->started = ck_sched_clock();
     build->next_draw = build->started + DRAW_INTERVAL;
     ck_signals_hold();
-    const bool ran = run_ninja(build, result, error);
+    const bool ran = make_targets(build, result, error);
     ck_signals_release();
     result->seconds = ck_sched_clock() - build->started;
-    const unsigned succeeded = output->finished - MIN(output->finished, output->failed);
+    result->jobs_failed = result->status ? output->failed : 0;
+    const unsigned succeeded = output->finished - MIN(output->finished, result->jobs_failed);
     result->jobs_done = build->plan->is_dry ? 0 : succeeded;
     result->jobs_due = build->plan->is_dry ? succeeded : 0;
-    result->jobs_failed = output->failed;
     result->unknown_target = g_steal_pointer(&output->unknown_target);
     ck_failure_reports_hand_over(output->reports, result);
+    /* Any that were read are those of a ninja within a job. */
+    if (result->status == 0)
+        g_ptr_array_set_size(result->failures, 0);
     if (ran && check_outcome(result, error))
         return true;
     result->status = result->status ? result->status : CK_STATUS_FAILED;

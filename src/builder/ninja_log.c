@@ -62,7 +62,32 @@ double ck_ninja_log_seconds(GHashTable *log, const CkHistory *history, const cha
                                       : -1;
 }
 
+static bool ends_in_mid_line(int log)
+{
+    char last = '\n';
+    return lseek(log, -1, SEEK_END) >= 0 && read(log, &last, 1) == 1 && last != '\n';
+}
+
 /* An entry with no command's hash makes ninja run the job again, and no file need be deleted. */
+bool ck_ninja_log_mark(const CkTree *tree, GHashTable *entries, const GPtrArray *outputs,
+                       GError **error)
+{
+    if (outputs->len == 0)
+        return true;
+    g_autofree char *path = g_build_filename(tree->dir, ".ninja_log", NULL);
+    g_auto(CkFd) log = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
+    if (log < 0)
+        return ck_fail_errno(error, "cannot write %s", path);
+    g_autoptr(GString) lines = g_string_new(ends_in_mid_line(log) ? "\n" : "");
+    for (guint i = 0; i < outputs->len; i++) {
+        const CkLogEntry *entry = g_hash_table_lookup(entries, outputs->pdata[i]);
+        g_string_append_printf(lines, "%" G_GINT64_FORMAT "\t%" G_GINT64_FORMAT "\t0\t%s\t0\n",
+                               entry->start_ms, entry->end_ms, (const char *)outputs->pdata[i]);
+    }
+    return ck_fd_write(log, lines->str, lines->len) ||
+           ck_fail_errno(error, "cannot write %s", path);
+}
+
 static bool mark_unfinished(const CkTree *tree, gint64 start, GError **error)
 {
     g_autofree char *path = g_build_filename(tree->dir, ".ninja_log", NULL);
@@ -71,17 +96,14 @@ static bool mark_unfinished(const CkTree *tree, gint64 start, GError **error)
     g_autofree char *text = ck_file_read(path, MAX_LOG_BYTES, NULL, error);
     if (!text)
         return false;
-    g_autoptr(GString) entries = g_string_new(*text && !g_str_has_suffix(text, "\n") ? "\n" : "");
-    g_autoptr(GHashTable) outputs = parse_entries(text);
+    g_autoptr(GHashTable) entries = parse_entries(text);
+    g_autoptr(GPtrArray) unfinished = g_ptr_array_new();
     GHashTableIter iter;
-    g_hash_table_iter_init(&iter, outputs);
+    g_hash_table_iter_init(&iter, entries);
     for (gpointer output, entry; g_hash_table_iter_next(&iter, &output, &entry);)
         if (((const CkLogEntry *)entry)->mtime < start && modification_time(tree, output) >= start)
-            g_string_append_printf(entries, "0\t0\t0\t%s\t0\n", (const char *)output);
-    g_auto(CkFd) log = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (log < 0 || !ck_fd_write(log, entries->str, entries->len))
-        return ck_fail_errno(error, "cannot write %s", path);
-    return true;
+            g_ptr_array_add(unfinished, output);
+    return ck_ninja_log_mark(tree, entries, unfinished, error);
 }
 
 bool ck_ninja_log_end(const CkTree *tree, bool succeeded, GError **error)

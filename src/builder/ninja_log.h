@@ -9,7 +9,7 @@
 typedef struct {
     gint64 start_ms; /* from the start of that run of ninja */
     gint64 end_ms;
-    gint64 mtime; /* 0 for an output that is missing, or was left unfinished */
+    gint64 mtime; /* 0 for an output that is missing, or is marked to be made again */
 } CkLogEntry;
 
 /* Output -> CkLogEntry. Empty when the log cannot be read. */
@@ -18,6 +18,10 @@ GHashTable *ck_ninja_log_read(const char *build_dir);
 /* What the job took when it last succeeded; negative when that is unknown. The history comes first,
  * since ninja counts a wait for memory too. */
 double ck_ninja_log_seconds(GHashTable *log, const CkHistory *history, const char *output);
+
+/* Has ninja make `outputs` (strings) again. Each is among `entries`, from ck_ninja_log_read. */
+bool ck_ninja_log_mark(const CkTree *tree, GHashTable *entries, const GPtrArray *outputs,
+                       GError **error);
 
 /* Call before ninja starts. Leaves a note in the tree, which outlives a killed ck. */
 bool ck_ninja_log_begin(const CkTree *tree, GError **error);

@@ -30,6 +30,9 @@ CkNinjaOutput *ck_ninja_output_new(const CkTree *tree, const CkNinjaRequest *req
         .request = request,
         .shows_commands = verbose,
         .shows_status = !is_live || verbose || has_argument(request, "-n"),
+        .cmakes_last_line =
+            g_strconcat("-- Build files have been written to: ", ck_tree_cmake_dir(tree), NULL),
+        .last_seconds = -1,
         .log = log,
         .unfinished = g_string_new(NULL),
         .held = ck_strings_new(),
@@ -48,55 +51,87 @@ void ck_ninja_output_free(CkNinjaOutput *output)
     g_string_free(output->for_log, TRUE);
     g_string_free(output->for_view, TRUE);
     g_ptr_array_unref(output->held);
+    g_free(output->cmakes_last_line);
     g_free(output->heading);
     g_free(output->overwritten);
     g_free(output->unknown_target);
     g_free(output);
 }
 
-/* Returns what follows "[DONE/TOTAL] ", or NULL. */
-static const char *parse_status(const char *line, unsigned *done, unsigned *total)
+typedef struct {
+    unsigned done;
+    unsigned total;
+    double seconds;       /* since that ninja started */
+    size_t counts_length; /* of "[DONE/TOTAL] " */
+    const char *description;
+} Status;
+
+static bool parse_status(const char *line, Status *status)
 {
     char *end = NULL;
     if (line[0] != '[' || !g_ascii_isdigit(line[1]))
-        return NULL;
-    const guint64 first = g_ascii_strtoull(line + 1, &end, 10);
+        return false;
+    const guint64 done = g_ascii_strtoull(line + 1, &end, 10);
     if (end[0] != '/' || !g_ascii_isdigit(end[1]))
-        return NULL;
-    const guint64 second = g_ascii_strtoull(end + 1, &end, 10);
-    if (!g_str_has_prefix(end, "] ") || first > second || second > G_MAXINT / 256)
-        return NULL;
-    *done = (unsigned)first;
-    *total = (unsigned)second;
-    return end + 2;
-}
-
-/* A ninja within a job prints status lines too, but counts from the start to another total. */
-static bool is_inner_status(CkNinjaOutput *output, unsigned done, unsigned total)
-{
-    if (output->finished == 0 || total == output->total)
         return false;
-    const bool is_behind = done < output->done || (done == 1 && output->done == 1);
-    if (!is_behind && (total != output->inner_total || done != output->inner_done + 1))
+    const guint64 total = g_ascii_strtoull(end + 1, &end, 10);
+    if (!g_str_has_prefix(end, "] ") || done > total || total > G_MAXINT / 256)
         return false;
-    output->inner_done = done;
-    output->inner_total = total;
+    const char *time = end + 2;
+    const size_t whole = strspn(time, G_CSET_DIGITS);
+    if (time[whole] != '.' || strspn(time + whole + 1, G_CSET_DIGITS) != 3 ||
+        time[whole + 4] != ' ')
+        return false;
+    *status = (Status){(unsigned)done, (unsigned)total, g_ascii_strtod(time, NULL),
+                       (size_t)(time - line), time + whole + 5};
     return true;
 }
 
-static bool count_status(CkNinjaOutput *output, const char *line)
+/* A ninja within a job prints status lines too. They follow the status of that job's end, and so
+ * have an earlier time. Only a job in the console pool has its status first: there the counts must
+ * tell, which run from the start to another total. */
+static bool is_inner_status(CkNinjaOutput *output, const Status *status)
 {
-    unsigned done = 0;
-    unsigned total = 0;
-    const char *description = parse_status(line, &done, &total);
-    if (!description || is_inner_status(output, done, total))
+    if (status->seconds < output->last_seconds)
+        return true;
+    if (!output->has_console_job || status->total == output->total)
         return false;
-    output->done = done;
-    output->total = total;
+    const bool is_behind = status->done < output->done || status->done == 1;
+    if (!is_behind &&
+        (status->total != output->inner_total || status->done != output->inner_done + 1))
+        return false;
+    output->inner_done = status->done;
+    output->inner_total = status->total;
+    return true;
+}
+
+static void restart_counts(CkNinjaOutput *output)
+{
+    output->last_seconds = -1;
+    output->last_done = output->counted = 0;
+    output->has_console_job = false;
+}
+
+void ck_ninja_output_start(CkNinjaOutput *output)
+{
+    restart_counts(output);
+    output->overwritten_done = 0;
+}
+
+static bool count_status(CkNinjaOutput *output, const Status *status)
+{
+    if (is_inner_status(output, status))
+        return false;
+    output->has_console_job |= status->done <= output->last_done;
+    output->last_done = output->done = status->done;
+    output->total = status->total;
+    output->last_seconds = status->seconds;
     /* These two are announced when they start, and are no part of the work. */
-    output->in_cmake = g_str_has_prefix(description, "Re-running CMake");
-    output->finished +=
-        !output->in_cmake && !g_str_has_prefix(description, "Re-checking globbed directories");
+    output->in_cmake = g_str_has_prefix(status->description, "Re-running CMake");
+    if (output->in_cmake || g_str_has_prefix(status->description, "Re-checking globbed dir"))
+        restart_counts(output);
+    else
+        output->finished += output->counted++ < status->total;
     return true;
 }
 
@@ -131,24 +166,31 @@ static void append_line(GString *text, const char *line)
     g_string_append_c(g_string_append(text, line), '\n');
 }
 
-/* A custom command with no COMMENT has its command for a status. */
-static bool shows_launcher(const CkNinjaOutput *output, const char *line)
+/* Less the time. A custom command with no COMMENT has its command for a description. */
+static char *reword_status(const CkNinjaOutput *output, const char *line, const Status *status)
 {
-    unsigned ignored = 0;
-    return !output->shows_commands && parse_status(line, &ignored, &ignored) &&
-           strstr(line, "/" CK_LAUNCHER_SCRIPT);
+    const bool shows_launcher = !output->shows_commands && strstr(line, "/" CK_LAUNCHER_SCRIPT);
+    g_autofree char *stripped = shows_launcher ? ck_launcher_strip(status->description) : NULL;
+    return g_strdup_printf("%.*s%s", (int)status->counts_length, line,
+                           stripped ? stripped : status->description);
 }
 
 static void pass_on(CkNinjaOutput *output, const char *line)
 {
-    g_autofree char *stripped = shows_launcher(output, line) ? ck_launcher_strip(line) : NULL;
-    if (stripped)
-        line = stripped;
+    Status status;
+    g_autofree char *reworded =
+        parse_status(line, &status) ? reword_status(output, line, &status) : NULL;
+    if (reworded)
+        line = reworded;
     g_autofree char *plain = ck_strip_escapes(g_strdup(line));
     append_line(output->for_log, plain);
     const bool has_failed = output->after_status && g_str_has_prefix(plain, "FAILED: ");
     output->failed += has_failed;
-    output->after_status = count_status(output, plain);
+    output->surely_failed += has_failed && !output->has_console_job;
+    output->after_status = reworded && count_status(output, &status);
+    /* Ninja's clock starts again, and FetchContent may have shown the time of another. */
+    if (g_str_equal(plain, output->cmakes_last_line))
+        restart_counts(output);
     const bool is_ninjas = g_str_has_prefix(plain, "ninja: ");
     if (output->after_status || is_ninjas)
         ck_failure_reports_end(output->reports);
@@ -179,8 +221,8 @@ static void take_line(CkNinjaOutput *output, const char *line)
         g_ptr_array_set_size(output->held, 0);
         return;
     }
-    unsigned ignored = 0;
-    const bool starts_report = output->expects_cancelled && parse_status(line, &ignored, &ignored);
+    Status ignored;
+    const bool starts_report = output->expects_cancelled && parse_status(line, &ignored);
     if (starts_report || output->held->len == LINES_BEFORE_CANCELLED)
         release_held(output);
     if (starts_report || output->held->len > 0)
@@ -211,15 +253,16 @@ static void take_overwriting_status(CkNinjaOutput *output)
 {
     static const char erase[] = "\033[K";
     const GString *text = output->unfinished;
-    unsigned done = 0;
+    Status status;
     if (text->str[0] != '\r' || text->len < sizeof erase ||
         !g_str_equal(text->str + text->len - strlen(erase), erase) ||
-        !parse_status(text->str + 1, &done, &output->total))
+        !parse_status(text->str + 1, &status))
         return;
     g_free(output->overwritten);
     output->overwritten = g_strndup(text->str + 1, text->len - 1 - strlen(erase));
-    output->overwritten_is_taken = done > output->overwritten_done;
-    output->done = output->overwritten_done = done;
+    output->overwritten_is_taken = status.done > output->overwritten_done;
+    output->done = output->overwritten_done = status.done;
+    output->total = status.total;
     g_string_truncate(output->unfinished, 0);
     if (output->overwritten_is_taken)
         take_line(output, output->overwritten);

@@ -39,7 +39,8 @@ static void read_text(CkFlags *flags, const char *text, const char *dir)
 {
     static const char *const response[] = {"@", "--options-file", "-optf", NULL};
     static const char *const folders[] = {
-        "-I", "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory", NULL};
+        "-I",          "-isystem", "-iquote", "-idirafter", "--include-path", "--include-directory",
+        "--embed-dir", NULL};
     static const char *const forced[] = {"-include", "--include", "-imacros", "--pre-include",
                                          NULL};
     static const char *const defines[] = {"-D", NULL};

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert_nonnull(ck_pass_step_value(ck_pass_plan_host(plan), "-o"));
         ck_pass_plan_take_unit_id(plan, " \"/b/clang\" \"-cc1\" \"-cuid=bb\" \"-o\"");
     }
-    g_autofree char *depfile = ck_depfile_add_headers(text, text);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    g_autofree char *depfile = ck_depfile_add_headers(text, text, arguments);
     g_assert_true(!depfile || strlen(depfile) > strlen(text));
     return 0;
 }

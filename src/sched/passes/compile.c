@@ -34,17 +34,29 @@ enum {
     MAX_RESPONSE_BYTES = 16 * 1024 * 1024
 };
 
-static bool has_device_passes(const char *const *command)
+/* Of strings, with those of a response file in its place. */
+static GPtrArray *expand_arguments(const char *const *command)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GPtrArray *arguments = ck_strings_new();
     for (size_t i = 0; command[i]; i++) {
         g_autofree char *response =
             *command[i] == '@' && ck_is_file(command[i] + 1)
                 ? ck_file_read(command[i] + 1, MAX_RESPONSE_BYTES, NULL, NULL)
                 : NULL;
-        g_string_append_printf(line, " %s", response ? response : command[i]);
+        g_auto(GStrv) words = NULL;
+        if (!response || !g_shell_parse_argv(response, NULL, &words, NULL))
+            g_ptr_array_add(arguments, g_strdup(response ? response : command[i]));
+        for (size_t k = 0; words && words[k]; k++)
+            g_ptr_array_add(arguments, g_strdup(words[k]));
     }
-    return g_strv_contains(command, "-c") && ck_command_has_device_passes(line->str);
+    return arguments;
+}
+
+static bool has_device_passes(const char *const *command)
+{
+    g_autoptr(GPtrArray) arguments = expand_arguments(command);
+    g_autofree char *line = ck_strings_join(arguments, " ");
+    return g_strv_contains(command, "-c") && ck_command_has_device_passes(line);
 }
 
 /* Skips `env` or `cmake -E env`, and adds the variables that they set. */
@@ -153,7 +165,8 @@ static char *ask_for_headers(const char *depfile)
 }
 
 /* There is no list if clang never ran, as after a hit in a cache. */
-static bool complete_depfile(const char *depfile, const char *list, GError **error)
+static bool complete_depfile(const char *const *command, const char *depfile, const char *list,
+                             GError **error)
 {
     if (!list || !ck_is_file(list) || !ck_is_file(depfile))
         return true;
@@ -162,7 +175,8 @@ static bool complete_depfile(const char *depfile, const char *list, GError **err
         headers ? ck_file_read(depfile, CK_DEPFILE_MAX_BYTES, NULL, error) : NULL;
     if (!before)
         return false;
-    g_autofree char *after = ck_depfile_add_headers(before, headers);
+    g_autoptr(GPtrArray) arguments = expand_arguments(command);
+    g_autofree char *after = ck_depfile_add_headers(before, headers, arguments);
     if (!after)
         return true;
     /* Replacing a file waits for the disk, which is slow in a busy build. */
@@ -215,7 +229,7 @@ bool ck_passes_compile(const char *const *command, GError **error)
     const bool ran = compile_side_by_side(command, launcher, temporary, &status) ||
                      compile_as_given(command, &status, error);
     const bool succeeded =
-        ran && ck_pass_status(status, error) && complete_depfile(depfile, list, error);
+        ran && ck_pass_status(status, error) && complete_depfile(command, depfile, list, error);
     if (list)
         unlink(list);
     ck_signals_release();

@@ -259,6 +259,22 @@ END
     assert_jq '[.jobs_done, .jobs_failed]' '[3,0]'
 }
 
+@test "nor does one of a ninja that has as many jobs as the build" {
+    local pool
+    mkdir inner
+    printf 'rule refuse\n  command = false\n' >inner/build.ninja
+    printf 'build %s: refuse\n' a b c >>inner/build.ninja
+    sources one 2 take 1
+    for pool in '' USES_TERMINAL; do
+        hungry_project "add_custom_target(probe ninja -k 0 -C $PWD/inner || true $pool)"
+        echo 'add_dependencies(objects probe)' >>CMakeLists.txt
+        run --separate-stderr ck build --json --clean
+        assert_success
+        assert_contains '[3/3] false' "$stderr"
+        assert_jq '[.jobs_done, .jobs_failed, .errors]' '[3,0,[]]'
+    done
+}
+
 @test "a pipe gets plain lines, and stderr the slowest and largest files" {
     sources slow 1 await "$SCRATCH/go" say careful
     sources wide 1 take 30

@@ -45,7 +45,7 @@ static void check_random_log(GRand *random, const char *dir)
     g_autofree char *after = ck_file_read_text(path, CK_MIB, NULL);
     g_assert_true(g_str_has_prefix(after, log->str));
     for (int i = 0; i < OUTPUTS; i++) {
-        g_autofree char *mark = g_strdup_printf("\n0\t0\t0\tout %d\t0\n", i);
+        g_autofree char *mark = g_strdup_printf("\n1\t2\t0\tout %d\t0\n", i);
         g_assert_cmpint(strstr(after, mark) != NULL, ==, unfinished[i]);
     }
 }

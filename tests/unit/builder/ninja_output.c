@@ -31,11 +31,12 @@ static CkNinjaOutput *feed(const char *text, guint32 seed)
 static void test_terminal_reads_like_pipe(void)
 {
     static const char *const forms[] = {
-        "[1/3] a\n[2/3] b\nFAILED: b.o \ncc b\nb.c:1: error\n"
-        "[3/3] c\nFAILED: c.o \ncc c\n" CK_LINK_CANCELLED_LINE "\nninja: stopped",
-        "\r[0/3] a\033[K\r[0/3] b\033[K\r[1/3] a\033[K\r[1/3] c\033[K\r[2/3] b\033[K\n"
+        "[1/3] 0.100 a\n[2/3] 0.100 b\nFAILED: b.o \ncc b\nb.c:1: error\n"
+        "[3/3] 0.100 c\nFAILED: c.o \ncc c\n" CK_LINK_CANCELLED_LINE "\nninja: stopped",
+        "\r[0/3] 0.100 a\033[K\r[0/3] 0.100 b\033[K\r[1/3] 0.100 a\033[K\r[1/3] 0.100 "
+        "c\033[K\r[2/3] 0.100 b\033[K\n"
         "FAILED: b.o \ncc b\nb.c:1: error\n"
-        "\r[3/3] c\033[K\nFAILED: c.o \ncc c\n" CK_LINK_CANCELLED_LINE "\nninja: stopped\n",
+        "\r[3/3] 0.100 c\033[K\nFAILED: c.o \ncc c\n" CK_LINK_CANCELLED_LINE "\nninja: stopped\n",
     };
     for (guint32 seed = 0; seed < 200; seed++) {
         g_autoptr(CkNinjaOutput) output = feed(forms[seed % 2], seed);
@@ -43,6 +44,32 @@ static void test_terminal_reads_like_pipe(void)
                         "[1/3] a\n[2/3] b\nFAILED: b.o \ncc b\nb.c:1: error\nninja: stopped\n");
         g_assert_cmpuint(output->finished, ==, 2);
         g_assert_cmpuint(output->failed, ==, 1);
+    }
+}
+
+static void test_ninja_within_job(void)
+{
+    static const struct {
+        unsigned finished;
+        unsigned failed;
+        unsigned surely_failed;
+        const char *text;
+    } cases[] = {
+        {2, 0, 0, "[1/3] 0.020 probe\n[1/3] 0.005 a\n[2/3] 0.010 b\nFAILED: b\n[2/3] 0.030 c\n"},
+        {2, 1, 1, "[1/3] 0.020 probe\n[1/3] 0.005 a\n[2/3] 0.030 c\nFAILED: c\n"},
+        {1, 0, 0, "[1/3] 0.020 probe\n[2/3] with a status of its own\nFAILED: b\n"},
+        /* In the console pool. */
+        {2, 0, 0, "[0/3] 0.001 probe\n[1/2] 0.005 a\n[2/2] 0.010 b\nFAILED: b\n[2/3] 0.030 c\n"},
+        {2, 1, 0, "[0/3] 0.001 probe\n[1/3] 0.005 a\nFAILED: a\n"},
+        {2, 1, 1,
+         "[0/1] 0.001 Re-running CMake...\n[1/1] 9.000 download\n"
+         "-- Build files have been written to: /nonexistent\n[1/3] 0.020 a\nFAILED: a\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(CkNinjaOutput) output = feed(cases[i].text, 0);
+        g_assert_cmpuint(output->finished, ==, cases[i].finished);
+        g_assert_cmpuint(output->failed, ==, cases[i].failed);
+        g_assert_cmpuint(output->surely_failed, ==, cases[i].surely_failed);
     }
 }
 
@@ -101,6 +128,7 @@ int main(int argc, char **argv)
     shown = g_string_new(NULL);
     tree = ck_tree_new(NULL, "/nonexistent");
     g_test_add_func("/ninja-output/terminal", test_terminal_reads_like_pipe);
+    g_test_add_func("/ninja-output/within-job", test_ninja_within_job);
     g_test_add_func("/ninja-output/unknown-target", test_unknown_target);
     g_test_add_func("/ninja-output/endless-line", test_endless_line_is_broken);
     g_test_add_func("/ninja-output/out-of-memory", test_out_of_memory);

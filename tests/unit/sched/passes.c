@@ -1,6 +1,7 @@
 /* What real compilers never do: tests/cli/sched/passes.bats has what they do. */
 #include "base/file.h"
 #include "base/path.h"
+#include "base/proc.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "sched/passes/depfile.h"
@@ -90,7 +91,8 @@ static void test_damaged_text(void)
         g_autoptr(CkPassPlan) plan = ck_pass_plan_parse(text, "/t");
         for (guint i = 0; plan && i < plan->steps->len; i++)
             g_assert_cmpuint(step(plan, i)->needs >> i, ==, 0);
-        g_autofree char *depfile = ck_depfile_add_headers(text, text);
+        g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+        g_autofree char *depfile = ck_depfile_add_headers(text, text, arguments);
         g_assert_true(!depfile || strlen(depfile) > strlen(text));
     }
 }
@@ -185,16 +187,42 @@ static void test_depfile(void)
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         g_assert_true(ck_file_write(files[i], "", -1, NULL));
     g_assert_cmpint(symlink("real/deep", "link"), ==, 0);
-    g_autofree char *merged =
-        ck_depfile_add_headers("a\\ b.o: /s/a.hip \\\n  host.h\n\nhost.h:\n",
-                               "./z.h\n./host.h\n<built-in>\ngone.h\na $#.h\nz.h\nlink/../up.h\n");
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autofree char *merged = ck_depfile_add_headers(
+        "a\\ b.o: /s/a.hip \\\n  host.h\n\nhost.h:\n",
+        "./z.h\n./host.h\n<built-in>\ngone.h\na $#.h\nz.h\nlink/../up.h\n", none);
     g_autofree char *up = ck_path_resolve("real/up.h", NULL);
     g_autofree char *expected =
         g_strdup_printf("a\\ b.o: /s/a.hip \\\n  host.h \\\n  %s \\\n"
                         "  a\\ $$\\#.h \\\n  z.h \\\n  /./s/a.hip\n\nhost.h:\n",
                         up);
     g_assert_cmpstr(merged, ==, expected);
-    g_assert_null(ck_depfile_add_headers("", "z.h\n"));
+    g_assert_null(ck_depfile_add_headers("", "z.h\n", none));
+}
+
+static void test_probed_files(void)
+{
+    static const char *const files[] = {"data/far.bin", "inc/near.bin", "inc/probed.h"};
+    g_assert_true(ck_dir_make("data", NULL) && ck_dir_make("inc", NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        g_assert_true(ck_file_write(files[i], "", -1, NULL));
+    g_assert_true(ck_file_write("k #.hip",
+                                "#if __has_include (<probed.h>) || __has_include(\"no.h\")\n"
+                                "# embed <far.bin>\n",
+                                -1, NULL));
+    g_assert_true(
+        ck_file_write("inc/a.h", "// # embed the table\n#embed \"near.bin\" limit(1)", -1, NULL));
+    g_autoptr(CkProc) clang =
+        ck_proc_new("clang", "-isystem", "inc", "--embed-dir=data", "-c", NULL);
+    g_autofree char *merged =
+        ck_depfile_add_headers("k.o: k\\ \\#.hip inc/a.h\n", "inc/a.h\n", clang->argv);
+    g_assert_cmpstr(merged, ==,
+                    "k.o: k\\ \\#.hip inc/a.h \\\n  data/far.bin \\\n  inc/near.bin \\\n"
+                    "  inc/probed.h \\\n  ./k\\ \\#.hip\n");
+
+    g_assert_true(ck_file_write("inc/a.h", "#embed TABLE\n", -1, NULL));
+    g_autofree char *incomplete = ck_depfile_add_headers("k.o: k.hip\n", "inc/a.h\n", clang->argv);
+    g_assert_cmpstr(incomplete, ==, "k.o: k.hip \\\n  inc/a.h\n");
 }
 
 int main(int argc, char **argv)
@@ -208,6 +236,7 @@ int main(int argc, char **argv)
     g_test_add_func("/passes/object-is-checked", test_object_is_checked);
     g_test_add_func("/passes/scripts", test_only_plain_scripts_are_asked);
     g_test_add_func("/passes/depfile", test_depfile);
+    g_test_add_func("/passes/probed-files", test_probed_files);
     const int result = g_test_run();
     ck_remove_temporary(folder);
     return result;

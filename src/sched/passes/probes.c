@@ -1,0 +1,80 @@
+#include "sched/passes/probes.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#define MAX_FILE_BYTES (256 * CK_MIB)
+
+/* Of borrowed strings. */
+static GPtrArray *searched_folders(const GPtrArray *arguments)
+{
+    static const char *const options[] = {"-I", "-isystem", "-iquote", "-idirafter",
+                                          "--embed-dir="};
+    GPtrArray *folders = g_ptr_array_new();
+    for (guint i = 0; i + 1 < arguments->len; i++) {
+        for (size_t k = 0; k < G_N_ELEMENTS(options); k++) {
+            if (!g_str_has_prefix(arguments->pdata[i], options[k]))
+                continue;
+            char *attached = (char *)arguments->pdata[i] + strlen(options[k]);
+            g_ptr_array_add(folders, *attached ? attached : arguments->pdata[i + 1]);
+        }
+    }
+    return folders;
+}
+
+static bool add_if_there(GPtrArray *files, const char *folder, const char *name)
+{
+    g_autofree char *path = *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    if (!ck_is_file(path))
+        return false;
+    g_ptr_array_add(files, g_steal_pointer(&path));
+    return true;
+}
+
+/* `name` is led by its " or <. */
+static void add_named(GPtrArray *files, const char *includer, const char *name,
+                      const GPtrArray *folders)
+{
+    g_autofree char *own = g_path_get_dirname(includer);
+    if ((*name == '"' || name[1] == '/') && add_if_there(files, own, name + 1))
+        return;
+    for (guint i = 0; i < folders->len; i++)
+        add_if_there(files, folders->pdata[i], name + 1);
+}
+
+bool ck_probes_scan(const char *text, GPtrArray *names)
+{
+    if (!strstr(text, "embed") && !strstr(text, "__has_include"))
+        return true;
+    g_autoptr(GRegex) probe =
+        g_regex_new("(?:#[ \\t]*embed|__has_(?:embed|include(?:_next)?)\\s*\\()\\s*"
+                    "(\"[^\"\\n]+|<[^>\\n]+)|#[ \\t]*embed[ \\t]+[A-Z_][A-Z0-9_]*\\b",
+                    G_REGEX_RAW, 0, NULL);
+    bool is_complete = true;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(probe, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        if (g_match_info_get_match_count(match) > 1)
+            g_ptr_array_add(names, g_match_info_fetch(match, 1));
+        else
+            is_complete = false;
+    }
+    return is_complete;
+}
+
+bool ck_probes_add_files(GPtrArray *files, const GPtrArray *arguments)
+{
+    g_autoptr(GPtrArray) folders = searched_folders(arguments);
+    bool is_complete = true;
+    for (guint i = 0, count = files->len; i < count; i++) {
+        const char *file = files->pdata[i];
+        g_autofree char *text =
+            ck_is_file(file) ? ck_file_read(file, MAX_FILE_BYTES, NULL, NULL) : NULL;
+        g_autoptr(GPtrArray) names = ck_strings_new();
+        is_complete &= !text || ck_probes_scan(text, names);
+        for (guint k = 0; k < names->len; k++)
+            add_named(files, file, names->pdata[k], folders);
+    }
+    return is_complete;
+}
