@@ -158,6 +158,7 @@ edit_and_judge() {
     as_user git clone --quiet "file://$PWD/origin.git" clone
     cd clone
     # Without optimisation, only to be quick.
+    # shellcheck disable=SC2034 # for run_examples
     AS_READER=(as_user env CMAKE_BUILD_TYPE=None)
     run_examples README.md demo
     assert_contains 'transpose_kernel<1>  gfx90a  changed'
@@ -165,7 +166,7 @@ edit_and_judge() {
     local prefix=$TEST_USER_HOME/.local
     assert_equal "$(sed 's|//*|/|g' build/install_manifest.txt | sort -u)" \
         "$(find "$prefix"/{bin,share} ! -type d | sort)"
-    cd ..
+    cd "$SCRATCH"
     rm -rf clone
     use_example "$prefix"
 }
