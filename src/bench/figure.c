@@ -19,6 +19,7 @@ void ck_reading_free(CkReading *reading)
     g_ptr_array_unref(reading->names);
     g_array_unref(reading->figures);
     g_free(reading->failure);
+    g_free(reading->suggested_pattern);
     g_free(reading);
 }
 

@@ -16,9 +16,10 @@ typedef struct {
 
 /* What one run printed. */
 typedef struct {
-    GPtrArray *names; /* of the figures, as strings; they need not differ */
-    GArray *figures;  /* of CkFigure */
-    char *failure;    /* the first line that says a result is wrong, or NULL */
+    GPtrArray *names;        /* of the figures, as strings; they need not differ */
+    GArray *figures;         /* of CkFigure */
+    char *failure;           /* the first line that says a result is wrong, or NULL */
+    char *suggested_pattern; /* reads a time that is in no known format; may be NULL */
 } CkReading;
 
 CkReading *ck_reading_new(void);

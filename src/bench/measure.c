@@ -41,6 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pair, clear_pair)
 void ck_bench_result_clear(CkBenchResult *result)
 {
     g_clear_pointer(&result->cases, ck_cases_free);
+    g_clear_pointer(&result->suggested_pattern, g_free);
     g_clear_pointer(&result->place, g_free);
 }
 
@@ -199,9 +200,14 @@ static bool warm_up(const Session *session, GError **error)
         return true;
     result->times_process = ran && printed_no_time(&pair);
     if (result->times_process && session->request->pattern)
-        return ck_fail(error, CK_ERROR_FAILED, "--pattern matches no line of the output");
-    if (result->times_process)
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "--pattern matches no line of the output that has a time\n"
+                       "It sees one line at a time. For a name on a line of its own, write "
+                       "'(?<name>Kernel .*)|took (\\S+)'.");
+    if (result->times_process) {
+        result->suggested_pattern = g_steal_pointer(&pair.readings[CK_AFTER]->suggested_pattern);
         take_process_times(session, &pair);
+    }
     result->cases = ck_cases_new(session->request->criteria, pair.readings);
     if (session->sides->difference)
         ck_cases_doubt(result->cases, "%s", session->sides->difference);

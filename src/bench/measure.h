@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     CkCases *cases; /* NULL until the warm-up is over */
     bool times_process;
+    char *suggested_pattern; /* if it does, although the program prints a time */
     bool found_deps; /* it ended with the warm-up: call ck_sides_build_deps, and start again */
     CkBenchEnd end;
     double seconds;

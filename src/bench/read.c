@@ -73,22 +73,36 @@ static bool read_time(CkMatcher *matcher, const CkTimePattern *pattern, const ch
     return true;
 }
 
+/* A name that comes without a time is a heading, and names the times after it. */
 static bool read_by_pattern(CkMatcher *matcher, const CkTimePattern *pattern, const char *line,
-                            CkReading *reading, GError **error)
+                            GString *heading, CkReading *reading, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern->regex, line, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch_named(match, "name");
+        const bool is_named = name && *name;
         int start = -1;
-        if (!g_match_info_fetch_pos(match, time_group(pattern->regex), &start, NULL) || start < 0)
+        if (!g_match_info_fetch_pos(match, time_group(pattern->regex), &start, NULL) || start < 0) {
+            if (is_named)
+                g_string_assign(heading, name);
             continue;
+        }
         CkFigure figure = {0};
         if (!read_time(matcher, pattern, line + start, &figure.time, error))
             return false;
-        g_autofree char *name = g_match_info_fetch_named(match, "name");
-        ck_reading_add(reading, name && *name ? name : "time", figure);
+        ck_reading_add(reading, is_named ? name : heading->str, figure);
     }
     return true;
+}
+
+/* For a line such as "Latency: 0.37 ms"; otherwise NULL. */
+static char *pattern_for(CkMatcher *matcher, const char *line)
+{
+    g_auto(GStrv) parts = ck_match(
+        matcher, "\\b([A-Za-z][A-Za-z ]{0,30}[:=]?) *(?<!\\w)" CK_NUMBER_PATTERN " *([num]?s)\\b",
+        line);
+    return parts ? g_strdup_printf("%s *(\\S+) *%s", g_strchomp(parts[1]), parts[2]) : NULL;
 }
 
 static bool tells_of_failure(CkMatcher *matcher, const char *line)
@@ -108,6 +122,7 @@ static bool read_lines(char *text, const CkTimePattern *pattern, CkReading *read
 {
     g_autoptr(CkMatcher) matcher = ck_matcher_new();
     g_auto(CkLineState) state = {.matcher = matcher};
+    g_autoptr(GString) heading = g_string_new("time");
     for (char *line; (line = strsep(&text, "\r\n"));) {
         if (!*g_strchomp(line) || strlen(line) > CK_BENCH_MAX_LINE_BYTES)
             continue;
@@ -115,8 +130,10 @@ static bool read_lines(char *text, const CkTimePattern *pattern, CkReading *read
             ck_reading_note_failure(reading, line);
         if (!pattern)
             ck_read_line(&state, line, reading);
-        else if (!read_by_pattern(matcher, pattern, line, reading, error))
+        else if (!read_by_pattern(matcher, pattern, line, heading, reading, error))
             return false;
+        if (!pattern && reading->figures->len == 0 && !reading->suggested_pattern)
+            reading->suggested_pattern = pattern_for(matcher, line);
         if (reading->figures->len > CK_BENCH_MAX_FIGURES)
             break;
     }

@@ -150,7 +150,12 @@ GPtrArray *ck_bench_caveats(const CkBenchResult *result)
     GPtrArray *caveats = ck_strings_new();
     if (result->end == CK_BENCH_INTERRUPTED)
         ck_strings_addf(caveats, "Interrupted: this is what was known so far.");
-    if (result->times_process)
+    if (result->suggested_pattern)
+        ck_strings_addf(caveats,
+                        "Whole processes were timed, start-up included. To read the times that "
+                        "the program prints, add --pattern '%s'",
+                        result->suggested_pattern);
+    else if (result->times_process)
         ck_strings_addf(caveats, "No time was found in the output, so whole processes were timed, "
                                  "start-up included. --pattern reads any printed time.");
     explain_obstacle(caveats, cases, CK_OBSTACLE_NO_TIME,

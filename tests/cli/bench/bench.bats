@@ -97,6 +97,18 @@ bench() {
     assert_contains 'out of memory' "$stderr"
 }
 
+@test "for times in an unknown format, it gives a pattern that reads them" {
+    local line pattern
+    for line in 'Latency: 0.250 ms' 'v2 (tiled) took 250.0us in all' 'n=64, time=2.50e-4 s'; do
+        bench --max-runs 5 ./say "$line"
+        pattern=$(sed -n "s/^Whole processes were timed.* add --pattern '\(.*\)'$/\1/p" <<<"$output")
+        bench --json --pattern "$pattern" ./say "$line"
+        assert_jq '.cases[0].after.time_ns | round' 250000
+    done
+    bench --max-runs 5 ./say 'Ran 3 steps on mi300s'
+    assert_contains 'No time was found'
+}
+
 @test "a time of few digits gives way to its throughput, or else to no verdict" {
     bench --json ./say 'k, 0.01 ms, 100.00 GB/s' --vs ./say 'k, 0.01 ms, 80.00 GB/s'
     assert_jq '.cases[0] | [.verdict, (.change_percent | round)]' '["slower",25]'

@@ -173,6 +173,8 @@ static void test_patterns(void)
     static const char *const cases[][4] = {
         {"took ([0-9.]+)", NULL, "took 1.5 ms\nPerf: 9 ms\ntook 2µs", "time=1500|time=2"},
         {"(?<name>\\w+)=(\\S+)", "s", "a=1e-3 b=2ms", "a=1000|b=2000"},
+        {"(?<name>V\\d)|in (\\S+)", NULL, "in 1 us\nV1\nin 2 us\nin 3 us\nV2 in 4 us",
+         "time=1|V1=2|V1=3|V2=4"},
         {"(x|y) (?<time>.*)", "us", "x 7 valid:n", "time=7|wrong"},
         {"took (.*)", "ms", "took 1.2 sec\ntook 900 microseconds", "time=1.2e+06|time=900"},
         {"at ([0-9]+)", "ms", "at 900 GB/s",
