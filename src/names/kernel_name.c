@@ -9,6 +9,7 @@
 
 #define ANONYMOUS "(anonymous namespace)"
 #define MIN_DIGEST_LENGTH 4
+#define PARAMETERS_TRIED 8
 #define NAMES_PER_THREAD 100u
 #define MAX_THREADS 8u
 
@@ -205,6 +206,28 @@ static char *with_parameters(const Kernel *kernel, const char *full)
                        strlen(parameters) <= CK_NAME_COMFORTABLE_LENGTH ? parameters : "", NULL);
 }
 
+/* "init(…, xorwow_engine*, …)" */
+static char *with_one_parameter(const Kernel *kernel, const char *full, int index)
+{
+    const char *name = NULL;
+    const char *parameters = split_signature(full, &name);
+    if (!g_str_has_suffix(parameters, ")"))
+        return g_strdup(kernel->shortened->str);
+    g_autofree char *as_template =
+        g_strdup_printf("f<%.*s>", (int)strlen(parameters) - 2, parameters + 1);
+    g_autoptr(CkNameForest) forest = ck_name_forest_new();
+    const CkNameNode *parameter = ck_name_forest_parse(forest, as_template)->arguments;
+    for (int i = 0; parameter && i < index; i++)
+        parameter = parameter->next;
+    GString *shown = g_string_new(kernel->shortened->str);
+    if (parameter && parameter->length <= CK_NAME_COMFORTABLE_LENGTH / 2) {
+        g_string_append(shown, index > 0 ? "(…, " : "(");
+        ck_name_node_write(parameter, shown);
+        g_string_append(shown, parameter->next ? ", …)" : ")");
+    }
+    return g_string_free(shown, false);
+}
+
 /* Ways to tell apart kernels whose short names came out alike, the most readable first. */
 static char *candidate_name(const Kernel *kernel, const char *full, int attempt)
 {
@@ -214,9 +237,12 @@ static char *candidate_name(const Kernel *kernel, const char *full, int attempt)
         return with_namespace(kernel);
     if (attempt == 2)
         return with_parameters(kernel, full);
+    const int further = attempt - 3;
+    if (further < PARAMETERS_TRIED)
+        return with_one_parameter(kernel, full, further);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, full, -1);
-    return g_strdup_printf("%s #%.*s", kernel->shortened->str, MIN_DIGEST_LENGTH + attempt - 3,
-                           digest);
+    return g_strdup_printf("%s #%.*s", kernel->shortened->str,
+                           MIN_DIGEST_LENGTH + further - PARAMETERS_TRIED, digest);
 }
 
 static guint count_distinct(const GPtrArray *strings)

@@ -114,6 +114,11 @@ static void test_collisions(void)
 {
     ASSERT_SHORTENS("_ZN1a1fEv", "a::f", "_ZN1b1fEv", "b::f");
     ASSERT_SHORTENS("_Z1fPi", "f(int*)", "_Z1fPf", "f(float*)");
+#define LONG_LIST "unsigned long long, unsigned long long, unsigned long long, unsigned long long"
+    ASSERT_SHORTENS("f(a::mrg*, " LONG_LIST ")", "f(mrg*, …)", "f(a::xorwow*, " LONG_LIST ")",
+                    "f(xorwow*, …)");
+    ASSERT_SHORTENS("f(" LONG_LIST ", a::P<1, 2>)", "f(…, P<1, 2>)", "f(" LONG_LIST ", int, int)",
+                    "f(…, int, …)");
     ASSERT_SHORTENS("_Z1fPi", "f", "f(int*) [clone .kd]", "f", "_Z1fPi.kd", "f");
 }
 
