@@ -119,6 +119,22 @@ static bool add_objects(const GArray *compiles, const char *source, GPtrArray *a
     return arguments->len > before;
 }
 
+bool ck_builder_find_objects(const CkTree *tree, const char *source, GPtrArray *objects,
+                             GError **error)
+{
+    g_autofree char *dir = ck_path_display(tree->dir);
+    if (!ck_tree_is_configured(tree))
+        return ck_fail(error, CK_ERROR_NOT_FOUND,
+                       "%s is not configured, so %s has no object yet\nRun 'ck configure' first.",
+                       dir, source);
+    g_autoptr(CkManifest) manifest = ck_manifest_load(tree->dir, error);
+    if (!manifest)
+        return false;
+    g_autoptr(GArray) compiles = list_compiles(tree, manifest);
+    return add_objects(compiles, source, objects) ||
+           ck_fail(error, CK_ERROR_NOT_FOUND, "nothing in %s compiles %s", dir, source);
+}
+
 /* An object's record lacks what came from its precompiled header, which has a record of its own. */
 static const CkNode *find_reading_step(CkReach *reach, const CkNode *object)
 {

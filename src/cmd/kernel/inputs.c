@@ -4,7 +4,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "builder/builder.h"
+#include "builder/files.h"
 #include "cmd/building/options.h"
+#include "graph/file_kinds.h"
 #include "graph/targets.h"
 #include "kernel/baseline.h"
 #include "kernel/scan.h"
@@ -27,6 +29,11 @@ static bool is_file(const char *argument)
 static bool is_target(const char *operand)
 {
     return !strchr(operand, '/') && !is_file(operand);
+}
+
+static bool is_source(const char *operand)
+{
+    return ck_file_is_source(operand) && ck_is_file(operand);
 }
 
 /* The baseline, if it is no file. */
@@ -58,7 +65,7 @@ bool ck_kernels_need_tree(CkContext *context)
     const CkArgs *args = context->args;
     bool builds = ref_of(args) != NULL;
     for (guint i = 0; i < args->operands->len; i++)
-        builds |= is_target(args->operands->pdata[i]);
+        builds |= is_target(args->operands->pdata[i]) || is_source(args->operands->pdata[i]);
     const bool disassembles =
         ck_args_has(args, "loops") || ck_args_has(args, "asm") || ck_args_has(args, "diff");
     const CkTree *tree = builds || disassembles ? ck_context_tree(context, NULL) : NULL;
@@ -112,6 +119,12 @@ static bool add_as_target(const CkTree *tree, const char *file, Operands *operan
     return true;
 }
 
+static bool add_source(CkContext *context, const char *source, Operands *operands, GError **error)
+{
+    const CkTree *tree = ck_context_tree(context, error);
+    return tree && ck_builder_find_objects(tree, source, operands->targets, error);
+}
+
 static bool fail_on_baseline(const CkTree *tree, const char *baseline, GError **error)
 {
     ck_error_set(error, CK_ERROR_NOT_FOUND,
@@ -135,10 +148,16 @@ static bool sort_operands(CkContext *context, Operands *operands, GError **error
                 error, "there is no file '%s', and it cannot be looked up as a target: ", operand);
             return false;
         }
-        if (is_target(operand) || !ref)
-            g_ptr_array_add(is_target(operand) ? operands->targets : operands->files,
-                            g_strdup(operand));
-        else if (!add_as_target(tree, operand, operands, error))
+        bool added = true;
+        if (is_target(operand))
+            g_ptr_array_add(operands->targets, g_strdup(operand));
+        else if (is_source(operand))
+            added = add_source(context, operand, operands, error);
+        else if (ref)
+            added = add_as_target(tree, operand, operands, error);
+        else
+            g_ptr_array_add(operands->files, g_strdup(operand));
+        if (!added)
             return false;
     }
     return true;

@@ -218,7 +218,7 @@ const CkCommand ck_cmd_kernels = {
     .operands = "FILE|TARGET...",
     .summary = "Show kernels' registers and code, and what changed",
     .details = "Reads AMD and NVIDIA code in objects, archives, libraries, programs, code objects\n"
-               "and cubins. It needs no GPU. A target is built first.\n"
+               "and cubins. It needs no GPU. A target or a source file is built first.\n"
                "\n"
                "Examples:\n"
                "  ck kernels example_gemm_xdl_fp16 --sort vgprs\n"

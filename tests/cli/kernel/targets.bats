@@ -33,6 +33,20 @@ END
     git init -q && git add -A && git commit -qm Start
 }
 
+@test "a source file stands for its objects, here and at a ref" {
+    make_project
+    run -1 ck kernels one.cpp
+    assert_contains "Run 'ck configure' first"
+    cmake -B build -GNinja
+    kernel one 3
+    run -0 --separate-stderr ck kernels one.cpp --json --baseline HEAD
+    assert_jq '[.kernels[] | .name, .change]' '["one","changed"]'
+    [[ ! -e build/CMakeFiles/parts.dir/two.cpp.o ]]
+    touch stray.cu
+    run -1 ck kernels stray.cu
+    assert_contains 'nothing in build compiles stray.cu'
+}
+
 @test "a target is built first, and left-over files are not read" {
     make_project
     cmake -B build -GNinja
