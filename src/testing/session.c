@@ -7,6 +7,7 @@
 #include "graph/absent.h"
 #include "testing/name_pattern.h"
 #include "testing/needs.h"
+#include "tree/defines.h"
 
 /* A timeout that no session reaches. */
 #define DEBUGGING_SECONDS 1e6
@@ -121,6 +122,34 @@ static void suggest_labels(const GPtrArray *tests, const char *wanted, GError **
         ck_error_suggest(error, wanted, labels);
 }
 
+/* Such as rocRAND's BUILD_TEST, or GGML_BUILD_TESTS. The shortest name is the likeliest. */
+static const char *find_test_switch_that_is_off(const CkTree *tree)
+{
+    const char *found = NULL;
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(tree->cache), (GCompareFunc)strcmp);
+    for (const GList *item = names; item; item = item->next) {
+        const char *name = item->data;
+        if (g_regex_match_simple("(^|_)(BUILD|ENABLE|WITH)_(\\w+_)?TEST(S|ING)?$", name, 0, 0) &&
+            !ck_cmake_is_true(ck_tree_value(tree, name)) &&
+            (!found || strlen(name) < strlen(found)))
+            found = name;
+    }
+    return found;
+}
+
+static bool fail_on_no_tests(const CkTree *tree, GError **error)
+{
+    ck_error_set(error, CK_ERROR_NOT_FOUND, "%s has no tests", tree->dir);
+    const char *name = find_test_switch_that_is_off(tree);
+    if (name)
+        ck_error_hint(error, "The project's %s is off. To turn it on, configure with -D%s=ON", name,
+                      name);
+    else
+        ck_error_hint(error,
+                      "A project may leave them out without BUILD_TESTING=ON, or for some GPUs.");
+    return false;
+}
+
 static bool fail_on_nothing(const CkTestPlan *plan, GError **error)
 {
     const CkTestQuery *query = &plan->query;
@@ -133,10 +162,7 @@ static bool fail_on_nothing(const CkTestPlan *plan, GError **error)
     if (selection->names->len > 0 && !has_conditions)
         return fail_on_name(plan, selection->names->pdata[0], error);
     if (selection->known->len == 0)
-        return ck_fail(error, CK_ERROR_NOT_FOUND,
-                       "%s has no tests\nA project may leave them out without BUILD_TESTING=ON, or "
-                       "for some GPUs.",
-                       plan->tree->dir);
+        return fail_on_no_tests(plan->tree, error);
     g_autoptr(GString) text = g_string_new("there is no test");
     for (guint i = 0; i < selection->names->len; i++)
         g_string_append_printf(text, " %s '%s'", i ? "or" : "called",

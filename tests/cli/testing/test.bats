@@ -22,6 +22,13 @@ setup() {
     assert_contains '<--gtest_filter=-*Slow*>'
 }
 
+@test "with no tests, it names the project's own switch for them" {
+    printf 'option(%s "" OFF)\n' BUILD_TEST GTEST_BUILD_TESTS USE_LATEST >>CMakeLists.txt
+    run ck test --all
+    assert_status 1
+    assert_matches 'has no tests.*configure with -DBUILD_TEST=ON'
+}
+
 @test "a named test's status passes through with a verdict, and 77 is a skip" {
     script_test test_a 'test "$1" = crash && kill -SEGV $$; exit $1'
     run ck test test_a 3
