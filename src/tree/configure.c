@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/user.h"
 #include "project/root.h"
 #include "tree/architectures.h"
 #include "tree/cache_check.h"
@@ -256,8 +257,11 @@ static bool configure(CkTree *tree, const CkConfigureRequest *request,
     }
     if (plan.values.lacks_gpu_compiler && !ck_signals_caught())
         ck_error_hint(&failure,
-                      "No GPU compiler was found here. If the project needs one, build in "
-                      "a container with 'ck docker build', or set ROCM_PATH or CUDACXX.");
+                      "No GPU compiler was found here. If the project needs one, %s, or set "
+                      "ROCM_PATH or CUDACXX.",
+                      ck_getenv(CK_INSIDE_VARIABLE)
+                          ? "take another image with 'ck start --recreate --image IMAGE'"
+                          : "build in a container with 'ck docker build'");
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

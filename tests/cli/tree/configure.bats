@@ -365,6 +365,8 @@ set_preset() {
     assert_status 1
     assert_contains 'No GPU compiler was found'
     assert_contains 'ck docker build'
+    CK_INSIDE_CONTAINER=box run ck configure
+    assert_contains 'ck start --recreate --image'
     new_project ../package <<<'find_package(hip_or_nothing REQUIRED)'
     run ck configure
     assert_status 1
