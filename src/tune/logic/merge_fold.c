@@ -427,12 +427,14 @@ const CkYaml *ck_fold_finish(CkFold *fold)
     }
     CkMergedFile *file = fold->figures;
     file->sizes = rows->len;
-    file->sizes_added = rows->len - fold->base_rows;
     file->solutions = solutions->len;
-    file->solutions_added = solutions->len - kept;
-    file->solutions_removed = fold->base_solutions->len - kept;
+    /* All of a new file is added, whichever of its inputs came first. */
+    const bool is_new = fold->base_is_tuned;
+    file->sizes_added = rows->len - (is_new ? 0 : fold->base_rows);
+    file->solutions_added = solutions->len - (is_new ? 0 : kept);
+    file->solutions_removed = is_new ? 0 : fold->base_solutions->len - kept;
     list_changes(fold, file);
-    if (fold->base->kind == CK_LOGIC_OPAQUE || (!changed && file->solutions_added == 0))
+    if (fold->base->kind == CK_LOGIC_OPAQUE || (!changed && solutions->len == kept))
         return fold->base->doc->root;
     return ck_logic_rebuild(fold->base, solutions, rows, new_positions);
 }

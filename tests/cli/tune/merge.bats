@@ -36,6 +36,14 @@ assert_rows() {
     assert_yaml "it's out/logic.yaml" '[[s["SolutionIndex"], s.get("SolutionNameMin")] for s in d[5]]' '[[0,"B"],[1,null]]'
 }
 
+@test "all of a file that the library lacks counts as added" {
+    mkdir library
+    logic library/other.yaml 'd[1:3] = "vega10", "gfx900"'
+    logic new.yaml 'fill((256, 16, 7), (128, 2, 200.0))'
+    run ck tune merge -o library library new.yaml
+    assert_matches 'Sizes +2: 2 added.*Solutions +2: 2 added, 0 removed'
+}
+
 @test "--force takes slower rows and reports them, but among one file's rows the faster wins" {
     logic new.yaml 'fill((64, 2, 50.0), (64, 4, 40.0), (128, 4, 800.0), (9, 1, 1.0), (9, 2, 3.0), (9, 4, 2.0))'
     run ck tune merge -o out --force --json "$LOGIC" new.yaml
