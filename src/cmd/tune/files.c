@@ -30,7 +30,11 @@ void ck_split_suggest(const CkSplitPlan *plan, const CkSplitOptions *options, co
     double now = 0;
     double then = 0;
     const guint tasks = ck_split_suggest_kernel_tasks(plan, options, &now, &then);
-    if (tasks > 0)
+    if (tasks > 0 && now < 2 * then)
+        ck_note("Split by sizes, this is only %u task%s, with %.0f kernels to compile.\n"
+                "With --split-by kernels --tasks %u%s, more GPUs can share that work.",
+                plan->tasks->len, ck_plural(plan->tasks->len), now, tasks, where);
+    else if (tasks > 0)
         ck_note("Split by sizes, %u task%s will compile up to %.0f kernels.\n"
                 "With --split-by kernels --tasks %u%s, the tasks would share %.0f.",
                 plan->tasks->len, ck_plural(plan->tasks->len), now, tasks, where, then);

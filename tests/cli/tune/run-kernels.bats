@@ -92,4 +92,7 @@ winners() {
     assert_matches 'compile up to 912 kernels.*--split-by kernels --tasks 8, the tasks would share 304'
     run --separate-stderr ck tune split gemm.yaml tasks --split-by kernels --tasks 8 --json
     assert_jq '[(.tasks | length), ([.tasks[].kernels] | add), ([.tasks[].sizes] | unique)]' '[8,304,[3]]'
+    sed -i "s/DepthU: \[1,2,.*/DepthU: [$(seq -s , 600)]/" gemm.yaml
+    run ck tune split gemm.yaml tasks
+    assert_matches 'only 2 tasks, with 604 kernels.*--tasks 8, more GPUs can share'
 }
