@@ -1,6 +1,7 @@
 #include "kernel/amd_code.h"
 
 #include "kernel/amd_target.h"
+#include "kernel/extent.h"
 
 #define WORD ((size_t)4)
 
@@ -12,11 +13,17 @@
 #define S_ADD_U32 0x80000000u
 #define S_ADDC_U32 0x82000000u
 #define S_ADD_NC_U64 0xa9800000u
-#define SOP2 0x80000000u
-#define SOP2_MASK 0xc07f0000u /* with the destination */
+#define SCALAR 0x80000000u
+#define SCALAR_MASK 0xc07e0000u /* with the pair that holds the destination */
+#define SOPP 0xbf800000u
+#define SOPP_MASK 0xff800000u
 #define SMEM_BEFORE_GFX10 0xc0000000u
 #define SMEM 0xf4000000u
-#define SMEM_MASK 0xfc00003fu /* with the base */
+#define SMEM_MASK 0xfc000000u
+#define SMEM_HAS_NUMBER 0x20000u /* before gfx10, for its offset */
+#define SMEM_HAS_REGISTER 0x4000u
+#define V_READFIRSTLANE 0x7e000400u
+#define V_READFIRSTLANE_MASK 0xfffdfe00u /* with the pair that holds the destination */
 #define V_ACCVGPR_WRITE 0xd3d90000u
 
 enum {
@@ -26,15 +33,15 @@ enum {
     OPERAND_LITERAL = 0xff,
     /* Waits and a sign extension may stand between the parts of an address. */
     MOST_WORDS_BETWEEN = 4,
-    MOST_WORDS_BEFORE_LOAD = 16,
-    /* How far before an array its address is looked for, in bytes. */
-    MOST_NEGATIVE_OFFSET = 256,
+    MOST_WORDS_BEFORE_USE = 16,
 };
 
 typedef struct {
-    uint32_t get_pc;
-    uint32_t swap_pc;
+    uint32_t get_pc; /* s_setpc and s_swappc have the next two numbers */
+    uint32_t branch;
     uint32_t scalar_load;
+    unsigned load_width_shift; /* to the logarithm of the registers that it fills */
+    uint32_t no_offset;        /* as the second word of a scalar load */
     /* Private memory is reached through buffer instructions, or through scratch ones: */
     uint32_t scratch_mask;
     uint32_t scratch;
@@ -43,14 +50,26 @@ typedef struct {
 /* A GPU that is not known is taken for one of the newest. */
 static Encoding encoding_of(const CkElf *elf)
 {
+    static const Encoding by_generation[] = {
+        {SOP1 | 0x1c00, SOPP | 0x020000, SMEM_BEFORE_GFX10, 18, 0, 0xfc00c000, 0xdc004000},
+        {SOP1 | 0x1f00, SOPP | 0x020000, SMEM, 18, 0xfa000000, 0xfc00c000, 0xdc004000},
+        {SOP1 | 0x4700, SOPP | 0x200000, SMEM, 18, 0xf8000000, 0xfc030000, 0xdc010000},
+        {SOP1 | 0x4700, SOPP | 0x200000, SMEM, 13, 0xf8000000, 0xff000000, 0xed000000},
+    };
     const char *number = ck_amd_processor(ck_elf_header(elf)) + strlen("gfx");
     if (g_ascii_isdigit(number[0]) && number[0] != '1')
-        return (Encoding){SOP1 | 0x1c00, SOP1 | 0x1e00, SMEM_BEFORE_GFX10, 0xfc00c000, 0xdc004000};
-    if (number[1] == '0')
-        return (Encoding){SOP1 | 0x1f00, SOP1 | 0x2100, SMEM, 0xfc00c000, 0xdc004000};
-    if (number[1] == '1')
-        return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, SMEM, 0xfc030000, 0xdc010000};
-    return (Encoding){SOP1 | 0x4700, SOP1 | 0x4900, SMEM, 0xff000000, 0xed000000};
+        return by_generation[0];
+    return by_generation[number[1] == '0' ? 1 : number[1] == '1' ? 2 : 3];
+}
+
+static bool is_jump(uint32_t word, Encoding encoding)
+{
+    return (word & SOP1_MASK) == encoding.get_pc + 0x100;
+}
+
+static bool is_call(uint32_t word, Encoding encoding)
+{
+    return (word & SOP1_MASK) == encoding.get_pc + 0x200;
 }
 
 /* An address is the program counter, with literals added to it. */
@@ -58,9 +77,8 @@ typedef struct {
     CkPlace addition;   /* the first that adds a literal */
     uint64_t end;       /* of the last */
     uint64_t high_half; /* where a second instruction adds that, or 0 */
-    CkPlace target;     /* nowhere if the linker has yet to fill it in */
-    uint64_t value;     /* 0 in that case */
-    bool is_only_loaded;
+    CkPlace target;     /* nowhere if it is in no section, or is named for the linker */
+    bool is_certain;    /* to lie in what the source names */
 } Address;
 
 static uint32_t word_at(const uint8_t *data)
@@ -107,32 +125,67 @@ static bool read_whole(CkBytes code, uint64_t from, uint32_t pair, Address *addr
     return operand == OPERAND_LITERAL || operand == OPERAND_LONG_LITERAL;
 }
 
-/* Whether a scalar load takes the address in `pair` as it is. */
-static bool is_loaded_from(CkBytes code, uint64_t from, uint32_t pair, Encoding encoding)
+static bool loads_without_offset(CkBytes code, uint64_t at, uint32_t pair, Encoding encoding)
 {
-    for (uint64_t at = from; at < from + MOST_WORDS_BEFORE_LOAD * WORD; at += WORD) {
+    const uint32_t word = ck_bytes_word_at(code, at);
+    if ((word & SMEM_MASK) != encoding.scalar_load || (word & 0x3f) != pair / 2)
+        return false;
+    return ck_bytes_word_at(code, at + WORD) == encoding.no_offset &&
+           (encoding.scalar_load == SMEM ||
+            (word & (SMEM_HAS_NUMBER | SMEM_HAS_REGISTER)) == SMEM_HAS_NUMBER);
+}
+
+static bool may_overwrite(uint32_t word, uint32_t pair, Encoding encoding)
+{
+    if ((word & SMEM_MASK) == encoding.scalar_load)
+        return pair - (word >> 6 & 0x7e) < 1u << (word >> encoding.load_width_shift & 7);
+    if ((word & SOPP_MASK) == SOPP)
+        return (word & 0xffff0000) == encoding.branch;
+    return (word & SCALAR_MASK) == (SCALAR | pair << 16) ||
+           (word & V_READFIRSTLANE_MASK) == (V_READFIRSTLANE | pair << 17);
+}
+
+/* Whether the code loads from the address in `pair`, or goes there, with nothing added. */
+static bool is_used_as_it_is(CkBytes code, uint64_t from, uint32_t pair, Encoding encoding)
+{
+    for (uint64_t at = from; at < from + MOST_WORDS_BEFORE_USE * WORD; at += WORD) {
         const uint32_t word = ck_bytes_word_at(code, at);
-        if ((word & SOP2_MASK) == (SOP2 | pair << 16))
-            return false;
-        if ((word & SMEM_MASK) == (encoding.scalar_load | pair / 2))
+        if (is_jump(word, encoding) || is_call(word, encoding))
+            return (word & 0xff) == pair;
+        if (loads_without_offset(code, at, pair, encoding))
             return true;
+        if (may_overwrite(word, pair, encoding))
+            return false;
     }
     return false;
 }
 
-static CkPlace find_target(const CkImage *image, Address *address, uint64_t counter)
+static CkPlace find_target(const CkImage *image, CkPlace literal, uint64_t counter)
 {
-    const CkPlace literal = {address->addition.section, address->addition.offset + WORD};
     const CkElfSection *section = ck_image_section(image, literal.section);
     const uint64_t offset =
         counter + (uint64_t)(int32_t)ck_bytes_word_at(section->bytes, literal.offset);
-    if (ck_image_relocated_name(image, literal))
-        return (CkPlace){0};
-    address->value = section->address + offset;
     if (offset < section->size)
         return (CkPlace){literal.section, offset};
     const guint home = ck_elf_section_at(image->elf, section->address + offset);
     return (CkPlace){home, section->address + offset - ck_image_section(image, home)->address};
+}
+
+/* Before linking, what is private to the file is given by its section and an offset. */
+static void aim(const CkImage *image, Address *address, uint64_t counter)
+{
+    const CkPlace literal = {address->addition.section, address->addition.offset + WORD};
+    const CkElfRelocation *relocation = ck_image_relocation_at(image, literal);
+    if (!relocation) {
+        address->target = find_target(image, literal, counter);
+        return;
+    }
+    const CkElfSymbol *symbol = &relocation->symbol;
+    if (symbol->section && symbol->size == 0)
+        address->target = (CkPlace){symbol->section, symbol->offset + counter - literal.offset +
+                                                         (uint64_t)relocation->addend};
+    else
+        address->is_certain = true;
 }
 
 static void find_addresses(CkImage *image, guint section, Encoding encoding)
@@ -147,8 +200,8 @@ static void find_addresses(CkImage *image, guint section, Encoding encoding)
         if (!read_halves(code, at + WORD, pair, &address) &&
             !read_whole(code, at + WORD, pair, &address))
             continue;
-        address.target = find_target(image, &address, at + WORD);
-        address.is_only_loaded = is_loaded_from(code, address.end, pair, encoding);
+        address.is_certain = is_used_as_it_is(code, address.end, pair, encoding);
+        aim(image, &address, at + WORD);
         g_array_append_val(image->links, address);
         g_array_append_val(image->starts, address.target);
         at = address.end - WORD;
@@ -210,41 +263,24 @@ static void look_for_calls_and_stack(CkFunction *function, Encoding encoding, bo
     static const uint32_t buffer = 0xe0000000;
     for (size_t at = 0; at + WORD <= function->code.length; at += WORD) {
         const uint32_t word = word_at(function->code.data + at);
-        *calls |= (word & SOP1_MASK) == encoding.swap_pc;
+        *calls |= is_call(word, encoding);
         function->may_write_agprs |= word >> 16 == V_ACCVGPR_WRITE >> 16;
         function->may_use_stack |=
             (word & buffer_mask) == buffer || (word & encoding.scratch_mask) == encoding.scratch;
     }
 }
 
-/* For table[i - 1], the compiler takes an address before the table: in another variable, or in
- * padding. */
-static bool may_precede_array(const CkImage *image, const Address *address)
+/* For table[i - 100], the compiler takes an address far from the table. One that is the start of
+ * something is taken to mean that, or else data that has no other reader. */
+static CkReach reach_of(CkImage *image, const Address *address)
 {
-    const CkElfSection *section = ck_image_section(image, address->target.section);
-    if (!address->value || address->is_only_loaded || section->is_code)
-        return false;
-    const CkElfSymbol *around = ck_image_symbol_around(image, address->target);
-    return around ? around->offset != address->target.offset
-                  : ck_bytes_number_at(section->bytes, address->target.offset, 1) == 0;
-}
-
-static void describe_following(CkImage *image, CkFunction *function, uint64_t address, CkSum *sum)
-{
-    const uint64_t end = address + 1 + MOST_NEGATIVE_OFFSET;
-    const guint count = ck_elf_sections(image->elf)->len;
-    const guint callees = function->callees->len;
-    if (!ck_image_spend(image, count))
-        return;
-    for (guint i = 1; i < count; i++) {
-        const CkElfSection *section = ck_image_section(image, i);
-        const uint64_t start = MAX(address + 1, section->address);
-        if (section->is_loaded && !section->is_code && start < end)
-            ck_image_describe_initialised(image, function, (CkPlace){i, start - section->address},
-                                          end - start, sum);
-    }
-    /* A table of functions that merely stands near is no reason to list them. */
-    g_ptr_array_set_size(function->callees, (gint)callees);
+    if (address->is_certain && !ck_extent_is_guessed(image, address->target))
+        return CK_REACH_KNOWN;
+    const CkBytes bytes = ck_image_section(image, address->target.section)->bytes;
+    const bool is_padding = ck_bytes_word_at(bytes, address->target.offset) == S_NOP ||
+                            ck_bytes_word_at(bytes, address->target.offset) == S_CODE_END;
+    return !is_padding && ck_extent_starts_at(image, address->target) ? CK_REACH_STRAY_DATA
+                                                                      : CK_REACH_ANY_DATA;
 }
 
 /* Feeds `sum` the instructions of an address, less the literals, and then what it points to. */
@@ -268,8 +304,7 @@ static void read_address(CkImage *image, CkFunction *function, const Address *ad
     } else {
         reference = ck_image_describe(image, function, address->target, sum);
     }
-    if (may_precede_array(image, address))
-        describe_following(image, function, address->value, sum);
+    ck_function_may_reach(function, reach_of(image, address));
     reference.offset = first - function->place.offset;
     g_array_append_val(function->references, reference);
 }
@@ -297,6 +332,18 @@ static void read_function(CkImage *image, CkFunction *function, CkSum *sum)
     function->calls_unknown = calls && function->callees->len == 0;
 }
 
+/* A variable that is read in the middle has a reader too. */
+static void add_loaded_variables(CkImage *image)
+{
+    for (guint i = 0; i < image->links->len; i++) {
+        const Address *address = &g_array_index(image->links, Address, i);
+        const CkElfSymbol *around = ck_image_symbol_around(image, address->target);
+        if (address->is_certain && around && around->is_data)
+            g_array_append_vals(image->starts, &(CkPlace){around->section, around->offset}, 1);
+    }
+    g_array_sort(image->starts, ck_place_compare);
+}
+
 CkImage *ck_amd_image_new(const CkElf *elf)
 {
     CkImage *image = ck_image_new(elf, read_function);
@@ -308,5 +355,6 @@ CkImage *ck_amd_image_new(const CkElf *elf)
             find_addresses(image, i, encoding_of(elf));
     }
     ck_image_sort(image);
+    add_loaded_variables(image);
     return image;
 }

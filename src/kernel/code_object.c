@@ -11,6 +11,7 @@ enum {
     DESCRIPTOR_SIZES_LENGTH = 12,    /* of LDS, scratch and arguments */
     DESCRIPTOR_SETTINGS_OFFSET = 44, /* between the two stands where the code is */
     DESCRIPTOR_RESOURCES_OFFSET = 48,
+    ASSUMED_STACK = 16384,
 };
 
 static const CkBytes figure_keys[CK_KERNEL_FIGURE_COUNT] = {
@@ -156,6 +157,15 @@ static bool calls_write_agprs(const GPtrArray *functions)
     return false;
 }
 
+/* The compiler then cannot add up the stack. It says so, or before version 5 assumes a size. */
+static bool may_call_through_pointer(const CkKernel *kernel, const GPtrArray *functions)
+{
+    const bool calls =
+        functions->len > 1 || ((const CkFunction *)functions->pdata[0])->calls_unknown;
+    return calls &&
+           (kernel->dynamic_stack || kernel->figures[CK_KERNEL_SCRATCH_BYTES] >= ASSUMED_STACK);
+}
+
 static CkSum sum_descriptor(CkBytes descriptor)
 {
     CkSum sum = {0};
@@ -173,8 +183,10 @@ static void read_code(CkImage *image, CkKernel *kernel)
     reckon_occupancy(kernel, descriptor);
 
     g_autoptr(GPtrArray) functions = ck_image_functions_of(image, kernel->symbol);
+    if (functions && may_call_through_pointer(kernel, functions))
+        ck_function_may_reach(functions->pdata[0], CK_REACH_ANY_FUNCTION);
     if (functions)
-        ck_functions_hash(functions, sum_descriptor(descriptor), kernel);
+        ck_image_hash(image, functions, sum_descriptor(descriptor), kernel);
 
     const bool has_scratch = kernel->figures[CK_KERNEL_SCRATCH_BYTES] > 0 || kernel->dynamic_stack;
     kernel->may_spill = has_scratch && (kernel->may_spill || may_spill_in_calls(kernel, functions));

@@ -193,7 +193,7 @@ static bool read_kernel(CkImage *image, Usage usage, CkKernel *kernel)
     if (!functions)
         return false;
     const Attributes attributes = read_attributes(image, functions->pdata[0]);
-    ck_functions_hash(functions, attributes.launch_settings, kernel);
+    ck_image_hash(image, functions, attributes.launch_settings, kernel);
 
     uint32_t *figures = kernel->figures;
     kernel->dynamic_stack = usage.stack == UNKNOWN_STACK;

@@ -86,6 +86,11 @@ static bool is_unknown(const CkKernelRow *row)
     return ck_row_change(row) == CK_KERNEL_UNKNOWN;
 }
 
+static bool is_unlinked(const CkKernelRow *row)
+{
+    return row->now && row->now->needs_other_file;
+}
+
 bool ck_gate_check_unchanged(const GArray *rows, GError **error)
 {
     if (rows->len == 0)
@@ -95,6 +100,10 @@ bool ck_gate_check_unchanged(const GArray *rows, GError **error)
         !check_none(rows, is_added, "was added", error) ||
         !check_none(rows, is_removed, "was removed", error))
         return false;
+    if (!check_none(rows, is_unlinked, "may use a function or variable of another file", error)) {
+        ck_error_hint(error, "Name the program or shared library that both are linked into.");
+        return false;
+    }
     if (check_none(rows, is_unknown, "has no hash of its code to compare", error))
         return true;
     ck_error_hint(error,

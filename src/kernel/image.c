@@ -1,13 +1,11 @@
 #include "kernel/image.h"
 
+#include "kernel/extent.h"
 #include "names/demangle.h"
-#include "names/kernel_name.h"
 
 #include <inttypes.h>
 
 #define EFFORT_ALLOWANCE ((int64_t)16 << 20)
-#define TABLE_ALIGNMENT 16
-#define TEXT_SAMPLE 16
 #define NAMELESS_DATA "constant"
 #define NAMELESS_FUNCTION "function"
 
@@ -78,6 +76,14 @@ static void free_function(void *data)
     g_free(function);
 }
 
+static CkFunction *new_function(const char *name, CkPlace place, CkBytes code)
+{
+    CkFunction *function = g_new(CkFunction, 1);
+    *function = (CkFunction){name, place, code, g_ptr_array_new(),
+                             g_array_new(false, false, sizeof(CkReference))};
+    return function;
+}
+
 static GArray *read_relocations(const CkElf *elf)
 {
     g_autoptr(GArray) unsorted = ck_elf_relocations(elf);
@@ -119,9 +125,34 @@ CkImage *ck_image_new(const CkElf *elf, CkFunctionReader read_function)
     return image;
 }
 
+/* With a symbol of its own, the addend is left out. Nowhere for what the file lacks. */
+static CkPlace target_of(const CkImage *image, const CkElfRelocation *relocation)
+{
+    const CkElfSymbol *symbol = &relocation->symbol;
+    const uint64_t addend = (uint64_t)relocation->addend;
+    if (symbol->size > 0 || (!symbol->section && *symbol->name))
+        return (CkPlace){symbol->section, symbol->offset};
+    if (symbol->section)
+        return (CkPlace){symbol->section, symbol->offset + addend};
+    const guint section = ck_elf_section_at(image->elf, addend);
+    return (CkPlace){section, addend - ck_image_section(image, section)->address};
+}
+
+/* NVIDIA's code has its own return addresses filled in, and AMD's has a bias in the addend. */
+static void add_pointed_to(CkImage *image)
+{
+    for (guint i = 0; i < image->relocations->len; i++) {
+        const CkElfRelocation *next = &g_array_index(image->relocations, Relocation, i).relocation;
+        const CkPlace target = target_of(image, next);
+        if (!ck_image_section(image, next->section)->is_code ||
+            (next->symbol.size > 0 && target.section != next->section))
+            g_array_append_val(image->starts, target);
+    }
+}
+
 void ck_image_sort(CkImage *image)
 {
-    g_array_set_size(image->by_place, 0);
+    add_pointed_to(image);
     for (guint i = 0; i < image->symbols->len; i++) {
         const CkElfSymbol *next = &g_array_index(image->symbols, CkElfSymbol, i);
         const Symbol symbol = {{next->section, next->offset}, next};
@@ -183,14 +214,10 @@ const CkElfSymbol *ck_image_symbol(const CkImage *image, const char *name)
     return g_hash_table_lookup(image->by_name, name);
 }
 
-static CkPlace after(CkPlace place)
-{
-    return (CkPlace){place.section, place.offset + 1};
-}
-
 const CkElfSymbol *ck_image_symbol_around(const CkImage *image, CkPlace place)
 {
-    const guint next = ck_places_search(image->by_place, after(place));
+    const guint next =
+        ck_places_search(image->by_place, (CkPlace){place.section, place.offset + 1});
     const CkElfSymbol *symbol =
         next > 0 ? g_array_index(image->by_place, Symbol, next - 1).symbol : NULL;
     return symbol && symbol->section == place.section &&
@@ -199,75 +226,14 @@ const CkElfSymbol *ck_image_symbol_around(const CkImage *image, CkPlace place)
                : NULL;
 }
 
-static uint64_t next_start(const GArray *items, CkPlace place, uint64_t end)
-{
-    const guint index = ck_places_search(items, after(place));
-    if (index == items->len)
-        return end;
-    CkPlace next;
-    memcpy(&next, items->data + (size_t)index * g_array_get_element_size((GArray *)items),
-           sizeof next);
-    return next.section == place.section ? MIN(next.offset, end) : end;
-}
-
-static bool starts_text(CkBytes bytes, uint64_t offset)
-{
-    for (uint64_t at = offset; at < bytes.length && at - offset < TEXT_SAMPLE; at++)
-        if (!g_ascii_isprint(bytes.data[at]) && !g_ascii_isspace(bytes.data[at]))
-            return bytes.data[at] == 0 && at - offset > 1;
-    return true;
-}
-
-/* Code refers to the inside of a table too, and to just before it. Only an aligned address, or one
- * of text, is taken for the start of something else. */
-static uint64_t end_of_table(CkImage *image, CkPlace place, uint64_t end)
-{
-    const CkBytes bytes = ck_image_section(image, place.section)->bytes;
-    place.offset += -place.offset % TABLE_ALIGNMENT;
-    do
-        place.offset = next_start(image->starts, place, end);
-    while (place.offset < end && place.offset % TABLE_ALIGNMENT != 0 &&
-           !starts_text(bytes, place.offset) && ck_image_spend(image, sizeof place));
-    return place.offset;
-}
-
-/* What has no symbol runs up to the next thing that is known. */
-static CkElfSymbol extent_at(CkImage *image, CkPlace place)
-{
-    const CkElfSymbol *symbol = ck_image_symbol_around(image, place);
-    if (symbol)
-        return *symbol;
-    const CkElfSection *section = ck_image_section(image, place.section);
-    const uint64_t limit = next_start(image->by_place, place, section->bytes.length);
-    const bool is_table = !section->is_code && !starts_text(section->bytes, place.offset) &&
-                          !ck_image_relocated_name(image, place);
-    const uint64_t end =
-        is_table ? end_of_table(image, place, limit) : next_start(image->starts, place, limit);
-    return (CkElfSymbol){.section = place.section,
-                         .offset = place.offset,
-                         .size = end > place.offset ? end - place.offset : 0,
-                         .is_function = section->is_code};
-}
-
-/* Empty when they are not in the file. */
-static CkBytes contents_of(const CkImage *image, const CkElfSymbol *symbol)
-{
-    CkBytes contents = {0};
-    ck_bytes_slice(ck_image_section(image, symbol->section)->bytes, symbol->offset, symbol->size,
-                   &contents);
-    return contents;
-}
-
 CkFunction *ck_image_function(CkImage *image, const CkElfSymbol *symbol)
 {
     const CkPlace place = {symbol->section, symbol->offset};
     CkFunction *function = g_hash_table_lookup(image->functions, &place);
-    const CkBytes code = contents_of(image, symbol);
+    const CkBytes code = ck_extent_contents(image, symbol);
     if (function || code.length == 0)
         return function;
-    function = g_new(CkFunction, 1);
-    *function = (CkFunction){symbol->name, place, code, g_ptr_array_new(),
-                             g_array_new(false, false, sizeof(CkReference))};
+    function = new_function(symbol->name, place, code);
     g_hash_table_insert(image->functions, &function->place, function);
     return function;
 }
@@ -277,11 +243,20 @@ CkFunction *ck_image_function(CkImage *image, const CkElfSymbol *symbol)
 static void sum_name(CkSum *sum, const char *name)
 {
     g_autofree char *bare = g_strndup(name, strcspn(name, ".$"));
-    const bool is_private = strstr(bare, "_INTERNAL_") || strstr(bare, "_GLOBAL__N_") ||
-                            ck_name_without_module(bare) != bare;
-    g_autofree char *base = is_private ? ck_name_base(bare) : NULL;
-    const char *kept = base ? base : bare;
-    ck_sum_bytes(sum, (CkBytes){(const uint8_t *)kept, strlen(kept)});
+    const char *kept = ck_name_without_module(bare);
+    const char *end = kept + strlen(kept);
+    for (const char *at = kept; at < end;) {
+        char *word = (char *)at + 1;
+        const guint64 length = g_ascii_isdigit(*at) ? g_ascii_strtoull(at, &word, 10) : 0;
+        const char *next = word + MIN(length, (size_t)(end - word));
+        if (length &&
+            (g_str_has_prefix(word, "_INTERNAL_") || g_str_has_prefix(word, "_GLOBAL__N_"))) {
+            ck_sum_bytes(sum, (CkBytes){(const uint8_t *)kept, (size_t)(at - kept)});
+            kept = next;
+        }
+        at = next;
+    }
+    ck_sum_bytes(sum, (CkBytes){(const uint8_t *)kept, (size_t)(end - kept)});
 }
 
 static bool names_source_file(CkBytes text)
@@ -317,7 +292,7 @@ static Value value_of(CkImage *image, const CkElfSymbol *data)
     const Value *known = g_hash_table_lookup(image->values, &value.place);
     if (known && known->size == data->size)
         return *known;
-    CkBytes contents = contents_of(image, data);
+    CkBytes contents = ck_extent_contents(image, data);
     if (!ck_image_spend(image, contents.length))
         return value;
     while (contents.length > 0 && contents.data[contents.length - 1] == 0)
@@ -335,10 +310,31 @@ static void sum_data(CkImage *image, const CkElfSymbol *data, CkSum *sum)
     if (image->effort_left < 0 || !ck_image_spend(image, strlen(name)))
         return;
     sum_name(sum, name);
+    /* In a stripped file, only its place does. */
+    const char *section = ck_image_section(image, data->section)->name;
+    if (!data->name && (g_str_equal(section, ".data") || g_str_equal(section, ".bss")))
+        ck_sum_number(sum, data->offset);
     ck_sum_number(sum, value_of(image, data).sum.value);
 }
 
-/* Pointers within data are followed only so deep, which serves for tables of virtual functions. */
+bool ck_is_system_function(const char *name)
+{
+    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", NULL};
+    return g_strv_contains(names, name) || g_str_has_prefix(name, "__cuda_");
+}
+
+/* Whether a symbol that the file lacks comes from the linker or the driver, not from the user. */
+static bool is_supplied(const CkElfSymbol *symbol)
+{
+    enum {
+        IS_NVIDIA_SHARED_MEMORY = 0x40
+    };
+    return symbol->other & IS_NVIDIA_SHARED_MEMORY || !*symbol->name ||
+           g_str_has_prefix(symbol->name, ".") || g_str_has_prefix(symbol->name, "__") ||
+           ck_is_system_function(symbol->name);
+}
+
+/* Pointers within data are followed so deep, which serves for tables of virtual functions. */
 enum {
     MAX_DEPTH = 3
 };
@@ -346,56 +342,68 @@ enum {
 static void describe_relocations(CkImage *image, CkFunction *function, CkPlace place,
                                  uint64_t length, unsigned depth, CkSum *sum);
 
+static void describe_extent(CkImage *image, CkFunction *function, const CkElfSymbol *extent,
+                            unsigned depth, CkSum *sum)
+{
+    CkFunction *callee = extent->is_function ? ck_image_function(image, extent) : NULL;
+    if (callee) {
+        g_ptr_array_add(function->callees, callee);
+        return;
+    }
+    sum_data(image, extent, sum);
+    describe_relocations(image, function, (CkPlace){extent->section, extent->offset}, extent->size,
+                         depth + 1, sum);
+}
+
 static CkReference describe(CkImage *image, CkFunction *function, CkPlace place, unsigned depth,
                             CkSum *sum)
 {
-    const CkElfSymbol extent = extent_at(image, place);
+    bool is_cut = false;
+    const CkElfSymbol extent = ck_extent_at(image, place, &is_cut);
+    if (is_cut)
+        ck_function_may_reach(function, CK_REACH_ANY_DATA);
     CkReference reference = {.name = extent.name, .within = place.offset - extent.offset};
     ck_sum_number(sum, reference.within);
-    CkFunction *callee = extent.is_function ? ck_image_function(image, &extent) : NULL;
-    if (callee) {
-        g_ptr_array_add(function->callees, callee);
-    } else {
-        sum_data(image, &extent, sum);
-        describe_relocations(image, function, (CkPlace){extent.section, extent.offset}, extent.size,
-                             depth + 1, sum);
-    }
+    describe_extent(image, function, &extent, depth, sum);
     if (!reference.name)
         reference.name = ck_image_relocated_name(image, place);
     if (!reference.name)
-        reference.name = callee ? NAMELESS_FUNCTION : NAMELESS_DATA;
+        reference.name = extent.is_function ? NAMELESS_FUNCTION : NAMELESS_DATA;
     return reference;
+}
+
+void ck_function_may_reach(CkFunction *function, CkReach reach)
+{
+    function->reach = MAX(function->reach, reach);
 }
 
 static void describe_target(CkImage *image, CkFunction *function, const CkElfRelocation *relocation,
                             unsigned depth, CkSum *sum)
 {
     const CkElfSymbol *symbol = &relocation->symbol;
-    CkPlace target = {symbol->section, symbol->offset};
-    if (symbol->size > 0 || (!symbol->section && *symbol->name)) {
+    const CkPlace target = target_of(image, relocation);
+    if (symbol->size > 0 || (!symbol->section && *symbol->name))
         ck_sum_number(sum, (uint64_t)relocation->addend);
-    } else if (symbol->section) {
-        target.offset += (uint64_t)relocation->addend;
-    } else {
-        target.section = ck_elf_section_at(image->elf, (uint64_t)relocation->addend);
-        target.offset =
-            (uint64_t)relocation->addend - ck_image_section(image, target.section)->address;
-    }
-    if (target.section)
+    if (target.section) {
         describe(image, function, target, depth, sum);
-    else
-        sum_name(sum, symbol->name);
+        return;
+    }
+    sum_name(sum, symbol->name);
+    function->needs_other_file |= !ck_elf_header(image->elf).is_linked && !is_supplied(symbol);
 }
 
 static void describe_relocations(CkImage *image, CkFunction *function, CkPlace place,
                                  uint64_t length, unsigned depth, CkSum *sum)
 {
-    for (guint i = ck_places_search(image->relocations, place);
-         depth <= MAX_DEPTH && i < image->relocations->len; i++) {
+    for (guint i = ck_places_search(image->relocations, place); i < image->relocations->len; i++) {
         const CkElfRelocation *next = &g_array_index(image->relocations, Relocation, i).relocation;
         if (next->section != place.section || next->offset - place.offset >= length ||
             !ck_image_spend(image, sizeof *next))
             return;
+        if (depth > MAX_DEPTH) {
+            ck_function_may_reach(function, CK_REACH_ANY_DATA);
+            return;
+        }
         ck_sum_number(sum, next->offset - place.offset);
         ck_sum_number(sum, next->type);
         describe_target(image, function, next, depth, sum);
@@ -415,9 +423,6 @@ void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace
 
 static bool has_initial_value(CkImage *image, const CkElfSymbol *data)
 {
-    if (!ck_image_spend(image, strlen(data->name)) ||
-        g_str_has_suffix(data->name, CK_DESCRIPTOR_SUFFIX))
-        return false;
     const guint index =
         ck_places_search(image->relocations, (CkPlace){data->section, data->offset});
     const CkPlace *pointer = index < image->relocations->len
@@ -445,14 +450,21 @@ void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace
         ck_sum_number(sum, total);
 }
 
-const char *ck_image_relocated_name(const CkImage *image, CkPlace place)
+const CkElfRelocation *ck_image_relocation_at(const CkImage *image, CkPlace place)
 {
     const guint index = ck_places_search(image->relocations, place);
     if (index == image->relocations->len)
         return NULL;
     const Relocation *found = &g_array_index(image->relocations, Relocation, index);
-    const char *name = found->relocation.symbol.name;
-    return same_place(&found->place, &place) ? (*name ? name : NAMELESS_DATA) : NULL;
+    return same_place(&found->place, &place) ? &found->relocation : NULL;
+}
+
+const char *ck_image_relocated_name(const CkImage *image, CkPlace place)
+{
+    const CkElfRelocation *relocation = ck_image_relocation_at(image, place);
+    if (!relocation)
+        return NULL;
+    return *relocation->symbol.name ? relocation->symbol.name : NAMELESS_DATA;
 }
 
 static void read_function(CkImage *image, CkFunction *function)
@@ -474,12 +486,8 @@ static void visit(const CkImage *image, CkFunction *function, GPtrArray *functio
     g_ptr_array_add(functions, function);
 }
 
-GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel)
+static GPtrArray *list_from(CkImage *image, CkFunction *entry)
 {
-    const CkElfSymbol *symbol = ck_image_symbol(image, kernel);
-    CkFunction *entry = symbol ? ck_image_function(image, symbol) : NULL;
-    if (!entry)
-        return NULL;
     GPtrArray *functions = g_ptr_array_new();
     image->visits++;
     visit(image, entry, functions);
@@ -494,15 +502,87 @@ GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel)
     return functions;
 }
 
-void ck_functions_hash(const GPtrArray *functions, CkSum settings, CkKernel *kernel)
+GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel)
+{
+    const CkElfSymbol *symbol = ck_image_symbol(image, kernel);
+    CkFunction *entry = symbol ? ck_image_function(image, symbol) : NULL;
+    return entry ? list_from(image, entry) : NULL;
+}
+
+/* Of the latest list, as it holds the ranks. Gives the widest reach among them. */
+static CkReach sum_functions(const GPtrArray *functions, CkSum *sum)
+{
+    CkReach reach = CK_REACH_KNOWN;
+    for (guint i = 0; i < functions->len; i++) {
+        const CkFunction *function = functions->pdata[i];
+        reach = MAX(reach, function->reach);
+        ck_sum_number(sum, function->sum.value);
+        for (guint j = 0; j < function->callees->len; j++)
+            ck_sum_number(sum, ((const CkFunction *)function->callees->pdata[j])->rank);
+    }
+    return reach;
+}
+
+static bool is_pointed_to(const CkImage *image, const CkElfSymbol *data)
+{
+    const CkPlace place = {data->section, data->offset};
+    const guint index = ck_places_search(image->starts, place);
+    return index < image->starts->len &&
+           same_place(&g_array_index(image->starts, CkPlace, index), &place);
+}
+
+/* A made-up function that refers to everything within `reach`. */
+static CkFunction *refer_to_all(CkImage *image, CkReach reach)
+{
+    CkFunction *all = new_function(NULL, (CkPlace){0}, (CkBytes){0});
+    all->is_read = true;
+    g_autoptr(GArray) extents = ck_extents_of_data(image);
+    for (guint i = 0; i < extents->len; i++) {
+        const CkElfSymbol *data = &g_array_index(extents, CkElfSymbol, i);
+        if ((reach >= CK_REACH_ANY_DATA || !is_pointed_to(image, data)) &&
+            has_initial_value(image, data))
+            describe_extent(image, all, data, MAX_DEPTH - 1, &all->sum);
+    }
+    for (guint i = 0; reach == CK_REACH_ANY_FUNCTION && i < image->starts->len;) {
+        const CkPlace place = g_array_index(image->starts, CkPlace, i);
+        i = MAX(i + 1, ck_places_search(image->starts, (CkPlace){place.section, place.offset + 1}));
+        if (!ck_image_section(image, place.section)->is_code)
+            continue;
+        bool is_cut = false;
+        const CkElfSymbol extent = ck_extent_at(image, place, &is_cut);
+        if (extent.offset == place.offset)
+            describe_extent(image, all, &extent, MAX_DEPTH, &all->sum);
+    }
+    return all;
+}
+
+static uint64_t sum_within(CkImage *image, CkReach reach)
+{
+    if (image->reaches[reach].is_known)
+        return image->reaches[reach].sum.value;
+    CkSum *sum = &image->reaches[reach].sum;
+    CkFunction *all = refer_to_all(image, reach);
+    g_autoptr(GPtrArray) functions = list_from(image, all);
+    const CkReach further = sum_functions(functions, sum);
+    free_function(all);
+    image->reaches[reach].is_known = true;
+    if (further > reach)
+        ck_sum_number(sum, sum_within(image, further));
+    return sum->value;
+}
+
+void ck_image_hash(CkImage *image, const GPtrArray *functions, CkSum settings, CkKernel *kernel)
 {
     CkSum sum = settings;
+    const CkReach reach = sum_functions(functions, &sum);
+    if (reach != CK_REACH_KNOWN)
+        ck_sum_number(&sum, sum_within(image, reach));
+    kernel->needs_other_file =
+        reach == CK_REACH_ANY_FUNCTION && !ck_elf_header(image->elf).is_linked;
+    g_snprintf(kernel->code_hash, sizeof kernel->code_hash, "%016" PRIx64, sum.value);
     for (guint i = 0; i < functions->len; i++) {
         const CkFunction *function = functions->pdata[i];
         kernel->code_bytes += function->code.length;
-        ck_sum_number(&sum, function->sum.value);
-        for (guint j = 0; j < function->callees->len; j++)
-            ck_sum_number(&sum, ((const CkFunction *)function->callees->pdata[j])->rank);
+        kernel->needs_other_file |= function->needs_other_file;
     }
-    g_snprintf(kernel->code_hash, sizeof kernel->code_hash, "%016" PRIx64, sum.value);
 }

@@ -24,6 +24,15 @@ typedef struct {
     uint64_t within;  /* how far into that */
 } CkReference;
 
+/* What code may use besides what it refers to. Each includes those before it. */
+typedef enum {
+    CK_REACH_KNOWN,
+    CK_REACH_STRAY_DATA, /* initial values that nothing points to */
+    CK_REACH_ANY_DATA,
+    CK_REACH_ANY_FUNCTION, /* that something points to */
+    CK_REACH_COUNT,
+} CkReach;
+
 typedef struct {
     const char *name; /* NULL in a stripped file */
     CkPlace place;
@@ -37,6 +46,8 @@ typedef struct {
     bool may_write_agprs;
 
     CkSum sum; /* private from here on */
+    CkReach reach;
+    bool needs_other_file;
     bool is_read;
     guint visit;
     guint rank;
@@ -50,17 +61,22 @@ typedef void (*CkFunctionReader)(CkImage *image, CkFunction *function, CkSum *su
 struct CkImage {
     const CkElf *elf;
     GArray *symbols; /* of CkElfSymbol, by their index in the file */
-    /* Of CkPlace: further starts of things that have no symbol. For the vendor's reader. */
+    /* Of CkPlace: where code or data points. The vendor's reader adds what no relocation tells. */
     GArray *starts;
     GArray *links; /* by place: the addresses or calls that it has found */
 
+    GArray *by_place; /* the symbols of functions and data, each after its CkPlace */
+
     CkFunctionReader read_function; /* private from here on */
     GArray *relocations;            /* by place */
-    GArray *by_place;               /* of the symbols of functions and data */
     GHashTable *by_name;
     GHashTable *sections_by_name;
     GHashTable *functions;
     GHashTable *values;
+    struct {
+        bool is_known;
+        CkSum sum;
+    } reaches[CK_REACH_COUNT];
     guint visits;
     int64_t effort_left;
 };
@@ -98,7 +114,13 @@ void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace
  * code that may read any of them. */
 void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace place,
                                    uint64_t length, CkSum *sum);
-/* The name of what will be filled in at exactly `place`, or NULL. */
+/* Has the hash cover all within `reach` too. */
+void ck_function_may_reach(CkFunction *function, CkReach reach);
+/* Whether NVIDIA's driver supplies it. */
+bool ck_is_system_function(const char *name);
+
+/* What will be filled in at exactly `place`, and its name; or NULL. */
+const CkElfRelocation *ck_image_relocation_at(const CkImage *image, CkPlace place);
 const char *ck_image_relocated_name(const CkImage *image, CkPlace place);
 
 /* Counts visited bytes against the limit. False once it is reached. */
@@ -108,4 +130,4 @@ bool ck_image_check_effort(const CkImage *image, GError **error);
 /* The kernel, and then all that it can call, of borrowed CkFunction. NULL when it has no code. */
 GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel);
 /* Sets the kernel's hash and size from the latest such list. `settings` count as code. */
-void ck_functions_hash(const GPtrArray *functions, CkSum settings, CkKernel *kernel);
+void ck_image_hash(CkImage *image, const GPtrArray *functions, CkSum settings, CkKernel *kernel);

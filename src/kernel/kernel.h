@@ -53,6 +53,7 @@ typedef struct {
     /* Both cover the functions that it calls. The hash is empty when the code is not known. */
     char code_hash[CK_CODE_HASH_LENGTH + 1];
     uint64_t code_bytes;
+    bool needs_other_file; /* it is not linked, and the hash lacks a function or variable */
     /* The part of a file that holds its code object, and which of those in there it is. NULL for a
      * kernel from saved JSON. */
     GBytes *container;

@@ -16,7 +16,9 @@ static CkKernelChange compare(const CkKernel *now, const CkKernel *before)
         return CK_KERNEL_CHANGED;
     if (!*now->code_hash || !*before->code_hash)
         return CK_KERNEL_UNKNOWN;
-    return g_str_equal(now->code_hash, before->code_hash) ? CK_KERNEL_SAME : CK_KERNEL_CHANGED;
+    if (!g_str_equal(now->code_hash, before->code_hash))
+        return CK_KERNEL_CHANGED;
+    return now->needs_other_file ? CK_KERNEL_UNKNOWN : CK_KERNEL_SAME;
 }
 
 CkKernelChange ck_row_change(const CkKernelRow *row)

@@ -233,13 +233,6 @@ static void read_instructions(CkImage *image, CkFunction *function, CkSum *sum)
                                       sum);
 }
 
-/* The driver supplies these. */
-static bool is_system_call(const char *name)
-{
-    static const char *const names[] = {"vprintf", "malloc", "free", "__assertfail", NULL};
-    return g_strv_contains(names, name) || g_str_has_prefix(name, "__cuda_");
-}
-
 static void read_calls(CkImage *image, CkFunction *function)
 {
     for (guint i = ck_places_search(image->links, function->place); i < image->links->len; i++) {
@@ -249,8 +242,10 @@ static void read_calls(CkImage *image, CkFunction *function)
         CkFunction *callee = call->callee ? ck_image_function(image, call->callee) : NULL;
         if (callee)
             g_ptr_array_add(function->callees, callee);
-        else if (!call->callee || !is_system_call(call->callee->name))
+        else if (!call->callee || !ck_is_system_function(call->callee->name))
             function->calls_unknown = true;
+        if (!call->callee)
+            ck_function_may_reach(function, CK_REACH_ANY_FUNCTION);
     }
 }
 

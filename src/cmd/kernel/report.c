@@ -255,7 +255,8 @@ static void add_comparison(CkReport *report, const GArray *rows, const char *lab
     if (counts[CK_KERNEL_UNKNOWN] > 0)
         ck_report_text(
             report, CK_TONE_WARN,
-            "%u unknown: the figures are equal, but the baseline has no hash of the code.",
+            "%u unknown: the figures are equal, but the baseline has no hash of the code, "
+            "or the code is not linked with all that it uses.",
             counts[CK_KERNEL_UNKNOWN]);
 }
 

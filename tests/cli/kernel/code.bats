@@ -89,6 +89,35 @@ END
     done
 }
 
+@test "the hash sees a table whose address lies elsewhere, and not another kernel's table" {
+    need_hip_clang 22
+    layouts() { compile "$FIXTURES/kernels/layouts.hip" "$1" -D{DISTANT,RIGHT,OWN,LOCAL}=0 -w "${@:2}"; }
+    for GPU in gfx942 gfx1201; do
+        layouts before.co
+        while read -r table expected; do
+            layouts after.co "-D$table=1"
+            run -0 ck kernels after.co --baseline before.co --json
+            assert_jq '[.kernels[] | select(.change == "changed").name] | join(" ")' "$expected"
+        done <<'END'
+DISTANT far_after far_before of_distant
+OWN far_after far_before of_own
+LOCAL far_after far_before local local_inside
+RIGHT far_after far_before local local_inside of_distant of_left of_long_one of_own on_left
+END
+    done
+}
+
+@test "a call through a pointer, or a chain of pointers, depends on all that it may reach" {
+    for version in 4 5; do
+        for edit in 1 2; do compile "$FIXTURES/kernels/calls.cu" $edit.co -DEDIT=$edit -mcode-object-version=$version; done
+        assert_equal "$(changes 2.co 1.co)" 'both:changed given:changed linked:changed'
+    done
+    compile "$FIXTURES/kernels/calls.cu" last.co -DEDIT=1 -DLAST=2 -mcode-object-version=5
+    assert_equal "$(changes last.co 1.co)" 'both:changed given:changed linked:changed'
+    "$LLVM_BIN/llvm-strip" 1.co 2.co
+    assert_equal "$(changes 2.co 1.co)" 'both:changed given:changed linked:changed'
+}
+
 @test "a large table that many kernels read is within the limits" {
     {
         echo '#include "device.h"'

@@ -127,6 +127,15 @@ changes() {
     done
 }
 
+@test "separately compiled code is not the same when what it may call is changed or elsewhere" {
+    for edit in 1 2; do
+        nvcc -cubin -rdc=true -arch=sm_90 -DELSEWHERE -DEDIT=$edit "$FIXTURES/kernels/calls.cu" -o $edit.cubin
+    done
+    assert_equal "$(changes 2.cubin 1.cubin)" 'both:changed far_call:unknown far_table:unknown given:changed linked:changed'
+    run -2 ck kernels 1.cubin --baseline 1.cubin --fail-on-change --filter far
+    assert_contains 'far_call may use a function or variable of another file'
+}
+
 @test "the hot loop's counts equal those between a backward branch and its target in cuobjdump" {
     for sm in 80 90a 100; do
         expected=$(cuobjdump -sass -fun gemm "$BUILT/$sm.cubin" | awk '
