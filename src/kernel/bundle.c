@@ -1,5 +1,6 @@
 #include "kernel/bundle.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "format/decompress.h"
 
@@ -151,6 +152,16 @@ static bool read_plain(CkBytes bundle, CkImageFunc on_image, void *data, GError 
     return entries != NULL;
 }
 
+typedef struct {
+    CkBytes plain;
+    CkBytes digest;
+    bool is_intact;
+    CkImageFunc on_image;
+    void *data;
+    bool was_read;
+    GError *error;
+} Expanded;
+
 /* Clang's zstd streams carry no checksum of their own, so damage could pass for other figures. */
 static bool has_digest(CkBytes plain, CkBytes digest)
 {
@@ -160,6 +171,17 @@ static bool has_digest(CkBytes plain, CkBytes digest)
     gsize length = sizeof actual;
     g_checksum_get_digest(md5, actual, &length);
     return memcmp(actual, digest.data, digest.length) == 0;
+}
+
+/* The two take about as long, so they run side by side. */
+static void read_or_check(guint index, guint worker G_GNUC_UNUSED, void *data)
+{
+    Expanded *bundle = data;
+    if (index == 0)
+        bundle->was_read =
+            read_plain(bundle->plain, bundle->on_image, bundle->data, &bundle->error);
+    else
+        bundle->is_intact = has_digest(bundle->plain, bundle->digest);
 }
 
 bool ck_bundle_each(CkBytes bundle, CkImageFunc on_image, void *data, GError **error)
@@ -174,7 +196,14 @@ bool ck_bundle_each(CkBytes bundle, CkImageFunc on_image, void *data, GError **e
         ck_decompress(header.method, header.packed, header.plain_length, NULL, error);
     if (!expanded)
         return false;
-    const CkBytes plain = {expanded, header.plain_length};
-    return has_digest(plain, header.digest) ? read_plain(plain, on_image, data, error)
-                                            : damaged(error, "its checksum is wrong");
+    Expanded job = {
+        {expanded, header.plain_length}, header.digest, .on_image = on_image, .data = data};
+    ck_parallel_for(2, 2, read_or_check, &job);
+    if (!job.is_intact) {
+        g_clear_error(&job.error);
+        return damaged(error, "its checksum is wrong");
+    }
+    if (!job.was_read)
+        g_propagate_error(error, job.error);
+    return job.was_read;
 }

@@ -384,6 +384,7 @@ static bool copy_image(CkBytes image, const char *id G_GNUC_UNUSED, void *data,
 GBytes *ck_scan_extract(const CkKernel *kernel, GError **error)
 {
     Extraction extraction = {kernel->image_index, NULL};
-    each_image(kernel->container, copy_image, &extraction, error);
+    if (!each_image(kernel->container, copy_image, &extraction, error))
+        g_clear_pointer(&extraction.copy, g_bytes_unref);
     return extraction.copy;
 }
