@@ -31,6 +31,12 @@ static bool lost_its_timing(const CkWorkload *workload)
     return log && !workload->timed_apart;
 }
 
+/* Once for each process, so it tells when a rank left no file. 0 when it is not known. */
+static guint count_gpus(const CkWorkload *workload)
+{
+    return workload->trace ? workload->trace->gpus->len : 0;
+}
+
 static char *contrast(const char *before, const char *after)
 {
     if (g_str_equal(before, after))
@@ -52,6 +58,10 @@ char *ck_collection_difference(const CkWorkload *before, const CkWorkload *after
         ck_workload_has_only_times(before) != ck_workload_has_only_times(after))
         return g_strdup_printf("only the %s was timed with counters, which runs kernels one by one",
                                ck_workload_has_only_times(before) ? "second" : "first");
+    if (count_gpus(before) && count_gpus(after) && count_gpus(before) != count_gpus(after))
+        return g_strdup_printf("the first has kernels on %u GPU%s, and the second on %u",
+                               count_gpus(before), ck_plural(count_gpus(before)),
+                               count_gpus(after));
     if (lost_its_timing(before) || lost_its_timing(after))
         return g_strdup_printf("the %s has only times with empty caches, as its program failed "
                                "when ncu ran it again",

@@ -187,6 +187,27 @@ static void count_unmatched_shapes(CkKernelPair *pair, double threshold)
         judgement->verdict = CK_VERDICT_UNSURE;
 }
 
+static guint count_untimed(const CkHotKernel *launches, const CkDispatches *dispatches)
+{
+    guint count = 0;
+    for (guint i = 0; launches && i < launches->rows->len; i++) {
+        const guint row = g_array_index(launches->rows, guint, i);
+        count += isnan(ck_dispatch_at(dispatches, row)->duration) ? 1 : 0;
+    }
+    return count;
+}
+
+/* A time that was lost may have been the longest. Returns how many were. */
+static guint doubt_untimed(const CkHotKernel *const launches[2],
+                           const CkDispatches *const dispatches[2], CkJudgement *judgement)
+{
+    const guint count =
+        count_untimed(launches[0], dispatches[0]) + count_untimed(launches[1], dispatches[1]);
+    if (count > 0 && judgement->verdict != CK_VERDICT_SLOWER)
+        judgement->verdict = CK_VERDICT_UNSURE;
+    return count;
+}
+
 static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, double threshold)
 {
     const CkDispatches *const dispatches[] = {comparison->sides[0]->workload->dispatches,
@@ -197,7 +218,13 @@ static void judge_pair(const CkComparison *comparison, CkKernelPair *pair, doubl
     pair->judgement = ck_shape_pairs_judge(pair->shapes, dispatches, threshold);
     if (ck_kernel_pair_unmatched_shapes(pair) > 0)
         count_unmatched_shapes(pair, threshold);
-    if (!ck_comparison_shared_gpu(comparison) && !comparison->difference)
+    pair->untimed = doubt_untimed((const CkHotKernel *[]){pair->kernels[0], pair->kernels[1]},
+                                  dispatches, &pair->judgement);
+    for (guint i = 0; pair->untimed > 0 && i < pair->shapes->len; i++) {
+        CkShapePair *shape = &g_array_index(pair->shapes, CkShapePair, i);
+        doubt_untimed(shape->launches, dispatches, &shape->judgement);
+    }
+    if (!ck_comparison_shared_gpu(comparison) && !comparison->difference && !comparison->gap)
         return;
     pair->judgement.verdict = CK_VERDICT_UNSURE;
     for (guint i = 0; i < pair->shapes->len; i++)
@@ -264,6 +291,16 @@ static void warn_of_different_gpus(const CkComparison *comparison)
                     g_strdup_printf("the runs are from different GPUs: %s and %s", first, second));
 }
 
+static char *describe_gap(const CkComparison *comparison)
+{
+    for (int side = 0; side < 2; side++) {
+        const char *lacks = comparison->sides[side]->workload->dispatches->lacks;
+        if (lacks)
+            return g_strdup_printf("the %s lacks %s", side ? "second" : "first", lacks);
+    }
+    return NULL;
+}
+
 CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *before,
                                 const char *after, const CkAnalysisRequest *request,
                                 double threshold, GError **error)
@@ -285,6 +322,7 @@ CkComparison *ck_comparison_new(const CkProfilePlaces *places, const char *befor
         return NULL;
     comparison->difference =
         ck_collection_difference(comparison->sides[0]->workload, comparison->sides[1]->workload);
+    comparison->gap = describe_gap(comparison);
     comparison->is_filtered = request->kernels->len > 0;
     if (!pair_kernels(comparison, request->pairs, error))
         return NULL;
@@ -306,6 +344,7 @@ void ck_comparison_free(CkComparison *comparison)
     for (guint i = 0; i < comparison->pairs->len; i++)
         g_clear_pointer(&pair_at(comparison, i)->shapes, g_array_unref);
     g_free(comparison->difference);
+    g_free(comparison->gap);
     g_array_unref(comparison->pairs);
     g_array_unref(comparison->values);
     ck_analysis_free(comparison->sides[0]);
@@ -354,6 +393,9 @@ static char *describe_obstacle(const CkKernelPair *pair, double limit)
         return g_strdup("spends most of its time in shapes that one run lacks");
     if (isnan(judgement->high))
         return g_strdup("has too few timed dispatches");
+    if (pair->untimed > 0)
+        return g_strdup_printf("has %u dispatch%s without a time", pair->untimed,
+                               pair->untimed == 1 ? "" : "es");
     if (judgement->high > limit)
         return g_strdup_printf("may be up to %.1f%% slower", judgement->high);
     return g_strdup_printf("takes %.1f%% more time in all", judgement->total);
@@ -382,6 +424,9 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
         return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
                               "--fail-over cannot judge runs that were collected differently: %s",
                               comparison->difference);
+    if (comparison->gap)
+        return ck_fail_status(error, CK_STATUS_CHECK_FAILED,
+                              "--fail-over cannot judge these runs: %s", comparison->gap);
     const CkKernelPair *worst = NULL;
     const CkKernelPair *undecided = NULL;
     guint counts[CK_GATE_UNDECIDED + 1] = {0};
@@ -390,7 +435,8 @@ bool ck_comparison_check_slowdown(const CkComparison *comparison, double limit, 
         if (!pair->kernels[1])
             continue;
         CkGate gate = ck_gate_of(&pair->judgement, limit);
-        if (gate == CK_GATE_WITHIN && ck_kernel_pair_is_mostly_unmatched(pair))
+        if (gate == CK_GATE_WITHIN &&
+            (pair->untimed > 0 || ck_kernel_pair_is_mostly_unmatched(pair)))
             gate = CK_GATE_UNDECIDED;
         counts[gate]++;
         if (gate == CK_GATE_UNDECIDED && !undecided)

@@ -8,6 +8,7 @@ typedef struct {
     CkHotKernel *kernels[2]; /* one is NULL for a kernel that was added or removed */
     guint position;          /* among all pairs, before any were filtered out */
     CkJudgement judgement;
+    guint untimed;  /* dispatches of both sides, which rule out "same" and "faster" */
     GArray *shapes; /* of CkShapePair; empty unless both kernels are there */
 } CkKernelPair;
 
@@ -25,6 +26,7 @@ typedef struct {
                        * with a trace, by the difference in total time */
     GArray *values;   /* of CkValuePair, in the order of the tables */
     char *difference; /* in how they were collected, or NULL. Every verdict is then "unsure" */
+    char *gap;        /* launches that one of them lacks, or NULL. Likewise */
     bool is_filtered;
 } CkComparison;
 

@@ -15,6 +15,7 @@
 typedef struct {
     double *times;
     double *sizes;
+    double *durations; /* in ns, and in the order in which they were taken */
     size_t count;
 } Series;
 
@@ -22,6 +23,7 @@ static void clear_series(Series *series)
 {
     g_free(series->times);
     g_free(series->sizes);
+    g_free(series->durations);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, clear_series)
 
@@ -34,12 +36,14 @@ const char *ck_verdict_name(CkVerdict verdict)
 /* `size` is NULL for every size. */
 static Series take_series(const GArray *samples, const double *size)
 {
-    Series series = {g_new(double, samples->len + 1), g_new(double, samples->len + 1), 0};
+    Series series = {g_new(double, samples->len + 1), g_new(double, samples->len + 1),
+                     g_new(double, samples->len + 1), 0};
     for (guint i = 0; i < samples->len; i++) {
         const CkSample *sample = &g_array_index(samples, CkSample, i);
         if (sample->duration > 0 && isfinite(sample->duration) &&
             (!size || sample->size == *size)) {
             series.times[series.count] = log(sample->duration);
+            series.durations[series.count] = sample->duration;
             series.sizes[series.count++] = sample->size;
         }
     }
@@ -187,6 +191,16 @@ static CkShift measure_shift(const Series *before, const Series *after)
                      MIN(typical.confidence, mean.confidence)};
 }
 
+/* A slowdown of the first samples alone looks like a warm-up, except that the same samples before
+ * did not have it. `ratios` compares those, and `shift` is what the later ones show. */
+static double measure_early(const Series *after, const double *ratios, size_t count, double shift)
+{
+    double excess = 0;
+    for (size_t i = 0; i < count; i++)
+        excess += after->durations[i] * fmax(-expm1(shift - ratios[i]), 0);
+    return excess > 0 ? 100 * excess / (ck_sum(after->durations, after->count) - excess) : 0;
+}
+
 static CkJudgement judge_size(const GArray *before, const GArray *after, const double *size,
                               double threshold, MainSize *main_size)
 {
@@ -205,7 +219,12 @@ static CkJudgement judge_size(const GArray *before, const GArray *after, const d
         judgement.warm_up[side] = (guint)slow;
         judgement.used[side] = (guint)sides[side].count;
     }
+    const size_t early = first.count > 0 ? judgement.warm_up[1] : 0;
+    g_autofree double *ratios = g_new(double, early + 1);
+    for (size_t i = 0; i < early; i++)
+        ratios[i] = second.times[i] - first.times[MIN(i, first.count - 1)];
     CkShift shift = measure_shift(&sides[0], &sides[1]);
+    judgement.early = identical ? 0 : measure_early(&second, ratios, early, shift.estimate);
     if (identical && !isnan(shift.low))
         shift.low = shift.high = 0;
     judgement.change = to_percent(shift.estimate);
@@ -272,6 +291,12 @@ static double total_of(const GArray *samples)
     return total > 0 ? total : NAN;
 }
 
+/* Of two changes in percent. */
+static double compound(double first, double second)
+{
+    return first + second + first * second / 100;
+}
+
 /* More samples, or a long warm-up, cost time that no single sample shows. */
 CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold)
 {
@@ -280,7 +305,12 @@ CkJudgement ck_judge(const GArray *before, const GArray *after, double threshold
     const bool reassures =
         judgement.verdict == CK_VERDICT_SAME || judgement.verdict == CK_VERDICT_FASTER;
     judgement.total_grew = reassures && judgement.total > threshold;
-    if (judgement.total_grew)
+    judgement.high = compound(judgement.high, judgement.early);
+    CkJudgement with_early = judgement;
+    with_early.change = compound(judgement.change, judgement.early);
+    judgement.early_grew = reassures && !judgement.total_grew &&
+                           ck_verdict_of(&with_early, threshold) != judgement.verdict;
+    if (judgement.total_grew || judgement.early_grew)
         judgement.verdict = CK_VERDICT_UNSURE;
     return judgement;
 }

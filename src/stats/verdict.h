@@ -36,6 +36,10 @@ typedef struct {
     guint warm_up[2];  /* slow first ones that did not */
     double total;      /* the change in the sum of all samples */
     bool total_grew;   /* by more than the threshold, which alone made the verdict "unsure" */
+    /* How much the slow first samples after add, beyond those in their places before. `high`
+     * includes it. */
+    double early;
+    bool early_grew; /* that alone made the verdict "unsure" */
 } CkJudgement;
 
 /* What the change and its interval allow one to say. Changes of less than `threshold` percent count

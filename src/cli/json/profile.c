@@ -250,6 +250,7 @@ void ck_json_print_comparison(const GPtrArray *names, const CkComparison *compar
         json, "total_change_percent",
         ck_change_percent(ck_comparison_time(comparison, 0), ck_comparison_time(comparison, 1)));
     ck_json_add_string(json, "collected_differently", comparison->difference);
+    ck_json_add_string(json, "incomplete", comparison->gap);
     CkJson *kernels = ck_json_add_array(json, "kernels");
     for (guint i = 0; i < comparison->pairs->len; i++)
         add_pair(ck_json_add_object(kernels, NULL), comparison,

@@ -10,7 +10,7 @@
 
 /* A change of conflicts per access is worth a word from here. */
 #define NOTABLE_CONFLICTS 0.1
-/* So is a warm-up of more than this share of the dispatches, since it may hide a real slowdown. */
+/* So is a warm-up of more than this share of the dispatches. */
 #define NOTABLE_WARM_UP 0.25
 
 enum {
@@ -32,6 +32,11 @@ static bool has_changed(const CkKernelPair *pair)
     return ck_verdict_is_change(pair->judgement.verdict);
 }
 
+static bool has_grown(const CkKernelPair *pair)
+{
+    return pair->judgement.total_grew || pair->judgement.early_grew;
+}
+
 /* "gemm<128> → <256>" */
 static char *join_names(const char *before, const char *after)
 {
@@ -45,7 +50,7 @@ static char *join_names(const char *before, const char *after)
 static bool is_shown(const CkRocprofView *view, const CkComparison *comparison,
                      const CkKernelPair *pair)
 {
-    if (view->request.kernels->len > 0 || has_changed(pair) || pair->judgement.total_grew)
+    if (view->request.kernels->len > 0 || has_changed(pair) || has_grown(pair))
         return true;
     const GPtrArray *after = comparison->sides[1]->kernels;
     for (guint i = 0; i < MIN(after->len, view->top); i++)
@@ -219,6 +224,27 @@ static void say_total_grew(CkReport *report, const Row *row)
         row->pair->kernels[0]->rows->len);
 }
 
+static bool has_lost_times(const CkKernelPair *pair)
+{
+    return pair->untimed > 0 && pair->judgement.verdict == CK_VERDICT_UNSURE &&
+           !isnan(pair->judgement.low);
+}
+
+static void say_doubt(CkReport *report, const Row *row)
+{
+    const CkKernelPair *pair = row->pair;
+    const guint slow = pair->judgement.warm_up[1];
+    if (pair->judgement.total_grew)
+        say_total_grew(report, row);
+    else if (has_lost_times(pair))
+        ck_report_text(report, CK_TONE_WARN, "%s has %u dispatch%s without a time.", row->label,
+                       pair->untimed, pair->untimed == 1 ? "" : "es");
+    else
+        ck_report_text(report, CK_TONE_WARN,
+                       "The first %u dispatch%s of %s got slower, though the later ones did not.",
+                       slow, slow == 1 ? "" : "es", row->label);
+}
+
 static void say_long_warm_up(CkReport *report, const Row *row)
 {
     const CkJudgement *judgement = &row->pair->judgement;
@@ -237,7 +263,7 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
 {
     guint changed = 0;
     guint same = 0;
-    guint grew = 0;
+    guint doubted = 0;
     guint too_few = 0;
     guint too_noisy = 0;
     guint unpaired = 0;
@@ -248,13 +274,14 @@ static void add_conclusions(CkReport *report, const GArray *rows, guint top)
             say_change(report, row);
         unpaired += !ck_kernel_pair_has_both(row->pair);
         same += judgement->verdict == CK_VERDICT_SAME;
-        if (judgement->total_grew && grew++ < top)
-            say_total_grew(report, row);
-        if (judgement->verdict == CK_VERDICT_UNSURE && !judgement->total_grew &&
-            row->pair->shapes->len > 0 && !ck_kernel_pair_is_mostly_unmatched(row->pair))
+        const bool has_doubt = has_grown(row->pair) || has_lost_times(row->pair);
+        if (has_doubt && doubted++ < top)
+            say_doubt(report, row);
+        if (judgement->verdict == CK_VERDICT_UNSURE && !has_doubt && row->pair->shapes->len > 0 &&
+            !ck_kernel_pair_is_mostly_unmatched(row->pair))
             *(isnan(judgement->low) ? &too_few : &too_noisy) += 1;
     }
-    const guint unsure = grew + too_few + too_noisy;
+    const guint unsure = doubted + too_few + too_noisy;
     if (same > 0 && changed + unsure == 0)
         ck_report_text(report, CK_TONE_PLAIN, "No significant change%s.",
                        unpaired ? " in the kernels that both runs have" : "");
@@ -363,6 +390,8 @@ CkReport *ck_rocprof_compare_report(const CkRocprofView *view, const CkCompariso
     else if (comparison->difference)
         ck_report_text(report, CK_TONE_WARN, "No verdict: %s. Record both in the same way.",
                        comparison->difference);
+    else if (comparison->gap)
+        ck_report_text(report, CK_TONE_WARN, "No verdict: %s.", comparison->gap);
     else if (has_only_totals(comparison->sides[0]->workload) ||
              has_only_totals(comparison->sides[1]->workload))
         ck_report_text(report, CK_TONE_WARN,

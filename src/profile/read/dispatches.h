@@ -37,7 +37,8 @@ typedef struct {
     GPtrArray *kernels;   /* names, exactly as recorded */
     GHashTable *counters; /* name -> GArray of double, one for each row; NAN where it has none */
     GHashTable *kernel_indices;
-    GArray *totals; /* of double: each kernel's ns, where no dispatch has its own; else NULL */
+    GArray *totals;    /* of double: each kernel's ns, where no dispatch has its own; else NULL */
+    const char *lacks; /* launches that are known to be missing, as "the kernels of ..."; or NULL */
 } CkDispatches;
 
 CkDispatches *ck_dispatches_new(void);

@@ -119,11 +119,13 @@ static bool warn_of_graphs(CkSqliteRow *row, void *data, G_GNUC_UNUSED GError **
     CkGpuTrace *trace = data;
     const int64_t count = ck_sqlite_int(row, 0, 0);
     g_autofree char *time = ck_format_seconds(ck_sqlite_double(row, 1) / 1e9);
-    if (count > 0)
-        ck_strings_addf(trace->warnings,
-                        "%s lacks the kernels of %" G_GINT64_FORMAT " CUDA graph launch%s, which "
-                        "took %s; nsys records them with --cuda-graph-trace=node",
-                        ck_gpu_trace_file(trace), count, count == 1 ? "" : "es", time);
+    if (count == 0)
+        return true;
+    trace->dispatches->lacks = "the kernels of its CUDA graphs";
+    ck_strings_addf(trace->warnings,
+                    "%s lacks the kernels of %" G_GINT64_FORMAT " CUDA graph launch%s, which "
+                    "took %s; nsys records them with --cuda-graph-trace=node",
+                    ck_gpu_trace_file(trace), count, count == 1 ? "" : "es", time);
     return true;
 }
 

@@ -233,6 +233,8 @@ static bool read_merged(Reader *reader, const char *dir, const char *merged, GEr
             continue;
         if (!read_file(reader, path, JOIN_BY_POSITION, levels->pdata[i], error))
             return false;
+        if (reader->rows > reader->dispatches->rows->len)
+            reader->dispatches->lacks = "dispatches that some of its files have";
         if (reader->rows != reader->dispatches->rows->len)
             ck_strings_addf(reader->warnings,
                             "%s has %u dispatches but %s has %u; one of them may "
@@ -279,11 +281,13 @@ static bool read_passes(Reader *reader, const char *dir, GError **error)
     if (!read_each(reader, dir, "SQ", error))
         return false;
     const guint dropped = merge_passes(reader);
-    if (dropped)
-        ck_strings_addf(reader->warnings,
-                        "%s: left out %u dispatch%s that some passes lack; a file "
-                        "is truncated, or the program's launches vary",
-                        dir, dropped, dropped == 1 ? "" : "es");
+    if (!dropped)
+        return true;
+    reader->dispatches->lacks = "the dispatches that not every pass saw";
+    ck_strings_addf(reader->warnings,
+                    "%s: left out %u dispatch%s that some passes lack; a file "
+                    "is truncated, or the program's launches vary",
+                    dir, dropped, dropped == 1 ? "" : "es");
     return true;
 }
 

@@ -31,7 +31,9 @@ static CkTraceFile *new_file(const char *path, CkProfileKind kind)
 
 typedef struct {
     GPtrArray *files;
-    GHashTable *by_stem; /* borrows from `files` */
+    GHashTable *by_stem;   /* borrows from `files` */
+    GHashTable *folders;   /* their devices and inodes, as links may lead to one twice */
+    GPtrArray *unreadable; /* paths that are named as traces are */
     guint probed;
 } Search;
 
@@ -64,10 +66,21 @@ static bool tells_more(const CkTraceFile *file, const CkTraceFile *rival)
     return file == (is_outdated ? worse : better);
 }
 
+/* Whether that is what follows the stem, gzipped or not. */
+static bool has_ending(const char *path, const char *ending)
+{
+    g_autofree char *stem = ck_profile_file_stem(path);
+    const char *own = path + strlen(stem);
+    return g_str_has_prefix(own, ending) || g_str_has_prefix(ending, own);
+}
+
 static bool consider(Search *search, const char *path, GError **error)
 {
     g_autofree char *stem = ck_profile_file_stem(path);
     CkFileKind is;
+    /* PyTorch renames its trace once that is whole. */
+    if (g_str_has_suffix(path, ".json.tmp"))
+        g_ptr_array_add(search->unreadable, g_strdup(path));
     if (g_str_equal(stem, path) || !ck_is_file(path))
         return true;
     if (++search->probed > CK_TRACE_MAX_FILES)
@@ -75,6 +88,8 @@ static bool consider(Search *search, const char *path, GError **error)
                        path, CK_TRACE_MAX_FILES);
     if (!ck_profile_kind_of(path, false, &is, error))
         return false;
+    if (is.kind == CK_KIND_OTHER && (!is.seems || !has_ending(path, ".csv")))
+        g_ptr_array_add(search->unreadable, g_strdup(path));
     if (is_beside_the_point(path, is.kind))
         return true;
     CkTraceFile *rival = g_hash_table_lookup(search->by_stem, stem);
@@ -89,21 +104,46 @@ static bool consider(Search *search, const char *path, GError **error)
     return true;
 }
 
-static bool search_folder(Search *search, const char *dir, int depth, GError **error)
+static bool search_folder(Search *search, const char *dir, GError **error)
 {
+    struct stat status;
+    if (stat(dir, &status) == 0 &&
+        !g_hash_table_add(search->folders, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                           (uintmax_t)status.st_ino)))
+        return true;
+    if (g_hash_table_size(search->folders) > CK_TRACE_MAX_FOLDERS)
+        return ck_fail(error, CK_ERROR_LIMIT, "%s is among more than %d folders to search", dir,
+                       CK_TRACE_MAX_FOLDERS);
     g_autoptr(GPtrArray) names = ck_dir_list(dir, error);
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        if (g_str_has_prefix(names->pdata[i], "."))
-            continue;
-        if (!ck_is_dir(path) && !consider(search, path, error))
-            return false;
-        const bool descends = depth < CK_TRACE_MAX_DEPTH && ck_is_dir(path) &&
-                              !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-        if (descends && !search_folder(search, path, depth + 1, error))
+        if (!g_str_has_prefix(names->pdata[i], ".") &&
+            !(ck_is_dir(path) ? search_folder : consider)(search, path, error))
             return false;
     }
     return names != NULL;
+}
+
+/* A rank that was killed leaves a file that is named like those of the others. */
+static bool check_none_lost(const Search *search, GError **error)
+{
+    if (search->files->len == 0)
+        return true;
+    const char *sample = ((const CkTraceFile *)search->files->pdata[0])->path;
+    g_autofree char *sample_stem = ck_profile_file_stem(sample);
+    for (guint i = 0; i < search->unreadable->len; i++) {
+        const char *path = search->unreadable->pdata[i];
+        g_autofree char *name =
+            g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".tmp") ? strlen(".tmp") : 0));
+        g_autofree char *stem = ck_profile_file_stem(name);
+        if (has_ending(name, sample + strlen(sample_stem)) &&
+            !g_hash_table_contains(search->by_stem, stem))
+            return ck_fail(error, CK_ERROR_FORMAT,
+                           "%s is empty or unfinished, as when its process is killed\n"
+                           "Record the run again, or remove that file to read the others.",
+                           path);
+    }
+    return true;
 }
 
 GPtrArray *ck_trace_files_find(const char *path, GError **error)
@@ -112,8 +152,13 @@ GPtrArray *ck_trace_files_find(const char *path, GError **error)
     if (ck_is_dir(path)) {
         g_autoptr(GHashTable) by_stem =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        Search search = {files, by_stem, 0};
-        return search_folder(&search, path, 0, error) ? g_steal_pointer(&files) : NULL;
+        g_autoptr(GHashTable) folders =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_autoptr(GPtrArray) unreadable = ck_strings_new();
+        Search search = {files, by_stem, folders, unreadable};
+        return search_folder(&search, path, error) && check_none_lost(&search, error)
+                   ? g_steal_pointer(&files)
+                   : NULL;
     }
     CkFileKind is;
     if (!ck_profile_kind_of(path, true, &is, error))

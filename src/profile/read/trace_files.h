@@ -8,7 +8,7 @@
 #define CK_TRACE_FOLDER "ck-trace"
 
 #define CK_TRACE_MAX_FILES 4096
-#define CK_TRACE_MAX_DEPTH 3
+#define CK_TRACE_MAX_FOLDERS 65536
 
 typedef struct {
     char *path;
@@ -18,7 +18,8 @@ typedef struct {
 } CkTraceFile;
 
 /* Of CkTraceFile: the file `path` itself, which must be of a kind that is read; or for each stem in
- * the folder `path` the file that tells most, which may be none. */
+ * the folder `path` the file that tells most, which may be none. Fails if one beside those was
+ * never finished. */
 GPtrArray *ck_trace_files_find(const char *path, GError **error);
 
 /* Fails when they hold no dispatch, or are several that did not run together. */

@@ -79,6 +79,41 @@ record() {
     assert_lacks 'Before: the first'
 }
 
+@test "slow first launches count, though the total does not show them" {
+    record a fewer 100000 100 && record b fewer 150000 9 && record b fewer 100000 11
+    record a cold 600000 1 && record a cold 100000 19 && record b cold 150000 9 && record b cold 100000 11
+    record a traded 100000 && record b traded 110000 9 && record b traded 90000 11
+    record a alike 150000 9 && record a alike 100000 11 && record b alike 150000 9 && record b alike 100000 11
+    compare a b --json
+    assert_jq '.kernels | map("\(.name) \(.verdict)") | sort | join(", ")' 'alike same, cold unsure, fewer unsure, traded unsure'
+    compare a b --fail-over 5 -k fewer
+    assert_status 2
+    assert_contains 'fewer may be up to 2' "$stderr"
+    assert_contains 'The first 9 dispatches of fewer got slower'
+    compare a b --fail-over 5 -k cold
+    assert_status 2
+}
+
+@test "a kernel that lost times is neither the same nor faster" {
+    record a lost 100000 && record b lost 50000 && printf 'lost,9,0,1\n%.0s' {1..40} >>b/pmc_perf.csv
+    record a whole 1000 && record b whole 1000
+    compare a b --json
+    assert_jq '.kernels | map(.verdict)' '["unsure","same"]'
+    compare a b --fail-over 5
+    assert_status 2
+    assert_contains 'lost has 40 dispatches without a time' "$stderr"
+    assert_contains 'lost has 40 dispatches without a time'
+    assert_lacks 'vary too much'
+}
+
+@test "a run with a pass cut short gets no verdict" {
+    record a k 100000 && record b k 100000 60
+    head -21 b/pmc_perf.csv >b/pmc_perf_1.csv && mv b/pmc_perf{,_0}.csv
+    compare a b --fail-over 5 --json
+    assert_status 2
+    assert_jq '[.kernels[0].verdict, .incomplete]' '["unsure","the second lacks the dispatches that not every pass saw"]'
+}
+
 @test "kernels pair by exact name, then by a base name that is not ambiguous" {
     record a 'void ck::gemm<1>(int)' 9000 && record b 'void ck::gemm<1>(int)' 1000
     record a 'void ck::gemm<2>(int)' 8000 && record b 'void ck::gemm<3>(int)' 9000

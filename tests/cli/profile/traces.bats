@@ -141,6 +141,39 @@ assert_refused() {
     assert_jq .format 'rocprof CSV'
 }
 
+@test "no rank is left out of a folder: not a killed one, nor one deep down or behind a link" {
+    local name
+    mkdir -p out/a/b/c/d/e other torch
+    cp run_kernel_trace.csv out/7_kernel_trace.csv
+    sed 's/001,/011,/g; s/3002,/3012,/' run_kernel_trace.csv >out/a/b/c/d/e/8_kernel_trace.csv
+    sed 's/001,/021,/g; s/3002,/3022,/' run_kernel_trace.csv >other/9_kernel_trace.csv
+    ln -s ../other out/link && ln -s .. out/a/loop
+    touch out/{notes.csv,7_hip_api_trace.csv,config.json}
+    assert_totals out '[["void gemm<float, 8>(float*)",6,24003],["fill",3,6000]]'
+    touch out/6_kernel_trace.csv
+    assert_refused out 'out/6_kernel_trace.csv is empty or unfinished'
+    cp pytorch.json torch/0.json
+    echo '{"batch": 8}' >torch/config.json
+    assert_totals torch
+    for name in 1.json 1.json.gz 1.json.tmp; do
+        touch torch/$name
+        assert_refused torch "torch/$name is empty or unfinished"
+        rm torch/$name
+    done
+}
+
+@test "a trace that lacks a GPU or the kernels of graphs gets no verdict" {
+    sqlite3 nsys.sqlite 'INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k, generate_series(1, 9)'
+    ck rocprof compare nsys.sqlite nsys.sqlite --fail-over 5
+    cp nsys.sqlite graphs.sqlite && cp nsys.sqlite rank.sqlite
+    sqlite3 graphs.sqlite 'CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT 1 AS start, 900000 AS end'
+    run -2 ck rocprof compare nsys.sqlite graphs.sqlite --fail-over 5
+    assert_matches 'unsure.*No verdict: the second lacks the kernels of its CUDA graphs'
+    sqlite3 rank.sqlite 'DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE deviceId = 3'
+    run -2 ck rocprof compare nsys.sqlite rank.sqlite --fail-over 5
+    assert_matches 'unsure.*No verdict: the first has kernels on 2 GPUs, and the second on 1'
+}
+
 @test "nsys's files are one run only if their sessions overlap" {
     mkdir reports
     sqlite3 nsys.sqlite 'CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT 1700000000000000000 AS utcEpochNs'
