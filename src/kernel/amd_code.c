@@ -257,17 +257,22 @@ static void size_kernels(CkImage *image)
 }
 
 /* Any word counts, though it may be a literal: these only ever make ck less sure. */
-static void look_for_calls_and_stack(CkFunction *function, Encoding encoding, bool *calls)
+static void look_over_words(CkFunction *function, Encoding encoding, bool *calls)
 {
     static const uint32_t buffer_mask = 0xfc000000;
     static const uint32_t buffer = 0xe0000000;
+    guint addresses = 0;
     for (size_t at = 0; at + WORD <= function->code.length; at += WORD) {
         const uint32_t word = word_at(function->code.data + at);
+        addresses += (word & SOP1_MASK) == encoding.get_pc;
         *calls |= is_call(word, encoding);
         function->may_write_agprs |= word >> 16 == V_ACCVGPR_WRITE >> 16;
         function->may_use_stack |=
             (word & buffer_mask) == buffer || (word & encoding.scratch_mask) == encoding.scratch;
     }
+    /* Code that is written by hand may work out an address in any way. */
+    if (addresses > function->references->len)
+        ck_function_may_reach(function, CK_REACH_ANY_DATA);
 }
 
 /* For table[i - 100], the compiler takes an address far from the table. One that is the start of
@@ -328,7 +333,7 @@ static void read_function(CkImage *image, CkFunction *function, CkSum *sum)
     ck_sum_bytes(sum, (CkBytes){code.data + done, code.length - done});
 
     bool calls = false;
-    look_for_calls_and_stack(function, encoding_of(image->elf), &calls);
+    look_over_words(function, encoding_of(image->elf), &calls);
     function->calls_unknown = calls && function->callees->len == 0;
 }
 

@@ -63,8 +63,7 @@ struct CkImage {
     GArray *symbols; /* of CkElfSymbol, by their index in the file */
     /* Of CkPlace: where code or data points. The vendor's reader adds what no relocation tells. */
     GArray *starts;
-    GArray *links; /* by place: the addresses or calls that it has found */
-
+    GArray *links;    /* by place: the addresses or calls that it has found */
     GArray *by_place; /* the symbols of functions and data, each after its CkPlace */
 
     CkFunctionReader read_function; /* private from here on */

@@ -317,6 +317,14 @@ assemble() {
         '["gfx942:xnack- 16 same 2 1","gfx942:xnack- 16 changed 2 0"]'
 }
 
+@test "an address that is worked out by hand may be that of any table" {
+    for edit in 1 2; do
+        assemble $edit.co gfx942 one:s_barrier \
+            "two:$(printf '%s\n' 's_getpc_b64 s[2:3]' 's_sub_u32 s2, s2, 4400' .rodata ".long $edit" .text)"
+    done
+    assert_equal "$(changes 2.co 1.co)" two:changed
+}
+
 @test "OpenMP's offload code is read" {
     printf '%s\n' 'void fill(float *data) {' \
         '#pragma omp target teams ompx_bare num_teams(1) thread_limit(64) is_device_ptr(data)' '*data = 1; }' >fill.c
