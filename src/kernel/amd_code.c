@@ -2,6 +2,7 @@
 
 #include "kernel/amd_target.h"
 #include "kernel/extent.h"
+#include "kernel/hash.h"
 
 #define WORD ((size_t)4)
 

@@ -3,6 +3,7 @@
 #include "format/msgpack_reader.h"
 #include "kernel/amd_code.h"
 #include "kernel/amd_target.h"
+#include "kernel/hash.h"
 #include "kernel/occupancy.h"
 
 enum {

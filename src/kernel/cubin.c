@@ -1,5 +1,6 @@
 #include "kernel/cubin.h"
 
+#include "kernel/hash.h"
 #include "kernel/occupancy.h"
 #include "kernel/sass.h"
 

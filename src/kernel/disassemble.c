@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "kernel/amd_code.h"
 #include "kernel/disassembler.h"
+#include "kernel/hash.h"
 #include "kernel/loops.h"
 #include "kernel/sass.h"
 #include "kernel/scan.h"

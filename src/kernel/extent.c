@@ -154,11 +154,3 @@ GArray *ck_extents_of_data(CkImage *image)
             add_extents(image, i, extents);
     return extents;
 }
-
-CkBytes ck_extent_contents(const CkImage *image, const CkElfSymbol *extent)
-{
-    CkBytes contents = {0};
-    ck_bytes_slice(ck_image_section(image, extent->section)->bytes, extent->offset, extent->size,
-                   &contents);
-    return contents;
-}

@@ -15,6 +15,3 @@ bool ck_extent_starts_at(CkImage *image, CkPlace place);
 
 /* Of CkElfSymbol: all variables, and the data between them, cut wherever something points. */
 GArray *ck_extents_of_data(CkImage *image);
-
-/* Empty when they are not in the file. */
-CkBytes ck_extent_contents(const CkImage *image, const CkElfSymbol *extent);

@@ -1,5 +1,4 @@
-/* The functions of one code object or cubin, and what they refer to. A kernel's hash is made of
- * these, with each address replaced by what is there, so that it does not depend on the layout. */
+/* The symbols, relocations and functions of one code object or cubin, by their places. */
 #pragma once
 
 #include "format/elf_file.h"
@@ -11,6 +10,8 @@
 
 /* After the name of an AMD kernel, for the symbol of its descriptor. */
 #define CK_DESCRIPTOR_SUFFIX ".kd"
+
+#define CK_NAMELESS_DATA "constant"
 
 typedef struct {
     guint section; /* 0 for nowhere */
@@ -45,13 +46,27 @@ typedef struct {
     bool may_use_stack;
     bool may_write_agprs;
 
-    CkSum sum; /* private from here on */
+    CkSum sum; /* for kernel/hash.h from here on */
     CkReach reach;
     bool needs_other_file;
     bool is_read;
     guint visit;
     guint rank;
 } CkFunction;
+
+CkFunction *ck_function_new(const char *name, CkPlace place, CkBytes code);
+void ck_function_free(CkFunction *function);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFunction, ck_function_free)
+
+typedef struct {
+    CkPlace place;
+    CkElfRelocation relocation;
+} CkPlacedRelocation;
+
+typedef struct {
+    CkPlace place;
+    const CkElfSymbol *symbol;
+} CkPlacedSymbol;
 
 typedef struct CkImage CkImage;
 
@@ -64,10 +79,10 @@ struct CkImage {
     /* Of CkPlace: where code or data points. The vendor's reader adds what no relocation tells. */
     GArray *starts;
     GArray *links;    /* by place: the addresses or calls that it has found */
-    GArray *by_place; /* the symbols of functions and data, each after its CkPlace */
+    GArray *by_place; /* of CkPlacedSymbol: functions and data */
 
-    CkFunctionReader read_function; /* private from here on */
-    GArray *relocations;            /* by place */
+    CkFunctionReader read_function; /* for kernel/hash.h from here on */
+    GArray *relocations;            /* of CkPlacedRelocation, by place */
     GHashTable *by_name;
     GHashTable *sections_by_name;
     GHashTable *functions;
@@ -100,24 +115,15 @@ const CkElfSection *ck_image_section_named(const CkImage *image, const char *pre
 const CkElfSymbol *ck_image_symbol(const CkImage *image, const char *name);
 const CkElfSymbol *ck_image_symbol_around(const CkImage *image, CkPlace place);
 
+/* Empty when they are not in the file. */
+CkBytes ck_image_contents(const CkImage *image, const CkElfSymbol *extent);
+
 /* The function that `symbol` names, or NULL. The image owns it. */
 CkFunction *ck_image_function(CkImage *image, const CkElfSymbol *symbol);
 
-/* Feeds `sum` what is at `place`, which `function` refers to, and gives a name for it. A function
- * that is there, or that the data there points to, becomes a callee. */
-CkReference ck_image_describe(CkImage *image, CkFunction *function, CkPlace place, CkSum *sum);
-/* Does that for what the linker or loader will fill in within `length` bytes from `place`. */
-void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace place,
-                                   uint64_t length, CkSum *sum);
-/* Does that for the variables with an initial value that start there, in whatever order. It is for
- * code that may read any of them. */
-void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace place,
-                                   uint64_t length, CkSum *sum);
-/* Has the hash cover all within `reach` too. */
-void ck_function_may_reach(CkFunction *function, CkReach reach);
-/* Whether NVIDIA's driver supplies it. */
-bool ck_is_system_function(const char *name);
-
+/* Where it points, less the addend if it has a symbol of its own. Nowhere for what the file lacks.
+ */
+CkPlace ck_image_target_of(const CkImage *image, const CkElfRelocation *relocation);
 /* What will be filled in at exactly `place`, and its name; or NULL. */
 const CkElfRelocation *ck_image_relocation_at(const CkImage *image, CkPlace place);
 const char *ck_image_relocated_name(const CkImage *image, CkPlace place);
@@ -125,8 +131,3 @@ const char *ck_image_relocated_name(const CkImage *image, CkPlace place);
 /* Counts visited bytes against the limit. False once it is reached. */
 bool ck_image_spend(CkImage *image, uint64_t bytes);
 bool ck_image_check_effort(const CkImage *image, GError **error);
-
-/* The kernel, and then all that it can call, of borrowed CkFunction. NULL when it has no code. */
-GPtrArray *ck_image_functions_of(CkImage *image, const char *kernel);
-/* Sets the kernel's hash and size from the latest such list. `settings` count as code. */
-void ck_image_hash(CkImage *image, const GPtrArray *functions, CkSum settings, CkKernel *kernel);

@@ -1,5 +1,7 @@
 #include "kernel/sass.h"
 
+#include "kernel/hash.h"
+
 #define INSTRUCTION_BYTES ((size_t)16)
 
 enum {
