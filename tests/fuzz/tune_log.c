@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autoptr(CkYamlDoc) template = ck_yaml_parse(text, strlen(text), "template", NULL);
     g_autoptr(GPtrArray) no_logic = g_ptr_array_new();
-    g_autoptr(CkSelection) selection = ck_selection_new(tally, template, no_logic, 0, NULL);
+    g_autoptr(CkSelection) selection =
+        ck_selection_new(tally, template, &(CkSelectionOptions){.logic = no_logic}, NULL);
     for (guint i = 0; i < selection->problems->len; i++) {
         const CkChosenProblem *problem = selection->problems->pdata[i];
         const CkGemmType kernels = ck_gemm_type_read(problem->type);

@@ -101,12 +101,6 @@ static void print_warnings(const CkTally *tally, const CkSelection *selection)
     if (tally->calls[CK_BLAS_HIPBLASLT] && tally->calls[CK_BLAS_ROCBLAS])
         ck_warn("the logs hold calls of both hipBLASLt and rocBLAS, which have logic of their own\n"
                 "Pick one with --library hipblaslt or --library rocblas.");
-    for (CkBlasLibrary library = 0; library < CK_BLAS_LIBRARIES; library++)
-        if (tally->profiled_calls[library] &&
-            tally->profiled_calls[library] < tally->calls[library])
-            ck_warn("the logs hold both bench commands and a profile of %s\n"
-                    "If they are of the same run, its calls count twice: log only one form.",
-                    libraries[library]);
     for (guint i = 0; i < selection->problems->len; i++) {
         const CkChosenProblem *problem = selection->problems->pdata[i];
         if (problem->is_borrowed)
@@ -116,12 +110,13 @@ static void print_warnings(const CkTally *tally, const CkSelection *selection)
     }
 }
 
-static CkTally *read_logs(const CkArgs *args, GError **error)
+static CkTally *read_logs(const CkArgs *args, const CkYamlDoc *template, GError **error)
 {
     int library = -1;
     if (!ck_args_choice(args, "library", &library, error))
         return NULL;
     g_autoptr(CkTally) tally = ck_tally_new(library < 0 ? ~0U : 1U << library);
+    tally->lacking_instructions = ck_template_lacking_instructions(template);
     for (guint i = 0; i < args->operands->len; i++) {
         const char *path = ck_args_operand(args, i);
         if (!ck_tally_add_log(tally, g_str_equal(path, "-") ? "/dev/stdin" : path, error))
@@ -148,15 +143,16 @@ static bool run_config(CkContext *context, GError **error)
         return ck_fail(error, CK_ERROR_USAGE, "name %s",
                        output ? "the search space with --template CONFIG"
                               : "the config to write with -o OUT");
-    int64_t top = 0;
-    if (!ck_args_int(args, "top", 1, G_MAXINT, &top, error) ||
+    g_autoptr(GPtrArray) logic = ck_args_values(args, "skip-tuned");
+    CkSelectionOptions choice = {.logic = logic};
+    if (!ck_args_int(args, "top", 1, G_MAXINT, &choice.top, error) ||
+        !ck_args_int(args, "cu-count", 1, G_MAXINT, &choice.cu_count, error) ||
         !ck_config_file_check_place(output, error))
         return false;
     g_autoptr(CkYamlDoc) template = ck_template_load(ck_args_value(args, "template"), error);
-    g_autoptr(CkTally) tally = template ? read_logs(args, error) : NULL;
-    g_autoptr(GPtrArray) logic = ck_args_values(args, "skip-tuned");
+    g_autoptr(CkTally) tally = template ? read_logs(args, template, error) : NULL;
     g_autoptr(CkSelection) selection =
-        tally ? ck_selection_new(tally, template, logic, (guint)top, error) : NULL;
+        tally ? ck_selection_new(tally, template, &choice, error) : NULL;
     if (!selection)
         return false;
     const bool has_sizes = selection->problems->len > 0;
@@ -186,6 +182,7 @@ static const CkOption options[] = {
      .value = "LOGIC",
      .help = "Leave out the sizes in this logic file or folder; repeatable",
      .completes = CK_COMPLETE_FILES},
+    {.name = "cu-count", .value = "N", .help = "The GPU's compute units, for --skip-tuned"},
     {.name = "library",
      .value = "NAME",
      .help = "Read only the calls of hipblaslt, or of rocblas",

@@ -1,7 +1,6 @@
 #include "tune/log/call.h"
 
 #define BIT(type) (1U << (type))
-#define DAMAGED "a damaged line: "
 
 /* rocblas_gemm_flags */
 enum {
@@ -34,12 +33,13 @@ G_GNUC_PRINTF(2, 3) static bool refuse(const Reader *reader, const char *format,
 static bool require(const Reader *reader, CkField field)
 {
     return (reader->values[field] && *reader->values[field]) ||
-           refuse(reader, DAMAGED "it lacks %s", ck_field_option(field));
+           refuse(reader, CK_CALL_DAMAGED "it lacks %s", ck_field_option(field));
 }
 
 static bool refuse_value(const Reader *reader, CkField field)
 {
-    return refuse(reader, DAMAGED "%s is '%.32s'", ck_field_option(field), reader->values[field]);
+    return refuse(reader, CK_CALL_DAMAGED "%s is '%.32s'", ck_field_option(field),
+                  reader->values[field]);
 }
 
 static bool is_one_of(const char *value, const char *words)
@@ -88,16 +88,28 @@ static bool read_rocblas_function(Reader *reader)
            refuse(reader, "%.48s is no GEMM", reader->values[CK_FIELD_FUNCTION]);
 }
 
+/* For a command as hipBLASLt prints it. */
+static bool check_printed(const Reader *reader, const CkFields *fields)
+{
+    const char *mode = reader->values[CK_FIELD_BATCH_MODE];
+    if (!require(reader, CK_FIELD_COMPUTE_TYPE))
+        return false;
+    if (mode && !is_one_of(mode, "0 1"))
+        return refuse_value(reader, CK_FIELD_BATCH_MODE);
+    return !fields->stray ||
+           refuse(reader, CK_CALL_DAMAGED "'%.32s' is no argument", fields->stray);
+}
+
 /* Ranks that share a stream cut each other's lines. What a library prints last shows that a line
  * is whole, and the benchmarks' defaults must not stand in for the rest. */
 static bool check_whole(const Reader *reader, const CkFields *fields)
 {
     if (fields->is_cut)
-        return refuse(reader, DAMAGED "it lacks its closing brace");
+        return refuse(reader, CK_CALL_DAMAGED "it lacks its closing brace");
     if (fields->conflict)
-        return refuse(reader, DAMAGED "%s has two values", fields->conflict);
+        return refuse(reader, CK_CALL_DAMAGED "%s has two values", fields->conflict);
     if (reader->library == CK_BLAS_HIPBLASLT)
-        return !reader->values[CK_FIELD_API] || require(reader, CK_FIELD_COMPUTE_TYPE);
+        return !reader->values[CK_FIELD_API] || check_printed(reader, fields);
     if (!require(reader, CK_FIELD_LDC) || (reader->is_batched && !require(reader, CK_FIELD_BATCH)))
         return false;
     return !reader->is_extended || reader->precision || reader->values[CK_FIELD_COMPOSITE_TYPE] ||
@@ -113,7 +125,7 @@ static bool check_end(const Reader *reader, const CkFields *fields)
             ? reader->is_batched || reader->is_extended
             : reader->values[CK_FIELD_API] && !reader->values[CK_FIELD_ACTIVATION];
     return !fields->is_interrupted || !end_matters ||
-           refuse(reader, DAMAGED "another call begins before its end");
+           refuse(reader, CK_CALL_DAMAGED "another call begins before its end");
 }
 
 /* Leaves `*number` alone when the field is absent. */
@@ -189,18 +201,13 @@ static bool read_matrix(const Reader *reader, CkField field, CkDataType *type)
     return name ? parse_data(reader, name, type) : require(reader, field);
 }
 
-static bool is_8_bit_float(CkDataType type)
-{
-    return type >= CK_DATA_F8 && type <= CK_DATA_BF8_F8;
-}
-
 static CkDataType joint_input(CkDataType a, CkDataType b)
 {
     if (a == b)
         return a;
-    if (is_8_bit_float(a) && is_8_bit_float(b))
+    if (ck_data_type_is_fp8(a) && ck_data_type_is_fp8(b))
         return a == CK_DATA_F8 ? CK_DATA_F8_BF8 : CK_DATA_BF8_F8;
-    return is_8_bit_float(a) ? b : is_8_bit_float(b) ? a : CK_DATA_UNKNOWN;
+    return ck_data_type_is_fp8(a) ? b : ck_data_type_is_fp8(b) ? a : CK_DATA_UNKNOWN;
 }
 
 static bool read_input(const Reader *reader)
@@ -214,7 +221,7 @@ static bool read_input(const Reader *reader)
         return false;
     type->input = joint_input(a, b);
     /* Tensile names such a pair once, for both matrices. */
-    if (a == type->a && b == type->b && is_8_bit_float(a) && is_8_bit_float(b))
+    if (a == type->a && b == type->b && ck_data_type_is_fp8(a) && ck_data_type_is_fp8(b))
         type->a = type->b = type->input;
     return true;
 }
@@ -230,7 +237,7 @@ static bool read_compute(const Reader *reader)
     skip_prefix(&name, "c_");
     type->compute = CK_DATA_F32;
     if (is_one_of(name, "f32 f8_f8_f32 f8_bf8_f32 bf8_f8_f32 bf8_bf8_f32"))
-        return is_8_bit_float(type->input) ||
+        return ck_data_type_is_fp8(type->input) ||
                refuse(reader, "ck cannot express the conversion to 8 bits in gemm_ex3");
     if (is_one_of(name, "xf32_r"))
         type->traits |= type->input == CK_DATA_F32 ? CK_GEMM_XF32 : 0;
@@ -257,7 +264,7 @@ static bool has_kernels(const CkGemmType *type)
         return (type->input == CK_DATA_I8 || type->input == CK_DATA_I8X4) && (output & integers);
     if (type->compute != CK_DATA_F32)
         return false;
-    if (is_8_bit_float(type->input))
+    if (ck_data_type_is_fp8(type->input))
         return output & (floats | BIT(CK_DATA_F8) | BIT(CK_DATA_BF8));
     if (type->input == CK_DATA_I8)
         return output & (integers | BIT(CK_DATA_F16) | BIT(CK_DATA_BF16));
@@ -308,7 +315,8 @@ static bool read_flags(const Reader *reader, uint64_t *flags)
     *flags = 0;
     if (!is_one_of(value, "invalid"))
         return read_number(reader, CK_FIELD_FLAGS, G_MAXUINT32, flags);
-    const bool matter = reader->type->input == CK_DATA_F16 || is_8_bit_float(reader->type->input);
+    const bool matter =
+        reader->type->input == CK_DATA_F16 || ck_data_type_is_fp8(reader->type->input);
     return !matter || refuse(reader, "a profile hides several flags, which ROCBLAS_LAYER=2 shows");
 }
 
@@ -322,7 +330,7 @@ static bool read_rocblas_modes(const Reader *reader)
         return refuse(reader, "ck cannot express packed 8-bit integers");
     if (type->input == CK_DATA_F16 && type->compute == CK_DATA_F32 && (flags & FLAG_ALT_F16))
         type->traits |= CK_GEMM_ALT_F16 | (flags & FLAG_ALT_F16_ROUND ? CK_GEMM_ALT_F16_ROUND : 0);
-    if (is_8_bit_float(type->input) && (flags & FLAG_STOCHASTIC))
+    if (ck_data_type_is_fp8(type->input) && (flags & FLAG_STOCHASTIC))
         type->traits |= CK_GEMM_STOCHASTIC;
     if (type->input == CK_DATA_F32 && is_one_of(reader->values[CK_FIELD_MATH_MODE], "1"))
         type->traits |= CK_GEMM_XF32;
@@ -351,7 +359,7 @@ static bool read_bias(const Reader *reader)
 {
     CkGemmType *type = reader->type;
     const char *name = reader->values[CK_FIELD_BIAS_TYPE];
-    CkDataType bias = is_8_bit_float(type->output) ? type->compute : type->output;
+    CkDataType bias = ck_data_type_is_fp8(type->output) ? type->compute : type->output;
     if (name && !is_one_of(name, "default") && !parse_data(reader, name, &bias))
         return false;
     type->bias_types = BIT(bias);
@@ -423,8 +431,14 @@ void ck_call_read(CkCall *call, CkBlasLibrary library, const CkFields *fields)
     *call = (CkCall){.count = 1, .is_gemm = true};
     Reader reader = {call, &call->gemm.type, library, fields->values,
                      .precision = fields->values[CK_FIELD_PRECISION]};
+    const bool is_printed = library == CK_BLAS_HIPBLASLT && fields->values[CK_FIELD_API];
+    call->goes_on = is_printed && fields->is_interrupted && !fields->values[CK_FIELD_ACTIVATION];
     if (!read_gemm(&reader, fields))
         return;
+    if (is_printed)
+        call->risk = CK_CALL_MAY_MIX;
+    else if (reader.is_extended && !fields->values[CK_FIELD_FLAGS])
+        call->risk = CK_CALL_MAY_LACK_FLAGS;
     for (CkSizeNumber i = CK_SIZE_LDD; i < CK_SIZE_NUMBERS; i++)
         if (call->gemm.size[i] <= ck_gemm_tight_dimension(&call->gemm, i))
             call->gemm.size[i] = 0;

@@ -112,15 +112,40 @@ static bool is_value_of(CkField field, const char *argument)
     return field < CK_FIELD_BIAS || g_strv_contains(switches, argument);
 }
 
+/* As in "--bias_vectorstep". */
+static bool hides_option(const char *word)
+{
+    for (const char *at = strstr(word, "--"); at; at = strstr(at + 2, "--"))
+        for (CkField field = 0; field < CK_FIELDS; field++)
+            if (names[field][0][2] == at[2] && g_str_has_prefix(at, names[field][0]))
+                return true;
+    return false;
+}
+
+static void note_stray(CkFields *fields, const char *word, bool follows_option)
+{
+    if (strstr(word, ck_field_option(CK_FIELD_API)))
+        set(fields, CK_FIELD_API, "");
+    /* Whatever wraps a log may add words after a command. */
+    const bool is_bare =
+        !follows_option && !is_option(word) && !fields->values[CK_FIELD_COMPUTE_TYPE];
+    if (!fields->stray && (is_bare || hides_option(word)))
+        fields->stray = word;
+}
+
 void ck_fields_from_command(CkFields *fields, GHashTable *index, char *text)
 {
     *fields = (CkFields){0};
     char *rest = NULL;
     const char *argument = strtok_r(text, COMMAND_SEPARATORS, &rest);
+    bool follows_option = false;
     while (argument && !ends_command(argument)) {
         const char *next = strtok_r(NULL, COMMAND_SEPARATORS, &rest);
         const CkField field = is_option(argument) ? find_field(index, argument) : CK_FIELDS;
         set(fields, field, is_value_of(field, next) ? next : "");
+        if (field == CK_FIELDS)
+            note_stray(fields, argument, follows_option);
+        follows_option = is_option(argument);
         argument = next;
     }
 }

@@ -58,6 +58,7 @@ typedef enum {
 typedef struct {
     const char *values[CK_FIELDS]; /* NULL when absent, and "" for an option with no value */
     const char *conflict;          /* the name of one that has two different values, or NULL */
+    const char *stray;             /* the first word that other output has left, or NULL */
     bool is_cut;                   /* a profile's line lacks its closing brace */
     bool is_interrupted;           /* another call follows a command, with nothing to end it */
     double volume;                 /* m n k, summed over the members of a grouped GEMM */

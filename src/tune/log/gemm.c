@@ -55,6 +55,11 @@ const char *ck_data_type_name(CkDataType type, bool fnuz)
     return fnuz && data_types[type].fnuz ? data_types[type].fnuz : data_types[type].letters;
 }
 
+bool ck_data_type_is_fp8(CkDataType type)
+{
+    return type >= CK_DATA_F8 && type <= CK_DATA_BF8_F8;
+}
+
 /* TensileLite has a 64-bit integer before XF32, and later added a second set of 8-bit floats. */
 static CkDataType from_number(int64_t number, bool is_lite)
 {
@@ -166,6 +171,22 @@ bool ck_gemm_type_serves(const CkGemmType *kernels, const CkGemmType *call)
         return false;
     return !((kernels->traits ^ call->traits) & CK_GEMM_STRICT) &&
            !(call->traits & ~kernels->traits) && !(call->bias_types & ~kernels->bias_types);
+}
+
+CkDataType ck_gemm_instruction_type(const CkGemmType *type)
+{
+    switch (type->input) {
+    case CK_DATA_F32:
+        return type->traits & CK_GEMM_XF32 ? CK_DATA_XF32 : CK_DATA_F32;
+    case CK_DATA_C32:
+        return CK_DATA_F32;
+    case CK_DATA_C64:
+        return CK_DATA_F64;
+    case CK_DATA_BF16:
+        return CK_DATA_F16;
+    default:
+        return ck_data_type_is_fp8(type->input) ? CK_DATA_F8 : type->input;
+    }
 }
 
 static char operation(const CkGemmType *type, CkGemmTrait transpose, CkGemmTrait conjugate)

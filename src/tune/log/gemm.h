@@ -86,6 +86,7 @@ typedef struct {
 
 /* Tensile's letters. With `fnuz`, an 8-bit float gets TensileLite's name for gfx942's encoding. */
 const char *ck_data_type_name(CkDataType type, bool fnuz);
+bool ck_data_type_is_fp8(CkDataType type);
 /* From letters or a number in `problem_type`, which shows whose numbers they are. */
 CkDataType ck_data_type_read(const CkYaml *problem_type, const CkYaml *value, CkDataType fallback);
 
@@ -94,6 +95,8 @@ CkGemmType ck_gemm_type_read(const CkYaml *problem_type);
 bool ck_gemm_type_has_same_data(const CkGemmType *a, const CkGemmType *b);
 /* Whether the kernels of a problem type can run the call. */
 bool ck_gemm_type_serves(const CkGemmType *kernels, const CkGemmType *call);
+/* One input type for all that have the same matrix instructions. */
+CkDataType ck_gemm_instruction_type(const CkGemmType *type);
 /* For people, such as "TN BBS bias". The caller frees it. */
 char *ck_gemm_type_describe(const CkGemmType *type);
 

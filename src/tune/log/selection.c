@@ -45,23 +45,25 @@ static void free_problem(gpointer data)
 
 /* Calls of several types can share a problem, as when the template's kernels have a bias. Tensile
  * would let one problem of a type overwrite the results of another. */
-static guint find_problem(GPtrArray *problems, CkYamlDoc *template, const CkGemmType *call)
+static guint find_problem(GPtrArray *problems, CkYamlDoc *template, const CkGemmType *call,
+                          bool fnuz)
 {
     const CkYaml *source = ck_template_choose(template, call);
-    const CkYaml *type = ck_template_adapt_type(template, source, call);
+    const CkYaml *type = ck_template_adapt_type(template, source, call, fnuz);
     const CkGemmType adapted = ck_gemm_type_read(type);
     for (guint i = 0; i < problems->len; i++) {
         const CkGemmType other = ck_gemm_type_read(((CkChosenProblem *)problems->pdata[i])->type);
         if (memcmp(&other, &adapted, sizeof other) == 0)
             return i;
     }
-    const CkDataType offered = ck_gemm_type_read(ck_yaml_at(source, 0)).input;
+    const CkGemmType offered = ck_gemm_type_read(ck_yaml_at(source, 0));
     CkChosenProblem *problem = g_new(CkChosenProblem, 1);
     *problem = (CkChosenProblem){
         .type = type,
         .source = source,
         .name = ck_gemm_type_describe(&adapted),
-        .is_borrowed = offered != call->input && offered != CK_DATA_UNKNOWN,
+        .is_borrowed = offered.input != CK_DATA_UNKNOWN &&
+                       ck_gemm_instruction_type(&offered) != ck_gemm_instruction_type(call),
         .sizes = g_array_new(FALSE, FALSE, sizeof(CkChosenSize)),
     };
     g_ptr_array_add(problems, problem);
@@ -130,17 +132,18 @@ static void choose(CkSelection *selection, GArray *sizes, GPtrArray *problems, g
             free_problem(problems->pdata[i]);
 }
 
-CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template, const GPtrArray *logic,
-                              guint top, GError **error)
+CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template,
+                              const CkSelectionOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) shapes = list_shapes(tally);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    const char *architecture =
-        ck_yaml_text(ck_yaml_get(template->root, "LibraryLogic"), "ArchitectureName");
-    for (guint i = 0; i < logic->len; i++)
-        if (!ck_known_sizes_find(logic->pdata[i], architecture, shapes, known, error))
+    const CkTargetGpu gpu = {ck_template_architecture(template),
+                             options->cu_count ?: ck_template_cu_count(template)};
+    for (guint i = 0; i < options->logic->len; i++)
+        if (!ck_known_sizes_find(options->logic->pdata[i], &gpu, shapes, known, error))
             return NULL;
 
+    const bool fnuz = ck_template_wants_fnuz(template, tally->calls[CK_BLAS_HIPBLASLT] > 0);
     g_autoptr(GPtrArray) problems = g_ptr_array_new();
     g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(CkChosenSize));
     g_autoptr(GArray) tuned = g_array_new(FALSE, FALSE, sizeof(CkChosenSize));
@@ -149,7 +152,7 @@ CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template, const G
         const CkShape *shape = shapes->pdata[i];
         const CkGemmType *type = &shape->gemm.type;
         if (!size.shape || memcmp(type, &size.shape->gemm.type, sizeof *type) != 0)
-            size.problem = find_problem(problems, template, type);
+            size.problem = find_problem(problems, template, type, fnuz);
         size = (CkChosenSize){shape, size.problem, shape->calls,
                               ck_gemm_work(&shape->gemm) * (double)shape->calls};
         g_array_append_val(g_hash_table_contains(known, shape) ? tuned : wanted, size);
@@ -160,7 +163,7 @@ CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template, const G
     selection->problems = g_ptr_array_new_with_free_func(free_problem);
     for (guint i = 0; i < tuned->len; i++)
         count(&selection->known, &g_array_index(tuned, CkChosenSize, i));
-    choose(selection, wanted, problems, top);
+    choose(selection, wanted, problems, (guint)options->top);
     return selection;
 }
 

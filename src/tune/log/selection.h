@@ -33,8 +33,15 @@ typedef struct {
     CkShareOfLog beyond_top; /* and for their little work */
 } CkSelection;
 
-/* It borrows from `tally` and `template`. `logic` holds paths, and a `top` of 0 keeps all. */
-CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template, const GPtrArray *logic,
-                              guint top, GError **error);
+typedef struct {
+    const GPtrArray *logic; /* paths of the files and folders whose sizes are left out */
+    int64_t cu_count;       /* of the GPU; 0 leaves it to the template */
+    int64_t top;            /* 0 keeps all */
+} CkSelectionOptions;
+
+/* It borrows from `tally`, which must have refused the template's lacking instructions, and from
+ * `template`. */
+CkSelection *ck_selection_new(const CkTally *tally, CkYamlDoc *template,
+                              const CkSelectionOptions *options, GError **error);
 void ck_selection_free(CkSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSelection, ck_selection_free)

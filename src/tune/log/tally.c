@@ -3,11 +3,11 @@
 #include "base/escapes.h"
 #include "base/text.h"
 #include "format/input.h"
+#include "tune/log/cuts.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-    SHOWN_BYTES = 600,
     COUNT_DIGITS = 9, /* a time in seconds has more */
     UNIQ_WIDTH = 7,   /* of a count from `uniq -c`, before a space */
     NL_WIDTH = 6,     /* of a line's number from `cat -n` or `nl`, before a tab */
@@ -18,10 +18,12 @@ typedef struct {
     const char *path;
     GString *line;
     GString *scratch;
+    CkCuts *cuts;
     uint64_t number;        /* of the line */
     uint64_t continuations; /* further lines that were joined to it */
     bool has_begun;
     bool after_return;
+    bool lacks_start; /* of the line, which was read and dropped */
 } Log;
 
 /* Where a call begins. */
@@ -75,11 +77,13 @@ void ck_tally_free(CkTally *tally)
     g_free(tally);
 }
 
-static void add_refusal(const Log *log, const CkCall *call, const char *text, size_t length)
+/* With `by_text`, calls of the same reason are listed apart. */
+static void add_refusal(const Log *log, const CkLoggedCall *logged, bool by_text)
 {
     CkTally *tally = log->tally;
-    g_autofree char *shown = g_strchomp(g_strndup(text, MIN(length, SHOWN_BYTES)));
-    g_autofree char *key = g_strconcat(call->reason, call->is_gemm ? shown : "", NULL);
+    const CkCall *call = &logged->call;
+    g_autofree char *shown = g_strchomp(g_strdup(logged->text));
+    g_autofree char *key = g_strconcat(call->reason, by_text ? shown : "", NULL);
     const char *reason = call->reason;
     if (tally->refusals->len >= CK_TALLY_MAX_REFUSALS &&
         !g_hash_table_contains(tally->known_refusals, key)) {
@@ -90,7 +94,7 @@ static void add_refusal(const Log *log, const CkCall *call, const char *text, si
     if (!refusal) {
         refusal = g_new(CkRefusal, 1);
         *refusal = (CkRefusal){ck_printable(reason), ck_printable(shown),
-                               g_strdup_printf("%s:%" G_GUINT64_FORMAT, log->path, log->number)};
+                               g_strdup_printf("%s:%" G_GUINT64_FORMAT, log->path, logged->line)};
         g_ptr_array_add(tally->refusals, refusal);
         g_hash_table_insert(tally->known_refusals, g_steal_pointer(&key), refusal);
     }
@@ -98,22 +102,69 @@ static void add_refusal(const Log *log, const CkCall *call, const char *text, si
     refusal->work += call->work * (double)call->count;
 }
 
-static bool add_shape(const Log *log, const CkCall *call, GError **error)
+static unsigned form_bit(CkBlasLibrary library, bool is_profile)
 {
+    return 1U << (2 * library + is_profile);
+}
+
+static bool add_shape(const Log *log, const CkLoggedCall *logged, GError **error)
+{
+    const CkCall *call = &logged->call;
     GHashTable *shapes = log->tally->shapes;
     CkShape *shape = g_hash_table_lookup(shapes, &call->gemm);
     if (!shape && g_hash_table_size(shapes) == CK_TALLY_MAX_SHAPES)
         return ck_fail(error, CK_ERROR_LIMIT,
                        "%s:%" G_GUINT64_FORMAT ": the logs hold more than the limit of %d "
                        "different GEMMs\nGive a part of them.",
-                       log->path, log->number, CK_TALLY_MAX_SHAPES);
+                       log->path, logged->line, CK_TALLY_MAX_SHAPES);
     if (!shape) {
         shape = g_new(CkShape, 1);
         *shape = (CkShape){call->gemm};
         g_hash_table_add(shapes, shape);
     }
     shape->calls += call->count;
+    shape->forms |= form_bit(logged->library, logged->is_profile);
+    return !(shape->forms & form_bit(logged->library, !logged->is_profile)) ||
+           ck_fail(error, CK_ERROR_FAILED,
+                   "%s:%" G_GUINT64_FORMAT ": this GEMM is in both a bench command and a profile, "
+                   "so its calls would count twice\n"
+                   "Give one form, as with 'grep -hv function: LOG... | ck tune config - ...'.",
+                   log->path, logged->line);
+}
+
+static bool count_call(const Log *log, CkLoggedCall *logged, GError **error)
+{
+    CkTally *tally = log->tally;
+    CkCall *call = &logged->call;
+    if (call->count == 0 || !(tally->libraries & 1U << logged->library))
+        return true;
+    if (call->is_gemm) {
+        tally->calls[logged->library] += call->count;
+        tally->work += call->work * (double)call->count;
+    }
+    if (*call->reason) {
+        add_refusal(log, logged, call->is_gemm);
+        return true;
+    }
+    const CkGemmType *type = &call->gemm.type;
+    if (!(tally->lacking_instructions & 1U << ck_gemm_instruction_type(type)))
+        return add_shape(log, logged, error);
+    g_snprintf(call->reason, sizeof call->reason, "the template has no problem for %s%s",
+               type->traits & CK_GEMM_XF32 ? "F32XdlMathOp " : "DataType ",
+               ck_data_type_name(type->traits & CK_GEMM_XF32 ? CK_DATA_XF32 : type->input, false));
+    add_refusal(log, logged, false);
     return true;
+}
+
+static bool count_released_calls(const Log *log, bool has_ended, GError **error)
+{
+    for (;;) {
+        g_autofree CkLoggedCall *logged = ck_cuts_release(log->cuts, has_ended);
+        if (!logged)
+            return true;
+        if (!count_call(log, logged, error))
+            return false;
+    }
 }
 
 /* In a script or in JSON, several whole commands can share a line. */
@@ -128,8 +179,10 @@ static bool is_interrupted(const char *command, size_t length)
 static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t repeats,
                      GError **error)
 {
-    if (!(log->tally->libraries & 1U << mark->library) || length <= mark->name_length)
+    if (length <= mark->name_length)
         return true;
+    if (!count_released_calls(log, false, error))
+        return false;
     g_string_truncate(log->scratch, 0);
     g_string_append_len(log->scratch, mark->start + mark->name_length,
                         (gssize)(MIN(length, CK_TALLY_MAX_CALL_BYTES) - mark->name_length));
@@ -137,19 +190,13 @@ static bool add_call(const Log *log, const Mark *mark, size_t length, uint64_t r
     (mark->is_profile ? ck_fields_from_profile : ck_fields_from_command)(
         &fields, log->tally->field_index, log->scratch->str);
     fields.is_interrupted = !mark->is_profile && is_interrupted(mark->start, length);
-    CkCall call;
-    ck_call_read(&call, mark->library, &fields);
-    call.count *= repeats;
-    if (call.count == 0)
-        return true;
-    if (call.is_gemm) {
-        log->tally->calls[mark->library] += call.count;
-        log->tally->profiled_calls[mark->library] += mark->is_profile ? call.count : 0;
-        log->tally->work += call.work * (double)call.count;
-    }
-    if (!*call.reason)
-        return add_shape(log, &call, error);
-    add_refusal(log, &call, mark->start, length);
+    CkLoggedCall *logged = g_new(CkLoggedCall, 1);
+    *logged = (CkLoggedCall){
+        .library = mark->library, .is_profile = mark->is_profile, .line = log->number};
+    memcpy(logged->text, mark->start, MIN(length, CK_CALL_SHOWN_BYTES));
+    ck_call_read(&logged->call, mark->library, &fields);
+    logged->call.count *= repeats;
+    ck_cuts_add_call(log->cuts, logged, mark->start, length);
     return true;
 }
 
@@ -223,11 +270,14 @@ static uint64_t read_repeats(const char *line, const Mark *mark)
 }
 
 /* Reads the calls that begin in the first `stop` bytes of the line, and drops those bytes. */
-static bool read_calls(const Log *log, size_t stop, GError **error)
+static bool read_calls(Log *log, size_t stop, GError **error)
 {
     char *line = log->line->str;
     Mark mark = find_mark(line);
     uint64_t repeats = mark.start ? read_repeats(line, &mark) : 1;
+    if (!log->lacks_start)
+        ck_cuts_add_other_output(log->cuts, line, mark.start ? (size_t)(mark.start - line) : stop);
+    log->lacks_start = stop < log->line->len;
     while (mark.start && mark.start < line + stop) {
         const Mark next = find_mark(mark.start + mark.name_length);
         const char *end = next.start ?: line + log->line->len;
@@ -261,7 +311,7 @@ static bool end_line(Log *log, GError **error)
     return read;
 }
 
-static bool extend_line(const Log *log, const char *bytes, size_t length, GError **error)
+static bool extend_line(Log *log, const char *bytes, size_t length, GError **error)
 {
     g_string_append_len(log->line, bytes, (gssize)length);
     if (log->line->len < CK_MIB)
@@ -299,9 +349,10 @@ bool ck_tally_add_log(CkTally *tally, const char *path, GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    Log log = {tally, path, line, scratch, .number = 1};
+    g_auto(CkCuts) cuts = {0};
+    Log log = {tally, path, line, scratch, &cuts, .number = 1};
     if (!ck_input_each_chunk(path, read_chunk, &log, error))
         return false;
     strip_escapes(line);
-    return read_calls(&log, line->len, error);
+    return read_calls(&log, line->len, error) && count_released_calls(&log, true, error);
 }

@@ -12,6 +12,7 @@
 typedef struct {
     CkGemm gemm;
     uint64_t calls;
+    unsigned forms; /* private */
 } CkShape;
 
 typedef struct {
@@ -23,11 +24,13 @@ typedef struct {
 } CkRefusal;
 
 typedef struct {
-    GHashTable *shapes;                         /* a set of CkShape */
-    GPtrArray *refusals;                        /* of CkRefusal, in the order of the logs */
-    uint64_t calls[CK_BLAS_LIBRARIES];          /* of GEMMs, refused or not */
-    double work;                                /* of those */
-    uint64_t profiled_calls[CK_BLAS_LIBRARIES]; /* those that came from profiles */
+    GHashTable *shapes;                /* a set of CkShape */
+    GPtrArray *refusals;               /* of CkRefusal, in the order of the logs */
+    uint64_t calls[CK_BLAS_LIBRARIES]; /* of GEMMs, refused or not */
+    double work;                       /* of those */
+    /* A bit for each ck_gemm_instruction_type whose calls are refused; set before a log is added.
+     */
+    unsigned lacking_instructions;
     GHashTable *known_refusals;
     GHashTable *field_index; /* private */
     unsigned libraries;

@@ -37,12 +37,58 @@ CkYamlDoc *ck_template_load(const char *path, GError **error)
     return doc && check_template(doc, error) ? g_steal_pointer(&doc) : NULL;
 }
 
+static const CkYaml *architecture_of(const CkYamlDoc *template)
+{
+    return ck_yaml_get(ck_yaml_get(template->root, "LibraryLogic"), "ArchitectureName");
+}
+
+const char *ck_template_architecture(const CkYamlDoc *template)
+{
+    const CkYaml *name = architecture_of(template);
+    return ck_yaml_text(ck_yaml_get(name, "Architecture") ?: name, NULL);
+}
+
+int64_t ck_template_cu_count(const CkYamlDoc *template)
+{
+    return ck_yaml_int(architecture_of(template), "CUCount", 0);
+}
+
+static bool has_matrix_instructions(const CkYaml *node)
+{
+    if (ck_yaml_length(ck_yaml_get(node, "MatrixInstruction")) > 0)
+        return true;
+    for (size_t i = 0; i < ck_yaml_length(node); i++)
+        if (has_matrix_instructions(ck_yaml_at(node, i)))
+            return true;
+    return false;
+}
+
+/* A bit for each ck_gemm_instruction_type. Tensile rejects the instructions of another. */
+static unsigned instructions_of(const CkYaml *problem)
+{
+    const CkYaml *type = ck_yaml_at(problem, 0);
+    const CkGemmType offered = ck_gemm_type_read(type);
+    const bool is_bound = ck_yaml_get(type, "DataType") && has_matrix_instructions(problem);
+    return is_bound ? 1U << ck_gemm_instruction_type(&offered) : ~0U;
+}
+
+unsigned ck_template_lacking_instructions(const CkYamlDoc *template)
+{
+    const CkYaml *problems = ck_yaml_get(template->root, PROBLEMS);
+    unsigned offered = 0;
+    for (size_t i = 0; i < ck_yaml_length(problems); i++)
+        offered |= instructions_of(ck_yaml_at(problems, i));
+    return ~offered;
+}
+
 /* Matrix instructions go with the input's type, and ways of loading with the transposes. */
 static int likeness(const CkGemmType *offered, const CkGemmType *call)
 {
     const unsigned differing = offered->traits ^ call->traits;
     const bool is_same_input = offered->input == call->input && !(differing & CK_GEMM_XF32);
-    return 8 * is_same_input + 4 * !(differing & (CK_GEMM_TRANSPOSE_A | CK_GEMM_TRANSPOSE_B)) +
+    const bool is_akin = ck_gemm_instruction_type(offered) == ck_gemm_instruction_type(call);
+    return 16 * is_akin + 8 * is_same_input +
+           4 * !(differing & (CK_GEMM_TRANSPOSE_A | CK_GEMM_TRANSPOSE_B)) +
            2 * ck_gemm_type_has_same_data(offered, call) + ck_gemm_type_serves(offered, call);
 }
 
@@ -53,7 +99,9 @@ const CkYaml *ck_template_choose(const CkYamlDoc *template, const CkGemmType *ca
     int most = -1;
     for (size_t i = 0; i < ck_yaml_length(problems); i++) {
         const CkGemmType offered = ck_gemm_type_read(ck_yaml_at(ck_yaml_at(problems, i), 0));
-        if (likeness(&offered, call) > most) {
+        const bool suits =
+            instructions_of(ck_yaml_at(problems, i)) & 1U << ck_gemm_instruction_type(call);
+        if (suits && likeness(&offered, call) > most) {
             most = likeness(&offered, call);
             best = ck_yaml_at(problems, i);
         }
@@ -84,27 +132,24 @@ static void set(CkYamlDoc *doc, const CkYaml **map, const char *key, const char 
     *map = ck_yaml_with(doc, *map, key, word ? new_word(doc, word) : NULL);
 }
 
-/* The logs do not tell the encodings of 8-bit floats apart. */
-static bool names_fnuz(const CkYamlDoc *template)
+/* The logs do not tell the encodings apart. Tensile, and TensileLite until 2025, have one set of
+ * names, and stop at the other. */
+bool ck_template_wants_fnuz(const CkYamlDoc *template, bool is_for_hipblaslt)
 {
     const CkYaml *problems = ck_yaml_get(template->root, PROBLEMS);
     for (size_t i = 0; i < ck_yaml_length(problems); i++) {
         const CkYaml *type = ck_yaml_at(ck_yaml_at(problems, i), 0);
         for (size_t j = 0; j < ck_yaml_length(type); j++) {
-            const char *value = ck_yaml_text(ck_yaml_at(type, j), NULL) ?: "";
-            if (g_str_has_suffix(value, "8N") || g_str_has_suffix(value, "8n"))
-                return true;
+            const CkYaml *value = ck_yaml_at(type, j);
+            const CkDataType data = ck_data_type_read(type, value, CK_DATA_UNKNOWN);
+            if (ck_yaml_is(value, CK_YAML_STRING) && ck_data_type_is_fp8(data))
+                return g_ascii_strcasecmp(value->text, ck_data_type_name(data, true)) == 0;
         }
     }
-    return false;
+    return is_for_hipblaslt && g_str_has_prefix(ck_template_architecture(template) ?: "", "gfx94");
 }
 
-static const char *name_of(const CkYamlDoc *template, CkDataType type)
-{
-    return ck_data_type_name(type, names_fnuz(template));
-}
-
-static void set_data_types(CkYamlDoc *doc, const CkYaml **type, const CkGemmType *call)
+static void set_data_types(CkYamlDoc *doc, const CkYaml **type, const CkGemmType *call, bool fnuz)
 {
     static const char *const derived[] = {
         "DataTypeE",    "DataTypeAmaxD", "ActivationComputeDataType",
@@ -112,11 +157,11 @@ static void set_data_types(CkYamlDoc *doc, const CkYaml **type, const CkGemmType
         "MacDataTypeA", "MacDataTypeB"};
     for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
         set(doc, type, derived[i], NULL);
-    set(doc, type, "DataType", name_of(doc, call->input));
-    set(doc, type, "DataTypeA", call->a == call->input ? NULL : name_of(doc, call->a));
-    set(doc, type, "DataTypeB", call->b == call->input ? NULL : name_of(doc, call->b));
-    set(doc, type, "DestDataType", name_of(doc, call->output));
-    set(doc, type, "ComputeDataType", name_of(doc, call->compute));
+    set(doc, type, "DataType", ck_data_type_name(call->input, fnuz));
+    set(doc, type, "DataTypeA", call->a == call->input ? NULL : ck_data_type_name(call->a, fnuz));
+    set(doc, type, "DataTypeB", call->b == call->input ? NULL : ck_data_type_name(call->b, fnuz));
+    set(doc, type, "DestDataType", ck_data_type_name(call->output, fnuz));
+    set(doc, type, "ComputeDataType", ck_data_type_name(call->compute, fnuz));
     set(doc, type, "HighPrecisionAccumulate", call->compute == call->input ? "false" : "true");
 }
 
@@ -148,7 +193,7 @@ static const CkYaml *list_data_types(CkYamlDoc *doc, unsigned types)
     size_t count = 0;
     for (CkDataType type = 0; type < CK_DATA_UNKNOWN; type++)
         if (types & 1U << type)
-            items[count++] = new_word(doc, name_of(doc, type));
+            items[count++] = new_word(doc, ck_data_type_name(type, false));
     return new_flow_list(doc, items, count);
 }
 
@@ -159,17 +204,17 @@ static unsigned usual_bias_types(const CkGemmType *type)
 }
 
 const CkYaml *ck_template_adapt_type(CkYamlDoc *template, const CkYaml *problem,
-                                     const CkGemmType *call)
+                                     const CkGemmType *call, bool fnuz)
 {
     const CkYaml *type = ck_yaml_at(problem, 0);
     const CkGemmType offered = ck_gemm_type_read(type);
     const bool has_same_data = ck_gemm_type_has_same_data(&offered, call);
     if (!has_same_data)
-        set_data_types(template, &type, call);
+        set_data_types(template, &type, call, fnuz);
     set_traits(template, &type, call);
     const CkGemmType adapted = ck_gemm_type_read(type);
     if ((call->traits & CK_GEMM_AUX) && adapted.aux != call->aux)
-        set(template, &type, "DataTypeE", name_of(template, call->aux));
+        set(template, &type, "DataTypeE", ck_data_type_name(call->aux, fnuz));
     const unsigned kept = has_same_data ? offered.bias_types : 0;
     const unsigned bias_types = (kept ?: usual_bias_types(call)) | call->bias_types;
     if ((adapted.traits & CK_GEMM_BIAS) && bias_types != adapted.bias_types)

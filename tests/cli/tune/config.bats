@@ -17,6 +17,11 @@ type_of() {
     "${CONFIG[@]}" - <<<"$1" &>/dev/null && written | grep -o '{OperationType[^}]*}'
 }
 
+# for_any_type: the template's search space then goes to every input type.
+for_any_type() {
+    sed -i '/MatrixInstruction/,+2d' search.yaml
+}
+
 @test "sizes are counted over all logs, the heaviest come first, and the shares add up" {
     gzip -k train.log
     run --separate-stderr "${CONFIG[@]}" train.log train.log.gz --top 2 --skip-tuned library --json
@@ -30,20 +35,46 @@ type_of() {
 }
 
 @test "each kind of call gets the problem type that can run it" {
+    for_any_type
     local rocblas='./rocblas-bench -m 8 -n 8 -k 8 --ldc 8' lt='hipblaslt-bench -m 8 -n 8 -k 8'
     assert_matches 'DataType: Z.*ComplexConjugateA: true, TransposeA: true, TransposeB: false' "$(type_of "$rocblas -f gemm -r z --transposeA C")"
     assert_matches 'DataType: H.*ComputeDataType: S, HighPrecisionAccumulate: true, StridedBatched: false, Fp16AltImpl: true' \
         "$(type_of "$rocblas -f gemm_batched_ex -r f16_r --compute_type f32_r --batch_count 2 --flags 4")"
     assert_contains 'F32XdlMathOp: X' "$(type_of "$lt -r f32_r --compute_type xf32_r")"
     assert_matches 'DataType: B.*DataTypeA: S, DataTypeB: S, DestDataType: S' "$(type_of "$lt -r f32_r --compute_type f32_bf16_r")"
-    assert_matches 'DataType: F8B8.*DestDataType: B.*UseBias: 1, Activation: true, UseScaleAB: Vector.*BiasDataTypeList: \[S, H, B\]' \
+    assert_matches 'DataType: F8B8N.*DestDataType: B.*UseBias: 1, Activation: true, UseScaleAB: Vector.*BiasDataTypeList: \[S, H, B\]' \
         "$(type_of "$lt -r bf16_r --a_type f8_r --b_type bf8_r --scaleA 2 --scaleB 2 --bias_vector --bias_type f16_r --activation_type gelu")"
     assert_contains 'BiasTypeArgs: [S] - ActivationArgs: [[{Enum: none}]]' "$(written)"
+}
+
+@test "8-bit floats are named as in the template, or else as the library names the GPU's" {
+    local types='-m 8 -n 8 -k 8 --ldc 8 -r f16_r --a_type f8_r --b_type f8_r --compute_type f32_r'
+    for_any_type
+    assert_contains 'DataType: F8N,' "$(type_of "hipblaslt-bench $types")"
+    assert_contains 'DataType: F8,' "$(type_of "rocblas-bench -f gemm_ex $types")"
+    sed -i 's/DataType: s/DataType: B8/' search.yaml
+    assert_contains 'DataType: F8,' "$(type_of "hipblaslt-bench $types")"
+    sed -i 's/DataType: B8/DataType: s/; s/gfx942/gfx950/' search.yaml
+    assert_contains 'DataType: F8,' "$(type_of "hipblaslt-bench $types")"
     sed -i 's/DataType: s/DataType: B8N/' search.yaml
-    assert_contains 'DataType: F8N' "$(type_of "$lt -r f16_r --a_type f8_r --b_type f8_r")"
+    assert_contains 'DataType: F8N,' "$(type_of "hipblaslt-bench $types")"
+}
+
+@test "a call never gets the matrix instructions of another type" {
+    printf 'hipblaslt-bench -n 8 -k 8 %s\n' '-m 8 -r s' '-m 8 -r bf16_r' '-m 16 -r bf16_r' '-m 8 -r s --compute_type xf32_r' >log
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.covered.work_percent, .problems[].type]' '[20,"NN SSS"]'
+    assert_jq '.not_expressed | map([.reason, .place, .work_percent])' \
+        '[["the template has no problem for DataType B","log:2",60],["the template has no problem for F32XdlMathOp X","log:4",20]]'
+    run -1 "${CONFIG[@]}" - <<<'hipblaslt-bench -m 8 -n 8 -k 8 -r h'
+    sed -i '/^LibraryLogic/i\  - [{OperationType: GEMM, DataType: h}, {ForkParameters: [Groups: [[MatrixInstruction: [16, 16, 16, 1]]]]}]' search.yaml
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.covered.work_percent, .problems[].type]' '[80,"NN BBS","NN SSS"]'
+    assert_matches 'DataType: B.*16, 16, 16, 1.*DataType: s' "$(written)"
 }
 
 @test "TensileLite's types for each matrix's products give way to the call's" {
+    for_any_type
     local lt='hipblaslt-bench -m 8 -n 8 -k 8'
     sed -i 's/DataType: s/DataType: F8, MacDataTypeA: F8, MacDataTypeB: F4, DestDataType: s/' search.yaml
     assert_matches 'GEMM, DataType: F8, DestDataType: S' "$(type_of "$lt -r f32_r --a_type f8_r --b_type f8_r")"
@@ -76,7 +107,8 @@ END
     assert_jq .covered.calls 7
 }
 
-@test "a profile names rocBLAS's flags, and commands beside it get a warning" {
+@test "a profile names rocBLAS's flags, and may not repeat the commands' calls" {
+    for_any_type
     local call='- { rocblas_function: "rocblas_gemm_ex", a_type: "f16_r", b_type: "f16_r", c_type: "f16_r", d_type: "f16_r", compute_type: "f32_r", M: 8, N: 8, K: 8, ldc: 8'
     printf "%s, flags: %s, call_count: %s }\n" "$call" fp16_alt_impl 5 "$call" use_cu_efficiency 3 \
         "$call" invalid 7 "${call//f16/bf16}" invalid 2 >log
@@ -86,7 +118,14 @@ END
     run "${CONFIG[@]}" log
     [[ $output != *twice* ]]
     run "${CONFIG[@]}" log - <<<'./rocblas-bench -f gemm -r s -m 8 -n 8 -k 8 --ldc 8'
-    assert_contains 'count twice'
+    assert_matches 'GEMM calls +18'
+    rm out.yaml
+    echo './rocblas-bench -f gemm_ex -r f16_r --compute_type f32_r -m 8 -n 8 -k 8 --ldc 8' >commands
+    run -1 "${CONFIG[@]}" commands log
+    assert_matches 'log:2: .*count twice.*grep -hv function:'
+    [[ ! -e out.yaml ]]
+    run --separate-stderr "${CONFIG[@]}" - --json < <(grep -hv function: commands log)
+    assert_jq .calls 1
 }
 
 @test "a type gets the search space most like it, and calls that its kernels serve share a problem" {
@@ -112,6 +151,37 @@ END
     sed -i s/gfx942/gfx90a/ library/*
     run "${CONFIG[@]}" log --skip-tuned library
     assert_matches "no logic for the template's gfx942.*Covered +100.0%"
+}
+
+@test "only logic for the GPU's number of compute units makes a size tuned" {
+    printf 'hipblaslt-bench -r f32_r --transB T -n 1024 -k 1024 -m %s\n' 1024 512 256 >log
+    mkdir library/80cu
+    sed 's/^- gfx942/- {Architecture: gfx942, CUCount: 80}/; s/\[1024, 1024/[512, 1024/' library/*.yaml >library/80cu/sb.yaml
+    local skip=("${CONFIG[@]}" log --json --skip-tuned library) left='[.problems[].sizes[].size[0]]'
+    run -1 "${skip[@]}"
+    assert_matches 'only for GPUs with 80 compute units.*--cu-count N'
+    run --separate-stderr "${skip[@]}" --cu-count 304
+    assert_jq "$left" '[512,256]'
+    run --separate-stderr "${skip[@]}" --cu-count 80
+    assert_jq "$left" '[1024,256]'
+    sed -i 's/gfx942/{Architecture: gfx942, CUCount: 80}/' search.yaml
+    sed 's/gfx942/gfx90a/; s/\[512, 1024/[256, 1024/' library/80cu/sb.yaml >library/80cu/other.yaml
+    run --separate-stderr "${skip[@]}"
+    assert_jq "$left" '[1024,256]'
+    sed -i /ArchitectureName/d search.yaml
+    run -1 "${skip[@]}" --cu-count 80
+    assert_contains 'are for different GPUs'
+}
+
+@test "a command whose rest follows other output is damaged" {
+    local lt='hipblaslt-bench --api_method c -m 8 -n 8 -k 8 -r s' rocblas='./rocblas-bench -f gemm_ex -m 8 -n 8 -k 8 --ldc 8 -r s'
+    printf '%s\n' "$lt --compute_type f32_r step 1" '--activation_type gelu' "$rocblas --algo 0 step 2" ' --flags 4' \
+        "$lt --bias_vectorstep 3 --compute_type f32_r" "$lt --batch_count 4 % 16 --compute_type f32_r" \
+        "$lt --compute_type f32_r \$MORE" '# --activation_type gelu' "$rocblas" 'step 4' \
+        "${lt/--/--gradient--} --compute_type f32_r" >log
+    run --separate-stderr "${CONFIG[@]}" log --json
+    assert_jq '[.covered.calls, ([.not_expressed[] | select(.reason | startswith("a damaged")).place] | sort)]' \
+        '[2,["log:1","log:11","log:3","log:5","log:6"]]'
 }
 
 @test "calls that no config can express are named, and count against the coverage" {

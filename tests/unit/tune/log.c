@@ -75,6 +75,35 @@ static void test_a_cut_line_is_never_another_gemm(void)
     }
 }
 
+/* hipBLASLt writes each word and each space by itself. Any GEMM but these is made of two. */
+static void test_ranks_never_make_another_gemm(void)
+{
+    static const char *const commands[] = {
+        "hipblaslt-bench --api_method c -m 64 -n 32 -k 16 --transA T --batch_count 2 --a_type "
+        "f16_r -r f16_r --compute_type f32_r --solution_index 1 --activation_type none \n",
+        "hipblaslt-bench --api_method c -m 32 -n 32 -k 32 --transA N --batch_count 2 --bias_vector "
+        "--a_type f16_r -r f16_r --compute_type f32_r --solution_index 1 --activation_type gelu \n",
+        "step 1, loss 2.7 \n"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(21);
+    g_autoptr(GString) log = g_string_new(NULL);
+    const char *rest[G_N_ELEMENTS(commands)] = {"", "", ""};
+    int rank = 0;
+    for (int turn = 0; turn < 400000; turn++) {
+        /* A last value that goes astray leaves a rest that looks like any other output. */
+        const bool may_yield = !*rest[rank] || strstr(rest[rank], "--activation_type");
+        if (may_yield && g_rand_int_range(random, 0, *rest[rank] ? 60 : 2) == 0)
+            rank = g_rand_int_range(random, 0, G_N_ELEMENTS(commands));
+        rest[rank] = *rest[rank] ? rest[rank] : commands[rank];
+        const size_t length = MAX(strcspn(rest[rank], " "), 1);
+        g_string_append_len(log, rest[rank], (gssize)length);
+        rest[rank] += length;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_string_append(log, rest[(rank + i) % G_N_ELEMENTS(commands)]);
+    g_autoptr(CkTally) tally = tally_of(log->str, log->len, NULL);
+    g_assert_cmpuint(g_hash_table_size(tally->shapes), ==, 2);
+}
+
 static void test_a_line_may_be_any_length(void)
 {
     g_autoptr(GString) log = g_string_new(NULL);
@@ -108,6 +137,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/log/other-output", test_other_output_changes_no_count);
     g_test_add_func("/log/cut-line", test_a_cut_line_is_never_another_gemm);
+    g_test_add_func("/log/mixed-ranks", test_ranks_never_make_another_gemm);
     g_test_add_func("/log/long-line", test_a_line_may_be_any_length);
     g_test_add_func("/log/limits", test_limits);
     return g_test_run();
