@@ -6,6 +6,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "host/gpu_lease.h"
+#include "host/sysroot.h"
 #include "tune/run/attempt.h"
 #include "tune/run/gpu_model.h"
 #include "tune/run/launch.h"
@@ -98,7 +99,9 @@ CkLocalSlots *ck_local_slots_new(const CkTuningOptions *options, const char *mod
         g_ptr_array_extend_and_steal(slots->slots, ck_gpus_for_work(slots->gpus, CK_VENDOR_AMD));
     else if (!choose_gpus(slots, options->gpus, error))
         return NULL;
-    if (slots->slots->len == 0) {
+    if (slots->slots->len == 0 && slots->gpus->all->len == 0 && ck_sysroot_exists("/dev/dxg")) {
+        g_ptr_array_add(slots->slots, NULL); /* under WSL every task has the same GPU */
+    } else if (slots->slots->len == 0) {
         ck_warn("this machine has no AMD GPU, so tasks get none (for a cluster, add --slurm)");
         g_ptr_array_set_size(slots->slots, (gint)MAX(options->throttle, 1));
     } else if (!keep_one_model(slots->slots, model, named, error)) {

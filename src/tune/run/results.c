@@ -19,7 +19,8 @@ static bool add_sizes_of_type(const CkTuningProgress *progress, const char *type
         g_autoptr(CkLogic) logic = ck_logic_load(progress->tasks[task].files->pdata[0], error);
         if (!logic)
             return false;
-        ck_sizes_add_logic(sizes, logic);
+        g_autofree char *results = ck_tuning_task_dir(progress->tuning, "Results", task);
+        ck_sizes_add_results(sizes, logic, results);
     }
     return true;
 }

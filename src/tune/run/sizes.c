@@ -1,5 +1,6 @@
 #include "tune/run/sizes.h"
 
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -50,12 +51,68 @@ static size_t count_indices(const CkLogic *logic, const CkYaml *size)
     return padded ? length - LEADING_DIMENSIONS : length;
 }
 
-void ck_sizes_add_logic(GHashTable *sizes, const CkLogic *logic)
+static void add_rows(GHashTable *sizes, const CkLogic *logic)
 {
     for (guint i = 0; i < logic->rows->len; i++) {
         const CkYaml *size = g_array_index(logic->rows, CkLogicRow, i).size;
         g_hash_table_add(sizes, format_list(size, count_indices(logic, size)));
     }
+}
+
+/* The columns are the unit, SizeI, SizeJ and so on, other figures, and the kernels' names, which
+ * alone have an underscore. A kernel that could not run a size has -1, or nothing. */
+static void add_timed_size(GHashTable *sizes, char **titles, char *row, size_t *indices)
+{
+    int64_t numbers[MOST_INDICES];
+    size_t count = 0;
+    for (; *titles && row; titles++) {
+        const char *field = strsep(&row, ",");
+        char *end = NULL;
+        if (strchr(*titles, '_')) {
+            if (g_ascii_strtod(field, &end) >= 0 && end != field) {
+                g_hash_table_add(sizes, format_size(numbers, count));
+                break;
+            }
+        } else if (g_str_has_prefix(*titles, "Size") && count < MOST_INDICES) {
+            numbers[count++] = g_ascii_strtoll(field, NULL, 10);
+        }
+    }
+    *indices = count;
+}
+
+/* Not by ck_csv_read: a search can have more candidates than that allows columns. */
+static bool add_timed_sizes_of_file(GHashTable *sizes, const char *path, size_t *indices)
+{
+    g_autoptr(FILE) file = fopen(path, "re");
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    if (!file || getline(&line, &room, file) <= 0)
+        return file != NULL;
+    g_auto(GStrv) titles = ck_split_list(line, ",");
+    while (getline(&line, &room, file) > 0)
+        add_timed_size(sizes, titles, line, indices);
+    return true;
+}
+
+/* Those for which the client wrote a speed. False when its files are gone. */
+static bool add_timed_sizes(GHashTable *sizes, const char *results, size_t *indices)
+{
+    g_autofree char *dir = g_build_filename(results, "2_BenchmarkData", NULL);
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    bool found = false;
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        found |= g_str_has_suffix(path, ".csv") && add_timed_sizes_of_file(sizes, path, indices);
+    }
+    return found;
+}
+
+void ck_sizes_add_results(GHashTable *sizes, const CkLogic *logic, const char *results)
+{
+    size_t indices = 0;
+    add_rows(sizes, logic);
+    if (logic->kind != CK_LOGIC_TABLE || logic->range_rules)
+        add_timed_sizes(sizes, results, &indices);
 }
 
 static void expect(Search *search, char *size)
@@ -101,7 +158,7 @@ static void expect_range(Search *search, const CkYaml *range, size_t index, size
 }
 
 static void expect_entry(Search *search, const CkYaml *entry, const CkLogic *logic,
-                         bool expands_ranges)
+                         bool with_ranges)
 {
     const CkYaml *exact = ck_yaml_get(entry, "Exact");
     exact = ck_yaml_get(exact, "sizes") ?: exact;
@@ -109,7 +166,7 @@ static void expect_entry(Search *search, const CkYaml *entry, const CkLogic *log
     if (ck_yaml_is(exact, CK_YAML_LIST) && ck_yaml_length(exact) >= count)
         expect(search, format_list(exact, count));
     const CkYaml *range = ck_yaml_get(entry, "Range");
-    if (expands_ranges && ck_yaml_length(range) > 0)
+    if (with_ranges && ck_yaml_length(range) > 0)
         expect_range(search, range, 0, search->indices ?: count_indices(logic, range));
 }
 
@@ -162,26 +219,24 @@ GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const ch
 {
     g_autoptr(GHashTable) known = ck_sizes_new();
     Search search = {known, ck_strings_new(), .budget = MOST_SIZES};
-    if (logic->kind != CK_LOGIC_TABLE)
-        return search.missing;
-    ck_sizes_add_logic(known, logic);
+    add_rows(known, logic);
     if (logic->rows->len > 0)
         search.indices = count_indices(logic, g_array_index(logic->rows, CkLogicRow, 0).size);
     const CkYaml *expand = ck_yaml_get(ck_yaml_get(config, "GlobalParameters"), "ExpandRanges");
+    const bool has_table = logic->kind == CK_LOGIC_TABLE;
+    const bool knows_all = (has_table && (!expand || ck_yaml_truthy(expand, NULL))) ||
+                           add_timed_sizes(known, results, &search.indices);
     const CkYaml *group = ck_yaml_at(ck_yaml_at(ck_yaml_get(config, "BenchmarkProblems"), 0), 1);
     const CkYaml *entries =
         ck_yaml_get(ck_yaml_at(ck_yaml_get(group, "BenchmarkFinalParameters"), 0), "ProblemSizes");
-    const bool expands_ranges = !expand || ck_yaml_truthy(expand, NULL);
     /* Tensile works out the default sizes, which are a range, and those of a convolution. */
     bool is_implied = !entries;
-    bool has_ranges = !entries;
-    for (size_t i = 0; i < ck_yaml_length(entries); i++) {
+    for (size_t i = 0; (has_table || knows_all) && i < ck_yaml_length(entries); i++) {
         const CkYaml *entry = ck_yaml_at(entries, i);
-        expect_entry(&search, entry, logic, expands_ranges);
+        expect_entry(&search, entry, logic, knows_all);
         is_implied |= ck_yaml_get(entry, "Conv") != NULL;
-        has_ranges |= ck_yaml_get(entry, "Range") != NULL;
     }
-    if (!is_implied || (has_ranges && !expands_ranges) || expect_client_sizes(&search, results))
+    if (knows_all && (!is_implied || expect_client_sizes(&search, results)))
         return search.missing;
     for (guint i = 0; earlier && i < earlier->len; i++)
         expect(&search, g_strdup(earlier->pdata[i]));

@@ -8,10 +8,11 @@
 
 /* An empty set of sizes. */
 GHashTable *ck_sizes_new(void);
-void ck_sizes_add_logic(GHashTable *sizes, const CkLogic *logic);
+/* Those that a task has a result for, by its `logic` and its folder of `results`. */
+void ck_sizes_add_results(GHashTable *sizes, const CkLogic *logic, const char *results);
 
-/* The sizes of `config`, a task's, that `logic` has no row for. Sizes that the config only implies
- * come from Tensile's work files in `results`; where those are gone, the `earlier` answer (or NULL)
- * holds. */
+/* The sizes of `config`, a task's, that have no result. Sizes that the config only implies, and
+ * results that `logic` has no table for, come from Tensile's work files in `results`; where those
+ * are gone, the `earlier` answer (or NULL) holds. */
 GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const char *results,
                             const GPtrArray *earlier);

@@ -69,6 +69,42 @@ END
     assert_contains '[128, 128, 1, 128]'
 }
 
+@test "ranges that are not expanded, and a library with no table, need a speed for each size" {
+    cp -R "$TUNER_SOURCE" source
+    cat >>source/Tensile/bin/Tensile <<'END'
+mkdir "$output/2_BenchmarkData"
+{
+    echo 'GFlops, SizeI, SizeJ, SizeK, SizeL, LDD, TotalFlops, WinnerIdx, Cijk_MT64, Cijk_MT128'
+    echo '0, 64, 64, 1, 64, 64, 524288, 1, -1, 20.5'
+    echo "1, 128, 128, 1, 128, 128, 4194304, 0, $([ "$task" = 0000 ] && echo -1 || echo 30), -1"
+    echo '2, 192, 192, 1, 192, 192, 14155776, 0, -1, '
+} >"$output/2_BenchmarkData/Cijk_00.csv"
+! grep -q FreeSize "$config" || echo '- FreeSize' >>"$output/3_LibraryLogic/$LOGIC_NAME"
+END
+    local problems='BenchmarkProblems: [[{OperationType: GEMM, Batched: true},
+        {ForkParameters: [DepthU: [8, 16]], BenchmarkFinalParameters: [ProblemSizes: [Range: [[64, 256], 0, [1]]]]}]]'
+    printf '%s\n' "$problems" 'GlobalParameters: {ExpandRanges: false}' 'LibraryLogic: {}' >ranges.yaml
+    printf '%s\n' "$problems" 'LibraryLogic: {LibraryType: FreeSize}' >free.yaml
+    run -1 ck tune run ranges.yaml ranges --tensile source
+    assert_contains '3 sizes have no result'
+    rm -r ranges/Results/*/2_BenchmarkData
+    run -1 ck tune run ranges.yaml ranges
+    assert_contains '3 sizes have no result'
+    run -1 ck tune run free.yaml free --tensile source --split-by kernels --tasks 2
+    run ck tune status free --json
+    assert_jq '[.missing_sizes[].size]' '["[192, 192, 1, 192]","[256, 256, 1, 256]"]'
+    sed -i 's/64, 256/64, 128/' free.yaml
+    ck tune run free.yaml whole --tensile source --split-by kernels --tasks 2
+}
+
+@test "under WSL, tasks never share the one GPU" {
+    rm -r "${CK_SYSROOT:?}"/*
+    machine_file /dev/dxg ''
+    run -0 "${RUN[@]}" -j 2
+    assert_contains 'here, 1 at a time'
+    assert_lacks 'no AMD GPU'
+}
+
 @test "an argument that Tensile does not know is tried once" {
     task_dies 0000 'Tensile: error: unrecognized arguments: --devise'
     run -1 "${RUN[@]}" -j 1
