@@ -276,6 +276,14 @@ bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, G
     return true;
 }
 
+/* Two tries of one task at once would write over each other's results. */
+static bool must_hear_from_slurm(const CkBatches *batches)
+{
+    const CkTuning *tuning = batches->tuning;
+    return batches->last > 0 && !tuning->is_new_copy && !ck_tuning_marked(tuning, CK_MARK_MERGED) &&
+           ck_is_installed("squeue");
+}
+
 bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *options,
                               GError **error)
 {
@@ -289,8 +297,13 @@ bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *opt
     if (!batches)
         return false;
     g_autoptr(GError) failure = NULL;
-    if (!ck_batches_poll(batches, before->cluster, &failure))
-        ck_warn("cannot tell whether the run still has Slurm jobs: %s", failure->message);
+    if (!ck_batches_poll(batches, before->cluster, &failure) && must_hear_from_slurm(batches))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "cannot tell whether the run still has Slurm jobs: %s\n"
+                       "Try again when Slurm answers, or go on in a copy of the folder.",
+                       failure->message);
+    if (failure)
+        ck_warn("cannot ask for the run's Slurm jobs: %s", failure->message);
     if (batches->live->len == 0)
         return true;
     const bool elsewhere = before->cluster && *before->cluster;

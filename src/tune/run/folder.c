@@ -60,6 +60,7 @@ void ck_tuning_free(CkTuning *tuning)
     g_array_unref(tuning->tasks);
     g_free(tuning->dir);
     g_free(tuning->home);
+    g_free(tuning->inode);
     g_ptr_array_unref(tuning->ids);
     g_free(tuning->config);
     g_clear_pointer(&tuning->brief, ck_json_free);
@@ -113,6 +114,7 @@ static bool is_file_name(const char *name)
 static bool read_facts(CkTuning *tuning, const CkJson *json)
 {
     tuning->home = g_strdup(ck_json_string(json, "dir"));
+    tuning->inode = g_strdup(ck_json_string(json, "inode"));
     g_ptr_array_extend_and_steal(tuning->ids, ck_json_strings(json, "ids"));
     if (tuning->ids->len != ck_json_length(ck_json_get(json, "ids")))
         return false;
@@ -216,6 +218,8 @@ static CkJson *new_manifest(const CkTuning *tuning)
     CkJson *json = ck_json_new_stored(tuning->by_kernels ? MANIFEST_FORMAT : by_sizes);
     ck_json_add_int(json, "amendments", tuning->amendments);
     ck_json_add_string(json, "dir", tuning->dir);
+    g_autofree char *inode = ck_tuning_inode(tuning);
+    ck_json_add_string(json, "inode", inode);
     ck_json_add_strings(json, "ids", tuning->ids);
     ck_json_add_string(json, "config", tuning->config);
     ck_json_add_int(json, "task_size", tuning->task_size);
@@ -275,8 +279,17 @@ bool ck_tuning_save(CkTuning *tuning, GError **error)
 
 bool ck_tuning_refresh(CkTuning *tuning, GError **error)
 {
-    const bool is_stale = tuning->brief || !g_str_equal(tuning->home, tuning->dir);
+    const bool is_stale =
+        tuning->brief || !tuning->inode || !g_str_equal(tuning->home, tuning->dir);
     return is_stale ? ck_tuning_save(tuning, error) : save_brief(tuning, error);
+}
+
+char *ck_tuning_inode(const CkTuning *tuning)
+{
+    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_STATE_DIR);
+    struct stat info = {0};
+    stat(path, &info);
+    return g_strdup_printf("%ju", (uintmax_t)info.st_ino);
 }
 
 const char *ck_tuning_id(const CkTuning *tuning)

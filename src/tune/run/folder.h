@@ -24,6 +24,8 @@ typedef struct {
 typedef struct {
     char *dir;            /* absolute */
     char *home;           /* what `dir` was when the tuning was last saved */
+    char *inode;          /* what ck_tuning_inode gave then; NULL from the first release */
+    bool is_new_copy;     /* and so has no jobs yet */
     gint64 saved;         /* when that was, by the file system's clock */
     GPtrArray *ids;       /* these mark its Slurm jobs and containers; new ones get the last */
     char *config;         /* the file name of its config, of which .ck/ has a copy */
@@ -59,6 +61,8 @@ bool ck_tuning_store(const CkJson *json, const char *path, GError **error);
 /* Leaves `*json` NULL when there is no such record, or a power cut has torn it. */
 bool ck_tuning_load_record(const char *path, int newest_format, CkJson **json, GError **error);
 
+/* Of a folder in it, as text, which the caller frees. A move keeps it, and a copy does not. */
+char *ck_tuning_inode(const CkTuning *tuning);
 const char *ck_tuning_id(const CkTuning *tuning);
 /* What stands before the number in every task's name. The caller frees it. */
 char *ck_tuning_task_stem(const CkTuning *tuning);

@@ -24,7 +24,13 @@ static char *stamp_of(const char *dir)
 static bool is_copy(const CkTuning *tuning, const char *stamp)
 {
     g_autofree char *home_stamp = stamp_of(tuning->home);
-    if (!home_stamp || g_strcmp0(home_stamp, stamp) == 0)
+    if (home_stamp && g_strcmp0(home_stamp, stamp) == 0)
+        return false;
+    /* The original may be at work where this machine or container cannot see it. */
+    g_autofree char *inode = ck_tuning_inode(tuning);
+    if (tuning->inode && !g_str_equal(tuning->inode, inode))
+        return true;
+    if (!home_stamp)
         return false;
     /* Another run may have taken the place that this one left. In doubt, jobs are left alone. */
     g_autoptr(CkTuning) other = ck_tuning_open(tuning->home, NULL);
@@ -39,7 +45,8 @@ CkTuning *ck_tuning_open_here(const char *dir, GError **error)
     g_autofree char *stamp = stamp_of(tuning->dir);
     g_autofree char *facts = g_strjoin(" ", ck_tuning_id(tuning), tuning->dir, stamp, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
-    if (is_copy(tuning, stamp))
+    tuning->is_new_copy = is_copy(tuning, stamp);
+    if (tuning->is_new_copy)
         g_ptr_array_set_size(tuning->ids, 0);
     g_ptr_array_add(tuning->ids, g_strndup(digest, ID_LENGTH));
     return tuning;

@@ -286,6 +286,12 @@ survives_disturbances() {
     ck tune cancel copy
     assert_equal "$(squeue -hr -S i -o '%i %T')" "$jobs"
 
+    # As from a machine or container that lacks the original's path.
+    cp -a "$OUT" apart
+    sed -i 's|"dir": ".*"|"dir": "/nowhere/out"|' apart/.ck/run.json
+    ck tune cancel apart
+    assert_equal "$(squeue -hr -S i -o '%i %T')" "$jobs"
+
     # Another run takes the old place.
     mv "$OUT" moved
     STAND_IN_CONTROL=/nowhere ck tune run gemm.yaml "$OUT" --tensile "$TUNER_SOURCE"
@@ -459,6 +465,20 @@ END
     run ck tune status "$OUT" --json
     assert_jq '[.state, (.tasks[].reason | test(": Partition(TimeLimit|Config)"))]' '["failed",true,true]'
     "${NATIVE[@]}" -p short --time 5
+    assert_each_finished_once 2
+}
+
+@test "while Slurm does not answer, only a copy of its run goes on here" {
+    prepare_native 2
+    "${NATIVE[@]}" --detach --sbatch=--begin=now+1hour
+    stand_before squeue "[ ! -e '$SCRATCH/down' ] || { echo 'Unable to contact slurm controller' >&2; exit 1; }"
+    touch down
+    run -1 ck tune run gemm.yaml "$OUT" --local
+    assert_matches 'cannot tell whether the run still has Slurm jobs.*in a copy'
+    cp -r "$OUT" copy
+    ck tune run gemm.yaml copy --local
+    rm down
+    ck tune cancel "$OUT"
     assert_each_finished_once 2
 }
 
