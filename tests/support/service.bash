@@ -19,9 +19,11 @@ in_service() {
 }
 
 # service_processes DIR: print the ids of the processes marked with DIR, and of their descendants.
+# Podman hands TEST_SERVICE neither to conmon nor to the `container cleanup` that conmon starts.
 service_processes() {
     local pids
-    pids=$(grep -lsxzF "TEST_SERVICE=$1" /proc/[0-9]*/environ | cut -d/ -f3 | paste -sd,) || true
+    pids=$(grep -lsxz -e "TEST_SERVICE=$1" -e "CONTAINERS_CONF=$1/.*" /proc/[0-9]*/environ |
+        cut -d/ -f3 | paste -sd,) || true
     while [[ -n $pids ]]; do
         tr , '\n' <<<"$pids"
         pids=$(pgrep -d, -P "$pids") || true
@@ -53,9 +55,18 @@ cgroups_removed() {
     [[ -z $(find /sys/fs/cgroup -name "$1" 2>/dev/null) ]]
 }
 
-# service_remove DIR: end what still runs, then remove its mounts, the cgroups named like DIR, and DIR.
+service_mounts() {
+    awk -v dir="$1/" 'index($2, dir) == 1 { print $2 }' /proc/mounts | sort -r
+}
+
+# One look can miss a process that is just starting. It may then mount again, or make DIR anew.
+service_cleared() {
+    service_killed "$1" || return
+    service_mounts "$1" | xargs -r umount -l
+    [[ -z $(service_mounts "$1") ]] && rm -rf "$1" && service_killed "$1" && [[ ! -e $1 ]]
+}
+
+# service_remove DIR: end what still runs, then remove its mounts, DIR, and the cgroups named like it.
 service_remove() {
-    wait_until service_killed "$1" || return
-    awk -v dir="$1/" 'index($2, dir) == 1 { print $2 }' /proc/mounts | sort -r | xargs -r umount -l
-    wait_until cgroups_removed "${1##*/}" && rm -rf "$1"
+    wait_until service_cleared "$1" && wait_until cgroups_removed "${1##*/}"
 }
