@@ -50,7 +50,7 @@ CkConnection *ck_connection_open(CkSpec *spec, GError **error)
     g_autoptr(CkConnection) connection = g_new(CkConnection, 1);
     *connection = (CkConnection){.spec = spec, .container = ck_state_recall(spec), .socket = -1};
     if (call_supervisor(connection, QUICK_HELLO_MS) &&
-        ck_replaced_folder(spec, connection->container, connection->socket))
+        ck_replaced_find(spec, connection->container, connection->socket))
         hang_up(connection);
     const bool quick = connection->socket >= 0;
     spec->on_demand = true;
@@ -185,6 +185,27 @@ static bool open_tunnel(const CkConnection *connection, bool as_root, Tunnel *tu
     }
 }
 
+/* With a socket, ck_connection_open has looked at the mounts already. */
+static bool open_checked_tunnel(CkConnection *connection, bool as_root, Tunnel *tunnel,
+                                GError **error)
+{
+    const bool checked = connection->socket >= 0;
+    hang_up(connection);
+    if (!open_tunnel(connection, as_root, tunnel, error))
+        return false;
+    const CkSpec *spec = connection->spec;
+    const char *replaced =
+        checked ? NULL : ck_replaced_ask(spec, connection->container, &tunnel->channel);
+    /* It breaks when another ck restarts the container for the same reason. */
+    if (!replaced && !tunnel->channel.broken)
+        return true;
+    close_tunnel(tunnel);
+    if (!ck_signals_check(error) ||
+        (replaced && !ck_lifecycle_remount(spec, &connection->container, replaced, error)))
+        return false;
+    return open_tunnel(connection, as_root, tunnel, error);
+}
+
 static bool fail_as_lost(const CkConnection *connection, GError **error)
 {
     const int killed = CK_STATUS_SIGNAL_BASE + SIGKILL;
@@ -204,11 +225,8 @@ bool ck_connection_run(CkConnection *connection, CkRequest *request, CkClientOpt
 {
     g_auto(Tunnel) tunnel = {0};
     options.on_socket = connection->socket >= 0 && !as_root;
-    if (!options.on_socket) {
-        hang_up(connection);
-        if (!open_tunnel(connection, as_root, &tunnel, error))
-            return false;
-    }
+    if (!options.on_socket && !open_checked_tunnel(connection, as_root, &tunnel, error))
+        return false;
     int status = 0;
     CkChannel *channel = options.on_socket ? &connection->channel : &tunnel.channel;
     if (!ck_client_run(channel, request, &options, &status, error))

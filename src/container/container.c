@@ -120,6 +120,7 @@ CkContainer *ck_container_from_json(const CkJson *inspected)
         .image = copy_text(config, "Image"),
         .image_id = copy_text(inspected, "Image"),
         .created = copy_text(inspected, "Created"),
+        .started = copy_text(state, "StartedAt"),
         .platform = g_strdup(ck_json_string(inspected, "Platform")),
         .state = copy_text(state, "Status"),
         .running = g_strcmp0(ck_json_string(state, "Status"), "running") == 0,
@@ -137,7 +138,8 @@ void ck_container_free(CkContainer *container)
     char *const texts[] = {container->id,       container->name,      container->image,
                            container->image_id, container->created,   container->platform,
                            container->state,    container->checkout,  container->owner,
-                           container->branch,   container->state_dir, container->mount_point};
+                           container->branch,   container->state_dir, container->mount_point,
+                           container->started};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_array_unref(container->mounts);

@@ -33,6 +33,7 @@ typedef struct {
     char *image;
     char *image_id;
     char *created;
+    char *started;  /* last */
     char *platform; /* may be NULL */
     char *state;    /* the engine's word: "running", "exited", "paused" */
     bool running;

@@ -56,16 +56,7 @@ static const char *replaced_folder(const CkSpec *spec, const CkContainer *contai
     g_auto(CkFd) supervisor = container && container->running && container->state_dir
                                   ? ck_state_connect(container->state_dir)
                                   : -1;
-    return supervisor >= 0 ? ck_replaced_folder(spec, container, supervisor) : NULL;
-}
-
-static bool fail_as_outdated(const CkSpec *spec, const CkContainer *container, const char *folder,
-                             GError **error)
-{
-    return ck_fail(error, CK_ERROR_FAILED,
-                   "%s was replaced, and commands still run in container %s, which shows the old "
-                   "one\nWait for them, or kill them with: %s restart %s",
-                   folder, container->name, spec->engine->program, container->name);
+    return supervisor >= 0 ? ck_replaced_find(spec, container, supervisor) : NULL;
 }
 
 /* The folders that it mounts must be there before it starts. */
@@ -90,8 +81,11 @@ static bool start_again(const CkSpec *spec, const CkContainer *container, GError
                        : container->running                    ? "restart"
                                                                : "start";
     ck_note("Starting container %s", container->name);
-    g_autoptr(CkProc) start =
-        ck_engine_command(spec->engine, CK_ENGINE_ACTION, verb, container->name, NULL);
+    g_autoptr(CkProc) start = ck_engine_command(spec->engine, CK_ENGINE_ACTION, verb, NULL);
+    /* The scripts' `tail` ignores SIGTERM. */
+    if (container->running && container->maker == CK_MADE_BY_SCRIPTS)
+        ck_proc_add(start, "-t", "0", NULL);
+    ck_proc_add(start, container->name, NULL);
     if (ck_proc_run_quietly(start, error))
         return true;
     g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
@@ -136,12 +130,16 @@ static bool await_hello(const CkContainer *container, GError **error)
 bool ck_lifecycle_await(const CkSpec *spec, const char *name, CkContainer **container,
                         GError **error)
 {
+    g_autofree char *earlier_start = *container ? g_strdup((*container)->started) : NULL;
     for (int check = 0; check < MOST_ENGINE_CHECKS; check++) {
         g_clear_pointer(container, ck_container_free);
         if (!ck_inventory_find(spec->engine, name, container, error))
             return false;
         if (!*container || !(*container)->running)
             return fail_as_exited(spec->engine, name, error);
+        /* One that was only unpaused has its mounts as before. */
+        if (check == 0 && g_strcmp0(earlier_start, (*container)->started) != 0)
+            ck_replaced_note_start(*container);
         for (int poll = 0; poll < POLLS_PER_ENGINE_CHECK; poll++, g_usleep(SOCKET_POLL_US))
             if (is_ready(*container))
                 return await_hello(*container, error);
@@ -217,17 +215,14 @@ static bool bring_up(CkSpec *spec, CkContainer **container, char **name, GError 
             !lock_and_look_up(spec, &lock, container, name, error))
             return false;
     }
-    const char *replaced = replaced_folder(spec, *container);
-    if (is_ready(*container) && !replaced)
+    if (is_ready(*container))
         return true;
     if (*container && !restore_state(spec, *container, error))
         return false;
     /* A restart would end what runs in it. If it only lost its socket, the engine's exec does. */
     if (*container && (*container)->running &&
         !ck_removal_check_idle(spec->engine, *container, NULL))
-        return !replaced || fail_as_outdated(spec, *container, replaced, error);
-    if (replaced)
-        ck_note("%s was replaced since container %s started", replaced, (*container)->name);
+        return true;
     if (*container && !start_again(spec, *container, error))
         return false;
     if (!*container && !create_or_join(spec, container, name, error))
@@ -235,13 +230,49 @@ static bool bring_up(CkSpec *spec, CkContainer **container, char **name, GError 
     return ck_dry_run() || ck_lifecycle_await(spec, *name, container, error);
 }
 
+static bool check_restartable(const CkSpec *spec, const CkContainer *container,
+                              const char *replaced, GError **error)
+{
+    if (container->maker == CK_MADE_BY_OTHERS)
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "%s was replaced, and container %s shows the old one\n"
+                       "To restart it: %s restart %s",
+                       replaced, container->name, spec->engine->program, container->name);
+    return ck_removal_check_idle(spec->engine, container, NULL) ||
+           ck_fail(error, CK_ERROR_FAILED,
+                   "%s was replaced, and commands still run in container %s, which shows the old "
+                   "one\nWait for them, or kill them with: %s restart %s",
+                   replaced, container->name, spec->engine->program, container->name);
+}
+
+bool ck_lifecycle_remount(const CkSpec *spec, CkContainer **container, const char *replaced,
+                          GError **error)
+{
+    g_auto(CkFd) lock = -1;
+    g_autoptr(CkContainer) now = NULL;
+    g_autofree char *name = g_strdup((*container)->name);
+    if (!ck_state_lock(spec, &lock, error) || !ck_inventory_find(spec->engine, name, &now, error))
+        return false;
+    if (!now)
+        return ck_fail(error, CK_ERROR_FAILED, "container %s has just been removed", name);
+    /* Another ck may have been quicker. */
+    if (g_str_equal(now->started, (*container)->started)) {
+        if (!check_restartable(spec, now, replaced, error) || !restore_state(spec, now, error))
+            return false;
+        ck_note("%s was replaced since container %s started", replaced, name);
+        if (!start_again(spec, now, error))
+            return false;
+    }
+    return ck_dry_run() || ck_lifecycle_await(spec, name, container, error);
+}
+
 bool ck_lifecycle_ensure(CkSpec *spec, CkContainer **container, char **name, GError **error)
 {
     g_autofree char *found_name = NULL;
     const bool ready = look_up_usable(spec, container, &found_name, error) &&
-                       ((is_ready(*container) && !replaced_folder(spec, *container)) ||
-                        bring_up(spec, container, &found_name, error));
+                       (is_ready(*container) || bring_up(spec, container, &found_name, error));
     if (name)
         *name = g_steal_pointer(&found_name);
-    return ready;
+    const char *replaced = ready ? replaced_folder(spec, *container) : NULL;
+    return replaced ? ck_lifecycle_remount(spec, container, replaced, error) : ready;
 }

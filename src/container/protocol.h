@@ -27,11 +27,13 @@ typedef enum {
     CK_FRAME_INPUT_TAKEN = 4,
     CK_FRAME_EXIT = 5,    /* the status, as a number */
     CK_FRAME_REFUSAL = 6, /* why nothing ran, as text */
+    CK_FRAME_FILE_IDENTITY = 7,
     /* From the client. */
     CK_FRAME_REQUEST = 16,
-    CK_FRAME_INPUT = 17,  /* empty at the end of the input */
-    CK_FRAME_SIGNAL = 18, /* a number */
-    CK_FRAME_RESIZE = 19, /* a number: rows << 16 | columns */
+    CK_FRAME_INPUT = 17,      /* empty at the end of the input */
+    CK_FRAME_SIGNAL = 18,     /* a number */
+    CK_FRAME_RESIZE = 19,     /* a number: rows << 16 | columns */
+    CK_FRAME_WHICH_FILE = 20, /* a path; before the request, and not on the socket */
 } CkFrameType;
 
 typedef struct {

@@ -6,14 +6,15 @@
 #include "container/home.h"
 #include "container/inventory.h"
 #include "container/naming.h"
+#include "container/replaced.h"
 #include "container/state.h"
 
-/* A fork of the supervisor serves each connection, and can outlive the client. While it ends, it is
- * listed by its name alone. */
+/* A fork of the supervisor, or a `ck serve`, serves each connection, and can outlive the client.
+ * While it ends, it is listed by its name alone. */
 static bool is_at_work(const char *process)
 {
     return !strstr(process, "<defunct>") && !strstr(process, "/ck supervise -- ") &&
-           !strstr(process, " [ck]");
+           !strstr(process, "/ck serve -- ") && !strstr(process, " [ck]");
 }
 
 bool ck_removal_check_idle(const CkEngine *engine, const CkContainer *container, GError **error)
@@ -96,6 +97,7 @@ bool ck_removal_remove(const CkEngine *engine, const CkContainer *container, GEr
                                    "cannot remove container %s: ", container->name);
         return false;
     }
+    ck_replaced_forget(container);
     if (container->state_dir)
         ck_state_remove(container->state_dir);
     return true;

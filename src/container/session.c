@@ -3,6 +3,7 @@
 #include "base/descendants.h"
 #include "base/fd.h"
 #include "base/signals.h"
+#include "container/replaced.h"
 #include "container/root_only.h"
 #include "container/shell_fallback.h"
 
@@ -216,9 +217,12 @@ void ck_session_serve(CkChannel *channel, int fds[3])
     signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     CkFrame frame = {0};
-    while (frame.type != CK_FRAME_REQUEST)
+    while (frame.type != CK_FRAME_REQUEST) {
         if (!ck_channel_wait(channel, -1, &frame))
             return;
+        if (frame.type == CK_FRAME_WHICH_FILE)
+            ck_replaced_answer(channel, &frame);
+    }
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) input = g_string_new(NULL);

@@ -40,7 +40,7 @@ static char *hash_for_engine(const CkSpec *spec, const char *subject)
     return ck_text_hash(identity, G_N_ELEMENTS(identity), HASH_LENGTH);
 }
 
-static bool make_private_dir(const char *path, GError **error)
+bool ck_state_make_dir(const char *path, GError **error)
 {
     return ck_dry_run() || (g_mkdir_with_parents(path, 0700) == 0 && chmod(path, 0700) == 0) ||
            ck_fail_errno(error, "cannot make the folder %s", path);
@@ -55,7 +55,7 @@ char *ck_state_path(const char *folder)
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error)
 {
     g_autofree char *parent = ck_state_path("containers");
-    if (!make_private_dir(parent, error))
+    if (!ck_state_make_dir(parent, error))
         return NULL;
     g_autofree char *hash = hash_for_engine(spec, name);
     g_autoptr(GPtrArray) names = ck_dir_list(parent, NULL);
@@ -79,7 +79,7 @@ bool ck_state_prepare(const char *state_dir, const char *home_dir, GError **erro
     g_autofree char *locks = ck_state_gpu_locks();
     const char *const dirs[] = {state_dir, run_dir, home_dir, locks};
     for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++)
-        if (!make_private_dir(dirs[i], error))
+        if (!ck_state_make_dir(dirs[i], error))
             return false;
     /* Left to the engine, the place to mount the locks on would be root's. */
     g_autofree char *point =
@@ -105,7 +105,7 @@ bool ck_state_lock(const CkSpec *spec, CkFd *lock, GError **error)
     g_autofree char *hash = hash_for_engine(spec, NULL);
     g_autofree char *dir = state_path("locks", NULL);
     g_autofree char *path = g_build_filename(dir, hash, NULL);
-    return make_private_dir(dir, error) &&
+    return ck_state_make_dir(dir, error) &&
            ck_lock_take(path, "Waiting for another ck, which is starting or removing a container",
                         lock, error);
 }
@@ -133,7 +133,7 @@ void ck_state_remember(const CkSpec *spec, const CkContainer *container)
     g_autofree char *path = route_path(spec);
     g_autoptr(CkJson) route = ck_json_new_stored(ROUTE_FORMAT);
     ck_container_to_json(container, route);
-    if (make_private_dir(dir, NULL))
+    if (ck_state_make_dir(dir, NULL))
         ck_json_save(route, path, NULL);
 }
 

@@ -4,6 +4,7 @@
  *   home/                       the home that all containers of ck 0.1.0 share
  *   containers/HASH-RANDOM/bin  the ck that runs inside one, and its links
  *   containers/HASH-RANDOM/run  its supervisor's socket
+ *   starts/ID                   what the host had at its mounts when it started
  *   routes/HASH                 which container a command last led to
  *   locks/HASH                  held while one of an engine's is made, started or removed
  *
@@ -16,6 +17,8 @@
 
 /* The real path of one of the above. The caller frees it, and the next. */
 char *ck_state_path(const char *folder);
+/* Makes one that only the user can enter. */
+bool ck_state_make_dir(const char *path, GError **error);
 /* A fresh folder for a container of this name; those of its namesakes, now gone, are removed. */
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error);
 /* The real path of ck_gpu_lock_dir. */

@@ -195,6 +195,33 @@ signal.pause()'
     ck exec test -e CMakeLists.txt
 }
 
+# renew DIR TEXT: another folder takes its place, with TEXT in the file `which`.
+renew() {
+    [[ ! -e $1 ]] || mv "$1" "$(mktemp -u "$SCRATCH/old.XXXXXX")"
+    mkdir "$1" && echo "$2" >"$1/which"
+}
+
+@test "a mount that was replaced is the new one inside, with or without a socket" {
+    renew ../data first
+    echo first >../file
+    ck start --mount ../data:/data:ro --mount ../file:/file
+    renew ../data second
+    assert_equal "$(ck exec --root cat /data/which)" second
+    echo third >../next && mv ../next ../file
+    assert_equal "$(ck exec cat /file)" third
+
+    old_script_container old -v "$SCRATCH/data:/data"
+    cd .. && rm -r project && new_checkout project
+    echo cloned >which
+    assert_equal "$(ck exec --name old cat which /data/which | xargs)" "cloned second"
+    run -0 ck exec --name old true
+    assert_equal "$output" ''
+    engine exec -d old sleep 9011
+    renew ../data fourth
+    run -1 ck exec --name old cat /data/which
+    assert_contains "$SCRATCH/data was replaced, and commands still run"
+}
+
 @test "a home or an outside build directory that was deleted is made again" {
     export CK_BUILD_DIR=$SCRATCH/outside
     ck start

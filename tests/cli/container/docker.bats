@@ -156,6 +156,33 @@ is_in_container_log() {
     assert_equal "$(container_names)" ""
 }
 
+@test "a replaced folder is noticed after a pause, on another machine, and in a container of the user's" {
+    mkdir ../data
+    ck start --mount ../data:/data
+    docker pause ck_root_main
+    rmdir ../data && mkdir ../data && touch ../data/paused
+    assert_equal "$(ck exec ls /data)" paused
+
+    # The engine does not see this mount, so inside the folder is never the one that ck sees.
+    local elsewhere=(unshare --uts --mount sh -ec 'hostname laptop; mount --bind "$0" ../data; exec ck "$@"')
+    mkdir ../view ../next
+    "${elsewhere[@]}" ../view start far --mount ../data:/data
+    run -0 "${elsewhere[@]}" ../view exec --name far true
+    assert_equal "$output" ''
+    run -0 "${elsewhere[@]}" ../next exec --name far true
+    assert_contains "$SCRATCH/data was replaced since"
+    run -0 "${elsewhere[@]}" ../next exec --name far true
+    assert_equal "$output" ''
+
+    docker run -d --name own -v "$PWD:$PWD" -v "$SCRATCH/data:/data" --stop-signal KILL "$CK_DOCKER_IMAGE" sleep 9012
+    ck exec --name own true
+    rm -r ../data && mkdir ../data
+    run -1 ck exec --name own true
+    assert_contains "To restart it: docker restart own"
+    docker restart own
+    ck exec --name own true
+}
+
 @test "a container that cannot start leaves nothing behind" {
     XDG_STATE_HOME=$SCRATCH/state run ! ck start --engine-arg=--device=/dev/no-such-device
     assert_contains "cannot create container"
