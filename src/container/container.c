@@ -4,7 +4,9 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "container/env_file.h"
 #include "container/layout.h"
+#include "container/options.h"
 
 #include <unistd.h>
 
@@ -59,6 +61,46 @@ static int64_t label_number(const CkJson *labels, const char *name)
     return text ? g_ascii_strtoll(text, NULL, 10) : -1;
 }
 
+static void read_env_file(CkContainer *container)
+{
+    g_autoptr(GPtrArray) named = ck_options_values(container->options, "env");
+    g_autoptr(GPtrArray) entries = ck_env_file_read(container->env_file, NULL);
+    container->lost_variables = !entries || entries->len != named->len;
+    for (guint i = 0, next = 0; !container->lost_variables && i < container->options->len; i++) {
+        const char *variable = ck_option_variable(container->options->pdata[i]);
+        if (!variable)
+            continue;
+        const char *entry = entries->pdata[next++];
+        if (strchr(entry, '='))
+            g_ptr_array_add(container->variables, g_strdup(entry));
+        if (strchr(variable, '=')) {
+            g_free(container->options->pdata[i]);
+            container->options->pdata[i] = g_strconcat("--env=", entry, NULL);
+        }
+    }
+}
+
+/* In format 1, only the engine has the value of an --env NAME. */
+static void read_engine_variables(CkContainer *container, const CkJson *config)
+{
+    g_autoptr(GPtrArray) all = ck_json_strings(config, "Env");
+    g_autoptr(GPtrArray) named = ck_options_values(container->options, "env");
+    for (guint i = 0; i < all->len; i++) {
+        g_autofree char *name = g_strndup(all->pdata[i], strcspn(all->pdata[i], "="));
+        if (ck_strings_contain(named, name))
+            g_ptr_array_add(container->variables, g_strdup(all->pdata[i]));
+    }
+}
+
+const char *ck_container_variable(const CkContainer *container, const char *name)
+{
+    g_autofree char *prefix = g_strconcat(name, "=", NULL);
+    for (guint i = container->variables->len; i-- > 0;)
+        if (g_str_has_prefix(container->variables->pdata[i], prefix))
+            return (const char *)container->variables->pdata[i] + strlen(prefix);
+    return NULL;
+}
+
 static void read_labels(CkContainer *container, const CkJson *labels)
 {
     const char *branch = ck_json_string(labels, CK_LABEL_BRANCH);
@@ -74,6 +116,8 @@ static void read_labels(CkContainer *container, const CkJson *labels)
     container->state_dir = run_dir ? g_path_get_dirname(run_dir) : NULL;
     read_list(container->options, ck_json_string(labels, CK_LABEL_OPTIONS));
     read_list(container->gpus, ck_json_string(labels, CK_LABEL_GPUS));
+    if (container->format > 1)
+        container->env_file = g_strdup(ck_json_string(labels, CK_LABEL_ENV_FILE));
 }
 
 static bool idles_as_the_scripts_do(const CkJson *command)
@@ -95,6 +139,10 @@ static void recognise(CkContainer *container, const CkJson *config)
         (ck_container_mounted_at(container, CK_INSIDE_RUN) ||
          g_strcmp0(ck_json_string(labels, CK_LABEL_NAME), container->name) == 0)) {
         read_labels(container, labels);
+        if (container->env_file)
+            read_env_file(container);
+        else
+            read_engine_variables(container, config);
     } else if (workspace && idles_as_the_scripts_do(ck_json_get(config, "Cmd")) &&
                g_strcmp0(ck_json_string(config, "WorkingDir"), CK_WORKSPACE) == 0) {
         container->maker = CK_MADE_BY_SCRIPTS;
@@ -128,6 +176,7 @@ CkContainer *ck_container_from_json(const CkJson *inspected)
         .mounts = read_mounts(ck_json_get(inspected, "Mounts")),
         .options = ck_strings_new(),
         .gpus = ck_strings_new(),
+        .variables = ck_strings_new(),
     };
     recognise(container, config);
     return container;
@@ -139,12 +188,13 @@ void ck_container_free(CkContainer *container)
                            container->image_id, container->created,   container->platform,
                            container->state,    container->checkout,  container->owner,
                            container->branch,   container->state_dir, container->mount_point,
-                           container->started};
+                           container->started,  container->env_file};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_array_unref(container->mounts);
     g_ptr_array_unref(container->options);
     g_ptr_array_unref(container->gpus);
+    g_ptr_array_unref(container->variables);
     g_free(container);
 }
 
@@ -152,7 +202,8 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
 {
     g_autofree char *format = g_strdup_printf("%d", container->format);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
-    g_autofree char *options = ck_shell_join(container->options);
+    g_autoptr(GPtrArray) hidden = ck_options_for_label(container->options);
+    g_autofree char *options = ck_shell_join(container->env_file ? hidden : container->options);
     g_autofree char *gpus = ck_shell_join(container->gpus);
     ck_json_add_string(object, "Id", container->id);
     ck_json_add_string(object, "Name", container->name);
@@ -163,6 +214,8 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
     ck_json_add_string(labels, CK_LABEL_CHECKOUT, container->checkout);
     ck_json_add_string(labels, CK_LABEL_OPTIONS, options);
     ck_json_add_string(labels, CK_LABEL_GPUS, gpus);
+    if (container->env_file)
+        ck_json_add_string(labels, CK_LABEL_ENV_FILE, container->env_file);
     CkJson *mounts = ck_json_add_array(object, "Mounts");
     for (guint i = 0; i < container->mounts->len; i++) {
         CkJson *mount = ck_json_add_object(mounts, NULL);

@@ -14,7 +14,9 @@
 #define CK_LABEL_NAMED "ck.named"             /* "yes" when its user chose the name */
 #define CK_LABEL_OPTIONS "ck.options"         /* of `ck start`, as shell words */
 #define CK_LABEL_GPUS "ck.gpus"               /* ck_devices_numbering, as shell words */
-#define CK_CONTAINER_FORMAT 1
+#define CK_LABEL_ENV_FILE "ck.env-file"       /* on the host; from format 2 */
+/* Only one with an env file has format 2. CK_LABEL_OPTIONS then lacks the values of --env. */
+#define CK_CONTAINER_FORMAT 2
 
 typedef enum {
     CK_MADE_BY_CK,
@@ -51,7 +53,10 @@ typedef struct {
     bool named;
     GPtrArray *options; /* "--image=X" and the like */
     GPtrArray *gpus;
-    char *state_dir; /* on the host; NULL on a remote engine */
+    char *env_file;       /* NULL if it has none */
+    GPtrArray *variables; /* "NAME=value", as --env gave them */
+    bool lost_variables;  /* with the env file; `options` then has "..." for each value */
+    char *state_dir;      /* on the host; NULL on a remote engine */
 } CkContainer;
 
 /* From one item of the output of `inspect`. */
@@ -66,6 +71,9 @@ void ck_container_to_json(const CkContainer *container, CkJson *object);
 bool ck_container_is_mine(const CkContainer *container);
 /* Fails if ck made it for somebody else. */
 bool ck_container_check_owner(const CkContainer *container, GError **error);
+
+/* The value that --env gave to a variable, or NULL. */
+const char *ck_container_variable(const CkContainer *container, const char *name);
 
 /* Where a host path is inside: the same path where that works. NULL when it is not mounted. */
 char *ck_container_inside_path(const CkContainer *container, const char *host_path);

@@ -5,6 +5,7 @@
 #include "base/user.h"
 #include "container/bind.h"
 #include "container/devices.h"
+#include "container/env_file.h"
 #include "container/home.h"
 #include "container/inventory.h"
 #include "container/layout.h"
@@ -13,6 +14,7 @@
 #include "container/removal.h"
 #include "container/state.h"
 #include "container/tools.h"
+#include "container/variables.h"
 #include "host/gpu_lock.h"
 #include "host/mount_points.h"
 #include "host/sysroot.h"
@@ -89,17 +91,16 @@ static void add_label(CkProc *run, const char *name, const char *value)
     ck_proc_addf(run, "--label=%s=%s", name, value ? value : "");
 }
 
-static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
+static void add_identity(const CkSpec *spec, const char *name, const char *env_file, CkProc *run)
 {
-    g_autoptr(GPtrArray) options = g_ptr_array_new();
+    g_autoptr(GPtrArray) options = ck_options_for_label(spec->options);
     if (!ck_options_value(spec->options, "image"))
-        g_ptr_array_add(options, (gpointer)("--image=" CK_DEFAULT_IMAGE));
-    g_ptr_array_extend(options, spec->options, NULL, NULL);
+        g_ptr_array_insert(options, 0, g_strdup("--image=" CK_DEFAULT_IMAGE));
     g_autofree char *line = ck_shell_join(options);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
     g_autofree char *mount_point = ck_mount_point_of(spec->root);
     ck_proc_add(run, "--name", name, NULL);
-    add_label(run, CK_LABEL_FORMAT, G_STRINGIFY(CK_CONTAINER_FORMAT));
+    add_label(run, CK_LABEL_FORMAT, env_file ? G_STRINGIFY(CK_CONTAINER_FORMAT) : "1");
     add_label(run, CK_LABEL_NAME, name);
     add_label(run, CK_LABEL_OWNER, ck_user_name());
     add_label(run, CK_LABEL_OWNER_UID, uid);
@@ -108,6 +109,8 @@ static void add_identity(const CkSpec *spec, const char *name, CkProc *run)
     add_label(run, CK_LABEL_BRANCH, spec->git->branch);
     add_label(run, CK_LABEL_NAMED, spec->name ? "yes" : "no");
     add_label(run, CK_LABEL_OPTIONS, line);
+    if (env_file)
+        add_label(run, CK_LABEL_ENV_FILE, env_file);
 }
 
 static bool add_gpus(const CkSpec *spec, CkProc *run, GError **error)
@@ -182,14 +185,33 @@ static bool add_state(const CkSpec *spec, const char *state_dir, CkProc *run, GE
     return ck_state_prepare(state_dir, home, error) && ck_tools_refresh(spec, state_dir, error);
 }
 
+static bool add_variables(const CkSpec *spec, const char *env_file, CkProc *run, GError **error)
+{
+    g_autoptr(GPtrArray) entries = ck_spec_variables(spec);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
+        /* Given a name that the caller lacks too, Docker unsets the image's. */
+        if (!strchr(entry, '=') || ck_variables_is_for_runtime(entry))
+            ck_proc_addf(run, "--env=%s", entry);
+    }
+    if (!spec->engine->remote)
+        ck_engine_add_bind(run, env_file, CK_INSIDE_ENV_FILE, true);
+    return ck_env_file_write(env_file, entries, error);
+}
+
+static bool copy_variables(const CkEngine *engine, const char *env_file, const char *name,
+                           GError **error)
+{
+    g_autoptr(CkProc) copy = ck_engine_command(engine, CK_ENGINE_ACTION, "cp", env_file, NULL);
+    ck_proc_addf(copy, "%s:" CK_INSIDE_ENV_FILE, name);
+    return ck_proc_run_quietly(copy, error);
+}
+
 static void add_user_options(const CkSpec *spec, CkProc *run)
 {
     const char *network = ck_options_value(spec->options, "network");
     if (network)
         ck_proc_addf(run, "--network=%s", network);
-    g_autoptr(GPtrArray) variables = ck_options_values(spec->options, "env");
-    for (guint i = 0; i < variables->len; i++)
-        ck_proc_addf(run, "--env=%s", (const char *)variables->pdata[i]);
     g_autoptr(GPtrArray) arguments = ck_options_values(spec->options, "engine-arg");
     ck_proc_add_all(run, arguments);
 }
@@ -201,16 +223,18 @@ void ck_create_add_account(CkProc *proc, uid_t uid, gid_t gid)
     ck_proc_add(proc, ck_user_name(), NULL);
 }
 
-/* `state_dir` is NULL for a remote engine, which cannot mount one: it gets a copy of ck between
- * `create` and `start`. The supervisor starts as root, to give the caller an account. */
-static bool run_engine(const CkSpec *spec, const char *name, const char *state_dir, GError **error)
+/* `state_dir` is NULL for a remote engine, which cannot mount one: it gets copies of ck and of
+ * `env_file` (may be NULL) between `create` and `start`. The supervisor starts as root, to give the
+ * caller an account. */
+static bool run_engine(const CkSpec *spec, const char *name, const char *state_dir,
+                       const char *env_file, GError **error)
 {
     const CkEngine *engine = spec->engine;
     g_autofree char *program =
         state_dir ? g_strdup(CK_INSIDE_TOOLS "/ck") : ck_tools_copied_program(spec, error);
     g_autoptr(CkProc) run = ck_proc_new(engine->program, state_dir ? "run" : "create",
                                         state_dir ? "--detach" : NULL, NULL);
-    add_identity(spec, name, run);
+    add_identity(spec, name, env_file, run);
     if (!program || !add_gpus(spec, run, error) || !ck_mounts_add(spec, run, error) ||
         (state_dir && !add_state(spec, state_dir, run, error)))
         return false;
@@ -222,6 +246,8 @@ static bool run_engine(const CkSpec *spec, const char *name, const char *state_d
         ck_devices_add_caller_groups(engine, run);
     ck_engine_add_id_mapping(engine, run);
     ck_proc_add(run, "--user=0:0", "--stop-signal=SIGTERM", "--workdir", spec->root, NULL);
+    if (env_file && !add_variables(spec, env_file, run, error))
+        return false;
     add_user_options(spec, run);
 
     uid_t uid = 0;
@@ -232,13 +258,18 @@ static bool run_engine(const CkSpec *spec, const char *name, const char *state_d
     ck_create_add_account(run, uid, gid);
     if (!ck_proc_run_quietly(run, error))
         return false;
+    if (state_dir)
+        return true;
+    if (!ck_tools_copy_into(spec, name, error) ||
+        (env_file && !copy_variables(engine, env_file, name, error)))
+        return false;
     g_autoptr(CkProc) start = ck_engine_command(engine, CK_ENGINE_ACTION, "start", name, NULL);
-    return state_dir ||
-           (ck_tools_copy_into(spec, name, error) && ck_proc_run_quietly(start, error));
+    return ck_proc_run_quietly(start, error);
 }
 
 /* Only the one that this very call made: a rival may have won the name. */
-static void remove_remains(const CkSpec *spec, const char *name, const char *state_dir)
+static void remove_remains(const CkSpec *spec, const char *name, const char *state_dir,
+                           const char *env_file)
 {
     g_autoptr(CkContainer) made = NULL;
     if (!ck_inventory_find(spec->engine, name, &made, NULL))
@@ -248,6 +279,7 @@ static void remove_remains(const CkSpec *spec, const char *name, const char *sta
         ck_removal_remove(spec->engine, made, NULL);
     if (state_dir)
         ck_state_remove(state_dir);
+    ck_env_file_remove(env_file);
 }
 
 bool ck_create_container(CkSpec *spec, const char *name, GError **error)
@@ -261,10 +293,12 @@ bool ck_create_container(CkSpec *spec, const char *name, GError **error)
     g_autoptr(GPtrArray) shown = ck_options_for_display(spec->options);
     CkSpec printed = *spec;
     printed.options = shown;
-    if (run_engine(ck_dry_run() ? &printed : spec, name, state_dir, error))
+    g_autofree char *env_file =
+        ck_options_value(spec->options, "env") ? ck_env_file_new_path() : NULL;
+    if (run_engine(ck_dry_run() ? &printed : spec, name, state_dir, env_file, error))
         return true;
     spec->engine->cleaning_up = true;
-    remove_remains(spec, name, state_dir);
+    remove_remains(spec, name, state_dir, env_file);
     spec->engine->cleaning_up = false;
     g_prefix_error(error, "cannot create container %s: ", name);
     return false;

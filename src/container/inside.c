@@ -53,8 +53,30 @@ static char *translate(const CkInside *inside, const char *argument, bool is_hos
     return g_strdup_printf("%.*s%s", (int)(path - argument), argument, renamed ? renamed : path);
 }
 
+/* Of each --env NAME, where the caller's value is no longer the one that the container has. */
+static void pass_changed_variables(const CkContainer *container, GPtrArray *env)
+{
+    /* The container has its own of these, and masks are translated. */
+    static const char *const kept[] = {"PATH", "HOME", "USER", "LOGNAME", NULL};
+    g_autoptr(GPtrArray) given = ck_options_values(container->options, "env");
+    g_autoptr(GPtrArray) seen = ck_strings_new();
+    for (guint i = given->len; i-- > 0;) {
+        const char *variable = given->pdata[i];
+        char *name = g_strndup(variable, strcspn(variable, "="));
+        const bool passes = !strchr(variable, '=') && !ck_strings_contain(seen, name) &&
+                            !g_strv_contains(kept, name) &&
+                            !g_str_has_suffix(name, "_VISIBLE_DEVICES");
+        const char *value = passes ? g_getenv(name) : NULL;
+        if (value && g_strcmp0(value, ck_container_variable(container, name)) != 0)
+            ck_strings_addf(env, "%s=%s", name, value);
+        g_ptr_array_add(seen, name);
+    }
+}
+
 static void fill_environment(const CkInside *inside)
 {
+    if (inside->connection->container)
+        pass_changed_variables(inside->connection->container, inside->request->env);
     g_autoptr(GPtrArray) variables = ck_strings_new();
     ck_settings_export(inside->spec->settings, variables);
     const guint settings = variables->len;

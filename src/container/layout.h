@@ -6,6 +6,7 @@
 #define CK_INSIDE_TOOLS CK_INSIDE_DIR "/bin"
 #define CK_INSIDE_RUN CK_INSIDE_DIR "/run"
 #define CK_INSIDE_HOME CK_INSIDE_DIR "/home"
+#define CK_INSIDE_ENV_FILE CK_INSIDE_DIR "/variables"
 #define CK_SOCKET_NAME "socket"
 
 /* In a container's environment: its image's working directory and ENTRYPOINT, as shell text. */

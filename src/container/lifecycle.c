@@ -41,7 +41,8 @@ bool ck_lifecycle_check_usable(const CkSpec *spec, const CkContainer *container,
                        "container %s is not one of ck's, and does not mount this checkout\n"
                        "Choose another name.",
                        container->name);
-    return true;
+    /* On another machine it has a copy of them. */
+    return !container->state_dir || ck_spec_check_variables(spec, container, error);
 }
 
 static bool is_ready(const CkContainer *container)
@@ -177,11 +178,10 @@ static bool follow_siblings(CkSpec *spec, GError **error)
             (!newest || strcmp(other->created, newest->created) > 0))
             newest = other;
     }
-    if (newest) {
-        ck_note("Taking the options of %s, this checkout's newest container", newest->name);
-        ck_spec_inherit(spec, newest);
-    }
-    return all != NULL;
+    if (!newest)
+        return all != NULL;
+    ck_note("Taking the options of %s, this checkout's newest container", newest->name);
+    return ck_spec_inherit(spec, newest, error);
 }
 
 /* A ck that shares no lock with us may make the same container at the same moment. */

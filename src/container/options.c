@@ -25,6 +25,11 @@ const char *ck_options_image(const GPtrArray *options)
     return image ? image : CK_DEFAULT_IMAGE;
 }
 
+const char *ck_option_variable(const char *option)
+{
+    return g_str_has_prefix(option, "--env=") ? option + strlen("--env=") : NULL;
+}
+
 /* What an option sets: of two with the same subject, only one can hold. */
 static char *subject_of(const char *option)
 {
@@ -67,6 +72,8 @@ bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool
 {
     const bool engine_arg = g_str_equal(key, "engine-arg");
     const bool mount = g_str_equal(key, "mount");
+    if (g_str_equal(key, "env") && (!*value || *value == '='))
+        return ck_fail(error, CK_ERROR_FAILED, "a variable for the container has no name");
     if (engine_arg && *value != '-')
         return join_engine_value(options, value, error);
     g_autofree char *normal = mount ? ck_bind_normalise(value, must_exist ? error : NULL) : NULL;
@@ -117,4 +124,15 @@ GPtrArray *ck_options_for_display(const GPtrArray *options)
     for (guint i = 0; i < options->len; i++)
         g_ptr_array_add(shown, hide_value(options->pdata[i]));
     return shown;
+}
+
+GPtrArray *ck_options_for_label(const GPtrArray *options)
+{
+    GPtrArray *labelled = ck_strings_new();
+    for (guint i = 0; i < options->len; i++) {
+        const char *option = options->pdata[i];
+        g_ptr_array_add(labelled,
+                        ck_option_variable(option) ? hide_value(option) : g_strdup(option));
+    }
+    return labelled;
 }

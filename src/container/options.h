@@ -12,6 +12,9 @@ const char *ck_options_value(const GPtrArray *options, const char *key);
 /* The image that they name, else the default. */
 const char *ck_options_image(const GPtrArray *options);
 
+/* The "NAME" or "NAME=value" of an --env; NULL for any other option. */
+const char *ck_option_variable(const char *option);
+
 /* Whether one of `options` sets what `option` sets, to any value. */
 bool ck_options_set_same(const GPtrArray *options, const char *option);
 
@@ -26,3 +29,5 @@ const char *ck_options_engine_value(const GPtrArray *options, const char *flag);
 
 /* A copy with "..." for the value of each variable, which may be a secret. */
 GPtrArray *ck_options_for_display(const GPtrArray *options);
+/* The same, but engine arguments stay whole. */
+GPtrArray *ck_options_for_label(const GPtrArray *options);

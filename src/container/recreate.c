@@ -140,8 +140,7 @@ bool ck_recreate(CkSpec *spec, const CkContainer *old, GError **error)
     g_autoptr(GPtrArray) given = ck_strings_new();
     for (guint i = 0; i < spec->options->len; i++)
         g_ptr_array_add(given, g_strdup(spec->options->pdata[i]));
-    ck_spec_inherit(spec, old);
-    if (!ck_create_prepare(spec, old->name, error))
+    if (!ck_spec_inherit(spec, old, error) || !ck_create_prepare(spec, old->name, error))
         return false;
 
     g_auto(CkFd) lock = -1;
@@ -155,6 +154,5 @@ bool ck_recreate(CkSpec *spec, const CkContainer *old, GError **error)
         return false;
     g_ptr_array_unref(spec->options);
     spec->options = g_steal_pointer(&given);
-    ck_spec_inherit(spec, now);
-    return replace(spec, now, error);
+    return ck_spec_inherit(spec, now, error) && replace(spec, now, error);
 }

@@ -3,6 +3,7 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/text.h"
+#include "container/env_file.h"
 #include "container/home.h"
 #include "container/inventory.h"
 #include "container/naming.h"
@@ -98,6 +99,7 @@ bool ck_removal_remove(const CkEngine *engine, const CkContainer *container, GEr
         return false;
     }
     ck_replaced_forget(container);
+    ck_env_file_remove(container->env_file);
     if (container->state_dir)
         ck_state_remove(container->state_dir);
     return true;

@@ -39,6 +39,7 @@ CkSpec *ck_spec_new(const CkSettings *settings, const char *root, const char *na
         .git = root ? ck_git_open(root) : NULL,
         .options = ck_strings_new(),
         .configured = ck_strings_new(),
+        .inherited_values = ck_strings_new(),
         .binary = ck_settings_get(settings, CK_SETTING_CONTAINER_BINARY),
         .commands = g_ptr_array_new(),
         .engine_command = ck_settings_get(settings, CK_SETTING_ENGINE),
@@ -62,6 +63,7 @@ void ck_spec_free(CkSpec *spec)
     g_clear_pointer(&spec->engine, ck_engine_free);
     g_ptr_array_unref(spec->options);
     g_ptr_array_unref(spec->configured);
+    g_ptr_array_unref(spec->inherited_values);
     g_ptr_array_unref(spec->commands);
     g_free(spec->build_dir);
     g_free(spec);
@@ -74,14 +76,70 @@ CkEngine *ck_spec_engine(CkSpec *spec, GError **error)
     return spec->engine;
 }
 
-void ck_spec_inherit(CkSpec *spec, const CkContainer *container)
+/* Whether neither the spec nor the caller's environment can stand in for this lost option. */
+static bool must_be_given_again(const CkSpec *spec, const char *option)
 {
+    const char *variable = ck_option_variable(option);
+    return variable && !ck_options_set_same(spec->options, option) &&
+           (strchr(variable, '=') || !g_getenv(variable));
+}
+
+bool ck_spec_check_variables(const CkSpec *spec, const CkContainer *container, GError **error)
+{
+    if (!container->lost_variables)
+        return true;
+    g_autoptr(GString) cure = g_string_new("ck start --recreate");
+    for (guint i = 0; i < container->options->len; i++) {
+        const char *variable = ck_option_variable(container->options->pdata[i]);
+        if (must_be_given_again(spec, container->options->pdata[i]))
+            g_string_append_printf(cure, " --env %.*s=VALUE", (int)strcspn(variable, "="),
+                                   variable);
+    }
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "the values of the variables of container %s are lost, with %s\n"
+                   "To give them again: %s %s",
+                   container->name, container->env_file, cure->str, container->name);
+}
+
+bool ck_spec_inherit(CkSpec *spec, const CkContainer *container, GError **error)
+{
+    for (guint i = 0; container->lost_variables && i < container->options->len; i++)
+        if (must_be_given_again(spec, container->options->pdata[i]))
+            return ck_spec_check_variables(spec, container, error);
     if (container->maker != CK_MADE_BY_CK && !ck_options_value(spec->options, "image"))
         g_ptr_array_add(spec->options, g_strconcat("--image=", container->image, NULL));
-    /* Before the new ones, so that the engine lets those win. */
-    for (guint i = container->options->len; i-- > 0;)
-        if (!ck_options_set_same(spec->options, container->options->pdata[i]))
-            g_ptr_array_insert(spec->options, 0, g_strdup(container->options->pdata[i]));
+    /* Before the new ones, so that those win. */
+    for (guint i = container->options->len; i-- > 0;) {
+        const char *option = container->options->pdata[i];
+        if (!ck_options_set_same(spec->options, option))
+            g_ptr_array_insert(spec->options, 0, g_strdup(option));
+    }
+    for (guint i = 0; i < container->variables->len; i++)
+        g_ptr_array_add(spec->inherited_values, g_strdup(container->variables->pdata[i]));
+    return true;
+}
+
+static char *with_value(const CkSpec *spec, const char *name)
+{
+    g_autofree char *prefix = g_strconcat(name, "=", NULL);
+    if (g_getenv(name))
+        return g_strconcat(prefix, g_getenv(name), NULL);
+    for (guint i = spec->inherited_values->len; i-- > 0;)
+        if (g_str_has_prefix(spec->inherited_values->pdata[i], prefix))
+            return g_strdup(spec->inherited_values->pdata[i]);
+    return g_strdup(name);
+}
+
+GPtrArray *ck_spec_variables(const CkSpec *spec)
+{
+    g_autoptr(GPtrArray) given = ck_options_values(spec->options, "env");
+    GPtrArray *entries = ck_strings_new();
+    for (guint i = 0; i < given->len; i++) {
+        const char *variable = given->pdata[i];
+        g_ptr_array_add(entries,
+                        strchr(variable, '=') ? g_strdup(variable) : with_value(spec, variable));
+    }
+    return entries;
 }
 
 static bool is_same_image(const char *wanted, const char *actual)

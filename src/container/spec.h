@@ -20,6 +20,7 @@ typedef struct {
     CkDirChoice build_dir_choice; /* outside the checkout, it is mounted if the user chose it */
     GPtrArray *options;           /* what the user set */
     GPtrArray *configured;        /* those that the settings give */
+    GPtrArray *inherited_values;  /* "NAME=value", for an --env NAME that the caller lacks */
     const char *binary;           /* the static ck to run inside; NULL for this one */
     GPtrArray *commands;          /* names, each of which gets a ck-NAME link inside */
     bool on_demand;               /* so a new one is made like this checkout's others */
@@ -35,8 +36,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSpec, ck_spec_free)
 /* Found when first needed: the quick path to a running container needs none. NULL on error. */
 CkEngine *ck_spec_engine(CkSpec *spec, GError **error);
 
-/* Keeps what `container` was made with, where the spec sets no other value for the same thing. */
-void ck_spec_inherit(CkSpec *spec, const CkContainer *container);
+/* Keeps what `container` was made with, where the spec sets no other value for the same thing.
+ * Fails if that takes the value of a variable which is lost. */
+bool ck_spec_inherit(CkSpec *spec, const CkContainer *container, GError **error);
+
+/* Fails if the values of its variables are lost. */
+bool ck_spec_check_variables(const CkSpec *spec, const CkContainer *container, GError **error);
+
+/* The entries of a new container's env file. */
+GPtrArray *ck_spec_variables(const CkSpec *spec);
 
 /* The `ck start --recreate ...` that gives `container` the spec's options, and `extra` (may be
  * NULL) too. */

@@ -12,6 +12,8 @@
 
 static bool check_unchanged(const CkSpec *spec, const CkContainer *container, GError **error)
 {
+    if (!ck_lifecycle_check_usable(spec, container, error))
+        return false;
     g_autofree char *difference = ck_spec_difference(spec, container);
     if (difference)
         return ck_fail(error, CK_ERROR_FAILED, "%s", difference);

@@ -5,11 +5,12 @@
  *   containers/HASH-RANDOM/bin  the ck that runs inside one, and its links
  *   containers/HASH-RANDOM/run  its supervisor's socket
  *   starts/ID                   what the host had at its mounts when it started
+ *   variables/RANDOM            the values of its --env
  *   routes/HASH                 which container a command last led to
  *   locks/HASH                  held while one of an engine's is made, started or removed
  *
- * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR survives a logout. All but the homes can
- * be made again. */
+ * It is in XDG_STATE_HOME, which unlike XDG_RUNTIME_DIR survives a logout. All but the homes and
+ * the variables can be made again. */
 #pragma once
 
 #include "base/fd.h"

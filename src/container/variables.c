@@ -42,6 +42,13 @@ static const char *const host_only[] = {
 static const char *const always[] = {
     "HSA_OVERRIDE_GFX_VERSION*", "*_LOG_*PATH", NULL,
 };
+
+static const char *const for_runtime[] = {
+    "AMD_VISIBLE_DEVICES=*", "NVIDIA_VISIBLE_DEVICES=*", "NVIDIA_DRIVER_CAPABILITIES=*",
+    "NVIDIA_DISABLE_REQUIRE=*", "NVIDIA_REQUIRE_*", "NVIDIA_MIG_*", "NVIDIA_IMEX_CHANNELS=*",
+    "NVIDIA_GDS=*", "NVIDIA_GDRCOPY=*", "NVIDIA_MOFED=*", "NVIDIA_NVSWITCH=*",
+    NULL,
+};
 /* clang-format on */
 
 static bool matches_any(const char *const *patterns, const char *name)
@@ -61,4 +68,9 @@ bool ck_variables_is_forwarded(const char *variable)
         return true;
     return matches_any(steering, name) &&
            (!matches_any(host_only, name) || matches_any(always, name));
+}
+
+bool ck_variables_is_for_runtime(const char *variable)
+{
+    return matches_any(for_runtime, variable);
 }

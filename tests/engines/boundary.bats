@@ -150,6 +150,32 @@ planned_mounts() {
     assert_contains "would stay in container"
 }
 
+@test "the engine never has the values of --env, and commands never run without them" {
+    local show='echo "$TOKEN|$TYPED"' both=$'hush-1|hush\n2'
+    faulty_engine run "echo \"\$*\" >$SCRATCH/line"
+    TOKEN=hush-1 CK_ENGINE=$SCRATCH/faulty ck start --env TOKEN --env $'TYPED=hush\n2' --env NVIDIA_DISABLE_REQUIRE=1
+    assert_lacks hush "$(cat ../line && engine inspect "ck_${CALLER}_main")"
+    assert_contains --env=NVIDIA_DISABLE_REQUIRE=1 "$(<../line)"
+    assert_equal "$(ck exec sh -c "$show")" "$both"
+    assert_equal "$(ck exec --root sh -c "$show")" "$both"
+    assert_equal "$(grep -rls hush-1 "$STATE" | xargs stat -c '%a %u')" "600 $CALLER_UID"
+    assert_equal "$(TOKEN=newer TYPED=other ck exec sh -c "$show")" $'newer|hush\n2'
+
+    printf '#!/bin/sh\nexport SEEN=$TOKEN\nexec "$@"\n' >enter && chmod 755 enter
+    ck start --recreate "--engine-arg=--entrypoint=$PWD/enter"
+    assert_equal "$(ck exec sh -c "$show"'$SEEN')" "${both}hush-1"
+
+    rm -rf "$STATE"
+    run -1 ck exec true
+    assert_contains "ck start --recreate --env TOKEN=VALUE --env TYPED=VALUE --env NVIDIA_DISABLE_REQUIRE=VALUE ck_${CALLER}_main"
+    TOKEN=again run -1 ck start --recreate --env NVIDIA_DISABLE_REQUIRE=1
+    assert_contains "are lost"
+    TOKEN=again ck start --recreate --env NVIDIA_DISABLE_REQUIRE=1 --env TYPED=too
+    assert_equal "$(ck exec sh -c "$show")" 'again|too'
+    ck stop --force
+    assert_equal "$(ls "$STATE/variables")" ''
+}
+
 @test "tests refuse a container of another image than the configured name stands for" {
     export CK_DOCKER_IMAGE=localhost/moving:test
     engine tag localhost/busybox:test "$CK_DOCKER_IMAGE"

@@ -2,6 +2,7 @@
  * line for good. */
 #include "cmd/table.h"
 #include "container/account.h"
+#include "container/env_file.h"
 #include "container/layout.h"
 #include "container/supervisor.h"
 
@@ -11,6 +12,7 @@ static bool enter_account(const CkArgs *args, GError **error)
     int64_t gid = 0;
     return ck_parse_int(ck_args_operand(args, 0), "UID", 0, G_MAXUINT32, &uid, error) &&
            ck_parse_int(ck_args_operand(args, 1), "GID", 0, G_MAXUINT32, &gid, error) &&
+           ck_env_file_apply(error) &&
            ck_account_enter((uid_t)uid, (gid_t)gid, ck_args_operand(args, 2), error);
 }
 

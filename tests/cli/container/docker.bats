@@ -152,6 +152,9 @@ is_in_container_log() {
     run -0 --separate-stderr "${elsewhere[@]}" exec sh -c 'cat; ls -d /.ck/run 2>&- || pwd' <<<piped
     assert_equal "$output" "piped"$'\n'"$PWD"
     assert_contains "runs on another machine" "$stderr"
+    TOKEN=hush "${elsewhere[@]}" start --recreate --env TOKEN
+    assert_lacks hush "$(docker inspect ck_root_main)"
+    assert_equal "$("${elsewhere[@]}" exec sh -c 'echo $TOKEN $(stat -c %a /.ck/variables)')" 'hush 600'
     run -0 "${elsewhere[@]}" docker stop
     assert_equal "$(container_names)" ""
 }

@@ -246,7 +246,7 @@ assert_compiles_are_scheduled() {
     CK_TEST_ENGINE=docker start_engine toolchain
     mkdir data && echo sample >data/file
     new_checkout "$SCRATCH/project"
-    old_ck start --env COLOUR=blue --mount "$SCRATCH/data:/data:ro"
+    TOKEN=hush old_ck start --env TOKEN --env COLOUR=blue --mount "$SCRATCH/data:/data:ro"
     old_ck docker build hello
     old_ck exec sh -c 'echo kept >"$HOME/notes"'
     local id look='echo "$COLOUR" $(cat /data/file "$HOME/notes")'
@@ -262,6 +262,8 @@ assert_compiles_are_scheduled() {
     ck start --recreate
     [[ $(engine ps -aq) != *"$id"* ]]
     assert_equal "$(ck exec sh -c "$look")" 'blue sample kept'
+    assert_equal "$(ck exec printenv TOKEN)" hush
+    assert_lacks hush "$(engine inspect "$(engine ps -q)")"
     run -0 ck build hello
     assert_contains 'no work to do'
     ck stop --force
