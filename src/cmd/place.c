@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cmd/container/spec_options.h"
+#include "container/entrypoint.h"
 #include "container/inside.h"
 #include "container/inventory.h"
 #include "container/layout.h"
@@ -113,6 +114,25 @@ static bool check_mounts(const CkContext *context, const CkInside *inside, const
     return check_build_dir(inside, tree->dir, error) && check_build_dir(inside, second, error);
 }
 
+/* Whether it tests or measures, which in another environment than the user's would mislead. */
+static bool gives_verdict(const CkContext *context)
+{
+    for (const CkOption *option = context->command->options; option && option->name; option++)
+        if (g_str_equal(option->name, "baseline"))
+            return true;
+    return context->command->flags & CK_RUNS_PROGRAMS;
+}
+
+static bool check_entrypoint(const CkContext *context, GError **error)
+{
+    g_autofree char *problem = ck_entrypoint_problem();
+    if (problem && gives_verdict(context))
+        return ck_fail(error, CK_ERROR_FAILED, "%s", problem);
+    if (problem)
+        ck_warn("%s", problem);
+    return true;
+}
+
 static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GError **error)
 {
     g_autoptr(CkInside) inside = ck_inside_open(spec, needs_workspace(tree), error);
@@ -126,8 +146,11 @@ static bool run_inside(CkContext *context, CkSpec *spec, const CkTree *tree, GEr
     for (guint i = 0; context->arguments->pdata[i]; i++)
         ck_inside_add_argument(inside, context->arguments->pdata[i]);
     const bool runs_programs = context->command->flags & CK_RUNS_PROGRAMS;
-    if (runs_programs &&
-        (!ck_results_check(inside, error) || !ck_inside_check_image(inside, error)))
+    if (runs_programs && !ck_results_check(inside, error))
+        return false;
+    if (!gives_verdict(context))
+        ck_inside_warn_of_options(inside);
+    else if (!ck_inside_check_options(inside, error))
         return false;
 
     CkClientOptions options = {0};
@@ -171,6 +194,8 @@ static bool place_and_run(CkContext *context, GError **error)
     const bool in_tree = command->flags & CK_RUNS_IN_TREE;
     context->root = g_strdup(ck_getenv(ROOT_VARIABLE));
     g_unsetenv(ROOT_VARIABLE);
+    if (ck_getenv(CK_INSIDE_VARIABLE) && in_tree && !check_entrypoint(context, error))
+        return false;
     if (ck_getenv(CK_INSIDE_VARIABLE) || (command->flags & CK_ABOUT_CONTAINERS) ||
         (!in_tree && !context->through_docker))
         return command->run(context, error);

@@ -33,12 +33,12 @@ bool ck_bind_parse(const char *value, CkBind *bind, GError **error)
     return access(bind->source, F_OK) == 0 || ck_fail_errno(error, "cannot mount %s", source);
 }
 
-char *ck_bind_normalise(const char *value, GError **error)
+char *ck_bind_normalise(const char *value, bool must_exist, GError **error)
 {
     g_auto(CkBind) bind = {0};
     if (ck_bind_is_engine_form(value))
         return g_strdup(value);
-    if (!ck_bind_parse(value, &bind, error))
+    if (!ck_bind_parse(value, &bind, must_exist ? error : NULL) && must_exist)
         return NULL;
     return g_strconcat(bind.source, bind.target ? ":" : "", bind.target ? bind.target : "",
                        bind.read_only ? ":ro" : "", NULL);

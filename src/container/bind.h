@@ -17,7 +17,7 @@ bool ck_bind_is_engine_form(const char *value);
 bool ck_bind_parse(const char *value, CkBind *bind, GError **error);
 
 /* These give a value in the engine's own form back as it is. */
-/* The value with its source made absolute. NULL on error. */
-char *ck_bind_normalise(const char *value, GError **error);
+/* The value with its source made absolute. NULL if that is missing, and `must_exist`. */
+char *ck_bind_normalise(const char *value, bool must_exist, GError **error);
 /* Where it is mounted. */
 char *ck_bind_target(const char *value);

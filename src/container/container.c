@@ -115,6 +115,7 @@ static void read_labels(CkContainer *container, const CkJson *labels)
     container->named = g_strcmp0(ck_json_string(labels, CK_LABEL_NAMED), "yes") == 0;
     container->state_dir = run_dir ? g_path_get_dirname(run_dir) : NULL;
     read_list(container->options, ck_json_string(labels, CK_LABEL_OPTIONS));
+    read_list(container->configured, ck_json_string(labels, CK_LABEL_SETTINGS));
     read_list(container->gpus, ck_json_string(labels, CK_LABEL_GPUS));
     if (container->format > 1)
         container->env_file = g_strdup(ck_json_string(labels, CK_LABEL_ENV_FILE));
@@ -175,6 +176,7 @@ CkContainer *ck_container_from_json(const CkJson *inspected)
         .killed_for_memory = ck_json_bool(state, "OOMKilled"),
         .mounts = read_mounts(ck_json_get(inspected, "Mounts")),
         .options = ck_strings_new(),
+        .configured = ck_strings_new(),
         .gpus = ck_strings_new(),
         .variables = ck_strings_new(),
     };
@@ -193,6 +195,7 @@ void ck_container_free(CkContainer *container)
         g_free(texts[i]);
     g_array_unref(container->mounts);
     g_ptr_array_unref(container->options);
+    g_ptr_array_unref(container->configured);
     g_ptr_array_unref(container->gpus);
     g_ptr_array_unref(container->variables);
     g_free(container);
@@ -204,6 +207,7 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
     g_autofree char *uid = g_strdup_printf("%u", getuid());
     g_autoptr(GPtrArray) hidden = ck_options_for_label(container->options);
     g_autofree char *options = ck_shell_join(container->env_file ? hidden : container->options);
+    g_autofree char *configured = ck_shell_join(container->configured);
     g_autofree char *gpus = ck_shell_join(container->gpus);
     ck_json_add_string(object, "Id", container->id);
     ck_json_add_string(object, "Name", container->name);
@@ -213,6 +217,7 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
     ck_json_add_string(labels, CK_LABEL_OWNER_UID, uid);
     ck_json_add_string(labels, CK_LABEL_CHECKOUT, container->checkout);
     ck_json_add_string(labels, CK_LABEL_OPTIONS, options);
+    ck_json_add_string(labels, CK_LABEL_SETTINGS, configured);
     ck_json_add_string(labels, CK_LABEL_GPUS, gpus);
     if (container->env_file)
         ck_json_add_string(labels, CK_LABEL_ENV_FILE, container->env_file);

@@ -14,7 +14,9 @@
 #define CK_LABEL_NAMED "ck.named"             /* "yes" when its user chose the name */
 #define CK_LABEL_OPTIONS "ck.options"         /* of `ck start`, as shell words */
 #define CK_LABEL_GPUS "ck.gpus"               /* ck_devices_numbering, as shell words */
-#define CK_LABEL_ENV_FILE "ck.env-file"       /* on the host; from format 2 */
+#define CK_LABEL_SETTINGS \
+    "ck.settings" /* the options that the settings gave; earlier ones lack it */
+#define CK_LABEL_ENV_FILE "ck.env-file" /* on the host; from format 2 */
 /* Only one with an env file has format 2. CK_LABEL_OPTIONS then lacks the values of --env. */
 #define CK_CONTAINER_FORMAT 2
 
@@ -51,7 +53,8 @@ typedef struct {
     char *branch;      /* NULL when detached */
     char *mount_point; /* may be NULL */
     bool named;
-    GPtrArray *options; /* "--image=X" and the like */
+    GPtrArray *options;    /* "--image=X" and the like */
+    GPtrArray *configured; /* what the settings then gave, as for display */
     GPtrArray *gpus;
     char *env_file;       /* NULL if it has none */
     GPtrArray *variables; /* "NAME=value", as --env gave them */

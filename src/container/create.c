@@ -58,7 +58,7 @@ static bool check_options(const CkSpec *spec, GError **error)
                        ck_options_image(spec->options));
     g_autoptr(GPtrArray) mounts = ck_options_values(spec->options, "mount");
     for (guint i = 0; i < mounts->len; i++) {
-        g_autofree char *mount = ck_bind_normalise(mounts->pdata[i], error);
+        g_autofree char *mount = ck_bind_normalise(mounts->pdata[i], true, error);
         if (!mount)
             return false;
     }
@@ -97,6 +97,8 @@ static void add_identity(const CkSpec *spec, const char *name, const char *env_f
     if (!ck_options_value(spec->options, "image"))
         g_ptr_array_insert(options, 0, g_strdup("--image=" CK_DEFAULT_IMAGE));
     g_autofree char *line = ck_shell_join(options);
+    g_autoptr(GPtrArray) configured = ck_options_for_display(spec->configured);
+    g_autofree char *settings = ck_shell_join(configured);
     g_autofree char *uid = g_strdup_printf("%u", getuid());
     g_autofree char *mount_point = ck_mount_point_of(spec->root);
     ck_proc_add(run, "--name", name, NULL);
@@ -109,6 +111,7 @@ static void add_identity(const CkSpec *spec, const char *name, const char *env_f
     add_label(run, CK_LABEL_BRANCH, spec->git->branch);
     add_label(run, CK_LABEL_NAMED, spec->name ? "yes" : "no");
     add_label(run, CK_LABEL_OPTIONS, line);
+    add_label(run, CK_LABEL_SETTINGS, settings);
     if (env_file)
         add_label(run, CK_LABEL_ENV_FILE, env_file);
 }

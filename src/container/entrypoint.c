@@ -24,6 +24,11 @@ static const char *saved_path(void)
                                     : CK_INSIDE_HOME "/.ck-environment";
 }
 
+static char *failure_path(void)
+{
+    return g_strconcat(saved_path(), ".failure", NULL);
+}
+
 /* Who and where the caller is, and what any shell sets. */
 static bool is_ours(const char *name)
 {
@@ -125,14 +130,32 @@ bool ck_entrypoint_run(GError **error)
     g_auto(GStrv) line = read_entrypoint();
     if (!line)
         return true;
+    g_autofree char *failure = failure_path();
+    unlink(failure);
+    unlink(saved_path());
     g_autoptr(GString) changes = find_changes(line, error);
     if (changes)
         return ck_file_write(saved_path(), changes->str, (gssize)changes->len, error);
-    ck_file_write(saved_path(), "", 0, NULL);
     g_prefix_error(error, "commands get no variables from the image's ENTRYPOINT %s: ", line[1]);
     ck_error_hint(error, "It runs as you, not as root. 'ck logs --container' shows its output.\n"
                          "To leave it out: ck start --recreate --engine-arg=--entrypoint=");
+    if (ck_file_write(failure, (*error)->message, -1, NULL))
+        ck_file_write(saved_path(), "", 0, NULL);
     return false;
+}
+
+char *ck_entrypoint_problem(void)
+{
+    g_auto(GStrv) line = read_entrypoint();
+    if (!line)
+        return NULL;
+    if (!ck_is_file(saved_path()))
+        return g_strdup_printf(
+            "the variables from the image's ENTRYPOINT %s are gone, with ck's "
+            "state folder\nThey come back once no command runs in the container.",
+            line[1]);
+    g_autofree char *failure = failure_path();
+    return ck_file_read_text(failure, CK_MIB, NULL);
 }
 
 void ck_entrypoint_apply(void)

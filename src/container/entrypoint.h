@@ -6,8 +6,12 @@
 
 #define CK_ENTRYPOINT_SECONDS 20
 
-/* Runs it, and kills what it leaves running. Call it in a process that has no other job. */
+/* Runs it, and kills what it leaves running. Call it in a process that has no other job.
+ * `error` must not be NULL. */
 bool ck_entrypoint_run(GError **error);
+
+/* Why commands lack its variables, and the cure; NULL if they have them, or there is none. */
+char *ck_entrypoint_problem(void);
 
 /* Makes the saved changes to this process's environment. */
 void ck_entrypoint_apply(void);

@@ -117,10 +117,6 @@ CkInside *ck_inside_open(CkSpec *spec, bool at_workspace, GError **error)
     if (!inside->connection)
         return NULL;
     const CkContainer *container = inside->connection->container;
-    g_autofree char *difference = container ? ck_spec_difference(spec, container) : NULL;
-    if (difference)
-        ck_warn("%s", difference);
-
     if (spec->root)
         inside->root =
             container ? ck_container_inside_path(container, spec->root) : g_strdup(spec->root);
@@ -186,7 +182,7 @@ static bool has_image(const CkEngine *engine, const CkContainer *container, cons
     return true;
 }
 
-bool ck_inside_check_image(const CkInside *inside, GError **error)
+static bool check_image(const CkInside *inside, GError **error)
 {
     const CkContainer *known = inside->connection->container;
     if (!known || known->maker == CK_MADE_BY_OTHERS)
@@ -209,6 +205,25 @@ bool ck_inside_check_image(const CkInside *inside, GError **error)
     return ck_fail(error, CK_ERROR_FAILED,
                    "container %s was made from another image than today's %s\nTo recreate it: %s",
                    container->name, image, cure);
+}
+
+bool ck_inside_check_options(const CkInside *inside, GError **error)
+{
+    if (!check_image(inside, error))
+        return false;
+    const CkContainer *container = inside->connection->container;
+    g_autofree char *difference = container ? ck_spec_difference(inside->spec, container) : NULL;
+    if (difference && ck_spec_has_other_options(inside->spec, container))
+        return ck_fail(error, CK_ERROR_FAILED, "%s", difference);
+    return true;
+}
+
+void ck_inside_warn_of_options(const CkInside *inside)
+{
+    const CkContainer *container = inside->connection->container;
+    g_autofree char *difference = container ? ck_spec_difference(inside->spec, container) : NULL;
+    if (difference)
+        ck_warn("%s", difference);
 }
 
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error)
@@ -246,11 +261,9 @@ CkJson *ck_inside_ask(CkSpec *spec, const char *name, const char *command, GErro
 {
     if (!ck_spec_engine(spec, error))
         return NULL;
-    g_autoptr(GPtrArray) no_options = ck_strings_new();
     CkSpec named = *spec;
     named.name = name;
     named.name_from_project = false;
-    named.options = no_options; /* The caller reports differences in its own way. */
     g_autoptr(CkInside) inside = ck_inside_open(&named, false, error);
     if (!inside)
         return NULL;

@@ -35,9 +35,10 @@ bool ck_inside_check_checkout(const CkInside *inside, GError **error);
 /* Fails if the caller is in a git checkout that the container lacks, so that the command would
  * start in another. */
 bool ck_inside_check_directory(const CkInside *inside, GError **error);
-/* Fails unless the container is of the image that the settings name, or else of what its image's
- * name stands for now. Asks the engine. */
-bool ck_inside_check_image(const CkInside *inside, GError **error);
+/* Fails unless the container has the options that the settings give, and is of the image that they
+ * name, or else of what its image's name stands for now. Asks the engine. */
+bool ck_inside_check_options(const CkInside *inside, GError **error);
+void ck_inside_warn_of_options(const CkInside *inside);
 
 /* Runs it, or under --dry-run prints it. */
 bool ck_inside_run(const CkInside *inside, CkClientOptions options, bool as_root, GError **error);

@@ -30,6 +30,12 @@ const char *ck_option_variable(const char *option)
     return g_str_has_prefix(option, "--env=") ? option + strlen("--env=") : NULL;
 }
 
+bool ck_option_is_repeatable(const char *option)
+{
+    return ck_option_variable(option) || g_str_has_prefix(option, "--mount=") ||
+           g_str_has_prefix(option, "--engine-arg=");
+}
+
 /* What an option sets: of two with the same subject, only one can hold. */
 static char *subject_of(const char *option)
 {
@@ -76,13 +82,12 @@ bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool
         return ck_fail(error, CK_ERROR_FAILED, "a variable for the container has no name");
     if (engine_arg && *value != '-')
         return join_engine_value(options, value, error);
-    g_autofree char *normal = mount ? ck_bind_normalise(value, must_exist ? error : NULL) : NULL;
-    if (mount && must_exist && !normal)
+    g_autofree char *normal = mount ? ck_bind_normalise(value, must_exist, error) : NULL;
+    if (mount && !normal)
         return false;
 
     g_autofree char *prefix = g_strconcat("--", key, "=", NULL);
-    const bool repeatable = engine_arg || mount || g_str_equal(key, "env");
-    for (guint i = options->len; !repeatable && i-- > 0;)
+    for (guint i = options->len; !ck_option_is_repeatable(prefix) && i-- > 0;)
         if (g_str_has_prefix(options->pdata[i], prefix))
             g_ptr_array_remove_index(options, i);
     g_ptr_array_add(options, g_strconcat(prefix, normal ? normal : value, NULL));
@@ -104,7 +109,7 @@ const char *ck_options_engine_value(const GPtrArray *options, const char *flag)
     return NULL;
 }
 
-static char *hide_value(const char *option)
+char *ck_option_for_display(const char *option)
 {
     static const char *const setters[] = {
         "--env=", "--engine-arg=--env=", "--engine-arg=-e=", "--engine-arg=-e"};
@@ -122,7 +127,7 @@ GPtrArray *ck_options_for_display(const GPtrArray *options)
 {
     GPtrArray *shown = ck_strings_new();
     for (guint i = 0; i < options->len; i++)
-        g_ptr_array_add(shown, hide_value(options->pdata[i]));
+        g_ptr_array_add(shown, ck_option_for_display(options->pdata[i]));
     return shown;
 }
 
@@ -131,8 +136,8 @@ GPtrArray *ck_options_for_label(const GPtrArray *options)
     GPtrArray *labelled = ck_strings_new();
     for (guint i = 0; i < options->len; i++) {
         const char *option = options->pdata[i];
-        g_ptr_array_add(labelled,
-                        ck_option_variable(option) ? hide_value(option) : g_strdup(option));
+        g_ptr_array_add(labelled, ck_option_variable(option) ? ck_option_for_display(option)
+                                                             : g_strdup(option));
     }
     return labelled;
 }

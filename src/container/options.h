@@ -14,6 +14,7 @@ const char *ck_options_image(const GPtrArray *options);
 
 /* The "NAME" or "NAME=value" of an --env; NULL for any other option. */
 const char *ck_option_variable(const char *option);
+bool ck_option_is_repeatable(const char *option);
 
 /* Whether one of `options` sets what `option` sets, to any value. */
 bool ck_options_set_same(const GPtrArray *options, const char *option);
@@ -28,6 +29,7 @@ bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool
 const char *ck_options_engine_value(const GPtrArray *options, const char *flag);
 
 /* A copy with "..." for the value of each variable, which may be a secret. */
+char *ck_option_for_display(const char *option);
 GPtrArray *ck_options_for_display(const GPtrArray *options);
 /* The same, but engine arguments stay whole. */
 GPtrArray *ck_options_for_label(const GPtrArray *options);

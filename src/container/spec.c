@@ -1,12 +1,22 @@
 #include "container/spec.h"
 
 #include "base/text.h"
+#include "container/bind.h"
 #include "container/trust.h"
 
 static bool add_setting(CkSpec *spec, const char *key, CkSetting setting, GError **error)
 {
     const char *value = ck_settings_get(spec->settings, setting);
     return !value || ck_options_add(spec->options, key, value, false, error);
+}
+
+/* A mount that has gone since matters only when a container is made. */
+static bool add_mount_setting(CkSpec *spec, const char *value, GError **error)
+{
+    const bool relative = spec->root && !strchr("/~", *value) && !ck_bind_is_engine_form(value);
+    g_autofree char *mount = relative ? g_build_filename(spec->root, value, NULL) : g_strdup(value);
+    return !ck_trust_mount(spec->root, mount) ||
+           ck_options_add(spec->options, "mount", mount, false, error);
 }
 
 static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, GError **error)
@@ -19,13 +29,11 @@ static bool add_list_setting(CkSpec *spec, const char *key, CkSetting setting, G
             error, CK_ERROR_FORMAT,
             "%s cannot be split into arguments\nClose each quote, and end it with no backslash.",
             ck_settings_origin(spec->settings, setting));
-    /* A mount that has gone since matters only when a container is made. */
-    for (size_t i = 0; values && values[i]; i++) {
-        if (setting == CK_SETTING_MOUNTS && !ck_trust_mount(spec->root, values[i]))
-            continue;
-        if (!ck_options_add(spec->options, key, values[i], false, error))
+    for (size_t i = 0; values && values[i]; i++)
+        if (!(setting == CK_SETTING_MOUNTS
+                  ? add_mount_setting(spec, values[i], error)
+                  : ck_options_add(spec->options, key, values[i], false, error)))
             return false;
-    }
     return true;
 }
 
@@ -76,11 +84,20 @@ CkEngine *ck_spec_engine(CkSpec *spec, GError **error)
     return spec->engine;
 }
 
+/* The settings give theirs again, if they still have them. */
+static bool is_inherited(const CkSpec *spec, const CkContainer *container, const char *option)
+{
+    g_autofree char *shown = ck_option_for_display(option);
+    return !ck_options_set_same(spec->options, option) &&
+           !(ck_option_is_repeatable(option) && ck_strings_contain(container->configured, shown));
+}
+
 /* Whether neither the spec nor the caller's environment can stand in for this lost option. */
-static bool must_be_given_again(const CkSpec *spec, const char *option)
+static bool must_be_given_again(const CkSpec *spec, const CkContainer *container,
+                                const char *option)
 {
     const char *variable = ck_option_variable(option);
-    return variable && !ck_options_set_same(spec->options, option) &&
+    return variable && is_inherited(spec, container, option) &&
            (strchr(variable, '=') || !g_getenv(variable));
 }
 
@@ -91,7 +108,7 @@ bool ck_spec_check_variables(const CkSpec *spec, const CkContainer *container, G
     g_autoptr(GString) cure = g_string_new("ck start --recreate");
     for (guint i = 0; i < container->options->len; i++) {
         const char *variable = ck_option_variable(container->options->pdata[i]);
-        if (must_be_given_again(spec, container->options->pdata[i]))
+        if (must_be_given_again(spec, container, container->options->pdata[i]))
             g_string_append_printf(cure, " --env %.*s=VALUE", (int)strcspn(variable, "="),
                                    variable);
     }
@@ -104,14 +121,14 @@ bool ck_spec_check_variables(const CkSpec *spec, const CkContainer *container, G
 bool ck_spec_inherit(CkSpec *spec, const CkContainer *container, GError **error)
 {
     for (guint i = 0; container->lost_variables && i < container->options->len; i++)
-        if (must_be_given_again(spec, container->options->pdata[i]))
+        if (must_be_given_again(spec, container, container->options->pdata[i]))
             return ck_spec_check_variables(spec, container, error);
     if (container->maker != CK_MADE_BY_CK && !ck_options_value(spec->options, "image"))
         g_ptr_array_add(spec->options, g_strconcat("--image=", container->image, NULL));
     /* Before the new ones, so that those win. */
     for (guint i = container->options->len; i-- > 0;) {
         const char *option = container->options->pdata[i];
-        if (!ck_options_set_same(spec->options, option))
+        if (is_inherited(spec, container, option))
             g_ptr_array_insert(spec->options, 0, g_strdup(option));
     }
     for (guint i = 0; i < container->variables->len; i++)
@@ -160,13 +177,41 @@ static bool has_option(const CkContainer *container, const char *option)
     return ck_strings_contain(container->options, option);
 }
 
+/* Whether a flag of `ck start` won over this very setting when the container was made. */
+static bool was_overridden(const CkSpec *spec, const CkContainer *container, const char *option)
+{
+    return spec->on_demand && !g_str_has_prefix(option, "--image=") &&
+           !ck_option_is_repeatable(option) && ck_strings_contain(container->configured, option);
+}
+
 static GPtrArray *missing_options(const CkSpec *spec, const CkContainer *container)
 {
     GPtrArray *missing = ck_strings_new();
     for (guint i = 0; i < spec->options->len; i++)
-        if (!has_option(container, spec->options->pdata[i]))
+        if (!has_option(container, spec->options->pdata[i]) &&
+            !was_overridden(spec, container, spec->options->pdata[i]))
             g_ptr_array_add(missing, g_strdup(spec->options->pdata[i]));
     return missing;
+}
+
+/* The mounts, variables and engine arguments that it has from settings which are gone. */
+static GPtrArray *dropped_options(const CkSpec *spec, const CkContainer *container)
+{
+    g_autoptr(GPtrArray) wanted = ck_options_for_display(spec->options);
+    GPtrArray *dropped = ck_strings_new();
+    for (guint i = 0; i < container->configured->len; i++) {
+        const char *option = container->configured->pdata[i];
+        if (ck_option_is_repeatable(option) && !ck_strings_contain(wanted, option))
+            g_ptr_array_add(dropped, g_strdup(option));
+    }
+    return dropped;
+}
+
+bool ck_spec_has_other_options(const CkSpec *spec, const CkContainer *container)
+{
+    g_autoptr(GPtrArray) missing = missing_options(spec, container);
+    g_autoptr(GPtrArray) dropped = dropped_options(spec, container);
+    return dropped->len > 0 || missing->len > (ck_options_value(missing, "image") ? 1 : 0);
 }
 
 char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container, const char *extra)
@@ -186,19 +231,23 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
 char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
 {
     g_autoptr(GPtrArray) missing = missing_options(spec, container);
-    if (missing->len == 0 || container->maker == CK_MADE_BY_OTHERS)
+    g_autoptr(GPtrArray) dropped = dropped_options(spec, container);
+    if (missing->len + dropped->len == 0 || container->maker == CK_MADE_BY_OTHERS)
         return NULL;
     const char *image = ck_options_value(container->options, "image");
     g_autoptr(GPtrArray) shown = ck_options_for_display(missing);
     g_autofree char *wanted = ck_shell_join(shown);
+    g_autofree char *unwanted = ck_shell_join(dropped);
     bool has_typed_value = false;
     for (guint i = 0; i < missing->len; i++)
         has_typed_value |= !g_str_equal(shown->pdata[i], missing->pdata[i]) &&
                            !ck_strings_contain(spec->configured, missing->pdata[i]);
     g_autofree char *cure = has_typed_value ? g_strdup("add --recreate to your 'ck start'")
                                             : ck_spec_recreate_command(spec, container, NULL);
-    return g_strdup_printf("container %s was made from %s, without %s\nTo recreate it: %s",
-                           container->name, image ? image : container->image, wanted, cure);
+    return g_strdup_printf("container %s was made from %s%s%s%s%s\nTo recreate it: %s",
+                           container->name, image ? image : container->image,
+                           *wanted ? ", without " : "", wanted,
+                           *unwanted ? ", with the former settings " : "", unwanted, cure);
 }
 
 bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error)

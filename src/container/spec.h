@@ -36,7 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSpec, ck_spec_free)
 /* Found when first needed: the quick path to a running container needs none. NULL on error. */
 CkEngine *ck_spec_engine(CkSpec *spec, GError **error);
 
-/* Keeps what `container` was made with, where the spec sets no other value for the same thing.
+/* Keeps what `container` was made with, where the spec sets no other value for the same thing,
+ * less the mounts, variables and engine arguments that came from the settings.
  * Fails if that takes the value of a variable which is lost. */
 bool ck_spec_inherit(CkSpec *spec, const CkContainer *container, GError **error);
 
@@ -52,6 +53,9 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
 
 /* How `container` differs from what the user set, and the cure. NULL when it does not. */
 char *ck_spec_difference(const CkSpec *spec, const CkContainer *container);
+
+/* Whether it differs in more than the name of its image. */
+bool ck_spec_has_other_options(const CkSpec *spec, const CkContainer *container);
 
 /* Fails if `container` was made for another checkout than the spec's. */
 bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error);

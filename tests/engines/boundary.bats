@@ -205,6 +205,17 @@ planned_mounts() {
     run -0 ck start --recreate --engine-arg=--entrypoint=false
     assert_contains "ENTRYPOINT false: it failed with status 1"
     assert_equal "$(ck exec sh -c 'echo $OLD')" 1
+    local line
+    for line in 'test --all' 'bench true' 'kernels hello'; do
+        # shellcheck disable=SC2086
+        run -1 ck docker $line
+        assert_contains "[error] commands get no variables from the image's ENTRYPOINT false"
+    done
+    run ! ck docker configure
+    assert_contains "[warn] commands get no variables"
+    ck start --recreate --engine-arg=--entrypoint=
+    run ! ck docker test --all
+    assert_lacks ENTRYPOINT
 }
 
 @test "the engine accepts a shared IPC namespace, single render nodes and the caller's groups" {

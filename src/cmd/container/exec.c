@@ -23,6 +23,7 @@ bool ck_cmd_exec_request(CkContext *context, const char *name, const CkRequest *
     g_autoptr(CkInside) inside = spec ? ck_inside_open(spec, false, error) : NULL;
     if (!inside)
         return false;
+    ck_inside_warn_of_options(inside);
     const char *dir = ck_args_value(context->args, "workdir");
     if (!ck_inside_check_checkout(inside, error))
         return false;

@@ -211,6 +211,35 @@ is_in_container_log() {
     assert_contains "container.mounts in $PWD/.ck.ini is ignored" "$stderr"
 }
 
+@test "tests refuse a container that was made with other settings" {
+    export XDG_CONFIG_HOME=$SCRATCH/config
+    mkdir -p ../config/ck ../data sub
+    settle() { printf '%s\n' '[container]' 'mounts = ../data:/data' "$@" >"$XDG_CONFIG_HOME/ck/config.ini"; }
+    settle 'env = MODE=1' 'gpus = all'
+    ck start --gpus none --env TYPED=kept
+    cd sub
+    run ! ck docker test --all
+    assert_lacks "was made"
+    settle 'env = MODE=2'
+    run -1 ck docker test --all
+    assert_matches '^\[error\] container ck_root_main was made .* without --env=MODE='
+    settle
+    run -1 ck docker test --all
+    assert_matches '^\[error\] .* with the former settings --env=MODE='
+    ck start --recreate
+    assert_equal "$(ck exec sh -c 'echo ${MODE-unset} $TYPED' 2>&1)" 'unset kept'
+    CK_NETWORK=none run -1 ck docker bench true
+    assert_matches '^\[error\] .* without --network=none'
+}
+
+@test "tests refuse to run when the ENTRYPOINT's variables were deleted with the state" {
+    ck start --engine-arg=--entrypoint=env
+    docker exec -d ck_root_main sleep 9013
+    rm -r "$STATE"
+    run -1 ck docker test --all
+    assert_contains "ENTRYPOINT env are gone"
+}
+
 @test "a build directory outside the checkout is mounted, or the cure is named" {
     export CK_DOCKER_IMAGE=localhost/toolchain:test
     run -0 ck docker build hello --build-dir ../outside
