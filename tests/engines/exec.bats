@@ -38,6 +38,12 @@ check_streams_and_status() {
     both_ways check_streams_and_status
 }
 
+@test "the teardown knows the process that watches a container" {
+    local first
+    first=$(engine inspect -f '{{.State.Pid}}' old)
+    service_processes "${PODMAN_DIR:-$DOCKER_DIR}" | grep -x "$(ps -o ppid= -p "$first" | xargs)"
+}
+
 check_closed_pipes() {
     run bash -c 'yes | ck exec yes | head -n 1; echo "${PIPESTATUS[1]}"'
     assert_equal "$output" $'y\n141'
