@@ -14,9 +14,8 @@
 #define CK_LABEL_NAMED "ck.named"             /* "yes" when its user chose the name */
 #define CK_LABEL_OPTIONS "ck.options"         /* of `ck start`, as shell words */
 #define CK_LABEL_GPUS "ck.gpus"               /* ck_devices_numbering, as shell words */
-#define CK_LABEL_SETTINGS \
-    "ck.settings" /* the options that the settings gave; earlier ones lack it */
-#define CK_LABEL_ENV_FILE "ck.env-file" /* on the host; from format 2 */
+#define CK_LABEL_SETTINGS "ck.settings"       /* the settings' options; earlier ones lack it */
+#define CK_LABEL_ENV_FILE "ck.env-file"       /* on the host; from format 2 */
 /* Only one with an env file has format 2. CK_LABEL_OPTIONS then lacks the values of --env. */
 #define CK_CONTAINER_FORMAT 2
 
@@ -37,7 +36,7 @@ typedef struct {
     char *image;
     char *image_id;
     char *created;
-    char *started;  /* last */
+    char *started;  /* when it last did */
     char *platform; /* may be NULL */
     char *state;    /* the engine's word: "running", "exited", "paused" */
     bool running;

@@ -199,7 +199,8 @@ static bool add_variables(const CkSpec *spec, const char *env_file, CkProc *run,
     }
     if (!spec->engine->remote)
         ck_engine_add_bind(run, env_file, CK_INSIDE_ENV_FILE, true);
-    return ck_env_file_write(env_file, entries, error);
+    g_autofree char *dir = g_path_get_dirname(env_file);
+    return ck_state_make_dir(dir, error) && ck_env_file_write(env_file, entries, error);
 }
 
 static bool copy_variables(const CkEngine *engine, const char *env_file, const char *name,
@@ -297,7 +298,7 @@ bool ck_create_container(CkSpec *spec, const char *name, GError **error)
     CkSpec printed = *spec;
     printed.options = shown;
     g_autofree char *env_file =
-        ck_options_value(spec->options, "env") ? ck_env_file_new_path() : NULL;
+        ck_options_value(spec->options, "env") ? ck_state_new_env_file() : NULL;
     if (run_engine(ck_dry_run() ? &printed : spec, name, state_dir, env_file, error))
         return true;
     spec->engine->cleaning_up = true;

@@ -5,15 +5,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "container/layout.h"
-#include "container/state.h"
 
 #include <unistd.h>
-
-char *ck_env_file_new_path(void)
-{
-    g_autofree char *dir = ck_state_path("variables");
-    return g_strdup_printf("%s/%08x%08x", dir, g_random_int(), g_random_int());
-}
 
 bool ck_env_file_write(const char *path, const GPtrArray *entries, GError **error)
 {
@@ -22,9 +15,7 @@ bool ck_env_file_write(const char *path, const GPtrArray *entries, GError **erro
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < entries->len; i++)
         g_string_append_len(text, entries->pdata[i], (gssize)strlen(entries->pdata[i]) + 1);
-    g_autofree char *dir = g_path_get_dirname(path);
-    return ck_state_make_dir(dir, error) &&
-           g_file_set_contents_full(path, text->str, (gssize)text->len,
+    return g_file_set_contents_full(path, text->str, (gssize)text->len,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0600, error);
 }

@@ -8,8 +8,6 @@
 
 #include "base/error.h"
 
-/* The path for a new one. */
-char *ck_env_file_new_path(void);
 bool ck_env_file_write(const char *path, const GPtrArray *entries, GError **error);
 /* The entries, or NULL. */
 GPtrArray *ck_env_file_read(const char *path, GError **error);

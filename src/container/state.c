@@ -67,6 +67,12 @@ char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error)
     return g_strdup_printf("%s/%s-%08x", parent, hash, g_random_int());
 }
 
+char *ck_state_new_env_file(void)
+{
+    g_autofree char *dir = ck_state_path("variables");
+    return g_strdup_printf("%s/%08x%08x", dir, g_random_int(), g_random_int());
+}
+
 char *ck_state_gpu_locks(void)
 {
     g_autofree char *dir = ck_gpu_lock_dir();

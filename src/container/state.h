@@ -22,6 +22,8 @@ char *ck_state_path(const char *folder);
 bool ck_state_make_dir(const char *path, GError **error);
 /* A fresh folder for a container of this name; those of its namesakes, now gone, are removed. */
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error);
+/* The path for a new container's variables. */
+char *ck_state_new_env_file(void);
 /* The real path of ck_gpu_lock_dir. */
 char *ck_state_gpu_locks(void);
 /* Makes what is missing of a container's folder, of its home, and of that one. */
