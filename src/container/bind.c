@@ -8,6 +8,7 @@ void ck_bind_clear(CkBind *bind)
 {
     g_free(bind->source);
     g_free(bind->target);
+    g_free(bind->link);
 }
 
 bool ck_bind_is_engine_form(const char *value)
@@ -30,7 +31,20 @@ bool ck_bind_parse(const char *value, CkBind *bind, GError **error)
         *colon = '\0';
     }
     bind->source = ck_path_resolve(source, NULL);
+    g_autofree char *written = *source == '/' ? g_canonicalize_filename(source, NULL) : NULL;
+    if (written && !g_str_equal(written, bind->source) && ck_same_file(written, bind->source))
+        bind->link = g_steal_pointer(&written);
     return access(bind->source, F_OK) == 0 || ck_fail_errno(error, "cannot mount %s", source);
+}
+
+char *ck_bind_at_link(const char *value)
+{
+    g_auto(CkBind) bind = {0};
+    if (ck_bind_is_engine_form(value) || !ck_bind_parse(value, &bind, NULL))
+        return NULL;
+    return bind.link && !bind.target
+               ? g_strconcat(bind.source, ":", bind.link, bind.read_only ? ":ro" : "", NULL)
+               : NULL;
 }
 
 char *ck_bind_normalise(const char *value, bool must_exist, GError **error)

@@ -91,6 +91,9 @@ bool ck_options_add(GPtrArray *options, const char *key, const char *value, bool
         if (g_str_has_prefix(options->pdata[i], prefix))
             g_ptr_array_remove_index(options, i);
     g_ptr_array_add(options, g_strconcat(prefix, normal ? normal : value, NULL));
+    g_autofree char *at_link = mount ? ck_bind_at_link(value) : NULL;
+    if (at_link)
+        g_ptr_array_add(options, g_strconcat(prefix, at_link, NULL));
     return true;
 }
 
