@@ -39,6 +39,13 @@ static bool pull_if_absent(const CkSpec *spec, GError **error)
         return false;
     if (present)
         return true;
+    /* Had the tree's container been of the default image, that would be here. */
+    if (spec->preferred && !ck_options_value(spec->options, "image"))
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "the tree was built in container %s, which is gone\n"
+                       "Start it again: ck start --image IMAGE\n"
+                       "Without --image, that pulls Composable Kernel's image.",
+                       spec->preferred);
     ck_note("The image %s is not on this machine; pulling it", image);
     g_autofree char *name =
         ck_engine_pull_name(spec->engine, image, g_str_equal(image, CK_DEFAULT_IMAGE));

@@ -256,6 +256,25 @@ renew() {
     assert_equal "$(stat -c %u a a/data b b/file | sort -u)" "$CALLER_UID"
 }
 
+@test "a link is mounted at its own path, and where it leads" {
+    mkdir ../cuda-13 ../data && echo one >../cuda-13/file && echo two >../data/file
+    ln -s cuda-13 ../cuda && ln -s "$SCRATCH/data" data
+    ck start --mount "$SCRATCH/cuda:ro" --mount "$PWD/data"
+    assert_equal "$(ck exec cat "$SCRATCH"/{cuda,cuda-13}/file data/file | xargs)" "one one two"
+    run -1 ck exec touch "$SCRATCH/cuda/new"
+    run -0 ck start --mount "$SCRATCH/cuda:ro"
+}
+
+@test "a tree whose container is gone does not have the default image pulled for it" {
+    mkdir -p build/.ck && echo 'CMAKE_GENERATOR:INTERNAL=Ninja' >build/CMakeCache.txt
+    echo '{ "format": 1, "container": "old"}' >build/.ck/origin.json
+    caller_owns build
+    CK_DOCKER_IMAGE='' run -1 ck build --dry-run
+    assert_matches 'container old, which is gone.*ck start --image IMAGE'
+    CK_DOCKER_IMAGE='' run ck docker build --dry-run
+    assert_contains "$CK_ENGINE pull"
+}
+
 @test "a device that admits the caller by name needs no group" {
     machine_device /dev/kfd 992
     # What `setfacl -m u:UID:rw` stores.
