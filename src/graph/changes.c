@@ -4,15 +4,17 @@
 #include "base/proc.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "graph/file_kinds.h"
 #include "project/git_commit.h"
-#include "tree/tree.h"
 
 void ck_changes_free(CkChanges *changes)
 {
     g_free(changes->top);
     g_free(changes->since);
     g_free(changes->ref);
+    g_free(changes->commit);
     g_ptr_array_unref(changes->paths);
+    g_ptr_array_unref(changes->ignored);
     g_free(changes->unknown);
     g_free(changes);
 }
@@ -51,10 +53,7 @@ static bool is_in_build_tree(const char *path, const char *top, const char *root
         return verdict != NULL;
     if (strlen(dir) <= strlen(top) || ck_path_below(root, dir))
         return false;
-    const bool inside =
-        ((ck_dir_has(dir, "CMakeCache.txt") || ck_dir_has(dir, CK_TREE_STATE_DIR)) &&
-         !ck_dir_has(dir, "CMakeLists.txt")) ||
-        is_in_build_tree(dir, top, root, verdicts);
+    const bool inside = ck_dir_is_build_tree(dir) || is_in_build_tree(dir, top, root, verdicts);
     g_hash_table_insert(verdicts, g_steal_pointer(&dir), inside ? (gpointer) "" : NULL);
     return inside;
 }
@@ -94,6 +93,7 @@ CkChanges *ck_changes_find(const char *root, const char *build_dir, const char *
     g_autoptr(CkChanges) changes = g_new0(CkChanges, 1);
     changes->top = g_strdup(git->top);
     changes->paths = ck_strings_new();
+    changes->ignored = ck_strings_new();
     if (!git->top && ref) {
         ck_error_set(error, CK_ERROR_NOT_FOUND, "cannot find the commit '%s': %s is not in git",
                      ref, root);
@@ -103,7 +103,7 @@ CkChanges *ck_changes_find(const char *root, const char *build_dir, const char *
         changes->unknown = g_strdup("the project is not in git");
         return g_steal_pointer(&changes);
     }
-    g_autofree char *base =
+    const char *base = changes->commit =
         ref ? find_base(changes, git, ref, error) : find_default_base(changes, git);
     if (!base && ref && !ck_signals_caught())
         ck_error_hint(error, "If that names a test or a target, put it before --changed.");

@@ -4,12 +4,16 @@
 
 #include "base/error.h"
 
+#define CK_IGNORED_CHANGE "is ignored by git, and may have changed"
+
 typedef struct {
-    char *top;        /* the work tree's; NULL outside git */
-    char *since;      /* for people: "HEAD", "the merge base with origin/main" */
-    char *ref;        /* the same as ck_git_find_commit takes it; NULL when `unknown` is set */
-    GPtrArray *paths; /* of strings, absolute; a submodule counts as one */
-    char *unknown;    /* why the changes cannot be told, or NULL */
+    char *top;          /* the work tree's; NULL outside git */
+    char *since;        /* for people: "HEAD", "the merge base with origin/main" */
+    char *ref;          /* the same as ck_git_find_commit takes it; NULL when `unknown` is set */
+    char *commit;       /* its whole id; likewise */
+    GPtrArray *paths;   /* of strings, absolute; a submodule counts as one */
+    GPtrArray *ignored; /* the same for graph/ignored.h. Most are output, which nothing uses */
+    char *unknown;      /* why the changes cannot be told, or NULL */
 } CkChanges;
 
 /* `ref` is a commit, or "REF..." for its merge base with HEAD. NULL means the merge base with the

@@ -1,6 +1,7 @@
 #include "graph/file_kinds.h"
 
 #include "base/path.h"
+#include "tree/tree.h"
 
 #include <fnmatch.h>
 
@@ -24,6 +25,11 @@ bool ck_file_is_header(const char *path)
     return ck_file_name_matches(path, CK_HEADER_PATTERNS);
 }
 
+bool ck_file_is_code(const char *path)
+{
+    return ck_file_is_source(path) || ck_file_is_header(path);
+}
+
 bool ck_file_is_cmake_code(const char *path)
 {
     return ck_file_name_matches(path, "CMakeLists.txt *.cmake *.cmake.in");
@@ -34,10 +40,16 @@ bool ck_file_is_script(const char *path)
     return ck_file_name_matches(path, "*.sh *.bash *.py *.pl *.cmake");
 }
 
+bool ck_dir_is_build_tree(const char *dir)
+{
+    return (ck_dir_has(dir, "CMakeCache.txt") || ck_dir_has(dir, CK_TREE_STATE_DIR)) &&
+           !ck_dir_has(dir, "CMakeLists.txt");
+}
+
 bool ck_file_is_bystander(const char *path, const char *root)
 {
     const char *inside = ck_path_below(path, root);
-    if (ck_file_is_source(path) || ck_file_is_header(path) || ck_file_is_cmake_code(path))
+    if (ck_file_is_code(path) || ck_file_is_cmake_code(path))
         return false;
     return ck_file_name_matches(
                path, "*.md *.rst *.adoc *.pdf *.svg README* LICEN[CS]E* COPYING* NOTICE* "

@@ -11,8 +11,12 @@ bool ck_file_name_matches(const char *path, const char *patterns);
 
 bool ck_file_is_source(const char *path);
 bool ck_file_is_header(const char *path);
+/* Either of those. */
+bool ck_file_is_code(const char *path);
 bool ck_file_is_cmake_code(const char *path);
 bool ck_file_is_script(const char *path);
+
+bool ck_dir_is_build_tree(const char *dir);
 
 /* Documentation, and the files of editors, CI and other tools, in the project at `root`. */
 bool ck_file_is_bystander(const char *path, const char *root);

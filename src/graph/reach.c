@@ -29,6 +29,15 @@ typedef struct {
     bool visited;
     const char *reason; /* itself, or through the step that makes it */
 
+    bool is_read;
+    CkMentions *mentions;     /* NULL when it could not be read */
+    GPtrArray *include_names; /* of strings; likewise, and once it is scanned */
+    bool has_computed_include;
+
+    bool embeds_are_sought;
+    GPtrArray *embeds;       /* of File, with those that it probes for; may be NULL */
+    const char *embed_doubt; /* of those that are not there */
+
     GPtrArray *includes;    /* of File; NULL until it is scanned */
     const char *scan_doubt; /* what the scan itself ran into */
     bool includes_settled;
@@ -37,14 +46,15 @@ typedef struct {
 
 struct CkReach {
     const char *root;
-    char *build_dir; /* as the tree spells it */
+    GPtrArray *places; /* of strings: the folders where a change can be */
+    char *build_dir;   /* as the tree spells it */
     CkFd build_fd;
     bool doubt;
     CkManifest *manifest;
     CkDepsLog *deps;
     GPtrArray *files;    /* of File, by node id */
     GHashTable *changed; /* "device:inode" -> path */
-    GHashTable *marked;  /* "device:inode" -> reason */
+    GHashTable *ignored; /* the same */
     GPtrArray *seen;     /* of CkNode */
     bool has_new_marks;
     GHashTable *deleted;     /* base name -> path */
@@ -57,8 +67,12 @@ struct CkReach {
 
 static void file_free(File *file)
 {
-    if (file && file->includes)
-        g_ptr_array_unref(file->includes);
+    if (!file)
+        return;
+    g_clear_pointer(&file->mentions, ck_mentions_free);
+    g_clear_pointer(&file->include_names, g_ptr_array_unref);
+    g_clear_pointer(&file->embeds, g_ptr_array_unref);
+    g_clear_pointer(&file->includes, g_ptr_array_unref);
     g_free(file);
 }
 
@@ -116,6 +130,15 @@ char *ck_file_identity(const char *path)
     return stat(path, &info) == 0 ? identity(&info) : NULL;
 }
 
+/* CMake has a phony step for each file that it read. */
+static bool is_output(const CkReach *reach, const CkNode *node)
+{
+    g_auto(CkStepInputs) step = {0};
+    if (node->step)
+        ck_manifest_read_step(reach->manifest, node->step, &step);
+    return node->step && !step.is_phony;
+}
+
 static File *look_at(const CkReach *reach, File *file)
 {
     if (file->looked_at)
@@ -131,8 +154,9 @@ static File *look_at(const CkReach *reach, File *file)
     file->mtime = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
     g_autofree char *key = identity(&info);
     file->own_reason = meet(reach, g_hash_table_lookup(reach->changed, key), "changed");
-    if (!file->mark)
-        file->mark = g_hash_table_lookup(reach->marked, key);
+    const char *ignored = file->own_reason ? NULL : g_hash_table_lookup(reach->ignored, key);
+    if (ignored && !is_output(reach, file->node))
+        file->own_reason = meet(reach, ignored, CK_IGNORED_CHANGE);
     return file;
 }
 
@@ -178,21 +202,38 @@ static bool add_header(const CkReach *reach, const char *own_dir, const char *na
     return beside != NULL;
 }
 
+static File *read_code(const CkReach *reach, File *file)
+{
+    if (file->is_read || !look_at(reach, file)->is_file)
+        return file;
+    file->is_read = true;
+    g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
+    size_t length = 0;
+    g_autofree char *text = ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, &length, NULL);
+    if (!text)
+        return file;
+    file->mentions = ck_mentions_scan(text);
+    file->include_names = ck_strings_new();
+    file->has_computed_include = !ck_includes_scan(text, length, file->include_names);
+    return file;
+}
+
+static char *folder_of(const CkReach *reach, const File *file)
+{
+    g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
+    return g_path_get_dirname(path);
+}
+
 static void scan(const CkReach *reach, File *file)
 {
     file->includes = g_ptr_array_new();
-    g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
-    size_t length = 0;
-    g_autofree char *text = look_at(reach, file)->is_file
-                                ? ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, &length, NULL)
-                                : NULL;
-    g_autoptr(GPtrArray) names = ck_strings_new();
-    if (!text)
+    g_autoptr(GPtrArray) names = g_steal_pointer(&read_code(reach, file)->include_names);
+    if (!names)
         file->scan_doubt = doubt(reach, file, "cannot be read yet, and may include anything");
-    else if (!ck_includes_scan(text, length, names))
+    else if (file->has_computed_include)
         file->scan_doubt = doubt(reach, file, "includes what a macro names");
-    g_autofree char *dir = g_path_get_dirname(path);
-    for (guint i = 0; i < names->len; i++) {
+    g_autofree char *dir = folder_of(reach, file);
+    for (guint i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
         if (!add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1,
                         file->includes))
@@ -200,7 +241,54 @@ static void scan(const CkReach *reach, File *file)
     }
 }
 
+/* The assembler starts where the compiler runs. */
+static bool add_embed(const CkReach *reach, File *file, const char *name)
+{
+    if (!*name)
+        return false;
+    if (!file->embeds)
+        file->embeds = g_ptr_array_new();
+    const guint before = file->embeds->len;
+    g_autofree char *dir = folder_of(reach, file);
+    add_header(reach, dir, name, file->embeds);
+    add_header(reach, reach->build_dir, name, file->embeds);
+    file->embed_doubt = either(deletion_of(reach, name), file->embed_doubt);
+    return file->embeds->len > before;
+}
+
+static bool is_in_project(const CkReach *reach, const char *path)
+{
+    for (guint i = 0; *path == '/' && i < reach->places->len; i++)
+        if (ck_path_below(path, reach->places->pdata[i]))
+            return true;
+    return *path != '/';
+}
+
+static void seek_embeds(const CkReach *reach, File *file)
+{
+    file->embeds_are_sought = true;
+    const CkMentions *mentions =
+        is_in_project(reach, file->node->path) ? read_code(reach, file)->mentions : NULL;
+    for (guint i = 0; mentions && i < mentions->probed->len; i++)
+        add_embed(reach, file, mentions->probed->pdata[i]);
+    for (guint i = 0; mentions && i < mentions->embedded->len; i++)
+        if (!add_embed(reach, file, mentions->embedded->pdata[i]))
+            file->embed_doubt =
+                either(file->embed_doubt, doubt(reach, file, "embeds a file that cannot be told"));
+}
+
 static const char *visit(CkReach *reach, File *file);
+
+/* No record has what the assembler embeds or a probe did not find, nor a device pass's #embed. */
+static const char *visit_code(CkReach *reach, File *file)
+{
+    const char *reason = visit(reach, file);
+    if (!file->embeds_are_sought)
+        seek_embeds(reach, file);
+    for (guint i = 0; file->embeds && i < file->embeds->len; i++)
+        reason = either(reason, visit(reach, file->embeds->pdata[i]));
+    return either(reason, file->embed_doubt);
+}
 
 /* Headers include each other in circles, so one can be cleared only with all that it leads to. */
 static const char *follow_includes(CkReach *reach, File *source)
@@ -213,8 +301,9 @@ static const char *follow_includes(CkReach *reach, File *source)
         File *file = queue->pdata[next];
         if (!file->includes)
             scan(reach, file);
-        const char *reason = file->includes_settled ? file->include_reason
-                                                    : either(visit(reach, file), file->scan_doubt);
+        const char *reason = file->includes_settled
+                                 ? file->include_reason
+                                 : either(visit_code(reach, file), file->scan_doubt);
         for (; reason && file; file = g_hash_table_lookup(includer, file)) {
             file->includes_settled = true;
             file->include_reason = reason;
@@ -234,11 +323,12 @@ static const char *follow_includes(CkReach *reach, File *source)
 }
 
 /* Goes on after a find, so that ck_reach_has_met learns of every file in use. */
-static const char *visit_all(CkReach *reach, const GPtrArray *nodes)
+static const char *visit_all(CkReach *reach, const GPtrArray *nodes,
+                             const char *(*visit_one)(CkReach *, File *))
 {
     const char *reason = NULL;
     for (guint i = 0; nodes && i < nodes->len; i++)
-        reason = either(reason, visit(reach, file_of(reach, nodes->pdata[i])));
+        reason = either(reason, visit_one(reach, file_of(reach, nodes->pdata[i])));
     return reason;
 }
 
@@ -296,10 +386,12 @@ static const char *visit_step(CkReach *reach, File *file)
     int64_t mtime = 0;
     g_autoptr(GPtrArray) record = ck_deps_log_find(reach->deps, file->node, &mtime);
     const char *reason = step.compiles ? NULL : look_at(reach, file)->own_reason;
-    reason = either(reason, visit_all(reach, step.inputs));
-    reason = either(reason, visit_all(reach, record));
+    reason = either(reason, visit_all(reach, step.inputs, visit));
+    if (step.compiles && step.inputs->len > 0)
+        reason = either(reason, visit_code(reach, file_of(reach, step.inputs->pdata[0])));
+    reason = either(reason, visit_all(reach, record, step.compiles ? visit_code : visit));
     if (!step.compiles)
-        reason = either(reason, visit_all(reach, step.order_only));
+        reason = either(reason, visit_all(reach, step.order_only, visit));
     if (!reason && runs_inner_build(reach, file))
         return doubt(reach, file, "builds another project, which may use anything");
     if (reason || !(step.compiles || step.has_depfile))
@@ -337,7 +429,6 @@ static void forget_clearances(CkReach *reach)
         File *file = reach->files->pdata[i];
         if (!file)
             continue;
-        file->looked_at &= g_hash_table_size(reach->marked) == 0;
         file->visited &= file->reason != NULL;
         file->includes_settled &= file->include_reason != NULL;
     }
@@ -361,28 +452,27 @@ CkManifest *ck_reach_manifest(const CkReach *reach)
     return reach->manifest;
 }
 
+CkNode *ck_reach_next_seen(const CkReach *reach, guint *position)
+{
+    return *position < reach->seen->len ? reach->seen->pdata[(*position)++] : NULL;
+}
+
 CkNode *ck_reach_next_unreached(const CkReach *reach, guint *position)
 {
-    while (*position < reach->seen->len) {
-        const File *file = file_of(reach, reach->seen->pdata[(*position)++]);
-        if (!file->reason && !file->mark)
-            return file->node;
-    }
+    for (CkNode *node; (node = ck_reach_next_seen(reach, position));)
+        if (!file_of(reach, node)->reason && !file_of(reach, node)->mark)
+            return node;
     return NULL;
+}
+
+const CkMentions *ck_reach_mentions(const CkReach *reach, CkNode *node)
+{
+    return file_of(reach, node)->mentions;
 }
 
 void ck_reach_mark(CkReach *reach, CkNode *node, const char *reason)
 {
     file_of(reach, node)->mark = g_string_chunk_insert_const(reach->texts, reason);
-    reach->has_new_marks = true;
-}
-
-void ck_reach_mark_file(CkReach *reach, const char *path, const char *reason)
-{
-    char *key = ck_file_identity(path);
-    if (!key)
-        return;
-    g_hash_table_insert(reach->marked, key, g_string_chunk_insert_const(reach->texts, reason));
     reach->has_new_marks = true;
 }
 
@@ -427,12 +517,16 @@ static void index_changes(const CkReach *reach, const CkChanges *changes)
         else
             g_hash_table_insert(reach->deleted, g_path_get_basename(path), path);
     }
+    for (guint i = 0; changes->ignored && i < changes->ignored->len; i++) {
+        char *key = ck_file_identity(changes->ignored->pdata[i]);
+        if (key)
+            g_hash_table_insert(reach->ignored, key, changes->ignored->pdata[i]);
+    }
 }
 
 /* No change is in the system's headers, and reading them would only raise doubts. */
-static void choose_include_dirs(const CkReach *reach, const char *top, const char *source)
+static void choose_include_dirs(const CkReach *reach)
 {
-    const char *const places[] = {top, source, reach->build_dir};
     const GPtrArray *dirs = ck_manifest_include_dirs(reach->manifest);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < dirs->len; i++) {
@@ -440,9 +534,8 @@ static void choose_include_dirs(const CkReach *reach, const char *top, const cha
             continue;
         g_autofree char *dir = g_canonicalize_filename(dirs->pdata[i], reach->build_dir);
         g_autofree char *real = ck_path_resolve(dir, NULL);
-        for (size_t j = 0; dir && j < G_N_ELEMENTS(places); j++)
-            if (places[j] && (ck_path_below(dir, places[j]) || ck_path_below(real, places[j])))
-                g_ptr_array_add(reach->include_dirs, g_steal_pointer(&dir));
+        if (is_in_project(reach, dir) || is_in_project(reach, real))
+            g_ptr_array_add(reach->include_dirs, g_steal_pointer(&dir));
     }
 }
 
@@ -454,6 +547,7 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
     CkReach *reach = g_new(CkReach, 1);
     *reach = (CkReach){
         .root = tree->root,
+        .places = ck_strings_new(),
         .build_dir = g_strdup(ck_tree_cmake_dir(tree)),
         .build_fd = open(tree->dir, O_PATH | O_CLOEXEC),
         .doubt = doubt,
@@ -461,7 +555,7 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .deps = ck_deps_log_load(tree->dir, manifest),
         .files = g_ptr_array_new_with_free_func((GDestroyNotify)file_free),
         .changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .marked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .seen = g_ptr_array_new(),
         .deleted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .met = g_hash_table_new(g_str_hash, g_str_equal),
@@ -471,19 +565,25 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .texts = g_string_chunk_new(4096),
     };
     index_changes(reach, changes);
-    choose_include_dirs(reach, changes->top, ck_tree_value(tree, "CMAKE_HOME_DIRECTORY"));
+    const char *const places[] = {changes->top, ck_tree_value(tree, "CMAKE_HOME_DIRECTORY"),
+                                  reach->build_dir};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (places[i])
+            ck_strings_add_once(reach->places, places[i]);
+    choose_include_dirs(reach);
     return reach;
 }
 
 void ck_reach_free(CkReach *reach)
 {
+    g_ptr_array_unref(reach->places);
     g_free(reach->build_dir);
     ck_fd_close(&reach->build_fd);
     ck_deps_log_free(reach->deps);
     ck_manifest_free(reach->manifest);
     g_ptr_array_unref(reach->files);
     g_hash_table_unref(reach->changed);
-    g_hash_table_unref(reach->marked);
+    g_hash_table_unref(reach->ignored);
     g_ptr_array_unref(reach->seen);
     g_hash_table_unref(reach->deleted);
     g_hash_table_unref(reach->met);

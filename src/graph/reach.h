@@ -5,6 +5,7 @@
 
 #include "graph/changes.h"
 #include "graph/manifest.h"
+#include "graph/mentions.h"
 #include "tree/tree.h"
 
 typedef struct CkReach CkReach;
@@ -24,13 +25,17 @@ const char *ck_reach_reason_of_includes(CkReach *reach, const char *source);
 
 CkManifest *ck_reach_manifest(const CkReach *reach);
 
-/* The next node that some question has led to, and that no change reaches; NULL when there is none
- * so far. `position` starts at 0. */
+/* The next node that some question has led to; NULL when there is none so far. `position` starts
+ * at 0. */
+CkNode *ck_reach_next_seen(const CkReach *reach, guint *position);
+/* The same among those that no change reaches. */
 CkNode *ck_reach_next_unreached(const CkReach *reach, guint *position);
 
-/* From now on a node, or a source under any of its names, counts as changed for this reason. */
+/* NULL unless it is a source or header of the project that some question has led to. */
+const CkMentions *ck_reach_mentions(const CkReach *reach, CkNode *node);
+
+/* From now on a node counts as changed for this reason. */
 void ck_reach_mark(CkReach *reach, CkNode *node, const char *reason);
-void ck_reach_mark_file(CkReach *reach, const char *path, const char *reason);
 
 /* The same text for each path to one file or folder, through symlinks and a container's mounts.
  * NULL when there is none. The caller frees it. */

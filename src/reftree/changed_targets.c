@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "builder/prepare.h"
 #include "graph/file_kinds.h"
+#include "graph/ignored.h"
 #include "graph/targets.h"
 #include "reftree/effects.h"
 
@@ -94,7 +95,8 @@ bool ck_build_changed(CkTree *tree, const char *ref, const CkBuildRequest *reque
                       CkNinjaResult *result, GError **error)
 {
     g_autoptr(CkChanges) changes = ck_changes_find(tree->root, tree->dir, ref, error);
-    if (!changes || !ck_builder_prepare(tree, &request->configure, error))
+    if (!changes || !ck_ignored_find(changes, tree, false, error) ||
+        !ck_builder_prepare(tree, &request->configure, error))
         return false;
     if (!ck_tree_is_configured(tree))
         return true;

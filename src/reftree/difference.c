@@ -48,6 +48,12 @@ static bool is_same_file(const CkDifference *difference, const char *own_path, c
            is_same_text(difference, own, at_ref);
 }
 
+bool ck_difference_has_same_file(const CkDifference *difference, const char *path)
+{
+    g_autofree char *at_ref = ck_path_map_apply(difference->ref->from_user, path);
+    return ck_is_file(at_ref) && is_same_file(difference, path, at_ref);
+}
+
 static GStrv arguments_of(const char *command)
 {
     g_autofree char *plain = ck_launcher_strip(command);

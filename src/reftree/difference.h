@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkDifference, ck_difference_free)
 const char *ck_difference_of_node(const CkDifference *difference, CkManifest *manifest,
                                   const CkNode *node);
 
+/* Whether the tree at the ref has the file at `path` too, with the same contents. */
+bool ck_difference_has_same_file(const CkDifference *difference, const char *path);
+
 /* The files that CMake wrote for the project's own use, and that differ or have gone. Of strings.
  */
 GPtrArray *ck_difference_list_generated(const CkDifference *difference);

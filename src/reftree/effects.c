@@ -52,13 +52,12 @@ static bool may_reach_cmake_unseen(CkEffects *effects, const GPtrArray *readers,
 }
 
 /* NULL when no change can alter what CMake generates. */
-static char *find_reason_to_compare(CkEffects *effects)
+static char *find_reason_to_compare(CkEffects *effects, const GPtrArray *readers)
 {
     const char *read = ck_reach_reason(effects->reach, "build.ninja");
     if (read)
         return g_strconcat(read, ", which CMake reads", NULL);
     const GPtrArray *paths = effects->changes->paths;
-    g_autoptr(GPtrArray) readers = ck_cmake_readers_find(effects->tree->root);
     for (guint i = 0; i < paths->len; i++)
         if (may_reach_cmake_unseen(effects, readers, paths->pdata[i]))
             return g_strconcat(ck_effects_show(effects, paths->pdata[i]),
@@ -92,24 +91,77 @@ static void check_globs(CkEffects *effects)
     }
 }
 
+static bool has_any(const GPtrArray *paths, bool (*is_of_kind)(const char *))
+{
+    for (guint i = 0; i < paths->len; i++)
+        if (is_of_kind(paths->pdata[i]))
+            return true;
+    return false;
+}
+
+/* The commit lacks such a file, so its tree does not show what the edit did. */
+static void check_ignored_for_cmake(CkEffects *effects, const GPtrArray *readers)
+{
+    const GPtrArray *paths = effects->changes->ignored;
+    for (guint i = 0; i < paths->len; i++)
+        if (ck_reach_has_met(effects->reach, paths->pdata[i]) ||
+            ck_cmake_readers_read(readers, paths->pdata[i]))
+            ck_effects_affect_all(effects, paths->pdata[i],
+                                  CK_IGNORED_CHANGE ", which CMake reads");
+}
+
 static void read_tree(CkEffects *effects)
 {
+    const CkChanges *changes = effects->changes;
     g_autoptr(GError) cause = NULL;
-    effects->reach = ck_reach_new(effects->tree, effects->changes, effects->matters, &cause);
+    const bool doubts = effects->matters || has_any(changes->ignored, ck_file_is_header);
+    effects->reach = ck_reach_new(effects->tree, changes, doubts, &cause);
     if (!effects->reach) {
         effects->reason_for_all = g_strconcat("no dependency data: ", cause->message, NULL);
         return;
     }
-    g_autofree char *reason = find_reason_to_compare(effects);
+    g_autoptr(GPtrArray) readers = ck_cmake_readers_find(effects->tree->root);
+    g_autofree char *reason = find_reason_to_compare(effects, readers);
     effects->is_stale = ck_reach_is_stale(effects->reach);
-    if (effects->is_stale)
+    if (effects->is_stale &&
+        (changes->paths->len > 0 || has_any(changes->ignored, ck_file_is_code)))
         effects->reason_for_all =
             reason ? g_strconcat(reason, ", and the tree is not regenerated yet", NULL)
                    : g_strdup("CMake's files are newer than build.ninja");
+    check_ignored_for_cmake(effects, readers);
     if (!effects->regenerated && has_globs(effects->tree->dir))
         check_globs(effects);
     if (reason && !effects->reason_for_all)
         compare(effects, reason);
+}
+
+static bool may_be_configured(const CkTree *tree, const char *path)
+{
+    if (!ck_file_is_code(path) && !ck_file_is_cmake_code(path))
+        return false;
+    g_autofree char *manifest = g_build_filename(tree->dir, "build.ninja", NULL);
+    struct stat written;
+    struct stat generated;
+    return stat(path, &written) == 0 && stat(manifest, &generated) == 0 &&
+           written.st_mtime <= generated.st_mtime;
+}
+
+/* Such as a version.h that configure_file writes among the sources, and is new in every clone. */
+static void drop_configured_files(const CkTree *tree, CkChanges *changes)
+{
+    bool compares = false;
+    for (guint i = 0; !compares && i < changes->ignored->len; i++)
+        compares = may_be_configured(tree, changes->ignored->pdata[i]);
+    g_autoptr(CkDifference) difference =
+        compares ? ck_difference_new(tree, changes->ref, NULL) : NULL;
+    for (guint i = changes->ignored->len; difference && i-- > 0;)
+        if (ck_difference_has_same_file(difference, changes->ignored->pdata[i]))
+            g_ptr_array_remove_index_fast(changes->ignored, i);
+}
+
+static bool has_changes(const CkChanges *changes)
+{
+    return changes->paths->len + changes->ignored->len > 0;
 }
 
 static CkEffects *effects_new(const CkTree *tree, const CkChanges *changes, bool regenerated)
@@ -129,16 +181,16 @@ static CkEffects *effects_new(const CkTree *tree, const CkChanges *changes, bool
         else if (ck_path_below(path, tree->root) && g_str_has_suffix(path, "/CMakePresets.json"))
             ck_effects_affect_all(effects, path, "changed, which may set any option");
     }
-    if (!effects->reason_for_all && changes->paths->len > 0)
+    if (!effects->reason_for_all && has_changes(changes))
         read_tree(effects);
     return effects;
 }
 
-CkEffects *ck_effects_read(CkTree *tree, const CkChanges *changes, CkNinjaRequest *ninja,
-                           GError **error)
+CkEffects *ck_effects_read(CkTree *tree, CkChanges *changes, CkNinjaRequest *ninja, GError **error)
 {
-    const bool may_regenerate = ninja && !ck_dry_run() && changes->paths->len > 0 &&
-                                ck_dir_has(tree->dir, "CMakeCache.txt");
+    drop_configured_files(tree, changes);
+    const bool may_regenerate =
+        ninja && !ck_dry_run() && has_changes(changes) && ck_dir_has(tree->dir, "CMakeCache.txt");
     if (!may_regenerate || !has_globs(tree->dir)) {
         g_autoptr(CkEffects) effects = effects_new(tree, changes, false);
         if (!may_regenerate || !effects->is_stale)
@@ -181,6 +233,13 @@ bool ck_effects_mark_differences(CkEffects *effects)
         found = true;
     }
     return found;
+}
+
+void ck_effects_weigh_ignored(CkEffects *effects)
+{
+    const GPtrArray *paths = effects->changes->ignored;
+    for (guint i = 0; i < paths->len; i++)
+        effects->matters |= ck_reach_has_met(effects->reach, paths->pdata[i]);
 }
 
 void ck_effects_announce(const CkEffects *effects, const char *everything)

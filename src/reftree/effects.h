@@ -20,9 +20,9 @@ typedef struct {
 } CkEffects;
 
 /* Reads the tree, built or not; it and `changes` must outlive the result. With `ninja`, and the
- * tree's lock, one that is out of date is regenerated first, and only that can fail. */
-CkEffects *ck_effects_read(CkTree *tree, const CkChanges *changes, CkNinjaRequest *ninja,
-                           GError **error);
+ * tree's lock, one that is out of date is regenerated first, and only that can fail. Ignored
+ * files that CMake writes the same at the commit are taken out of `changes`. */
+CkEffects *ck_effects_read(CkTree *tree, CkChanges *changes, CkNinjaRequest *ninja, GError **error);
 void ck_effects_free(CkEffects *effects);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkEffects, ck_effects_free)
 
@@ -38,6 +38,9 @@ bool ck_effects_is_compiled(CkEffects *effects, const char *path);
 /* Marks what differs from the tree at the ref, among all that questions to `reach` have led to so
  * far. True when that may alter their answers. */
 bool ck_effects_mark_differences(CkEffects *effects);
+
+/* Sets `matters` if questions to `reach` have led to an ignored file. */
+void ck_effects_weigh_ignored(CkEffects *effects);
 
 /* Says how many files changed, and why everything counts as affected, if it does. */
 void ck_effects_announce(const CkEffects *effects, const char *everything);

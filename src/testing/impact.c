@@ -77,8 +77,10 @@ static const char *follow_test(const CkImpact *impact, const CkTest *test)
     }
     if (!reason && impact->earlier)
         reason = ck_earlier_tests_reason(impact->earlier, test);
-    if (!reason && impact->run_time)
-        reason = ck_run_time_reason(impact->run_time, test, paths);
+    /* In any case, since it notes what is to be built for the test. */
+    const char *at_run_time =
+        impact->run_time ? ck_run_time_reason(impact->run_time, test, paths) : NULL;
+    reason = reason ? reason : at_run_time;
     if (!reason && !is_built && impact->effects->matters)
         return "its command names nothing that is built here, so it may use anything";
     return reason;
@@ -87,9 +89,8 @@ static const char *follow_test(const CkImpact *impact, const CkTest *test)
 /* Data, as far as its name tells, which any test may open by a path that nothing shows. */
 static bool may_be_data(const CkEffects *effects, const char *path)
 {
-    return !ck_file_is_bystander(path, effects->tree->root) && !ck_file_is_source(path) &&
-           !ck_file_is_header(path) && !ck_file_is_script(path) &&
-           !g_str_has_suffix(path, "/CMakeLists.txt");
+    return !ck_file_is_bystander(path, effects->tree->root) && !ck_file_is_code(path) &&
+           !ck_file_is_script(path) && !g_str_has_suffix(path, "/CMakeLists.txt");
 }
 
 static void look_for_data(CkEffects *effects, const GPtrArray *generated)
@@ -130,6 +131,7 @@ void ck_impact_survey(CkImpact *impact, const GPtrArray *tests)
     if (!impact->run_time)
         impact->run_time = ck_run_time_new(effects, generated, tests);
     mark(impact);
+    ck_effects_weigh_ignored(effects);
 }
 
 const char *ck_impact_reason(CkImpact *impact, const CkTest *test)

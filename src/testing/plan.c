@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "graph/ignored.h"
 #include "testing/discovery.h"
 #include "testing/needs.h"
 #include "tree/multi_config.h"
@@ -50,7 +51,7 @@ bool ck_test_plan_narrow_to_changed(CkTestPlan *plan, const char *ref, GError **
 {
     CkTree *tree = plan->tree;
     plan->changes = ck_changes_find(tree->root, tree->dir, ref, error);
-    if (!plan->changes)
+    if (!plan->changes || !ck_ignored_find(plan->changes, tree, true, error))
         return false;
     CkEffects *effects =
         ck_effects_read(tree, plan->changes, plan->builds ? &plan->ninja : NULL, error);

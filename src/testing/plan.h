@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *programs; /* private from here on: those programs, of CkTest */
     CkChanges *changes;
     bool announced;
+    int64_t started; /* from g_get_real_time, before anything was built */
 } CkTestPlan;
 
 void ck_test_plan_clear(CkTestPlan *plan);

@@ -6,33 +6,46 @@
 #include "graph/file_kinds.h"
 #include "graph/products.h"
 #include "project/git.h"
+#include "testing/file_names.h"
 
 #include <unistd.h>
 
-#define MOST_HEADER_BYTES (16 * CK_MIB)
+#define MOST_SCRIPT_BYTES (16 * CK_MIB)
 #define PATH_SEPARATORS "=;:,\"'"
+/* They start the test's own program again, or a debugger. */
+#define TEST_FRAMEWORKS "gtest-* gtest.cc gmock-* catch_* catch.hpp doctest.h"
 
 /* Tests run among their own sources, and many are told the project's root. Neither says much about
  * a file that the build is known to use. */
 typedef enum {
     USED_BY_BUILD,   /* counts for a test that names it, or a folder below the root */
-    INCLUDES_CHANGE, /* and for one that runs in such a folder, or has its name in a string */
+    INCLUDES_CHANGE, /* and for one that runs in such a folder */
     UNUSED_BY_BUILD, /* and for the root too */
 } Use;
+
+typedef struct {
+    const CkNode *node;
+    bool is_program;
+    bool is_used;       /* some test depends on it */
+    const char *reason; /* NULL until it is known to be affected */
+} Product;
 
 struct CkRunTime {
     CkEffects *effects;
     GHashTable *when_named;  /* path or ck_file_identity -> reason */
     GHashTable *when_folder; /* the same, for where a command runs */
-    GHashTable *names;       /* base name -> reason */
-    const char *script;      /* the reason of some changed script */
+    CkFileNames *names;
+    const char *when_able[CK_ABILITIES]; /* the reason of some file that it could reach */
+    const char *script;                  /* the reason of some changed script */
     GHashTable *test_dirs;
-    GArray *products;     /* of CkProduct; may be NULL */
-    GHashTable *affected; /* reason -> the CkProduct that it tells of */
-    GHashTable *found;    /* the set of reasons that something has led to */
-    GHashTable *judged;   /* definition -> reason or NULL */
+    bool tests_start_programs;
+    GArray *products;   /* of Product */
+    GHashTable *found;  /* the set of reasons that a test has led to */
+    GHashTable *judged; /* definition or script -> reason or NULL */
     GStringChunk *texts;
-    guint position;
+    guint position;  /* among the nodes that the reach has seen */
+    guint tests_end; /* so many of those are the tests' own */
+    bool is_aside;   /* following one of the others */
 };
 
 static const char *say(const CkRunTime *run_time, const char *first, const char *second,
@@ -64,8 +77,12 @@ static void watch(CkRunTime *run_time, const char *path, Use use, const char *re
         add_place(run_time, place, use, reason);
         *strrchr(place, '/') = '\0';
     }
-    if (use != USED_BY_BUILD || !(ck_file_is_source(path) || ck_file_is_header(path)))
-        g_hash_table_insert(run_time->names, g_path_get_basename(path), (gpointer)reason);
+    const bool is_code = ck_file_is_code(path);
+    ck_file_names_add(run_time->names, path, is_code || ck_file_is_script(path), reason);
+    if (is_code)
+        run_time->when_able[CK_COMPILES_CODE] = reason;
+    if (use == UNUSED_BY_BUILD)
+        run_time->when_able[CK_LISTS_FOLDERS] = reason;
     if (ck_file_is_script(path))
         run_time->script = reason;
 }
@@ -93,47 +110,81 @@ static void watch_changes(CkRunTime *run_time)
     }
 }
 
-/* A plug-in, a code object or a helper program, which a test may load with no add_dependencies. */
-static void watch_product(CkRunTime *run_time, const CkProduct *product, bool is_used)
+/* Any other kind may be what a test writes. */
+static void watch_ignored_code(CkRunTime *run_time)
 {
     const CkEffects *effects = run_time->effects;
+    const GPtrArray *paths = effects->changes->ignored;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (ck_file_is_code(path) && !ck_reach_is_built(effects->reach, path))
+            watch(run_time, path, USED_BY_BUILD,
+                  say(run_time, ck_effects_show(effects, path), " ", CK_IGNORED_CHANGE));
+    }
+}
+
+/* A plug-in, a code object or a helper program, which a test may load with no add_dependencies. */
+static void watch_product(CkRunTime *run_time, Product *product, const char *cause)
+{
     const char *name = product->node->path;
-    const char *cause = ck_reach_reason(effects->reach, name);
-    if (!cause)
-        return;
-    const char *reason = say(run_time, cause, ", for ", name);
-    g_hash_table_insert(run_time->affected, (gpointer)reason, (gpointer)product);
-    const char *top = ck_tree_cmake_dir(effects->tree);
+    const char *reason = product->reason = say(run_time, cause, ", for ", name);
+    const char *top = ck_tree_cmake_dir(run_time->effects->tree);
     g_autofree char *place = g_canonicalize_filename(name, top);
-    if (!product->is_program)
-        g_hash_table_insert(run_time->names, g_path_get_basename(place), (gpointer)reason);
+    const CkAbility ability = product->is_program ? CK_STARTS_PROGRAMS : CK_LOADS_CODE;
+    if (!product->is_used && !run_time->when_able[ability])
+        run_time->when_able[ability] = say(run_time, cause, ", for the output ", name);
+    if (product->is_program)
+        ck_file_names_add_program(run_time->names, place, reason,
+                                  product->is_used ? NULL : run_time->when_able[ability]);
+    else
+        ck_file_names_add(run_time->names, place, true, reason);
     do {
         add_place(run_time, place, USED_BY_BUILD, reason);
         *strrchr(place, '/') = '\0';
-    } while (!is_used && !product->is_program && *place && ck_path_below(place, top));
+    } while (!product->is_used && !product->is_program && *place && ck_path_below(place, top));
 }
 
+static bool watch_affected_products(CkRunTime *run_time)
+{
+    bool has_new = false;
+    for (guint i = 0; i < run_time->products->len; i++) {
+        Product *product = &g_array_index(run_time->products, Product, i);
+        const char *cause =
+            product->reason ? NULL : ck_reach_reason(run_time->effects->reach, product->node->path);
+        if (cause)
+            watch_product(run_time, product, cause);
+        has_new |= cause != NULL;
+    }
+    return has_new;
+}
+
+/* One product may lead to another, as a helper does to the kernel that it compiles. */
 static void watch_products(CkRunTime *run_time)
 {
-    CkEffects *effects = run_time->effects;
-    GArray *products = run_time->products = ck_products_list(ck_reach_manifest(effects->reach));
-    g_autofree bool *is_used = g_new(bool, products->len);
-    for (guint i = 0; i < products->len; i++)
-        is_used[i] =
-            ck_reach_has_seen(effects->reach, g_array_index(products, CkProduct, i).node->path);
-    for (guint i = 0; effects->difference && i < products->len; i++)
-        ck_reach_reason(effects->reach, g_array_index(products, CkProduct, i).node->path);
-    ck_effects_mark_differences(effects);
-    for (guint i = 0; i < products->len; i++)
-        watch_product(run_time, &g_array_index(products, CkProduct, i), is_used[i]);
+    watch_affected_products(run_time);
+    ck_effects_mark_differences(run_time->effects);
+    watch_affected_products(run_time);
+    while (ck_run_time_mark(run_time) && watch_affected_products(run_time)) {
+        run_time->position = 0;
+        g_hash_table_remove_all(run_time->judged);
+    }
+}
+
+static const char *note(const CkRunTime *run_time, const char *reason)
+{
+    if (reason && !run_time->is_aside)
+        g_hash_table_add(run_time->found, (gpointer)reason);
+    return reason;
 }
 
 static const char *look_up(const CkRunTime *run_time, GHashTable *table, const char *key)
 {
-    const char *reason = g_hash_table_lookup(table, key);
-    if (reason)
-        g_hash_table_add(run_time->found, (gpointer)reason);
-    return reason;
+    return note(run_time, g_hash_table_lookup(table, key));
+}
+
+static const char *either(const char *first, const char *second)
+{
+    return first ? first : second;
 }
 
 static void add_pathspecs(CkProc *git, const char *patterns)
@@ -160,39 +211,31 @@ static void watch_includers(CkRunTime *run_time)
     }
 }
 
-static const char *find_name_in(const CkRunTime *run_time, const char *line, char **name)
+static const CkMentions *mentions_of(const CkRunTime *run_time, CkNode *node)
 {
-    g_auto(GStrv) words = ck_split_list(line, "\"'/\\ \t");
-    for (size_t i = 0; words[i]; i++) {
-        const char *reason = look_up(run_time, run_time->names, words[i]);
-        if (reason) {
-            *name = g_strdup(words[i]);
-            return reason;
-        }
-    }
-    return NULL;
+    const CkMentions *mentions = ck_reach_mentions(run_time->effects->reach, node);
+    const bool says_any = mentions && (mentions->strings->len || mentions->can[CK_STARTS_PROGRAMS]);
+    return says_any && ck_file_name_matches(node->path, TEST_FRAMEWORKS) ? NULL : mentions;
 }
 
-/* A program may find a file by a path of its own making. Each match is "PATH\0LINE\n". */
-static void mark_sources_that_name_one(const CkRunTime *run_time)
+/* While the reach has seen nothing but what the tests are built from. */
+static void survey_tests(CkRunTime *run_time, const GPtrArray *tests)
 {
-    const CkEffects *effects = run_time->effects;
-    g_autoptr(CkProc) git =
-        ck_git_command(effects->tree->root, "grep", "-zIE", "--no-color", "--no-line-number",
-                       "--no-column", "--no-full-name", "-e", "\".*[.][[:alpha:]]", "--and",
-                       "--not", "-e", "^[[:space:]]*(#[[:space:]]*include|//)", "--", NULL);
-    add_pathspecs(git, CK_SOURCE_PATTERNS " " CK_HEADER_PATTERNS);
-    g_autofree char *matches = ck_proc_capture(git, NULL);
-    for (char *rest = matches; rest && *rest;) {
-        const char *source = rest;
-        rest += strlen(rest) + 1;
-        g_autofree char *name = NULL;
-        const char *reason = find_name_in(run_time, strsep(&rest, "\n"), &name);
-        if (!reason)
-            continue;
-        g_autofree char *path = g_build_filename(effects->tree->root, source, NULL);
-        g_autofree char *text = g_strdup_printf("%s, and %s names %s", reason, source, name);
-        ck_reach_mark_file(effects->reach, path, text);
+    CkReach *reach = run_time->effects->reach;
+    for (guint i = 0; i < tests->len; i++)
+        g_hash_table_add(run_time->test_dirs, g_strdup(((const CkTest *)tests->pdata[i])->dir));
+    for (CkNode *node; (node = ck_reach_next_seen(reach, &run_time->tests_end));) {
+        const CkMentions *mentions = mentions_of(run_time, node);
+        run_time->tests_start_programs |=
+            mentions && (mentions->can[CK_STARTS_PROGRAMS] || mentions->commands->len > 0);
+    }
+    const bool may_matter = run_time->effects->matters || run_time->effects->changes->ignored->len;
+    g_autoptr(GArray) products = may_matter ? ck_products_list(ck_reach_manifest(reach)) : NULL;
+    for (guint i = 0; products && i < products->len; i++) {
+        const CkProduct *listed = &g_array_index(products, CkProduct, i);
+        const Product product = {listed->node, listed->is_program,
+                                 ck_reach_has_seen(reach, listed->node->path), NULL};
+        g_array_append_val(run_time->products, product);
     }
 }
 
@@ -203,25 +246,22 @@ CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const
         .effects = effects,
         .when_named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .when_folder = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .names = ck_file_names_new(),
         .test_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .affected = g_hash_table_new(NULL, NULL),
+        .products = g_array_new(FALSE, FALSE, sizeof(Product)),
         .found = g_hash_table_new(NULL, NULL),
         .judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .texts = g_string_chunk_new(4096),
     };
-    for (guint i = 0; i < tests->len; i++)
-        g_hash_table_add(run_time->test_dirs, g_strdup(((const CkTest *)tests->pdata[i])->dir));
+    survey_tests(run_time, tests);
     watch_changes(run_time);
+    watch_ignored_code(run_time);
     if (g_hash_table_size(run_time->when_named) > 0)
         watch_includers(run_time);
     for (guint i = 0; i < generated->len; i++)
         watch_change(run_time, generated->pdata[i],
                      ck_reach_has_seen(effects->reach, generated->pdata[i]));
-    if (effects->matters)
-        watch_products(run_time);
-    if (g_hash_table_size(run_time->names) > 0)
-        mark_sources_that_name_one(run_time);
+    watch_products(run_time);
     return run_time;
 }
 
@@ -231,8 +271,7 @@ void ck_run_time_free(CkRunTime *run_time)
     g_hash_table_unref(run_time->when_folder);
     g_hash_table_unref(run_time->names);
     g_hash_table_unref(run_time->test_dirs);
-    g_clear_pointer(&run_time->products, g_array_unref);
-    g_hash_table_unref(run_time->affected);
+    g_array_unref(run_time->products);
     g_hash_table_unref(run_time->found);
     g_hash_table_unref(run_time->judged);
     g_string_chunk_free(run_time->texts);
@@ -252,6 +291,48 @@ static bool is_own_script(const CkRunTime *run_time, const char *path)
     return is_own && (ck_file_is_script(path) || access(path, X_OK) == 0);
 }
 
+/* A program may find a file by a path of its own making. */
+static const char *follow_names(const CkRunTime *run_time, const char *text, CkProgramWords words)
+{
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new();
+    ck_file_names_find(run_time->names, text, words, reasons);
+    for (guint i = 0; i < reasons->len; i++)
+        note(run_time, reasons->pdata[i]);
+    return reasons->len > 0 ? reasons->pdata[0] : NULL;
+}
+
+/* And the scripts beside it that it names. */
+static const char *follow_script(const CkRunTime *run_time, const char *path, GHashTable *seen)
+{
+    g_autofree char *text = g_hash_table_add(seen, g_strdup(path))
+                                ? ck_file_read_text(path, MOST_SCRIPT_BYTES, NULL)
+                                : NULL;
+    if (!text)
+        return NULL;
+    const char *reason = follow_names(run_time, text, CK_ANY_WORD);
+    g_autofree char *dir = g_path_get_dirname(path);
+    g_autoptr(GPtrArray) siblings = ck_dir_list(dir, NULL);
+    for (guint i = 0; siblings && i < siblings->len; i++) {
+        const char *name = siblings->pdata[i];
+        g_autofree char *sibling = g_build_filename(dir, name, NULL);
+        if (strstr(text, name) && is_own_script(run_time, sibling))
+            reason = either(reason, follow_script(run_time, sibling, seen));
+    }
+    return reason;
+}
+
+static const char *follow_test_script(const CkRunTime *run_time, const char *text, const char *dir)
+{
+    g_autofree char *path = g_canonicalize_filename(text, dir);
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(run_time->judged, path, NULL, &known))
+        return known;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *reason = is_own_script(run_time, path) ? follow_script(run_time, path, seen) : NULL;
+    g_hash_table_insert(run_time->judged, g_steal_pointer(&path), (gpointer)reason);
+    return reason;
+}
+
 /* One script may run any other. */
 static const char *follow(const CkRunTime *run_time, GHashTable *places, const char *argument,
                           const char *dir)
@@ -267,6 +348,11 @@ static const char *follow(const CkRunTime *run_time, GHashTable *places, const c
     if (reason || !run_time->script)
         return reason;
     return is_own_script(run_time, path) ? run_time->script : NULL;
+}
+
+static CkProgramWords words_in_strings(const CkRunTime *run_time)
+{
+    return run_time->tests_start_programs ? CK_COMMAND_WORD : CK_NO_WORD;
 }
 
 /* A program may add to it, even in the middle of a name. */
@@ -297,8 +383,11 @@ static const char *follow_definition(const CkRunTime *run_time, const char *defi
     g_auto(GStrv) pieces =
         ck_split_list(value && strpbrk(value, "/\"") ? value : "", PATH_SEPARATORS);
     const char *reason = NULL;
-    for (size_t i = 0; !reason && pieces[i]; i++)
-        reason = follow_string(run_time, pieces[i]);
+    for (size_t i = 0; pieces[i]; i++) {
+        reason = either(reason, follow_string(run_time, pieces[i]));
+        if (*pieces[i] != '/')
+            reason = either(reason, follow_names(run_time, pieces[i], words_in_strings(run_time)));
+    }
     if (reason)
         reason = say(run_time, reason, ", and a definition leads to it", NULL);
     g_hash_table_insert(run_time->judged, g_strdup(definition), (gpointer)reason);
@@ -325,31 +414,61 @@ static const char *follow_command(const CkRunTime *run_time, const CkNode *node)
     return reason ? say(run_time, reason, ", and a build command leads to it", NULL) : NULL;
 }
 
-/* As configure_file writes them: #define KERNELS "/src/kernels" */
-static const char *follow_generated_header(const CkRunTime *run_time, const CkNode *node)
+/* configure_file writes whole paths: #define KERNELS "/src/kernels" */
+static const char *follow_strings(const CkRunTime *run_time, CkNode *node)
 {
-    if (*node->path == '/' || !ck_file_is_header(node->path))
-        return NULL;
-    g_autofree char *path = g_build_filename(run_time->effects->tree->dir, node->path, NULL);
-    g_autofree char *text = ck_file_read_text(path, MOST_HEADER_BYTES, NULL);
-    for (const char *quote = text; quote && (quote = strstr(quote, "\"/")); quote++) {
-        g_autofree char *string = g_strndup(quote + 1, strcspn(quote + 1, "\"\n"));
-        const char *reason = follow_string(run_time, string);
-        if (reason)
-            return say(run_time, reason, ", and a generated header leads to it", NULL);
+    const CkMentions *mentions = mentions_of(run_time, node);
+    const char *reason = NULL;
+    for (guint i = 0; mentions && i < mentions->strings->len; i++) {
+        const char *string = mentions->strings->pdata[i];
+        const CkProgramWords words = ck_strings_contain(mentions->commands, string)
+                                         ? CK_ANY_WORD
+                                         : words_in_strings(run_time);
+        const bool is_configured = *string == '/' && *node->path != '/';
+        reason = either(reason, follow_names(run_time, string, words));
+        reason = either(reason, is_configured ? follow_string(run_time, string) : NULL);
     }
-    return NULL;
+    if (!reason)
+        return NULL;
+    const char *source = ck_effects_show(run_time->effects, node->path);
+    return say(run_time, reason, ", and it is named in ", source);
 }
 
-static const char *follow_node(const CkRunTime *run_time, const CkNode *node)
+/* Only of a program's own sources. A library gets the name from its caller, and one that starts a
+ * debugger would else have every test count. */
+static const char *follow_abilities(const CkRunTime *run_time, const CkNode *object)
 {
-    const char *reason = follow_generated_header(run_time, node);
-    if (reason || !node->step)
+    static const char *const deeds[CK_ABILITIES] = {
+        [CK_STARTS_PROGRAMS] = ", and programs are started in ",
+        [CK_LOADS_CODE] = ", and code is loaded in ",
+        [CK_COMPILES_CODE] = ", and code is compiled at run time in ",
+        [CK_LISTS_FOLDERS] = ", and folders are listed in ",
+    };
+    g_auto(CkStepInputs) step = {0};
+    if (object->step)
+        ck_manifest_read_step(ck_reach_manifest(run_time->effects->reach), object->step, &step);
+    CkNode *source = step.compiles && step.inputs->len > 0 ? step.inputs->pdata[0] : NULL;
+    const CkMentions *mentions = source ? mentions_of(run_time, source) : NULL;
+    const char *reason = NULL;
+    for (CkAbility ability = 0; mentions && ability < CK_ABILITIES; ability++)
+        if (mentions->can[ability] && note(run_time, run_time->when_able[ability]))
+            reason = say(run_time, run_time->when_able[ability], deeds[ability],
+                         ck_effects_show(run_time->effects, source->path));
+    return reason;
+}
+
+/* Goes on after a find, so that all that a test leads to is built. */
+static const char *follow_node(const CkRunTime *run_time, CkNode *node)
+{
+    const char *reason = follow_strings(run_time, node);
+    if (!node->step)
         return reason;
     g_auto(CkStepInputs) step = {0};
     ck_manifest_read_step(ck_reach_manifest(run_time->effects->reach), node->step, &step);
-    for (guint i = 0; !reason && i < step.definitions->len; i++)
-        reason = follow_definition(run_time, step.definitions->pdata[i]);
+    for (guint i = 0; i < step.definitions->len; i++)
+        reason = either(reason, follow_definition(run_time, step.definitions->pdata[i]));
+    for (guint i = 0; step.links_program && i < step.inputs->len; i++)
+        reason = either(reason, follow_abilities(run_time, step.inputs->pdata[i]));
     return reason || !step.has_own_command ? reason : follow_command(run_time, node);
 }
 
@@ -359,12 +478,14 @@ bool ck_run_time_mark(CkRunTime *run_time)
     if (g_hash_table_size(run_time->when_named) == 0)
         return false;
     bool found = false;
-    for (CkNode *node; (node = ck_reach_next_unreached(reach, &run_time->position));) {
+    for (CkNode *node; (node = ck_reach_next_seen(reach, &run_time->position));) {
+        run_time->is_aside = run_time->position > run_time->tests_end;
         const char *reason = follow_node(run_time, node);
         if (reason)
             ck_reach_mark(reach, node, reason);
         found |= reason != NULL;
     }
+    run_time->is_aside = false;
     return found;
 }
 
@@ -373,26 +494,37 @@ const char *ck_run_time_reason(CkRunTime *run_time, const CkTest *test, const GP
     if (g_hash_table_size(run_time->when_named) == 0)
         return NULL;
     const char *reason = follow(run_time, run_time->when_folder, test->dir, "/");
-    if (reason)
-        return say(run_time, reason, " below the test's folder", NULL);
-    for (guint i = 0; !reason && i < paths->len; i++)
-        reason = follow(run_time, run_time->when_named, paths->pdata[i], test->dir);
-    return reason
-               ? say(run_time, reason, ", and the test's command or environment leads to it", NULL)
-               : NULL;
+    const char *below = reason ? say(run_time, reason, " below the test's folder", NULL) : NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *text = paths->pdata[i];
+        if (i == 0 && ck_reach_is_built(run_time->effects->reach, text))
+            continue;
+        reason = either(reason, follow(run_time, run_time->when_named, text, test->dir));
+        reason = either(reason, follow_test_script(run_time, text, test->dir));
+        if (*text != '/')
+            reason = either(reason, follow_names(run_time, text, words_in_strings(run_time)));
+    }
+    if (below || !reason)
+        return below;
+    return say(run_time, reason, ", and the test's command or environment leads to it", NULL);
 }
 
-/* A folder has one reason, however many products lie in it. */
+/* A folder or a suffix has one reason, however many products it stands for. */
 void ck_run_time_add_needs(const CkRunTime *run_time, GHashTable *needs)
 {
-    g_autoptr(GList) reasons = g_hash_table_get_keys(run_time->affected);
-    bool has_found_any = false;
-    for (const GList *each = reasons; each; each = each->next)
-        has_found_any |= g_hash_table_contains(run_time->found, each->data);
-    for (const GList *each = reasons; each; each = each->next) {
-        const CkProduct *product = g_hash_table_lookup(run_time->affected, each->data);
-        if (product->is_program ? g_hash_table_contains(run_time->found, each->data)
-                                : has_found_any)
+    const bool starts_any =
+        g_hash_table_contains(run_time->found, run_time->when_able[CK_STARTS_PROGRAMS]);
+    bool has_found_any =
+        starts_any || g_hash_table_contains(run_time->found, run_time->when_able[CK_LOADS_CODE]);
+    const GArray *products = run_time->products;
+    for (guint i = 0; i < products->len; i++)
+        has_found_any |=
+            g_hash_table_contains(run_time->found, g_array_index(products, Product, i).reason);
+    for (guint i = 0; has_found_any && i < products->len; i++) {
+        const Product *product = &g_array_index(products, Product, i);
+        const bool is_wanted = !product->is_program || (starts_any && !product->is_used) ||
+                               g_hash_table_contains(run_time->found, product->reason);
+        if (product->reason && is_wanted)
             g_hash_table_add(needs, g_strdup(product->node->path));
     }
 }

@@ -12,9 +12,8 @@ typedef struct CkRunTime CkRunTime;
 CkRunTime *ck_run_time_new(CkEffects *effects, const GPtrArray *generated, const GPtrArray *tests);
 void ck_run_time_free(CkRunTime *run_time);
 
-/* Marks the steps whose definitions or commands lead to such a file, and the generated headers,
- * among all that questions to the reach have led to so far. True when that may alter their answers.
- */
+/* Marks the steps and sources that lead to such a file, among all that questions to the reach have
+ * led to so far. True when that may alter their answers. */
 bool ck_run_time_mark(CkRunTime *run_time);
 
 /* How the test's command, environment or folder leads to one; NULL when it does not. `paths` are

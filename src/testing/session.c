@@ -5,6 +5,7 @@
 #include "builder/prepare.h"
 #include "builder/runtime_deps.h"
 #include "graph/absent.h"
+#include "graph/ignored.h"
 #include "testing/name_pattern.h"
 #include "testing/needs.h"
 #include "tree/defines.h"
@@ -63,6 +64,7 @@ static bool select_and_build(CkTestPlan *plan, const CkTestRequest *request, GEr
 
 bool ck_testing_select(CkTestPlan *plan, const CkTestRequest *request, GError **error)
 {
+    plan->started = g_get_real_time();
     const bool selected = select_and_build(plan, request, error);
     ck_tree_unlock(plan->tree);
     return selected;
@@ -228,6 +230,18 @@ static bool is_partial(const CkTestRun *run)
     return run->gtest_filter || ck_strings_contain(run->arguments, "--gtest_list_tests");
 }
 
+/* Every test, or every one that changes can affect, was built and ran in full. */
+static bool leaves_none_out(const CkTestPlan *plan, const CkTestRun *run)
+{
+    const CkTestSelection *selection = plan->selection;
+    CkTestQuery others = plan->query;
+    others.impact = NULL;
+    if (!plan->builds || is_partial(run) || run->arguments->len > 0)
+        return false;
+    return selection->names->len == 0 && !ck_test_query_has_conditions(&others) &&
+           !plan->tree->test_preset;
+}
+
 static bool check_debugging(const CkTestPlan *plan, CkTestRun *run, GError **error)
 {
     const GPtrArray *chosen = plan->selection->chosen;
@@ -301,6 +315,8 @@ bool ck_testing_run(const CkTestPlan *plan, const CkTestRun *options, GPtrArray 
     if (run.debugger && !check_debugging(plan, &run, error))
         return false;
     const bool passed = run_until_current(plan, &run, results, error);
+    if (passed && leaves_none_out(plan, &run))
+        ck_ignored_note_pass(plan->tree, plan->started);
 
     g_autoptr(GError) cause = NULL;
     if (results->len > 0 &&

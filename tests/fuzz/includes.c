@@ -1,5 +1,6 @@
 #include "graph/includes.h"
 #include "base/text.h"
+#include "graph/mentions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -8,5 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ck_includes_scan(text->str, text->len, names);
     for (guint i = 0; i < names->len; i++)
         g_assert_cmpuint(strspn(names->pdata[i], "<\""), >, 0);
+    ck_mentions_free(ck_mentions_scan(text->str));
     return 0;
 }

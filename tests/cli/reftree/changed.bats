@@ -175,6 +175,45 @@ END
     [ -e build/tool ]
 }
 
+@test "what a test finds by a path of its own making selects it, and an example selects no other" {
+    small_project
+    cat >>CMakeLists.txt <<'END'
+foreach(name helper tool_2 transpose)
+  add_executable(${name} ${name}.c)
+endforeach()
+add_library(backend MODULE backend.c)
+foreach(name any lister loader rtc)
+  add_executable(test_${name} ${name}.c)
+  add_test(NAME test_${name} COMMAND test_${name})
+endforeach()
+add_test(NAME test_script COMMAND sh ${CMAKE_SOURCE_DIR}/outer.sh $<TARGET_FILE:test_c>)
+target_link_libraries(test_a shared)
+END
+    echo 'int main(void) { return 0; }' | tee {helper,tool_2,transpose,backend,any,lister,loader}.c >rtc.c
+    unused() { printf '#if 0\n%s\n#endif\n' "$2" >>"$1"; }
+    unused shared.c 'system(command); dlopen(path); fail("transpose failed");'
+    unused a.c 'run("helper --fast");'
+    unused b.c 'run("%s/tool_%d"); open("%s.hip");'
+    unused c.c 'open(ROOT "/include/a.h");'
+    unused any.c 'execv(path, argv);'
+    unused lister.c 'opendir(path); system("sync");'
+    unused loader.c 'hipModuleLoad(&module, path);'
+    unused rtc.c 'hiprtcCreateProgram(&program, text);'
+    echo '. "${0%/*}/inner.sh"' >outer.sh
+    echo '"${1%/*}/helper"' >inner.sh
+    touch k.hip
+    commit
+    for pair in 'helper.c:a any script' 'tool_2.c:any b' transpose.c:any backend.c:loader \
+        'k.hip:b lister rtc' 'include/a.h:a c rtc script' 'c.c:c script'; do
+        edit "${pair%:*}"
+        assert_selects "${pair#*:}"
+        git checkout -q .
+    done
+    edit helper.c && edit a.c && edit transpose.c
+    ck test test_a --changed
+    [ -e build/helper ]
+}
+
 @test "an expected log, a deleted folder and an embedded source count too" {
     small_project
     mkdir golden kernels && touch golden/run.log kernels/k.hip

@@ -369,3 +369,68 @@ END
     edit inner/inner.c
     assert_selects a
 }
+
+@test "an ignored file counts where it is used, from when it is written until its tests pass" {
+    small_project
+    cat >>CMakeLists.txt <<'END'
+include(local.cmake)
+add_custom_command(OUTPUT ${CMAKE_SOURCE_DIR}/vendor/built.c COMMAND touch ${CMAKE_SOURCE_DIR}/vendor/built.c)
+target_sources(shared PRIVATE vendor/lib.c vendor/built.c)
+END
+    printf '%s\n' config.h vendor/ local.cmake '*.xml' out/ >.gitignore
+    mkdir vendor out && touch include/config.h local.cmake vendor/lib.c
+    echo '#include "config.h"' >>a.c
+    commit
+    ck build
+    next_tick
+    touch report.xml out/{dump.hip,data.bin}
+    assert_selects ''
+    edit include/config.h
+    assert_selects a
+    assert_jq '.tests[0].reason' 'include/config.h is ignored by git, and may have changed'
+    ck build --changed
+    [ build/test_a -nt include/config.h ]
+    edit vendor/lib.c
+    ck test test_a --changed
+    assert_runs 'a b'
+    assert_selects ''
+    next_tick
+    edit include/config.h && next_tick && git commit -qm Later --allow-empty
+    assert_selects a
+    echo '# edited' >>local.cmake
+    assert_runs 'a b c'
+    assert_contains 'local.cmake is ignored by git, and may have changed, which CMake reads' "$stderr"
+}
+
+@test "an ignored header that CMake writes the same at the commit selects nothing" {
+    small_project
+    echo 'configure_file(made.in ${CMAKE_SOURCE_DIR}/include/made.h)' >>CMakeLists.txt
+    echo made.h >.gitignore
+    touch made.in
+    echo '#include "made.h"' >>c.c
+    commit
+    next_tick
+    assert_selects ''
+    edit include/made.h
+    assert_selects c
+}
+
+@test "what is embedded or probed for counts, though no record has it" {
+    small_project
+    echo '__asm__(".incbin \"../kernel.cl\"");' >>a.c
+    printf '#ifdef DEVICE\n#embed <table.inc>\n#endif\n' >include/shared.h
+    printf '#if __has_include(<tuned.h>)\n#endif\n' >>c.c
+    touch kernel.cl include/table.inc
+    commit
+    ck build
+    for pair in kernel.cl:a include/table.inc:b include/tuned.h:c; do
+        edit "${pair%:*}"
+        assert_selects "${pair#*:}"
+        assert_jq '.tests[0].reason' "${pair%:*} changed"
+        run -0 ck build --changed --dry-run
+        assert_contains "test_${pair#*:}"
+        commit
+    done
+    rm include/tuned.h
+    assert_selects c
+}

@@ -203,6 +203,41 @@ static void test_includes(void)
     }
 }
 
+static char *describe_mentions(const char *text)
+{
+    g_autoptr(CkMentions) mentions = ck_mentions_scan(text);
+    g_autofree char *embedded = ck_strings_join(mentions->embedded, ",");
+    g_autofree char *probed = ck_strings_join(mentions->probed, ",");
+    g_autofree char *strings = ck_strings_join(mentions->strings, ",");
+    const bool *can = mentions->can;
+    return g_strdup_printf("%s|%s|%s|%d%d%d%d", embedded, probed, strings, can[0], can[1], can[2],
+                           can[3]);
+}
+
+static void test_mentions(void)
+{
+    static const char *const cases[][2] = {
+        {"\xEF\xBB\xBF# embed <a.bin>\r\n.incbin \"b.co\"\r\n", "a.bin,b.co||b.co|0000"},
+        {"#if __has_include(<a.h>) || FMT_HAS_INCLUDE( <b/c.h> )", "|a.h,b/c.h||0000"},
+        {"#include \"a.h\"\n// \"b\" system(x)\n/* \"c\" */ '\"' '\\\"' \"d\"", "||d|0000"},
+        {"system(\"sync\"); dlopen(\"libm.so\", 1); a.system(x); thrust::system::f();",
+         "||sync,libm.so|0000"},
+        {"std::system(\"ls \" + x); fs::directory_iterator it{x};", "||ls |1001"},
+        {"dlopen(x); nvrtcCreateProgram(x);", "|||0110"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *found = describe_mentions(cases[i][0]);
+        g_assert_cmpstr(found, ==, cases[i][1]);
+        /* Cut anywhere, it is still read within its bounds. */
+        for (size_t length = 0; length < strlen(cases[i][0]); length++) {
+            g_autofree char *start = g_strndup(cases[i][0], length);
+            g_autoptr(CkMentions) mentions = ck_mentions_scan(start);
+            for (guint j = 0; j < mentions->strings->len; j++)
+                g_assert_nonnull(strstr(start, mentions->strings->pdata[j]));
+        }
+    }
+}
+
 static void test_architectures(void)
 {
     g_assert_true(ck_architectures_cover("gfx908;gfx90a:xnack+", "gfx90a"));
@@ -228,6 +263,7 @@ int main(int argc, char **argv)
     g_test_add_func("/reach/limits", test_beyond_a_limit_is_a_doubt);
     g_test_add_func("/deps-log/cut", test_cut_deps_log_never_gives_a_short_list);
     g_test_add_func("/includes/forms", test_includes);
+    g_test_add_func("/mentions/forms", test_mentions);
     g_test_add_func("/architectures/cover", test_architectures);
     const int status = g_test_run();
     ck_remove_tree(scratch, NULL);

@@ -1,0 +1,149 @@
+#include "graph/ignored.h"
+
+#include "base/dry_run.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "graph/file_kinds.h"
+#include "project/git.h"
+
+#include <fcntl.h>
+
+#define PASS_FILE CK_TREE_STATE_DIR "/passed"
+#define NOT_THE_USERS ".git " CK_TREE_STATE_DIR " CMakeFiles CMakeCache.txt *.ninja *.log"
+#define NEVER INT64_MAX
+
+typedef struct {
+    CkChanges *changes;
+    const CkTree *tree;
+    int64_t since; /* in microseconds; NEVER until it is needed */
+} Search;
+
+static int64_t time_in(const struct stat *info)
+{
+    return (int64_t)info->st_mtim.tv_sec * G_USEC_PER_SEC + info->st_mtim.tv_nsec / 1000;
+}
+
+static int64_t time_of(const char *dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    struct stat info;
+    return stat(path, &info) == 0 ? time_in(&info) : NEVER;
+}
+
+/* A commit has whole seconds. One that was made here has a file that tells the rest. */
+static int64_t time_of_commit(const CkChanges *changes)
+{
+    g_autofree char *text = ck_git_ask(changes->top, "rev-list", "--timestamp", "--max-count=1",
+                                       changes->commit, "--", NULL);
+    const int64_t seconds = text ? CLAMP(g_ascii_strtoll(text, NULL, 10), 0, UINT32_MAX) : 0;
+    g_autoptr(CkGit) git = ck_git_open(changes->top);
+    g_autofree char *name =
+        g_strdup_printf("objects/%.2s/%s", changes->commit, changes->commit + 2);
+    const int64_t written = time_of(git->common_dir, name);
+    return CLAMP(written, seconds * G_USEC_PER_SEC,
+                 (seconds + (written != NEVER)) * G_USEC_PER_SEC);
+}
+
+static bool is_new(Search *search, const struct stat *info)
+{
+    if (search->since == NEVER) {
+        const int64_t committed = time_of_commit(search->changes);
+        const int64_t built = time_of(search->tree->dir, ".ninja_log");
+        search->since = MIN(committed, built);
+    }
+    return time_in(info) > search->since;
+}
+
+/* A Python environment is installed, as the system's packages are. */
+static bool is_left_out(const Search *search, const char *dir)
+{
+    return !ck_path_below(search->tree->root, dir) &&
+           (g_str_equal(dir, search->tree->dir) || ck_dir_is_build_tree(dir) ||
+            ck_dir_has(dir, "pyvenv.cfg") || ck_dir_has(dir, "conda-meta"));
+}
+
+static bool lies_in_one_left_out(const Search *search, const char *path)
+{
+    g_autofree char *dir = g_path_get_dirname(path);
+    return strlen(dir) > strlen(search->changes->top) &&
+           (is_left_out(search, dir) || lies_in_one_left_out(search, dir));
+}
+
+/* A link to a folder is not followed. */
+static void add_new_files(Search *search, const char *path)
+{
+    struct stat info;
+    if (lstat(path, &info) != 0)
+        return;
+    if (!S_ISDIR(info.st_mode)) {
+        const bool is_there = !S_ISLNK(info.st_mode) || stat(path, &info) == 0;
+        if (is_there && S_ISREG(info.st_mode) && is_new(search, &info) &&
+            !ck_file_name_matches(path, NOT_THE_USERS))
+            g_ptr_array_add(search->changes->ignored, g_strdup(path));
+        return;
+    }
+    if (ck_file_name_matches(path, NOT_THE_USERS) || is_left_out(search, path))
+        return;
+    g_autoptr(GPtrArray) names = ck_dir_list(path, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autofree char *inside = g_build_filename(path, names->pdata[i], NULL);
+        add_new_files(search, inside);
+    }
+}
+
+static bool search_checkout(Search *search, const char *top, GError **error);
+
+/* Each entry is "KEY\nPATH" and a NUL, and the captured text has one more. */
+static bool search_submodules(Search *search, const char *top, GError **error)
+{
+    g_autoptr(CkProc) git = ck_git_command(top, "config", "-z", "--file", ".gitmodules",
+                                           "--get-regexp", "^submodule[.].*[.]path$", NULL);
+    g_autofree char *entries = ck_dir_has(top, ".gitmodules") ? ck_proc_capture(git, NULL) : NULL;
+    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+        const char *name = strchr(entry, '\n');
+        g_autofree char *dir = ck_path_resolve(name ? name + 1 : ".", top);
+        const char *below = ck_path_below(dir, top);
+        if (below && *below && ck_dir_has(dir, ".git") && !search_checkout(search, dir, error))
+            return false;
+    }
+    return true;
+}
+
+/* git ends each name with a NUL, and the captured text has one more. A folder comes before what is
+ * in it. */
+static bool search_checkout(Search *search, const char *top, GError **error)
+{
+    g_autoptr(CkProc) git = ck_git_command(top, "ls-files", "-z", "--others", "--ignored",
+                                           "--exclude-standard", "--directory", "--", ".", NULL);
+    const char *tree = ck_path_below(search->tree->dir, top);
+    if (tree && !ck_path_below(search->tree->root, search->tree->dir))
+        ck_proc_addf(git, ":(exclude,literal)%s", tree);
+    g_autofree char *names = ck_proc_capture(git, error);
+    const char *folder = NULL;
+    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+        if (folder && g_str_has_prefix(name, folder))
+            continue;
+        folder = g_str_has_suffix(name, "/") ? name : NULL;
+        g_autofree char *path = g_canonicalize_filename(name, top);
+        if (!lies_in_one_left_out(search, path))
+            add_new_files(search, path);
+    }
+    return names && search_submodules(search, top, error);
+}
+
+bool ck_ignored_find(CkChanges *changes, const CkTree *tree, bool for_tests, GError **error)
+{
+    Search search = {changes, tree, for_tests ? time_of(tree->dir, PASS_FILE) : NEVER};
+    return !changes->commit || search_checkout(&search, changes->top, error);
+}
+
+/* If it cannot be written, more tests are selected. */
+void ck_ignored_note_pass(const CkTree *tree, int64_t started)
+{
+    g_autofree char *path = g_build_filename(tree->dir, PASS_FILE, NULL);
+    const struct timespec time = {started / G_USEC_PER_SEC, started % G_USEC_PER_SEC * 1000};
+    if (!ck_dry_run() && ck_file_write(path, "", 0, NULL) &&
+        utimensat(AT_FDCWD, path, (struct timespec[]){time, time}, 0) != 0)
+        ck_remove_tree(path, NULL);
+}
