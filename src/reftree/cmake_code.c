@@ -325,3 +325,23 @@ char *ck_cmake_code_behind(const CkCmakeCode *code, const char *variable)
     }
     return g_string_free(text, FALSE);
 }
+
+const char *ck_cmake_code_plain_default(const CkCmakeCode *code, const char *variable)
+{
+    const Call *only = NULL;
+    for (guint i = 0; i < code->caching->len; i++) {
+        const Call *call = code->caching->pdata[i];
+        if (!g_str_equal(first_argument(call), variable))
+            continue;
+        if (only)
+            return NULL;
+        only = call;
+    }
+    const GPtrArray *arguments = only ? only->arguments : NULL;
+    const char *value = NULL;
+    if (only && is_call_of(only, "option"))
+        value = arguments->len > 2 ? arguments->pdata[2] : "OFF";
+    else if (only && arguments->len > 2 && g_str_equal(arguments->pdata[2], "CACHE"))
+        value = arguments->pdata[1];
+    return value && !strpbrk(value, "$\\[") ? value : NULL;
+}

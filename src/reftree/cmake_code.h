@@ -21,3 +21,6 @@ bool ck_cmake_code_mentions(const CkCmakeCode *code, const char *variable);
  * and files, and in turn all that may set a variable which those read. One on each line, without
  * comments. The caller frees it. */
 char *ck_cmake_code_behind(const CkCmakeCode *code, const char *variable);
+
+/* The value that the one option() or set(CACHE) of `variable` spells out, borrowed; else NULL. */
+const char *ck_cmake_code_plain_default(const CkCmakeCode *code, const char *variable);

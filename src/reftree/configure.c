@@ -9,6 +9,7 @@
 #include "project/git.h"
 #include "tree/architectures.h"
 #include "tree/configure_values.h"
+#include "tree/defines.h"
 #include "tree/initial_cache.h"
 #include "tree/launcher.h"
 #include "tree/origin.h"
@@ -108,10 +109,14 @@ static GPtrArray *list_new_files(const CkTree *tree, GHashTable *before)
     return files;
 }
 
-/* The preset's, and what ck gives CMake to find ROCm or CUDA. */
+/* What filled the user's cache, the preset's, and what ck gives CMake to find ROCm or CUDA. */
 static bool add_environment(const CkTree *user_tree, const CkRefOptions *options, CkProc *cmake,
                             GError **error)
 {
+    for (guint i = 0; i < options->environment->len; i++) {
+        g_autofree char *name = ck_define_name(options->environment->pdata[i]);
+        ck_proc_setenv(cmake, name, ck_define_value(options->environment->pdata[i]));
+    }
     GHashTable *preset = options->preset ? options->preset->environment : NULL;
     g_autoptr(GPtrArray) names = preset ? ck_strings_of_keys(preset) : ck_strings_new();
     for (guint i = 0; i < names->len; i++)

@@ -1,11 +1,13 @@
 #include "reftree/defaults.h"
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/file_kinds.h"
 #include "project/git.h"
 #include "reftree/cmake_code.h"
+#include "tree/defines.h"
 
 /* Those of either side, sorted. git ends each name with a NUL, and the captured text has one more.
  */
@@ -47,20 +49,136 @@ static bool names_changed_file(const char *calls, const CkChanges *changes)
     return false;
 }
 
-const char *ck_defaults_find_changed(const CkDifference *difference, const CkChanges *changes)
+typedef struct {
+    const CkChanges *changes;
+    CkCmakeCode *own;
+    CkCmakeCode *at_ref;
+} Sides;
+
+static Sides read_sides(const CkRefTree *ref, const CkChanges *changes)
 {
     g_autoptr(GPtrArray) paths = list_cmake_files(changes);
-    g_autoptr(CkCmakeCode) own = read_code(paths, NULL);
-    g_autoptr(CkCmakeCode) at_ref = read_code(paths, difference->ref->from_user);
-    const GPtrArray *names = difference->ref->assumed;
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        g_autofree char *before = ck_cmake_code_behind(at_ref, name);
-        if (!*before && !g_str_has_prefix(name, "CMAKE_") && !ck_cmake_code_mentions(at_ref, name))
-            continue;
-        g_autofree char *now = ck_cmake_code_behind(own, name);
-        if (!g_str_equal(now, before) || names_changed_file(now, changes))
-            return name;
-    }
+    return (Sides){changes, read_code(paths, NULL), read_code(paths, ref->from_user)};
+}
+
+static void sides_clear(Sides *sides)
+{
+    ck_cmake_code_free(sides->own);
+    ck_cmake_code_free(sides->at_ref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, sides_clear)
+
+static bool may_differ(const Sides *sides, const char *name)
+{
+    g_autofree char *before = ck_cmake_code_behind(sides->at_ref, name);
+    if (!*before && !g_str_has_prefix(name, "CMAKE_") &&
+        !ck_cmake_code_mentions(sides->at_ref, name))
+        return false;
+    g_autofree char *now = ck_cmake_code_behind(sides->own, name);
+    return !g_str_equal(now, before) || names_changed_file(now, sides->changes);
+}
+
+const char *ck_defaults_find_changed(const CkRefTree *ref, const CkChanges *changes)
+{
+    g_auto(Sides) sides = read_sides(ref, changes);
+    for (guint i = 0; i < ref->assumed->len; i++)
+        if (may_differ(&sides, ref->assumed->pdata[i]))
+            return ref->assumed->pdata[i];
     return NULL;
+}
+
+/* `other` may be NULL. */
+static bool is_same_value(const CkTree *tree, const char *name, const char *value,
+                          const char *other)
+{
+    if (other && g_strcmp0(g_hash_table_lookup(tree->types, name), "BOOL") == 0)
+        return ck_cmake_is_true(value) == ck_cmake_is_true(other);
+    return g_strcmp0(value, other) == 0;
+}
+
+void ck_defaults_hint(const CkTree *user_tree, const GPtrArray *withheld, GError **error)
+{
+    g_autoptr(GPtrArray) options = ck_strings_new();
+    for (guint i = 0; i < withheld->len; i++) {
+        g_autofree char *name = ck_define_name(withheld->pdata[i]);
+        ck_strings_addf(options, "-D%s=%s", name, ck_tree_value(user_tree, name));
+    }
+    g_autofree char *line = ck_shell_join(options);
+    if (options->len > 0)
+        ck_error_hint(error, "To use your values on both sides: ck configure %s", line);
+}
+
+static bool fail_with_cures(const CkTree *user_tree, const GPtrArray *defines, GError **error)
+{
+    ck_defaults_hint(user_tree, defines, error);
+    ck_error_hint(error, "To give each side its default: ck configure --fresh, with your options");
+    return false;
+}
+
+static bool check_is_current(const Sides *sides, const CkTree *tree, const char *name,
+                             GError **error)
+{
+    const char *value = ck_tree_value(tree, name);
+    const char *now = ck_cmake_code_plain_default(sides->own, name);
+    if (!now || is_same_value(tree, name, value, now) ||
+        !is_same_value(tree, name, value, ck_cmake_code_plain_default(sides->at_ref, name)))
+        return true;
+    g_autoptr(GPtrArray) defines = ck_strings_new();
+    ck_defines_set(defines, name, value);
+    ck_error_set(error, CK_ERROR_FAILED,
+                 "the default of %s has changed to '%s' since, but your build tree still has '%s'",
+                 name, now, value);
+    return fail_with_cures(tree, defines, error);
+}
+
+bool ck_defaults_withhold(const CkRefTree *ref, const CkTree *user_tree, CkRefOptions *options,
+                          GPtrArray *withheld, GError **error)
+{
+    g_auto(Sides) sides = read_sides(ref, ref->changes);
+    g_autoptr(GPtrArray) entries = ck_tree_settable_entries(user_tree);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autofree char *name = ck_define_name(entries->pdata[i]);
+        const char *value = ck_define_value(entries->pdata[i]);
+        const char *given = ck_defines_lookup(options->defines, name);
+        if (given && !ck_strings_contain(options->assumed, name))
+            continue;
+        if (!check_is_current(&sides, user_tree, name, error))
+            return false;
+        const char *plain = ck_cmake_code_plain_default(sides.own, name);
+        const bool is_choice = plain && !is_same_value(user_tree, name, value, plain);
+        const bool is_tool = g_str_has_prefix(name, "CMAKE_") && *value == '/';
+        if (!given || is_choice || is_tool || !may_differ(&sides, name))
+            continue;
+        ck_defines_set(withheld, name, given);
+        ck_defines_remove(options->defines, name);
+        if (!plain && ck_strings_contain(options->edited, name))
+            g_ptr_array_add(options->undecided, g_strdup(name));
+    }
+    return true;
+}
+
+bool ck_defaults_check(const CkRefTree *ref, const CkTree *user_tree, const CkRefOptions *options,
+                       const GPtrArray *withheld, GError **error)
+{
+    g_autoptr(GPtrArray) unclear = ck_strings_new();
+    g_autoptr(GPtrArray) names = ck_strings_new();
+    for (guint i = 0; i < withheld->len; i++) {
+        g_autofree char *name = ck_define_name(withheld->pdata[i]);
+        const char *there = ck_tree_value(ref->tree, name);
+        if (is_same_value(user_tree, name, ck_define_value(withheld->pdata[i]), there ? there : ""))
+            continue;
+        if (ck_strings_contain(options->undecided, name)) {
+            ck_defines_add(unclear, withheld->pdata[i]);
+            g_ptr_array_add(names, g_steal_pointer(&name));
+        } else if (there) {
+            ck_note("At %s, the default of %s is '%s'", ref->label, name, there);
+        }
+    }
+    if (unclear->len == 0)
+        return true;
+    g_autofree char *list = ck_strings_join(names, ", ");
+    ck_error_set(
+        error, CK_ERROR_FAILED,
+        "its default differs from your value, which may be a choice or a newer default: %s", list);
+    return fail_with_cures(user_tree, unclear, error);
 }

@@ -10,7 +10,7 @@
 
 CkDifference *ck_difference_new(const CkTree *tree, const char *name, GError **error)
 {
-    g_autoptr(CkRefTree) ref = ck_ref_tree_open(tree, name, error);
+    g_autoptr(CkRefTree) ref = ck_ref_tree_open_to_read(tree, name, error);
     if (ref && !ref->generated)
         ck_error_set(error, CK_ERROR_FAILED, "--dry-run does not set up %s", ref->label);
     CkManifest *manifest = ref && ref->generated ? ck_manifest_load(ref->tree->dir, error) : NULL;

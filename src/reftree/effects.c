@@ -74,7 +74,7 @@ static void compare(CkEffects *effects, const char *reason)
         effects->reason_for_all = g_strdup(reason);
         return;
     }
-    const char *name = ck_defaults_find_changed(effects->difference, effects->changes);
+    const char *name = ck_defaults_find_changed(effects->difference->ref, effects->changes);
     if (name)
         effects->reason_for_all =
             g_strconcat("the edits may have changed the default of ", name, NULL);

@@ -37,12 +37,13 @@ static GPtrArray *choose_defines(const Reader *reader, GPtrArray *assumed)
         const char *entry = entries->pdata[i];
         g_autofree char *name = ck_define_name(entry);
         const char *value = ck_define_value(entry);
-        const bool is_wanted = ck_defines_lookup(chosen, name) ||
-                               ck_defines_lookup(reader->choices->preset_values, name) ||
-                               g_str_has_prefix(name, "CMAKE_") || was_found(reader, name, value);
+        const bool is_chosen = ck_defines_lookup(chosen, name) ||
+                               ck_defines_lookup(reader->choices->preset_values, name);
+        const bool is_wanted =
+            is_chosen || g_str_has_prefix(name, "CMAKE_") || was_found(reader, name, value);
         if (!is_wanted || g_str_has_suffix(value, "NOTFOUND"))
             continue;
-        if (ck_strings_contain(reader->choices->edited, name) || !ck_defines_lookup(chosen, name))
+        if (ck_strings_contain(reader->choices->edited, name) || !is_chosen)
             g_ptr_array_add(assumed, g_strdup(name));
         g_autofree char *mapped = ck_relocate_list(reader->tree, reader->map, name, value, ";");
         ck_strings_addf(defines, "%.*s%s", (int)(value - entry), entry, mapped);
@@ -89,6 +90,9 @@ bool ck_ref_options_read(const CkTree *tree, const CkPathMap *map, CkRefOptions 
     const Reader reader = {tree, choices, map};
     options->assumed = ck_strings_new();
     options->defines = choose_defines(&reader, options->assumed);
+    options->edited = g_ptr_array_ref(choices->edited);
+    options->undecided = ck_strings_new();
+    options->environment = g_ptr_array_ref(choices->environment);
     options->preset = read_preset(&reader);
     options->initial_caches = ck_strings_new();
     for (guint i = 0; i < choices->initial_caches->len; i++) {
@@ -105,6 +109,9 @@ void ck_ref_options_clear(CkRefOptions *options)
     g_clear_pointer(&options->defines, g_ptr_array_unref);
     g_clear_pointer(&options->initial_caches, g_ptr_array_unref);
     g_clear_pointer(&options->assumed, g_ptr_array_unref);
+    g_clear_pointer(&options->edited, g_ptr_array_unref);
+    g_clear_pointer(&options->undecided, g_ptr_array_unref);
+    g_clear_pointer(&options->environment, g_ptr_array_unref);
     g_clear_pointer(&options->preset, ck_preset_free);
 }
 

@@ -9,6 +9,9 @@ typedef struct {
     GPtrArray *defines;        /* as in tree/defines.h */
     GPtrArray *initial_caches; /* the paths after -C */
     GPtrArray *assumed;        /* the names among `defines` that may hold the project's defaults */
+    GPtrArray *edited;         /* the names that were set without ck, by the user or by CMake */
+    GPtrArray *undecided;      /* those of them that ck_defaults_withhold could not judge */
+    GPtrArray *environment;    /* defines: variables such as CXXFLAGS, which filled the cache */
     CkPreset *preset;          /* for its environment; may be NULL */
 } CkRefOptions;
 

@@ -3,10 +3,13 @@
 #include "base/dry_run.h"
 #include "base/message.h"
 #include "base/path.h"
+#include "base/signals.h"
 #include "base/text.h"
+#include "graph/reach.h"
 #include "project/git_commit.h"
 #include "reftree/checkout.h"
 #include "reftree/configure.h"
+#include "reftree/defaults.h"
 #include "tree/check.h"
 
 bool ck_ref_is_commit(const CkTree *user_tree, const char *ref)
@@ -55,19 +58,27 @@ static bool configure(CkRefTree *ref, const CkTree *user_tree, CkRefSlot *slot, 
     g_auto(CkRefOptions) options = {0};
     if (!ck_ref_options_read(user_tree, ref->from_user, &options, error))
         return false;
+    g_autoptr(GPtrArray) withheld = ck_strings_new();
+    if (ref->changes && !ck_defaults_withhold(ref, user_tree, &options, withheld, error))
+        return false;
     g_autofree char *hash = ck_ref_options_hash(user_tree, &options);
     if (g_strcmp0(hash, slot->options) != 0 || !ck_tree_is_configured(ref->tree)) {
         ck_note("%s %s in %s", ck_dry_run() ? "Would configure" : "Configuring", ref->label,
                 slot->dir);
         if (ck_dry_run())
             return true;
-        if (!ck_ref_configure(ref->tree, user_tree, &options, slot, error))
+        if (!ck_ref_configure(ref->tree, user_tree, &options, slot, error)) {
+            if (!ck_signals_caught())
+                ck_defaults_hint(user_tree, withheld, error);
             return false;
+        }
     }
     ref->tree->preset = g_steal_pointer(&options.preset);
     ref->assumed = g_steal_pointer(&options.assumed);
     ref->generated = slot->generated ? g_ptr_array_ref(slot->generated) : ck_strings_new();
-    return ck_ref_slot_save(slot, error) && ck_tree_lock(ref->tree, error);
+    return ck_ref_slot_save(slot, error) &&
+           ck_defaults_check(ref, user_tree, &options, withheld, error) &&
+           ck_tree_lock(ref->tree, error);
 }
 
 static bool make(CkRefTree *ref, const CkTree *user_tree, const CkGit *git, const char *name,
@@ -91,7 +102,7 @@ static bool make(CkRefTree *ref, const CkTree *user_tree, const CkGit *git, cons
     return true;
 }
 
-CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *name, GError **error)
+static CkRefTree *open_tree(const CkTree *user_tree, const char *name, bool builds, GError **error)
 {
     g_autoptr(CkGit) git = user_tree->root ? ck_git_open(user_tree->root) : NULL;
     if (!git || !git->top) {
@@ -110,14 +121,28 @@ CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *name, GError **
         return NULL;
     }
     ref->label = label_of(name, ref->commit);
+    if (builds &&
+        !(ref->changes = ck_changes_find(user_tree->root, user_tree->dir, ref->commit, error)))
+        return NULL;
     if (make(ref, user_tree, git, name, error))
         return g_steal_pointer(&ref);
     g_prefix_error(error, "cannot set up %s: ", ref->label);
     return NULL;
 }
 
+CkRefTree *ck_ref_tree_open(const CkTree *user_tree, const char *name, GError **error)
+{
+    return open_tree(user_tree, name, true, error);
+}
+
+CkRefTree *ck_ref_tree_open_to_read(const CkTree *user_tree, const char *name, GError **error)
+{
+    return open_tree(user_tree, name, false, error);
+}
+
 void ck_ref_tree_free(CkRefTree *ref)
 {
+    g_clear_pointer(&ref->changes, ck_changes_free);
     g_clear_pointer(&ref->tree, ck_tree_free);
     g_clear_pointer(&ref->from_user, ck_path_map_free);
     g_clear_pointer(&ref->to_user, ck_path_map_free);
@@ -129,10 +154,38 @@ void ck_ref_tree_free(CkRefTree *ref)
     g_free(ref);
 }
 
+/* A shared toolchain file, a link or a variable such as CPATH can lead back to the user's files. */
+static bool check_keeps_to_itself(const CkRefTree *ref, const GPtrArray *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) edited = g_ptr_array_new();
+    for (guint i = 0; i < ref->changes->paths->len; i++) {
+        char *path = ref->changes->paths->pdata[i];
+        g_autofree char *own = ck_path_map_apply(ref->from_user, path);
+        if (ck_is_file(path) && ck_is_file(own))
+            g_ptr_array_add(edited, path);
+    }
+    if (edited->len == 0 || ck_dry_run())
+        return true;
+    const CkChanges changes = {.top = ref->changes->top, .paths = edited};
+    g_autoptr(CkReach) reach = ck_reach_new(ref->tree, &changes, false, error);
+    if (!reach)
+        return false;
+    g_autoptr(GPtrArray) targets = ck_ninja_targets_among(arguments);
+    const char *reason = ck_reach_reason(reach, "build.ninja");
+    for (guint i = 0; !reason && i < targets->len; i++)
+        reason = ck_reach_reason(reach, targets->pdata[i]);
+    return !reason || ck_fail(error, CK_ERROR_FAILED,
+                              "%s, and this build uses it in place of the commit's own\n"
+                              "Look for a path into your checkout, in a toolchain file that is in "
+                              "no commit, a link or the environment.",
+                              reason);
+}
+
 bool ck_ref_tree_build(CkRefTree *ref, const CkNinjaRequest *request, CkNinjaResult *result,
                        GError **error)
 {
-    if (ck_ninja_build(ref->tree, request, result, error))
+    if (ck_ninja_build(ref->tree, request, result, error) &&
+        check_keeps_to_itself(ref, request->arguments, error))
         return true;
     if (error && *error && *(*error)->message)
         g_prefix_error(error, "at %s: ", ref->label);
