@@ -109,11 +109,18 @@ static const char *read_word(const CkManifest *manifest, Text *text, bool is_pat
     }
 }
 
+static bool may_need_normalising(const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (slash[1] == '.' || slash[1] == '/')
+            return true;
+    return *path == '.';
+}
+
 CkNode *ck_manifest_node(CkManifest *manifest, const char *path)
 {
-    g_autofree char *plain = *path == '.' || strstr(path, "/.") || strstr(path, "//")
-                                 ? g_canonicalize_filename(path, manifest->build_dir)
-                                 : NULL;
+    g_autofree char *plain =
+        may_need_normalising(path) ? g_canonicalize_filename(path, manifest->build_dir) : NULL;
     const char *key = plain ? plain : path;
     const char *inside = *key == '/' ? ck_path_below(key, manifest->build_dir) : NULL;
     if (inside && *inside)

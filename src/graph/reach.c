@@ -29,11 +29,7 @@ typedef struct {
     bool visited;
     const char *reason; /* itself, or through the step that makes it */
 
-    bool is_read;
-    CkMentions *mentions;     /* NULL when it could not be read */
-    GPtrArray *include_names; /* of strings; likewise, and once it is scanned */
-    bool has_computed_include;
-
+    CkMentions *mentions; /* NULL until it is read */
     bool embeds_are_sought;
     GPtrArray *embeds;       /* of File, with those that it probes for; may be NULL */
     const char *embed_doubt; /* of those that are not there */
@@ -61,6 +57,7 @@ struct CkReach {
     GHashTable *met;         /* of changed paths */
     GPtrArray *include_dirs; /* absolute, and only those where a change can be */
     GHashTable *searched;    /* header name -> array of File */
+    GHashTable *folders;     /* folder -> header name -> File or NULL */
     GStringChunk *texts;
     unsigned depth;
 };
@@ -70,7 +67,6 @@ static void file_free(File *file)
     if (!file)
         return;
     g_clear_pointer(&file->mentions, ck_mentions_free);
-    g_clear_pointer(&file->include_names, g_ptr_array_unref);
     g_clear_pointer(&file->embeds, g_ptr_array_unref);
     g_clear_pointer(&file->includes, g_ptr_array_unref);
     g_free(file);
@@ -114,6 +110,8 @@ static const char *meet(const CkReach *reach, const char *changed_path, const ch
 
 static const char *deletion_of(const CkReach *reach, const char *path)
 {
+    if (g_hash_table_size(reach->deleted) == 0)
+        return NULL;
     const char *slash = strrchr(path, '/');
     return meet(reach, g_hash_table_lookup(reach->deleted, slash ? slash + 1 : path),
                 "was deleted");
@@ -190,11 +188,25 @@ static const GPtrArray *search(const CkReach *reach, const char *name)
     return found;
 }
 
+/* The sources of one folder mostly include the same headers. */
+static File *header_beside(const CkReach *reach, const char *dir, const char *name)
+{
+    GHashTable *known = g_hash_table_lookup(reach->folders, dir);
+    if (!known) {
+        known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_insert(reach->folders, g_strdup(dir), known);
+    }
+    gpointer header = NULL;
+    if (!g_hash_table_lookup_extended(known, name, NULL, &header))
+        g_hash_table_insert(known, g_strdup(name), header = header_in(reach, dir, name));
+    return header;
+}
+
 /* True when it lies in `own_dir`, where no other of its name can have taken its place. */
 static bool add_header(const CkReach *reach, const char *own_dir, const char *name,
                        GPtrArray *headers)
 {
-    File *beside = own_dir ? header_in(reach, own_dir, name) : NULL;
+    File *beside = own_dir ? header_beside(reach, own_dir, name) : NULL;
     if (beside)
         g_ptr_array_add(headers, beside);
     else
@@ -202,20 +214,16 @@ static bool add_header(const CkReach *reach, const char *own_dir, const char *na
     return beside != NULL;
 }
 
-static File *read_code(const CkReach *reach, File *file)
+/* NULL when it cannot be read. `length` may be NULL. */
+static char *read_code(const CkReach *reach, File *file, size_t *length)
 {
-    if (file->is_read || !look_at(reach, file)->is_file)
-        return file;
-    file->is_read = true;
     g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
-    size_t length = 0;
-    g_autofree char *text = ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, &length, NULL);
-    if (!text)
-        return file;
-    file->mentions = ck_mentions_scan(text);
-    file->include_names = ck_strings_new();
-    file->has_computed_include = !ck_includes_scan(text, length, file->include_names);
-    return file;
+    char *text = look_at(reach, file)->is_file
+                     ? ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, length, NULL)
+                     : NULL;
+    if (text && !file->mentions)
+        file->mentions = ck_mentions_scan(text);
+    return text;
 }
 
 static char *folder_of(const CkReach *reach, const File *file)
@@ -227,13 +235,15 @@ static char *folder_of(const CkReach *reach, const File *file)
 static void scan(const CkReach *reach, File *file)
 {
     file->includes = g_ptr_array_new();
-    g_autoptr(GPtrArray) names = g_steal_pointer(&read_code(reach, file)->include_names);
-    if (!names)
+    size_t length = 0;
+    g_autofree char *text = read_code(reach, file, &length);
+    g_autoptr(GPtrArray) names = ck_strings_new();
+    if (!text)
         file->scan_doubt = doubt(reach, file, "cannot be read yet, and may include anything");
-    else if (file->has_computed_include)
+    else if (!ck_includes_scan(text, length, names))
         file->scan_doubt = doubt(reach, file, "includes what a macro names");
     g_autofree char *dir = folder_of(reach, file);
-    for (guint i = 0; names && i < names->len; i++) {
+    for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         if (!add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1,
                         file->includes))
@@ -267,8 +277,9 @@ static bool is_in_project(const CkReach *reach, const char *path)
 static void seek_embeds(const CkReach *reach, File *file)
 {
     file->embeds_are_sought = true;
-    const CkMentions *mentions =
-        is_in_project(reach, file->node->path) ? read_code(reach, file)->mentions : NULL;
+    if (!file->mentions && is_in_project(reach, file->node->path))
+        g_free(read_code(reach, file, NULL));
+    const CkMentions *mentions = file->mentions;
     for (guint i = 0; mentions && i < mentions->probed->len; i++)
         add_embed(reach, file, mentions->probed->pdata[i]);
     for (guint i = 0; mentions && i < mentions->embedded->len; i++)
@@ -377,6 +388,23 @@ static bool runs_inner_build(const CkReach *reach, File *file)
            !look_at(reach, file)->exists;
 }
 
+/* What a step reads beyond its record. */
+static const char *visit_unrecorded(CkReach *reach, File *file, const CkStepInputs *step,
+                                    const GPtrArray *record, int64_t mtime)
+{
+    if (runs_inner_build(reach, file))
+        return doubt(reach, file, "builds another project, which may use anything");
+    if (!step->compiles && !step->has_depfile)
+        return NULL;
+    if (record_holds(reach, record, mtime) &&
+        !(step->compiles && lacks_device_headers(reach, file, record)))
+        return NULL;
+    if (step->has_unknown_flags && reach->doubt)
+        return doubt(reach, file, "has flags in a response file that cannot be read yet");
+    return step->compiles ? scan_sources(reach, step)
+                          : doubt(reach, file, "has inputs that are known only once it is built");
+}
+
 /* What only has to come first counts too, as a plug-in or data that a program loads. Not so for an
  * object, which waits for all that is generated and uses only what it includes. */
 static const char *visit_step(CkReach *reach, File *file)
@@ -387,22 +415,15 @@ static const char *visit_step(CkReach *reach, File *file)
     g_autoptr(GPtrArray) record = ck_deps_log_find(reach->deps, file->node, &mtime);
     const char *reason = step.compiles ? NULL : look_at(reach, file)->own_reason;
     reason = either(reason, visit_all(reach, step.inputs, visit));
-    if (step.compiles && step.inputs->len > 0)
-        reason = either(reason, visit_code(reach, file_of(reach, step.inputs->pdata[0])));
-    reason = either(reason, visit_all(reach, record, step.compiles ? visit_code : visit));
+    reason = either(reason, visit_all(reach, record, visit));
     if (!step.compiles)
         reason = either(reason, visit_all(reach, step.order_only, visit));
-    if (!reason && runs_inner_build(reach, file))
-        return doubt(reach, file, "builds another project, which may use anything");
-    if (reason || !(step.compiles || step.has_depfile))
+    if (!reason)
+        reason = visit_unrecorded(reach, file, &step, record, mtime);
+    if (!step.compiles || step.inputs->len == 0)
         return reason;
-    if (record_holds(reach, record, mtime) &&
-        !(step.compiles && lacks_device_headers(reach, file, record)))
-        return NULL;
-    if (step.has_unknown_flags && reach->doubt)
-        return doubt(reach, file, "has flags in a response file that cannot be read yet");
-    return step.compiles ? scan_sources(reach, &step)
-                         : doubt(reach, file, "has inputs that are known only once it is built");
+    reason = either(reason, visit_code(reach, file_of(reach, step.inputs->pdata[0])));
+    return either(reason, visit_all(reach, record, visit_code));
 }
 
 static const char *visit(CkReach *reach, File *file)
@@ -562,6 +583,8 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .include_dirs = ck_strings_new(),
         .searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                           (GDestroyNotify)g_ptr_array_unref),
+        .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)g_hash_table_unref),
         .texts = g_string_chunk_new(4096),
     };
     index_changes(reach, changes);
@@ -589,6 +612,7 @@ void ck_reach_free(CkReach *reach)
     g_hash_table_unref(reach->met);
     g_ptr_array_unref(reach->include_dirs);
     g_hash_table_unref(reach->searched);
+    g_hash_table_unref(reach->folders);
     g_string_chunk_free(reach->texts);
     g_free(reach);
 }
