@@ -92,6 +92,21 @@ static void add_new_files(Search *search, const char *path)
     }
 }
 
+/* Tracked files that are marked --skip-worktree or --assume-unchanged. Each entry is "TAG PATH". */
+static bool search_overlooked(Search *search, const char *top, GError **error)
+{
+    g_autoptr(CkProc) git = ck_git_command(top, "ls-files", "-zv", NULL);
+    g_autofree char *entries = ck_proc_capture(git, error);
+    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+        if (*entry != 'S' && !g_ascii_islower(*entry))
+            continue;
+        g_autofree char *path = g_build_filename(top, entry + 2, NULL);
+        if (ck_is_file(path))
+            add_new_files(search, path);
+    }
+    return entries != NULL;
+}
+
 static bool search_checkout(Search *search, const char *top, GError **error);
 
 /* Each entry is "KEY\nPATH" and a NUL, and the captured text has one more. */
@@ -129,7 +144,7 @@ static bool search_checkout(Search *search, const char *top, GError **error)
         if (!lies_in_one_left_out(search, path))
             add_new_files(search, path);
     }
-    return names && search_submodules(search, top, error);
+    return names && search_overlooked(search, top, error) && search_submodules(search, top, error);
 }
 
 bool ck_ignored_find(CkChanges *changes, const CkTree *tree, bool for_tests, GError **error)

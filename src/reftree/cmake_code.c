@@ -285,16 +285,32 @@ static void take_causes(const Slice *slice, const Call *call)
     }
 }
 
-/* A name such as Kokkos_ENABLE_${NAME} may be any that starts so. */
-static bool may_cache(const Call *call, const char *variable)
+static bool is_passed_to_function(const CkCmakeCode *code, const char *variable)
+{
+    const GPtrArray *calls = g_hash_table_lookup(code->setters, variable);
+    for (guint i = 0; calls && i < calls->len; i++)
+        if (g_hash_table_contains(code->bodies, ((const Call *)calls->pdata[i])->name))
+            return true;
+    return false;
+}
+
+/* A name such as Kokkos_${NAME}_LEVEL may be any that starts and ends so. One of CMake's own is
+ * not made up of parts. */
+static bool may_cache(const CkCmakeCode *code, const Call *call, const char *variable)
 {
     const char *name = first_argument(call);
     const size_t length = strcspn(name, "$");
-    if (name[length])
-        return strncmp(name, variable, length) == 0;
-    if (g_str_has_prefix(variable, name) && g_str_equal(variable + length, "_DIR"))
-        return g_str_equal(call->name, "find_package");
-    return g_str_equal(name, variable);
+    if (g_str_equal(call->name, "find_package"))
+        return g_str_has_suffix(variable, "_DIR") && strncmp(name, variable, length) == 0 &&
+               (name[length] || g_str_equal(variable + length, "_DIR"));
+    if (!name[length])
+        return g_str_equal(name, variable);
+    if (length == 0 && g_str_has_prefix(variable, "CMAKE_") &&
+        !is_passed_to_function(code, variable))
+        return false;
+    const char *brace = strrchr(name, '}');
+    return strncmp(name, variable, length) == 0 &&
+           (!brace || g_str_has_suffix(variable, brace + 1));
 }
 
 static int by_number(gconstpointer a, gconstpointer b)
@@ -310,7 +326,7 @@ char *ck_cmake_code_behind(const CkCmakeCode *code, const char *variable)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     const Slice slice = {code, calls, seen};
     for (guint i = 0; i < code->caching->len; i++)
-        if (may_cache(code->caching->pdata[i], variable))
+        if (may_cache(code, code->caching->pdata[i], variable))
             take(&slice, code->caching->pdata[i]);
     g_autofree char *initial = g_strconcat(variable, "_INIT", NULL);
     take_setters(&slice, initial);

@@ -47,10 +47,12 @@ bool ck_cmake_readers_read(const GPtrArray *readers, const char *path)
 {
     g_autofree char *base = g_path_get_basename(path);
     g_autofree char *name = g_regex_escape_string(base, -1);
-    g_autofree char *pattern = g_strconcat(
-        "(?i:file)\\s*\\(\\s*(READ|STRINGS|COPY|INSTALL|SHA|MD5)[^)]*(?<!\\w)", name, NULL);
+    g_autofree char *pattern =
+        g_strconcat("(?i:file)\\s*\\(\\s*(READ|STRINGS|COPY|INSTALL|SHA|MD5)[^)]*(?<!\\w)", name,
+                    "(?!\\w)", NULL);
     for (guint i = 0; i < readers->len; i++)
-        if (g_regex_match_simple(pattern, readers->pdata[i], G_REGEX_RAW, 0))
+        if (strstr(readers->pdata[i], base) &&
+            g_regex_match_simple(pattern, readers->pdata[i], G_REGEX_RAW, 0))
             return true;
     return false;
 }

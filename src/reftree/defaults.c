@@ -7,6 +7,7 @@
 #include "graph/file_kinds.h"
 #include "project/git.h"
 #include "reftree/cmake_code.h"
+#include "tree/check.h"
 #include "tree/defines.h"
 
 /* Those of either side, sorted. git ends each name with a NUL, and the captured text has one more.
@@ -104,14 +105,17 @@ void ck_defaults_hint(const CkTree *user_tree, const GPtrArray *withheld, GError
         ck_strings_addf(options, "-D%s=%s", name, ck_tree_value(user_tree, name));
     }
     g_autofree char *line = ck_shell_join(options);
+    g_autofree char *configure = ck_tree_configure_command(user_tree);
     if (options->len > 0)
-        ck_error_hint(error, "To use your values on both sides: ck configure %s", line);
+        ck_error_hint(error, "To use your values on both sides: %s %s", configure, line);
 }
 
 static bool fail_with_cures(const CkTree *user_tree, const GPtrArray *defines, GError **error)
 {
     ck_defaults_hint(user_tree, defines, error);
-    ck_error_hint(error, "To give each side its default: ck configure --fresh, with your options");
+    g_autofree char *configure = ck_tree_configure_command(user_tree);
+    ck_error_hint(error, "To give each side its default, add your options to: %s --fresh",
+                  configure);
     return false;
 }
 

@@ -188,7 +188,11 @@ bool ck_command_has_device_passes(const char *command)
     static const char signs[] =
         "--(offload|cuda-gpu)-arch|--amdgpu-target|"
         "(?<![\\w-])-x[\\s\"']*(hip|cuda)\\b|\\bhipcc(?![\\w/-])|\\.hip(?!\\S)";
-    return g_regex_match_simple(signs, command, G_REGEX_RAW, 0);
+    /* It is asked for each object of a tree. */
+    static GRegex *regex;
+    if (!regex)
+        regex = g_regex_new(signs, G_REGEX_RAW, 0, NULL);
+    return g_regex_match(regex, command, 0, NULL);
 }
 
 /* Quoted exactly as CMake quotes a CMAKE_<LANG>_COMPILER_LAUNCHER for ninja, so that the commands

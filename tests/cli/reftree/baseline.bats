@@ -16,7 +16,7 @@ set(SCALE ${base} CACHE STRING "")
 add_executable(timer timer.c)
 target_compile_definitions(timer PRIVATE COST=${TILE}*${SCALE})
 END
-    echo 'int printf(const char *, ...); int main(void) { printf("Perf: %d ms\n", COST); }' >timer.c
+    cat >timer.c <<<'int printf(const char *, ...); int main(void) { printf("Perf: %d ms\n", COST); }'
     printf '%s\n' 'build*/' local/ >.gitignore
 }
 
@@ -58,6 +58,15 @@ assert_refused() {
     sed -i s/=1/=2/ tools.cmake
     ck configure --toolchain tools.cmake
     assert_change 'slower 100'
+}
+
+@test "a computed name in the code casts no doubt on values that it cannot be" {
+    echo 'set(${kind}_FLAGS 1 CACHE STRING "")
+        set(${any} 1 CACHE STRING "")' >unused.cmake
+    commit
+    cmake -B build -GNinja -DCMAKE_BUILD_TYPE=Debug -DTILE=7 >/dev/null
+    sed -i s/1/2/ unused.cmake
+    assert_change 'same 0'
 }
 
 @test "a shared toolchain file that leads to the user's changed files is an error" {

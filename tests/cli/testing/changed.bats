@@ -413,6 +413,9 @@ END
     assert_selects ''
     edit include/made.h
     assert_selects c
+    git update-index --assume-unchanged b.c
+    edit b.c
+    assert_selects 'b c'
 }
 
 @test "what is embedded or probed for counts, though no record has it" {
