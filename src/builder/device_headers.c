@@ -20,15 +20,17 @@ enum {
 
 typedef struct {
     const CkTree *tree;
-    GHashTable *edit_times; /* path -> gint64 */
-    CkManifest *manifest;   /* NULL until it is needed */
-    GPtrArray *headers;     /* of paths: those that some object may read and its record lacks */
-    GPtrArray *due;         /* of paths: the objects that are marked for those alone */
+    GHashTable *edit_times;   /* path -> gint64 */
+    GHashTable *needed_steps; /* CkNode -> the set of CkStep that it is made by */
+    CkManifest *manifest;     /* NULL until it is needed */
+    GPtrArray *headers;       /* of paths: those that some object may read and its record lacks */
+    GPtrArray *due;           /* of paths: the objects that are marked for those alone */
 } Check;
 
 static void check_clear(Check *check)
 {
     g_hash_table_unref(check->edit_times);
+    g_hash_table_unref(check->needed_steps);
     g_clear_pointer(&check->manifest, ck_manifest_free);
     g_ptr_array_unref(check->headers);
     g_ptr_array_unref(check->due);
@@ -55,11 +57,42 @@ static gint64 edit_time(const Check *check, const char *name)
     return *time;
 }
 
-static bool has_newer(const Check *check, const GPtrArray *nodes, gint64 time)
+/* `steps` is a set of CkStep. */
+static void add_needed_steps(const Check *check, CkNode *goal, GHashTable *steps)
 {
-    for (guint i = 0; i < nodes->len; i++)
-        if (edit_time(check, ((const CkNode *)nodes->pdata[i])->path) > time)
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_ptr_array_add(pending, goal);
+    while (pending->len > 0) {
+        const CkNode *node = g_ptr_array_steal_index(pending, pending->len - 1);
+        if (!node->step || !g_hash_table_add(steps, node->step))
+            continue;
+        g_auto(CkStepInputs) step = {0};
+        ck_manifest_read_step(check->manifest, node->step, &step);
+        g_ptr_array_extend(pending, step.inputs, NULL, NULL);
+        g_ptr_array_extend(pending, step.order_only, NULL, NULL);
+    }
+}
+
+static bool is_made_from(const Check *check, CkNode *file, const CkNode *object)
+{
+    GHashTable *steps = g_hash_table_lookup(check->needed_steps, file);
+    if (!steps) {
+        steps = g_hash_table_new(NULL, NULL);
+        add_needed_steps(check, file, steps);
+        g_hash_table_insert(check->needed_steps, file, steps);
+    }
+    return g_hash_table_contains(steps, object->step);
+}
+
+/* A header that holds the object's code is always newer, and the object cannot have read it. */
+static bool is_stale(const Check *check, const CkNode *object, const GPtrArray *headers,
+                     gint64 time)
+{
+    for (guint i = 0; i < headers->len; i++) {
+        CkNode *header = headers->pdata[i];
+        if (edit_time(check, header->path) > time && !is_made_from(check, header, object))
             return true;
+    }
     return false;
 }
 
@@ -119,11 +152,11 @@ static bool mark_stale_objects(Check *check, GError **error)
                 g_ptr_array_add(check->headers, g_strdup(header->path));
         }
         const bool is_marked = entry->mtime == 0;
-        if (!is_marked && !has_newer(check, unlisted, entry->mtime))
+        if (!is_marked && !is_stale(check, object, unlisted, entry->mtime))
             continue;
         if (!is_marked)
             g_ptr_array_add(stale, object->path);
-        if (!has_newer(check, record, recorded))
+        if (!is_stale(check, object, record, recorded))
             g_ptr_array_add(check->due, g_strdup(object->path));
     }
     return ck_ninja_log_mark(check->tree, log, stale, error);
@@ -142,23 +175,13 @@ static void save_findings(const Check *check, const char *path)
 
 static bool needs_due_object(const Check *check, const GPtrArray *targets)
 {
-    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < MAX(targets->len, 1); i++) {
         CkNode *goal = ck_manifest_node(check->manifest, targets->len ? targets->pdata[i] : "all");
         /* Such as ninja's SOURCE^. */
         if (!goal->step)
             return true;
-        g_ptr_array_add(pending, goal);
-    }
-    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
-    while (pending->len > 0) {
-        const CkNode *node = g_ptr_array_steal_index(pending, pending->len - 1);
-        if (!node->step || !g_hash_table_add(needed, node->step))
-            continue;
-        g_auto(CkStepInputs) step = {0};
-        ck_manifest_read_step(check->manifest, node->step, &step);
-        g_ptr_array_extend(pending, step.inputs, NULL, NULL);
-        g_ptr_array_extend(pending, step.order_only, NULL, NULL);
+        add_needed_steps(check, goal, needed);
     }
     for (guint i = 0; i < check->due->len; i++)
         if (g_hash_table_contains(needed,
@@ -167,8 +190,8 @@ static bool needs_due_object(const Check *check, const GPtrArray *targets)
     return false;
 }
 
-bool ck_device_headers_check(const CkTree *tree, const GPtrArray *targets, bool *is_due,
-                             GError **error)
+bool ck_device_headers_check(const CkTree *tree, const GPtrArray *targets, bool remembers,
+                             bool *is_due, GError **error)
 {
     *is_due = false;
     if (!ck_dir_has(tree->dir, DEPS_LOG))
@@ -178,6 +201,7 @@ bool ck_device_headers_check(const CkTree *tree, const GPtrArray *targets, bool 
     g_auto(Check) check = {
         .tree = tree,
         .edit_times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .needed_steps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
         .headers = ck_json_strings(findings, "headers"),
         .due = ck_json_strings(findings, "due"),
     };
@@ -191,7 +215,7 @@ bool ck_device_headers_check(const CkTree *tree, const GPtrArray *targets, bool 
         return true;
     if (!holds && !mark_stale_objects(&check, error))
         return false;
-    if (!holds)
+    if (!holds && remembers)
         save_findings(&check, path);
     *is_due = check.due->len > 0 && needs_due_object(&check, targets);
     return true;

@@ -12,6 +12,7 @@
 #include "builder/ninja_output.h"
 #include "builder/ninja_plan.h"
 #include "sched/build_log.h"
+#include "sched/ccache.h"
 #include "sched/link.h"
 #include "sched/scheduler.h"
 #include "tree/launcher.h"
@@ -256,7 +257,6 @@ static bool run_ninja(Build *build, CkNinjaResult *result, GError **error)
     return started && ck_ninja_log_end(build->tree, result->status == 0, error);
 }
 
-/* A compiler cache may not know those headers either, and would answer with the old object. */
 static bool check_device_headers(const Build *build, bool *is_due, GError **error)
 {
     const GPtrArray *arguments = build->request->arguments;
@@ -264,13 +264,25 @@ static bool check_device_headers(const Build *build, bool *is_due, GError **erro
     const bool regenerates = targets->len == 1 && g_str_equal(targets->pdata[0], "build.ninja");
     if (regenerates || (arguments && ck_strings_contain(arguments, "-t")))
         return true;
-    if (!ck_device_headers_check(build->tree, targets, is_due, error))
+    if (!ck_device_headers_check(build->tree, targets, !build->plan->is_dry, is_due, error))
         return false;
-    if (*is_due) {
-        ck_proc_setenv(build->ninja, "CCACHE_RECACHE", "1");
-        ck_proc_setenv(build->ninja, "SCCACHE_RECACHE", "1");
-    }
+    /* A compiler cache may not know those files either, and would answer with the old object. */
+    if (*is_due)
+        ck_ccache_avoid_direct_mode(build->ninja);
     return true;
+}
+
+/* Ninja's -n can list those objects only while they are marked. What a killed ck left is marked
+ * first, since that must last. */
+static bool list_jobs(Build *build, CkNinjaResult *result, GError **error)
+{
+    if (!ck_ninja_log_end(build->tree, false, error))
+        return false;
+    const struct stat before = ck_ninja_log_stat(build->tree);
+    bool is_due = false;
+    const bool ran = check_device_headers(build, &is_due, error) && run_ninja(build, result, error);
+    ck_ninja_log_take_back(build->tree, &before);
+    return ran;
 }
 
 /* The build itself may write such a header. The second look also spares the next build a search. */
@@ -279,7 +291,7 @@ static bool make_targets(Build *build, CkNinjaResult *result, GError **error)
     bool is_due = false;
     if (!check_device_headers(build, &is_due, error) || !run_ninja(build, result, error))
         return false;
-    if (result->status != 0 || build->plan->is_dry || ck_signals_caught())
+    if (result->status != 0 || ck_signals_caught())
         return true;
     if (!check_device_headers(build, &is_due, error))
         return false;
@@ -348,7 +360,7 @@ static bool run_and_report(Build *build, CkNinjaResult *result, GError **error)
     build->started = ck_sched_clock();
     build->next_draw = build->started + DRAW_INTERVAL;
     ck_signals_hold();
-    const bool ran = make_targets(build, result, error);
+    const bool ran = (build->plan->is_dry ? list_jobs : make_targets)(build, result, error);
     ck_signals_release();
     result->seconds = ck_sched_clock() - build->started;
     result->jobs_failed = result->status ? output->failed : 0;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define LOG_FILE ".ninja_log"
 /* Only its time counts, which is on the same clock as the outputs'. */
 #define NOTE_FILE CK_TREE_STATE_DIR "/building"
 #define MAX_LOG_BYTES (1024 * CK_MIB)
@@ -47,7 +48,7 @@ static GHashTable *parse_entries(char *text)
 
 GHashTable *ck_ninja_log_read(const char *build_dir)
 {
-    g_autofree char *path = g_build_filename(build_dir, ".ninja_log", NULL);
+    g_autofree char *path = g_build_filename(build_dir, LOG_FILE, NULL);
     g_autofree char *text = ck_file_read(path, MAX_LOG_BYTES, NULL, NULL);
     return parse_entries(text);
 }
@@ -74,7 +75,7 @@ bool ck_ninja_log_mark(const CkTree *tree, GHashTable *entries, const GPtrArray 
 {
     if (outputs->len == 0)
         return true;
-    g_autofree char *path = g_build_filename(tree->dir, ".ninja_log", NULL);
+    g_autofree char *path = g_build_filename(tree->dir, LOG_FILE, NULL);
     g_auto(CkFd) log = open(path, O_RDWR | O_APPEND | O_CLOEXEC);
     if (log < 0)
         return ck_fail_errno(error, "cannot write %s", path);
@@ -88,9 +89,26 @@ bool ck_ninja_log_mark(const CkTree *tree, GHashTable *entries, const GPtrArray 
            ck_fail_errno(error, "cannot write %s", path);
 }
 
+struct stat ck_ninja_log_stat(const CkTree *tree)
+{
+    g_autofree char *path = g_build_filename(tree->dir, LOG_FILE, NULL);
+    struct stat info;
+    return stat(path, &info) == 0 ? info : (struct stat){0};
+}
+
+/* Marks that stay do no harm: they are true. */
+void ck_ninja_log_take_back(const CkTree *tree, const struct stat *before)
+{
+    g_autofree char *path = g_build_filename(tree->dir, LOG_FILE, NULL);
+    const struct stat now = ck_ninja_log_stat(tree);
+    if (now.st_ino == before->st_ino && now.st_size > before->st_size &&
+        truncate(path, before->st_size) == 0)
+        utimensat(AT_FDCWD, path, (struct timespec[]){before->st_atim, before->st_mtim}, 0);
+}
+
 static bool mark_unfinished(const CkTree *tree, gint64 start, GError **error)
 {
-    g_autofree char *path = g_build_filename(tree->dir, ".ninja_log", NULL);
+    g_autofree char *path = g_build_filename(tree->dir, LOG_FILE, NULL);
     if (access(path, F_OK) != 0)
         return true;
     g_autofree char *text = ck_file_read(path, MAX_LOG_BYTES, NULL, error);

@@ -6,6 +6,8 @@
 #include "sched/history.h"
 #include "tree/tree.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     gint64 start_ms; /* from the start of that run of ninja */
     gint64 end_ms;
@@ -22,6 +24,10 @@ double ck_ninja_log_seconds(GHashTable *log, const CkHistory *history, const cha
 /* Has ninja make `outputs` (strings) again. Each is among `entries`, from ck_ninja_log_read. */
 bool ck_ninja_log_mark(const CkTree *tree, GHashTable *entries, const GPtrArray *outputs,
                        GError **error);
+
+/* For taking back the marks that follow. All zero where there is no log. */
+struct stat ck_ninja_log_stat(const CkTree *tree);
+void ck_ninja_log_take_back(const CkTree *tree, const struct stat *before);
 
 /* Call before ninja starts. Leaves a note in the tree, which outlives a killed ck. */
 bool ck_ninja_log_begin(const CkTree *tree, GError **error);

@@ -4,6 +4,7 @@
 #include "base/output_channel.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "sched/ccache.h"
 #include "sched/link.h"
 #include "sched/passes/compile.h"
 #include "tree/launcher.h"
@@ -157,9 +158,19 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
 }
 
-static bool run_once(CkProc *compiler, int link, const char *output, GString *diagnostics,
-                     GError **error)
+/* Only a command that makes one file from nothing can safely run again. A scan for C++ modules
+ * names the object, but does not write it. */
+static const char *restartable_output(const char *const *arguments)
 {
+    const bool scans = g_strv_contains(arguments, "-format=p1689");
+    return scans ? NULL : ck_sched_argument_after(arguments, "-o");
+}
+
+/* Adds what it used to `report`. */
+static bool run_compiler(CkProc *compiler, int link, const char *output, GString *diagnostics,
+                         CkLinkMessage *report, GError **error)
+{
+    g_string_truncate(diagnostics, 0);
     g_auto(CkFd) source = start_compiler(compiler, error);
     if (source < 0)
         return false;
@@ -181,13 +192,27 @@ static bool run_once(CkProc *compiler, int link, const char *output, GString *di
         return false;
     if (!ended)
         return fail_without_scheduler(error);
-    const CkLinkMessage report = {
-        .kind = CK_LINK_ENDED,
-        .status = compiler->status,
-        .peak = (uint64_t)compiler->usage.ru_maxrss * 1024,
-        .cpu_seconds = seconds_of(compiler->usage.ru_utime) + seconds_of(compiler->usage.ru_stime),
-        .out_of_memory = ck_sched_ran_out_of_memory(compiler->status, diagnostics->str),
-    };
+    const struct rusage *usage = &compiler->usage;
+    report->status = compiler->status;
+    report->peak = MAX(report->peak, (uint64_t)usage->ru_maxrss * 1024);
+    report->cpu_seconds += seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+    report->out_of_memory = ck_sched_ran_out_of_memory(compiler->status, diagnostics->str);
+    return true;
+}
+
+static bool run_once(CkProc *compiler, int link, const char *const *arguments, GString *diagnostics,
+                     GError **error)
+{
+    const char *output = restartable_output(arguments);
+    CkLinkMessage report = {.kind = CK_LINK_ENDED};
+    if (!run_compiler(compiler, link, output, diagnostics, &report, error))
+        return false;
+    /* If that object was right, the cache has it for this run too. */
+    if (report.status == 0 && ck_ccache_may_have_missed_edit(arguments)) {
+        ck_ccache_avoid_direct_mode(compiler);
+        if (!run_compiler(compiler, link, output, diagnostics, &report, error))
+            return false;
+    }
     return ck_link_send(link, &report) || fail_without_scheduler(error);
 }
 
@@ -197,14 +222,6 @@ static bool exec_command(const char *const *arguments, GError **error)
         return true;
     execvp(arguments[0], (char *const *)arguments);
     return ck_fail_errno(error, "cannot run %s", arguments[0]);
-}
-
-/* Only a command that makes one file from nothing can safely run again. A scan for C++ modules
- * names the object, but does not write it. */
-static const char *restartable_output(const char *const *arguments)
-{
-    const bool scans = g_strv_contains(arguments, "-format=p1689");
-    return scans ? NULL : ck_sched_argument_after(arguments, "-o");
 }
 
 static bool say_hello(int link, const char *const *arguments, const char *output)
@@ -246,8 +263,7 @@ static bool run_as_ordered(int link, const char *const *arguments, const char *o
             return ck_pass_status(order.kind == CK_LINK_CANCEL ? order.status : compiler->status,
                                   error);
         }
-        g_string_truncate(diagnostics, 0);
-        if (!run_once(compiler, link, output, diagnostics, error))
+        if (!run_once(compiler, link, arguments, diagnostics, error))
             return die_if_signalled();
     }
     return fail_without_scheduler(error);

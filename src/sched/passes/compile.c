@@ -6,10 +6,10 @@
 #include "base/prefix.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "sched/ccache.h"
 #include "sched/link.h"
 #include "sched/passes/depfile.h"
 #include "sched/passes/driver.h"
-#include "sched/passes/program.h"
 #include "sched/passes/run.h"
 #include "tree/launcher.h"
 
@@ -59,29 +59,6 @@ static bool has_device_passes(const char *const *command)
     return g_strv_contains(command, "-c") && ck_command_has_device_passes(line);
 }
 
-/* Skips `env` or `cmake -E env`, and adds the variables that they set. */
-static const char *first_program(const char *const *command, GPtrArray *variables)
-{
-    static const char setter[] = "(^|/)(env|cmake)$|^(-E|--)$|^(?!" PREFIX_VARIABLE "=)\\w+=";
-    for (; command[1] && ck_regex_matches(setter, *command); command++)
-        if (strchr(*command, '='))
-            g_ptr_array_add(variables, g_strdup(*command));
-    return *command;
-}
-
-/* ccache may be a link named as a compiler. The user's own prefix, such as distcc, stays. */
-static bool ccache_takes_prefix(const char *const *command)
-{
-    g_autoptr(GPtrArray) variables = ck_strings_new();
-    g_autofree char *program = ck_passes_find_program(first_program(command, variables));
-    if (!program || !g_str_has_suffix(program, "/ccache") || access(CK_LAUNCHER_SCRIPT, X_OK) != 0)
-        return false;
-    g_autoptr(CkProc) ccache = ck_proc_new(program, "--get-config", "prefix_command", NULL);
-    g_ptr_array_extend_and_steal(ccache->env, g_steal_pointer(&variables));
-    g_autofree char *prefix = ck_proc_capture(ccache, NULL);
-    return prefix && !*g_strstrip(prefix);
-}
-
 CkProc *ck_passes_wrap(const char *const *command)
 {
     CkProc *proc = ck_proc_from_argv(command);
@@ -91,7 +68,7 @@ CkProc *ck_passes_wrap(const char *const *command)
     ck_strings_addf(proc->env, LAUNCHER_VARIABLE "=%d", getpid());
     g_autofree char *unique = g_uuid_string_random();
     ck_strings_addf(proc->env, FOLDER_VARIABLE "=%s/ck-passes-%s", g_get_tmp_dir(), unique);
-    if (ccache_takes_prefix(command)) {
+    if (access(CK_LAUNCHER_SCRIPT, X_OK) == 0 && ck_ccache_takes_prefix(command)) {
         /* ccache takes only an absolute path, with no blanks and no arguments. */
         ck_strings_addf(proc->env, PREFIX_VARIABLE "=/proc/%d/cwd/" CK_LAUNCHER_SCRIPT, getpid());
         ck_proc_setenv(proc, CK_LAUNCH_PROGRAM_VARIABLE, self);

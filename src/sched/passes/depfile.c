@@ -102,6 +102,16 @@ static GPtrArray *find_missing(const GPtrArray *inputs, const GPtrArray *files)
     return missing;
 }
 
+GPtrArray *ck_depfile_inputs(const char *depfile)
+{
+    g_autoptr(GPtrArray) words = ck_strings_new();
+    read_inputs(depfile, words);
+    GPtrArray *inputs = ck_strings_new();
+    for (guint i = 0; i < words->len; i++)
+        g_ptr_array_add(inputs, unescape_input(words->pdata[i]));
+    return inputs;
+}
+
 char *ck_depfile_add_headers(const char *depfile, const char *headers, const GPtrArray *arguments)
 {
     g_autoptr(GPtrArray) inputs = ck_strings_new();

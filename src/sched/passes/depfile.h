@@ -7,6 +7,9 @@
 /* For the depfile, and for the list of headers. */
 #define CK_DEPFILE_MAX_BYTES ((size_t)256 * 1024 * 1024)
 
+/* The paths that its first rule depends on. Of strings. */
+GPtrArray *ck_depfile_inputs(const char *depfile);
+
 /* `headers` has a name on each line, as clang writes for CC_PRINT_HEADERS. Returns `depfile` with
  * those that are files added to its first rule, and what ck_probes_add_files finds with the
  * compiler's `arguments`. NULL if it has no rule.

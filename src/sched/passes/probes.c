@@ -63,18 +63,44 @@ bool ck_probes_scan(const char *text, GPtrArray *names)
     return is_complete;
 }
 
+static char *read_source(const char *path)
+{
+    return ck_is_file(path) ? ck_file_read(path, MAX_FILE_BYTES, NULL, NULL) : NULL;
+}
+
+bool ck_probes_file_embeds(const char *path)
+{
+    g_autofree char *text = read_source(path);
+    return text && strstr(text, "embed") && ck_regex_matches("#[ \\t]*embed\\b|__has_embed", text);
+}
+
+/* One in the build folder may be made from this very object, and ninja refuses a cycle. */
+static bool add_unless_generated(GPtrArray *files, const GPtrArray *probed)
+{
+    g_autofree char *build_dir = ck_path_resolve(".", NULL);
+    bool is_complete = true;
+    for (guint i = 0; i < probed->len; i++) {
+        g_autofree char *path = ck_path_resolve(probed->pdata[i], NULL);
+        if (ck_path_below(path, build_dir))
+            is_complete &= ck_strings_contain(files, probed->pdata[i]);
+        else
+            g_ptr_array_add(files, g_strdup(probed->pdata[i]));
+    }
+    return is_complete;
+}
+
 bool ck_probes_add_files(GPtrArray *files, const GPtrArray *arguments)
 {
     g_autoptr(GPtrArray) folders = searched_folders(arguments);
+    g_autoptr(GPtrArray) probed = ck_strings_new();
     bool is_complete = true;
-    for (guint i = 0, count = files->len; i < count; i++) {
+    for (guint i = 0; i < files->len; i++) {
         const char *file = files->pdata[i];
-        g_autofree char *text =
-            ck_is_file(file) ? ck_file_read(file, MAX_FILE_BYTES, NULL, NULL) : NULL;
+        g_autofree char *text = read_source(file);
         g_autoptr(GPtrArray) names = ck_strings_new();
         is_complete &= !text || ck_probes_scan(text, names);
         for (guint k = 0; k < names->len; k++)
-            add_named(files, file, names->pdata[k], folders);
+            add_named(probed, file, names->pdata[k], folders);
     }
-    return is_complete;
+    return add_unless_generated(files, probed) && is_complete;
 }

@@ -9,6 +9,9 @@
  * or <. False when a macro names what is embedded. */
 bool ck_probes_scan(const char *text, GPtrArray *names);
 
-/* The same for `files` (strings: a source and its headers), to which it adds the files that exist.
- * `arguments` are the compiler's. */
+bool ck_probes_file_embeds(const char *path);
+
+/* Adds to `files` (strings: a source and its headers) the files that they name so, and that exist.
+ * `arguments` are the compiler's. False when it may have left one out, as it does with those below
+ * the working directory. */
 bool ck_probes_add_files(GPtrArray *files, const GPtrArray *arguments);

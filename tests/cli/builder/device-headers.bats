@@ -31,9 +31,10 @@ built_without_ck() {
     ninja -C build
 }
 
+# newer_than_object FILE [TARGET]
 newer_than_object() {
     touch "$1"
-    [[ $1 -nt build/CMakeFiles/one.dir/one.cpp.o ]]
+    [[ $1 -nt build/CMakeFiles/${2:-one}.dir/${2:-one}.cpp.o ]]
 }
 
 # edit FILE TEXT
@@ -120,4 +121,70 @@ assert_fails_with() {
         rm include/wanted.h
         assert_fails_with 'no longer there'
     done
+}
+
+@test "-n lists the job, and leaves ninja's files as they were" {
+    local before
+    project
+    built_without_ck
+    edit include/tile.h 'constexpr int tile = 64; // edited'
+    before=$(stat -c '%n %s %y' build/.ninja_*)
+    run ck build -n
+    assert_success
+    assert_contains '1 job would run'
+    ck build --dry-run
+    assert_equal "$(stat -c '%n %s %y' build/.ninja_*)" "$before"
+    [[ ! -e build/.ck/device-headers.json ]]
+    assert_builds 1
+}
+
+@test "a file that is made from the object, and named under a false condition, rebuilds nothing" {
+    local builder
+    device_source '#include "tile.h"' '#ifdef LOADER' '#embed <blob.bin>' '#endif'
+    project 'target_compile_options(one PRIVATE --embed-dir=.)' \
+        'add_custom_command(OUTPUT blob.bin DEPENDS one $<TARGET_OBJECTS:one>
+           COMMAND sh -c "until [ blob.bin -nt $0 ]; do cp $0 blob.bin; done" $<TARGET_OBJECTS:one> VERBATIM)' \
+        'add_custom_target(blob ALL DEPENDS blob.bin)'
+    ck configure
+    for builder in 'ninja -C build' 'ck build'; do
+        edit one.cpp "$(<one.cpp)"
+        $builder
+        assert_builds 0
+    done
+    edit include/tile.h 'constexpr int tile = 65;'
+    assert_fails_with 'bad tile'
+}
+
+@test "the other objects of a build still come from the cache" {
+    need ccache
+    # ccache passes over files that are too new.
+    touch -d yesterday ./*.cpp include/tile.h
+    project
+    CMAKE_CXX_COMPILER_LAUNCHER=ccache built_without_ck
+    edit include/tile.h 'constexpr int tile = 64, more = 1;'
+    rm build/CMakeFiles/plain.dir/*.o
+    assert_builds 2
+    assert_equal "$(ccache --print-stats | awk '/_cache_hit\t/ { hits += $2 } END { print hits }')" 1
+}
+
+@test "--cache gives no old object after an edit to what is embedded or looked for" {
+    need ccache
+    device_source '#if !__has_include("wanted.h")' '#error no longer there' '#endif' '#include "tile.h"'
+    printf '%s\n' 'constexpr int size =' '#embed "size.bin" limit(1)' ';' \
+        'static_assert(size == 64, "bad size");' >host.cpp
+    echo @ >size.bin
+    # ccache passes over files that are too new.
+    touch -d yesterday ./*.cpp size.bin include/{tile,wanted}.h
+    project 'object(host host.cpp)' 'set_target_properties(host PROPERTIES COMPILE_OPTIONS -w)'
+    ck configure --cache
+    assert_builds 3
+    echo A >size.bin
+    wait_until newer_than_object size.bin host
+    assert_fails_with 'bad size'
+    assert_fails_with 'bad size'
+    echo @ >size.bin
+    assert_builds 1
+    assert_contains $'cache_miss\t3' "$(ccache --print-stats | grep ^cache_miss)"
+    rm include/wanted.h
+    assert_fails_with 'no longer there'
 }

@@ -212,17 +212,28 @@ static void test_probed_files(void)
                                 -1, NULL));
     g_assert_true(
         ck_file_write("inc/a.h", "// # embed the table\n#embed \"near.bin\" limit(1)", -1, NULL));
+    g_assert_true(ck_dir_make("build", NULL) && chdir("build") == 0);
     g_autoptr(CkProc) clang =
-        ck_proc_new("clang", "-isystem", "inc", "--embed-dir=data", "-c", NULL);
-    g_autofree char *merged =
-        ck_depfile_add_headers("k.o: k\\ \\#.hip inc/a.h\n", "inc/a.h\n", clang->argv);
-    g_assert_cmpstr(merged, ==,
-                    "k.o: k\\ \\#.hip inc/a.h \\\n  data/far.bin \\\n  inc/near.bin \\\n"
-                    "  inc/probed.h \\\n  ./k\\ \\#.hip\n");
+        ck_proc_new("clang", "-isystem", "../inc", "--embed-dir=../data", "-I.", "-c", NULL);
+    static const char depfile[] = "k.o: ../k\\ \\#.hip ../inc/a.h\n";
+    g_autofree char *merged = ck_depfile_add_headers(depfile, "../inc/a.h\n", clang->argv);
+    g_assert_cmpstr(
+        merged, ==,
+        "k.o: ../k\\ \\#.hip ../inc/a.h \\\n  ../data/far.bin \\\n  ../inc/near.bin \\\n"
+        "  ../inc/probed.h \\\n  ./../k\\ \\#.hip\n");
+    g_autoptr(GPtrArray) inputs = ck_depfile_inputs(depfile);
+    g_autofree char *listed = ck_strings_join(inputs, "|");
+    g_assert_cmpstr(listed, ==, "../k #.hip|../inc/a.h");
 
-    g_assert_true(ck_file_write("inc/a.h", "#embed TABLE\n", -1, NULL));
-    g_autofree char *incomplete = ck_depfile_add_headers("k.o: k.hip\n", "inc/a.h\n", clang->argv);
-    g_assert_cmpstr(incomplete, ==, "k.o: k.hip \\\n  inc/a.h\n");
+    static const char *const unknowns[] = {"#embed TABLE\n", "#embed <generated.bin>\n"};
+    g_assert_true(ck_file_write("generated.bin", "", -1, NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(unknowns); i++) {
+        g_assert_true(ck_file_write("../inc/a.h", unknowns[i], -1, NULL));
+        g_autofree char *incomplete =
+            ck_depfile_add_headers("k.o: k.hip\n", "../inc/a.h\n", clang->argv);
+        g_assert_cmpstr(incomplete, ==, "k.o: k.hip \\\n  ../inc/a.h\n");
+    }
+    g_assert_cmpint(chdir(".."), ==, 0);
 }
 
 int main(int argc, char **argv)
