@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/flags.h"
-#include "graph/includes.h"
 #include "sched/passes/probes.h"
+#include "source/includes.h"
 
 /* A macro's value that could name a file: "a.h", <a.h>, or a.h for the # operator. */
 #define FILE_NAME "[\"<]?([^\\s\"<>()]+\\.[A-Za-z]\\w*)(?![^\\s\">])"
@@ -129,8 +129,12 @@ static void scan(const CkHeaderSearch *search, File *file)
     g_autofree char *text = read_text(search, file, &length);
     g_autoptr(GPtrArray) includes = ck_strings_new();
     file->includes_by_macro = text && !ck_includes_scan(text, length, includes);
-    if (text)
-        ck_probes_scan(text, includes);
+    g_autoptr(GPtrArray) probed = ck_strings_new();
+    file->includes_by_macro |= text && !ck_probes_scan(text, probed);
+    for (guint i = 0; i < probed->len; i++) {
+        ck_strings_addf(includes, "\"%s", (const char *)probed->pdata[i]);
+        ck_strings_addf(includes, "<%s", (const char *)probed->pdata[i]);
+    }
     for (guint i = 0; i < includes->len; i++) {
         const char *include = includes->pdata[i];
         Name *name = name_of(search, include + 1);

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/deps_log.h"
-#include "graph/includes.h"
+#include "source/includes.h"
 #include "tree/launcher.h"
 
 #include <fcntl.h>

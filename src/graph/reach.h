@@ -5,7 +5,7 @@
 
 #include "graph/changes.h"
 #include "graph/manifest.h"
-#include "graph/mentions.h"
+#include "source/mentions.h"
 #include "tree/tree.h"
 
 typedef struct CkReach CkReach;

@@ -1,6 +1,6 @@
-#include "graph/includes.h"
+#include "source/includes.h"
 #include "base/text.h"
-#include "graph/mentions.h"
+#include "source/mentions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

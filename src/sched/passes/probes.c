@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-
-#define MAX_FILE_BYTES (256 * CK_MIB)
+#include "source/includes.h"
+#include "source/mentions.h"
 
 /* Of borrowed strings. */
 static GPtrArray *searched_folders(const GPtrArray *arguments)
@@ -23,49 +23,38 @@ static GPtrArray *searched_folders(const GPtrArray *arguments)
     return folders;
 }
 
-static bool add_if_there(GPtrArray *files, const char *folder, const char *name)
+static void add_if_there(GPtrArray *files, const char *folder, const char *name)
 {
     g_autofree char *path = *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
-    if (!ck_is_file(path))
-        return false;
-    g_ptr_array_add(files, g_steal_pointer(&path));
-    return true;
+    if (ck_is_file(path))
+        g_ptr_array_add(files, g_steal_pointer(&path));
 }
 
-/* `name` is led by its " or <. */
 static void add_named(GPtrArray *files, const char *includer, const char *name,
                       const GPtrArray *folders)
 {
     g_autofree char *own = g_path_get_dirname(includer);
-    if ((*name == '"' || name[1] == '/') && add_if_there(files, own, name + 1))
-        return;
+    add_if_there(files, own, name);
     for (guint i = 0; i < folders->len; i++)
-        add_if_there(files, folders->pdata[i], name + 1);
+        add_if_there(files, folders->pdata[i], name);
 }
 
 bool ck_probes_scan(const char *text, GPtrArray *names)
 {
-    if (!strstr(text, "embed") && !strstr(text, "__has_include"))
+    /* Few headers have any, and a compile reads thousands. */
+    if (!strstr(text, "embed") && !strstr(text, "incbin") && !strcasestr(text, "_has_include"))
         return true;
-    g_autoptr(GRegex) probe =
-        g_regex_new("(?:#[ \\t]*embed|__has_(?:embed|include(?:_next)?)\\s*\\()\\s*"
-                    "(\"[^\"\\n]+|<[^>\\n]+)|#[ \\t]*embed[ \\t]+[A-Z_][A-Z0-9_]*\\b",
-                    G_REGEX_RAW, 0, NULL);
-    bool is_complete = true;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(probe, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        if (g_match_info_get_match_count(match) > 1)
-            g_ptr_array_add(names, g_match_info_fetch(match, 1));
-        else
-            is_complete = false;
-    }
-    return is_complete;
+    g_autoptr(CkMentions) mentions = ck_mentions_scan(text);
+    const GPtrArray *const kinds[] = {mentions->embedded, mentions->probed};
+    for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++)
+        for (guint i = 0; i < kinds[k]->len; i++)
+            g_ptr_array_add(names, g_strdup(kinds[k]->pdata[i]));
+    return !ck_strings_contain(mentions->embedded, "");
 }
 
 static char *read_source(const char *path)
 {
-    return ck_is_file(path) ? ck_file_read(path, MAX_FILE_BYTES, NULL, NULL) : NULL;
+    return ck_is_file(path) ? ck_file_read(path, CK_INCLUDES_MAX_FILE_BYTES, NULL, NULL) : NULL;
 }
 
 bool ck_probes_file_embeds(const char *path)

@@ -1,14 +1,15 @@
-/* The files that a compile reaches by #embed, __has_embed or __has_include. clang puts the host
- * pass's in the depfile, and lists no other pass's anywhere. */
+/* The files that a compile reaches by #embed, .incbin, __has_embed or __has_include. clang lists
+ * none of a device pass's anywhere. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Adds to `names` (strings) each name that `text` uses so, under whatever condition, led by its "
- * or <. False when a macro names what is embedded. */
+/* Adds to `names` (strings) each name that `text` uses so, under whatever condition. False when a
+ * macro names what is embedded. */
 bool ck_probes_scan(const char *text, GPtrArray *names);
 
+/* By #embed or __has_embed. */
 bool ck_probes_file_embeds(const char *path);
 
 /* Adds to `files` (strings: a source and its headers) the files that they name so, and that exist.

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "graph/deps_log.h"
 #include "graph/flags.h"
-#include "graph/includes.h"
 #include "graph/reach.h"
+#include "source/includes.h"
 #include "tree/architectures.h"
 #include "tree/presets.h"
 

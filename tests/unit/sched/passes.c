@@ -202,13 +202,14 @@ static void test_depfile(void)
 
 static void test_probed_files(void)
 {
-    static const char *const files[] = {"data/far.bin", "inc/near.bin", "inc/probed.h"};
+    static const char *const files[] = {"data/far.bin", "inc/near.bin", "inc/probed.h",
+                                        "inc/table.bin"};
     g_assert_true(ck_dir_make("data", NULL) && ck_dir_make("inc", NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
         g_assert_true(ck_file_write(files[i], "", -1, NULL));
     g_assert_true(ck_file_write("k #.hip",
                                 "#if __has_include (<probed.h>) || __has_include(\"no.h\")\n"
-                                "# embed <far.bin>\n",
+                                "# embed <far.bin>\nasm(\".incbin \\\"table.bin\\\"\");\n",
                                 -1, NULL));
     g_assert_true(
         ck_file_write("inc/a.h", "// # embed the table\n#embed \"near.bin\" limit(1)", -1, NULL));
@@ -220,7 +221,7 @@ static void test_probed_files(void)
     g_assert_cmpstr(
         merged, ==,
         "k.o: ../k\\ \\#.hip ../inc/a.h \\\n  ../data/far.bin \\\n  ../inc/near.bin \\\n"
-        "  ../inc/probed.h \\\n  ./../k\\ \\#.hip\n");
+        "  ../inc/probed.h \\\n  ../inc/table.bin \\\n  ./../k\\ \\#.hip\n");
     g_autoptr(GPtrArray) inputs = ck_depfile_inputs(depfile);
     g_autofree char *listed = ck_strings_join(inputs, "|");
     g_assert_cmpstr(listed, ==, "../k #.hip|../inc/a.h");

@@ -1,4 +1,4 @@
-#include "graph/includes.h"
+#include "source/includes.h"
 
 #define NAME_CHARS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 

@@ -1,4 +1,4 @@
-#include "graph/mentions.h"
+#include "source/mentions.h"
 
 #include "base/text.h"
 
