@@ -141,6 +141,7 @@ assert_fails_with() {
 @test "a file that is made from the object, and named under a false condition, rebuilds nothing" {
     local builder
     device_source '#include "tile.h"' '#ifdef LOADER' '#embed <blob.bin>' '#endif'
+    # shellcheck disable=SC2016 # for CMake
     project 'target_compile_options(one PRIVATE --embed-dir=.)' \
         'add_custom_command(OUTPUT blob.bin DEPENDS one $<TARGET_OBJECTS:one>
            COMMAND sh -c "until [ blob.bin -nt $0 ]; do cp $0 blob.bin; done" $<TARGET_OBJECTS:one> VERBATIM)' \
