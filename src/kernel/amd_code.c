@@ -35,6 +35,7 @@ enum {
     /* Waits and a sign extension may stand between the parts of an address. */
     MOST_WORDS_BETWEEN = 4,
     MOST_WORDS_BEFORE_USE = 16,
+    MOST_BYTES_BEFORE_TABLE = 4096,
 };
 
 typedef struct {
@@ -276,12 +277,29 @@ static void look_over_words(CkFunction *function, Encoding encoding, bool *calls
         ck_function_may_reach(function, CK_REACH_ANY_DATA);
 }
 
-/* For table[i - 100], the compiler takes an address far from the table. One that is the start of
- * something is taken to mean that, or else data that has no other reader. */
+static const CkElfSymbol *variable_around(const CkImage *image, CkPlace place)
+{
+    const CkElfSymbol *symbol = ck_image_symbol_around(image, place);
+    return symbol && symbol->is_data && !g_str_has_suffix(symbol->name, CK_DESCRIPTOR_SUFFIX)
+               ? symbol
+               : NULL;
+}
+
+/* It may be for a member or a row, as well as for next_table[i - 1]. */
+static bool is_amid_variable(const CkImage *image, const Address *address)
+{
+    const CkElfSymbol *variable = variable_around(image, address->target);
+    return !address->is_certain && variable && variable->offset != address->target.offset;
+}
+
+/* For table[i - 100], the compiler takes an address far from the table. One in a variable, or at
+ * the start of something, is taken to mean that, or else data that has no other reader. */
 static CkReach reach_of(CkImage *image, const Address *address)
 {
     if (address->is_certain && !ck_extent_is_guessed(image, address->target))
         return CK_REACH_KNOWN;
+    if (variable_around(image, address->target))
+        return CK_REACH_STRAY_DATA;
     const CkBytes bytes = ck_image_section(image, address->target.section)->bytes;
     const bool is_padding = ck_bytes_word_at(bytes, address->target.offset) == S_NOP ||
                             ck_bytes_word_at(bytes, address->target.offset) == S_CODE_END;
@@ -310,6 +328,8 @@ static void read_address(CkImage *image, CkFunction *function, const Address *ad
     } else {
         reference = ck_image_describe(image, function, address->target, sum);
     }
+    if (is_amid_variable(image, address))
+        ck_image_describe_tables(image, function, address->target, MOST_BYTES_BEFORE_TABLE, sum);
     ck_function_may_reach(function, reach_of(image, address));
     reference.offset = first - function->place.offset;
     g_array_append_val(function->references, reference);
@@ -338,13 +358,13 @@ static void read_function(CkImage *image, CkFunction *function, CkSum *sum)
     function->calls_unknown = calls && function->callees->len == 0;
 }
 
-/* A variable that is read in the middle has a reader too. */
-static void add_loaded_variables(CkImage *image)
+/* A variable that is used from the middle has a reader too. */
+static void add_used_variables(CkImage *image)
 {
     for (guint i = 0; i < image->links->len; i++) {
         const Address *address = &g_array_index(image->links, Address, i);
-        const CkElfSymbol *around = ck_image_symbol_around(image, address->target);
-        if (address->is_certain && around && around->is_data)
+        const CkElfSymbol *around = variable_around(image, address->target);
+        if (around)
             g_array_append_vals(image->starts, &(CkPlace){around->section, around->offset}, 1);
     }
     g_array_sort(image->starts, ck_place_compare);
@@ -361,6 +381,6 @@ CkImage *ck_amd_image_new(const CkElf *elf)
             find_addresses(image, i, encoding_of(elf));
     }
     ck_image_sort(image);
-    add_loaded_variables(image);
+    add_used_variables(image);
     return image;
 }

@@ -131,10 +131,10 @@ bool ck_extent_starts_at(CkImage *image, CkPlace place)
            (ck_image_relocated_name(image, place) || !is_blank(image, place, limit));
 }
 
-static void add_extents(CkImage *image, guint index, GArray *extents)
+static void add_extents(CkImage *image, CkPlace place, uint64_t end, GArray *extents)
 {
-    const CkElfSection *section = ck_image_section(image, index);
-    for (CkPlace place = {index}; place.offset < section->bytes.length;) {
+    const CkElfSection *section = ck_image_section(image, place.section);
+    while (place.offset < MIN(end, section->bytes.length)) {
         const CkElfSymbol *symbol = ck_image_symbol_around(image, place);
         const CkElfSymbol extent =
             symbol ? *symbol
@@ -151,6 +151,25 @@ GArray *ck_extents_of_data(CkImage *image)
     GArray *extents = g_array_new(false, false, sizeof(CkElfSymbol));
     for (guint i = 1; i < ck_elf_sections(image->elf)->len; i++)
         if (ck_image_section(image, i)->is_loaded && !ck_image_section(image, i)->is_code)
-            add_extents(image, i, extents);
+            add_extents(image, (CkPlace){i}, UINT64_MAX, extents);
+    return extents;
+}
+
+/* The compiler's own names, such as .str.1, have a dot. */
+static bool is_string_literal(CkImage *image, const CkElfSymbol *data)
+{
+    const CkPlace place = {data->section, data->offset};
+    return (!data->name || strchr(data->name, '.')) &&
+           end_of_text(image, place, next_symbol(image, place));
+}
+
+GArray *ck_extents_of_tables(CkImage *image, CkPlace place, uint64_t length)
+{
+    GArray *extents = g_array_new(false, false, sizeof(CkElfSymbol));
+    add_extents(image, place, place.offset + length, extents);
+    for (guint i = extents->len; i-- > 0;)
+        if (!ck_image_spend(image, sizeof(CkElfSymbol)) ||
+            is_string_literal(image, &g_array_index(extents, CkElfSymbol, i)))
+            g_array_remove_index_fast(extents, i);
     return extents;
 }

@@ -15,3 +15,5 @@ bool ck_extent_starts_at(CkImage *image, CkPlace place);
 
 /* Of CkElfSymbol: all variables, and the data between them, cut wherever something points. */
 GArray *ck_extents_of_data(CkImage *image);
+/* Those within `length` bytes from `place`, less the string literals, in any order. */
+GArray *ck_extents_of_tables(CkImage *image, CkPlace place, uint64_t length);

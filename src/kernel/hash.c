@@ -228,6 +228,24 @@ void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace
         ck_sum_number(sum, total);
 }
 
+void ck_image_describe_tables(CkImage *image, CkFunction *function, CkPlace place, uint64_t length,
+                              CkSum *sum)
+{
+    g_autoptr(GArray) tables = ck_extents_of_tables(image, place, length);
+    const guint callees = function->callees->len;
+    uint64_t total = 0;
+    for (guint i = 0; i < tables->len; i++) {
+        const CkElfSymbol *table = &g_array_index(tables, CkElfSymbol, i);
+        CkSum one = {0};
+        if (has_initial_value(image, table))
+            describe_extent(image, function, table, 0, &one);
+        total += one.value;
+    }
+    ck_sum_number(sum, total);
+    /* A call through a table of functions reaches them all anyway. */
+    g_ptr_array_set_size(function->callees, (gint)callees);
+}
+
 static void read_function(CkImage *image, CkFunction *function)
 {
     if (function->is_read || !ck_image_spend(image, function->code.length))

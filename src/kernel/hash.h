@@ -14,6 +14,9 @@ void ck_image_describe_relocations(CkImage *image, CkFunction *function, CkPlace
  * code that may read any of them. */
 void ck_image_describe_initialised(CkImage *image, CkFunction *function, CkPlace place,
                                    uint64_t length, CkSum *sum);
+/* The same for all data there, with or without a symbol, except string literals. */
+void ck_image_describe_tables(CkImage *image, CkFunction *function, CkPlace place, uint64_t length,
+                              CkSum *sum);
 /* Has the hash cover all within `reach` too. */
 void ck_function_may_reach(CkFunction *function, CkReach reach);
 /* Whether NVIDIA's driver supplies it. */

@@ -107,6 +107,17 @@ END
     done
 }
 
+@test "a kernel that uses a member or a row does not change with its neighbours' tables and texts" {
+    members() { compile "$FIXTURES/kernels/members.hip" "$1" -D{EARLIER,TEXT}=0 -w "${@:2}"; }
+    for version in 19 22; do
+        need_hip_clang $version
+        members before.co
+        members table.co -DEARLIER=1
+        members text.co -DTEXT=1
+        assert_equal "$(changes table.co before.co), $(changes text.co before.co)" 'of_earlier:changed, text:changed'
+    done
+}
+
 @test "a call through a pointer, or a chain of pointers, depends on all that it may reach" {
     for version in 4 5; do
         for edit in 1 2; do compile "$FIXTURES/kernels/calls.cu" $edit.co -DEDIT=$edit -mcode-object-version=$version; done
