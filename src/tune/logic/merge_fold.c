@@ -38,6 +38,7 @@ struct CkFold {
     guint file;   /* the number of the one being added */
     guint source; /* of that file */
     bool base_is_tuned;
+    bool base_is_in_gflops;
     bool base_has_long_sizes;
     bool one_row_per_size;
     bool needs_tags;
@@ -69,10 +70,12 @@ static char *format_size(const CkYaml *size)
 }
 
 /* Returns the gain. */
-static double list_change(GArray *list, const CkYaml *size, double before, double after)
+static double list_change(const CkFold *fold, GArray *list, const CkYaml *size, double before,
+                          double after)
 {
-    const CkMergeChange change = {format_size(size), before, after,
-                                  ck_speed_gain_percent(size, before, after)};
+    const CkMergeChange change = {
+        format_size(size), before, after,
+        ck_speed_gain_percent(size, before, after, fold->base_is_in_gflops)};
     g_array_append_val(list, change);
     return change.gain_percent;
 }
@@ -82,7 +85,7 @@ static void note_problems(CkFold *fold, const CkReadyRows *ready)
     fold->needs_tags |= ready->needs_tags;
     for (guint i = 0; i < ready->impossible->len; i++) {
         const CkReadyRow *row = &g_array_index(ready->impossible, CkReadyRow, i);
-        list_change(fold->figures->impossible, row->size, NAN, speed_of(row->speed));
+        list_change(fold, fold->figures->impossible, row->size, NAN, speed_of(row->speed));
     }
 }
 
@@ -165,6 +168,7 @@ CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMe
                      .base_rows = ready.rows->len,
                      .source = source,
                      .base_is_tuned = is_tuned,
+                     .base_is_in_gflops = ck_speeds_are_mostly_gflops(base),
                      .one_row_per_size = ck_logic_has_one_row_per_size(base)};
     note_problems(fold, &ready);
     take_base_solutions(fold, &ready);
@@ -246,10 +250,9 @@ static const Row *find_other_unit(const CkFold *fold, const CkReadyRow *given, c
                          : g_hash_table_lookup(fold->by_size, given->key.size);
     if (!row || row->source == fold->source)
         return NULL;
-    return ck_speeds_differ_in_unit(given->size, speed_of(row->choice.speed),
-                                    speed_of(given->speed))
-               ? row
-               : NULL;
+    const bool differ = ck_speeds_differ_in_unit(given->size, speed_of(row->choice.speed),
+                                                 speed_of(given->speed), fold->base_is_in_gflops);
+    return differ ? row : NULL;
 }
 
 /* Force holds between files; among one file's rows the faster still wins. */
@@ -303,7 +306,7 @@ bool ck_fold_add(CkFold *fold, const CkLogic *incoming, guint source, bool keep_
             continue;
         const Row *kept = find_other_unit(fold, given, row);
         if (kept) {
-            list_change(fold->figures->lost, kept->size, speed_of(kept->choice.speed),
+            list_change(fold, fold->figures->lost, kept->size, speed_of(kept->choice.speed),
                         speed_of(given->speed));
             fold->figures->rows_in_other_unit++;
             continue;
@@ -368,11 +371,11 @@ static void list_changes(const CkFold *fold, CkMergedFile *file)
         const double before = speed_of(row->in_base.speed);
         const double after = speed_of(row->choice.speed);
         if (row->set_by == 0 && row->fastest_loss >= 0)
-            list_change(file->lost, row->size, before, row->fastest_loss);
+            list_change(fold, file->lost, row->size, before, row->fastest_loss);
         if (row->set_by == 0 ||
             (after == before && row->choice.solution->identity == row->in_base.solution->identity))
             continue;
-        const double gain = list_change(file->changes, row->size, before, after);
+        const double gain = list_change(fold, file->changes, row->size, before, after);
         if (gain > 0) {
             file->sizes_improved++;
             log_sum += log1p(gain / 100);

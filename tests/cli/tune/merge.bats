@@ -391,6 +391,14 @@ library() {
     assert_jq '.files[0] | [.rows_in_other_unit, (.changes | length)]' '[0,3]'
 }
 
+@test "a large gain on a narrow size is no other unit, in a file that holds GFLOPS" {
+    logic old.yaml 'fill(([512, 1, 1, 500000], 1, 20.0), ([160, 160, 1000, 160], 1, 44.0),
+                         (1024, 1, 9000.0), (2048, 1, 11000.0), (4096, 1, 12000.0))'
+    logic new.yaml 'fill(([512, 1, 1, 500000], 2, 500.0), ([160, 160, 1000, 160], 2, 4000.0))'
+    run -0 ck tune merge -o out old.yaml new.yaml --json
+    assert_jq '.files[0] | [.best_gain_percent, .rows_in_other_unit, .lost[].speed_before]' '[2400,1,44]'
+}
+
 @test "a file that changes keeps every comment, whatever its line breaks" {
     cat >clean.yaml <<'END'
 # A licence
