@@ -78,8 +78,11 @@ CkMergeSummary *ck_merge(const CkMergeSource *sources, guint count, const char *
         const guint first = inputs->len;
         if (!add_source(inputs, &sources[i], output, options, summary->warnings, error))
             return NULL;
-        for (guint j = first; j < inputs->len; j++)
-            ((CkMergeInput *)inputs->pdata[j])->source = i + 1;
+        for (guint j = first; j < inputs->len; j++) {
+            CkMergeInput *input = inputs->pdata[j];
+            input->source = i + 1;
+            input->is_alone = count == 1 && !input->is_partial;
+        }
     }
     if (inputs->len == 0) {
         ck_error_set(error, CK_ERROR_NOT_FOUND, "there are no logic files to merge");

@@ -150,11 +150,12 @@ static void take_base_solutions(CkFold *fold, const CkReadyRows *ready)
     }
 }
 
-CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMergeOptions *options,
+CkFold *ck_fold_new(const CkLogic *base, CkBaseOrigin origin, const CkMergeOptions *options,
                     CkMergedFile *file, GError **error)
 {
     g_auto(CkReadyRows) ready = {0};
-    if (!ck_ready_rows_init(&ready, base, base, options, !is_tuned && !options->prune, error))
+    if (!ck_ready_rows_init(&ready, base, base, options, origin.keeps_all_rows && !options->prune,
+                            error))
         return NULL;
     CkFold *fold = g_new(CkFold, 1);
     *fold = (CkFold){.base = base,
@@ -166,8 +167,8 @@ CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMe
                      .by_key = ck_row_table_new(),
                      .by_size = ck_yaml_table_new(),
                      .base_rows = ready.rows->len,
-                     .source = source,
-                     .base_is_tuned = is_tuned,
+                     .source = origin.source,
+                     .base_is_tuned = origin.is_tuned,
                      .base_is_in_gflops = ck_speeds_are_mostly_gflops(base),
                      .one_row_per_size = ck_logic_has_one_row_per_size(base)};
     note_problems(fold, &ready);

@@ -7,10 +7,14 @@
 
 typedef struct CkFold CkFold;
 
-/* `base` and `file`, which gets the figures, must outlive the fold. A base that `is_tuned` is a new
- * result too, so its rows are checked and stored as those of later files are. Files of one
- * `source` are taken to have one unit of speed. */
-CkFold *ck_fold_new(const CkLogic *base, guint source, bool is_tuned, const CkMergeOptions *options,
+typedef struct {
+    guint source;        /* files of one source are taken to have one unit of speed */
+    bool is_tuned;       /* a new result too, so it is stored and counted as later files are */
+    bool keeps_all_rows; /* also those with an impossible speed, unless the merge prunes */
+} CkBaseOrigin;
+
+/* `base` and `file`, which gets the figures, must outlive the fold. */
+CkFold *ck_fold_new(const CkLogic *base, CkBaseOrigin origin, const CkMergeOptions *options,
                     CkMergedFile *file, GError **error);
 void ck_fold_free(CkFold *fold);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkFold, ck_fold_free)

@@ -20,8 +20,7 @@ static bool start_fold(CkMergeGroup *group, GError **error)
     if (!group->base)
         group->base = ck_logic_parse(group->text, group->header->doc->name, error);
     if (group->base && !group->fold)
-        group->fold = ck_fold_new(group->base, group->source, !group->is_base, group->options,
-                                  &group->file, error);
+        group->fold = ck_fold_new(group->base, group->origin, group->options, &group->file, error);
     return group->fold != NULL;
 }
 
@@ -35,7 +34,9 @@ CkMergeGroup *ck_merge_group_new(const CkMergeInput *input, CkLogic *logic,
                             .is_base = input->is_base,
                             .text = g_bytes_ref(input->text),
                             .options = options,
-                            .source = input->source,
+                            .origin = {.source = input->source,
+                                       .is_tuned = !input->is_base,
+                                       .keeps_all_rows = input->is_base || input->is_alone},
                             .base = logic};
     CkMergedFile *file = &group->file;
     ck_merged_file_init(file);

@@ -21,7 +21,7 @@ typedef struct {
     CkMergedFile file;
 
     const CkMergeOptions *options; /* private from here on */
-    guint source;                  /* of the base */
+    CkBaseOrigin origin;
     CkLogic *base;
     CkFold *fold;
     bool ignores_references;

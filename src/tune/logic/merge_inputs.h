@@ -16,7 +16,8 @@ typedef struct {
     guint source;        /* which of the merge's inputs it is from, counted from 1; else 0 */
     bool is_partial;     /* one of several results of a tuning */
     bool is_base;        /* else it is a tuned file */
-    bool is_output;      /* it is the very file that its result goes to */
+    bool is_alone;  /* of the merge's only input, and no partial result: it may be a library's */
+    bool is_output; /* it is the very file that its result goes to */
 } CkMergeInput;
 
 bool ck_is_yaml_name(const char *name);

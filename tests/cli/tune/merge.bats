@@ -356,10 +356,21 @@ library() {
     run -0 ck tune merge -o out "$LOGIC" new.yaml --force
     assert_matches 'Impossible speed.*\[128, 128, 1, 128\] +1e\+12'
     assert_rows out/logic.yaml '[[64,8,100.0],[128,16,200.0],[3,5,3.0]]'
-    ck tune merge -o alone new.yaml
+    mkdir -p tuned/3_LibraryLogic && cp new.yaml tuned/3_LibraryLogic
+    ck tune merge -o alone tuned
     assert_yaml alone/new.yaml '[[s["DepthU"] for s in d[5]], len(d[7])]' '[[5],1]'
     run -0 ck tune merge -o mended new.yaml "$LOGIC" --json
     assert_jq '.files[0] | [.sizes_improved, .sizes_replaced, [.changes[].speed_after]]' '[0,2,[100,200]]'
+}
+
+@test "the copy of a library, or of one of its files, keeps the rows with impossible speeds" {
+    logic library/x.yaml 'fill((64, 1, float("inf")), (3, 5, 3.0))'
+    for input in library library library/x.yaml; do
+        ck tune merge -o copy $input
+        cmp {library,copy}/x.yaml
+    done
+    ck tune merge -o plain library --no-eff
+    assert_rows plain/x.yaml '[[64,1,0.0],[3,5,0.0]]'
 }
 
 @test "only speeds that can be compared count as gains, and a retuned size that lost is listed" {
