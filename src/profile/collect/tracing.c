@@ -64,7 +64,8 @@ static bool check_output(const CkProfileSession *session, const char *dir, GErro
                        "%s recorded %s, but could not make a report of that\n"
                        "Put the nsys of a whole Nsight Systems first on PATH.",
                        session->profiler->path, program);
-    g_autoptr(GPtrArray) files = ck_trace_files_find(dir, error);
+    g_autoptr(GPtrArray) warnings = ck_strings_new(); /* the report gives them */
+    g_autoptr(GPtrArray) files = ck_trace_files_find(dir, warnings, error);
     return files && (files->len > 0 || ck_fail(error, CK_ERROR_FAILED, "%s traced no kernel of %s",
                                                session->profiler->path, program));
 }

@@ -33,9 +33,22 @@ typedef struct {
     GPtrArray *files;
     GHashTable *by_stem;   /* borrows from `files` */
     GHashTable *folders;   /* their devices and inodes, as links may lead to one twice */
+    GPtrArray *far;        /* folders that are deep down or behind a link, the nearest first */
     GPtrArray *unreadable; /* paths that are named as traces are */
+    GRegex *telling_words;
     guint probed;
 } Search;
+
+static void clear_search(Search *search)
+{
+    g_hash_table_unref(search->by_stem);
+    g_clear_pointer(&search->files, g_ptr_array_unref);
+    g_hash_table_unref(search->folders);
+    g_ptr_array_unref(search->far);
+    g_ptr_array_unref(search->unreadable);
+    g_regex_unref(search->telling_words);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, clear_search)
 
 static bool has_sibling(const char *path, const char *ending)
 {
@@ -66,14 +79,6 @@ static bool tells_more(const CkTraceFile *file, const CkTraceFile *rival)
     return file == (is_outdated ? worse : better);
 }
 
-/* Whether that is what follows the stem, gzipped or not. */
-static bool has_ending(const char *path, const char *ending)
-{
-    g_autofree char *stem = ck_profile_file_stem(path);
-    const char *own = path + strlen(stem);
-    return g_str_has_prefix(own, ending) || g_str_has_prefix(ending, own);
-}
-
 static bool consider(Search *search, const char *path, GError **error)
 {
     g_autofree char *stem = ck_profile_file_stem(path);
@@ -88,7 +93,7 @@ static bool consider(Search *search, const char *path, GError **error)
                        path, CK_TRACE_MAX_FILES);
     if (!ck_profile_kind_of(path, false, &is, error))
         return false;
-    if (is.kind == CK_KIND_OTHER && (!is.seems || !has_ending(path, ".csv")))
+    if (is.kind == CK_KIND_OTHER)
         g_ptr_array_add(search->unreadable, g_strdup(path));
     if (is_beside_the_point(path, is.kind))
         return true;
@@ -104,40 +109,118 @@ static bool consider(Search *search, const char *path, GError **error)
     return true;
 }
 
-static bool search_folder(Search *search, const char *dir, GError **error)
+/* What the names of one run's files share: a word such as _kernel_trace and the extension, or else
+ * all but their numbers. */
+static char *family_of(const Search *search, const char *path)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    GString *name = g_string_new(NULL);
+    for (const char *at = base; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            g_string_append_c(name, *at);
+    g_string_replace(name, ".tmp", "", 0);
+    g_string_replace(name, ".gz", "", 0);
+    g_autofree char *bare = g_string_free(name, FALSE);
+    return g_regex_replace(search->telling_words, bare, -1, 0, "\\1\\2", 0, NULL);
+}
+
+static GHashTable *families_found(const Search *search)
+{
+    GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < search->files->len; i++) {
+        const CkTraceFile *file = search->files->pdata[i];
+        g_hash_table_add(families, family_of(search, file->path));
+    }
+    return families;
+}
+
+static bool is_in_family(const Search *search, GHashTable *families, const char *path)
+{
+    g_autofree char *family = family_of(search, path);
+    return g_hash_table_contains(families, family);
+}
+
+static bool is_new_folder(Search *search, const char *dir)
 {
     struct stat status;
-    if (stat(dir, &status) == 0 &&
-        !g_hash_table_add(search->folders, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
-                                                           (uintmax_t)status.st_ino)))
-        return true;
-    if (g_hash_table_size(search->folders) > CK_TRACE_MAX_FOLDERS)
-        return ck_fail(error, CK_ERROR_LIMIT, "%s is among more than %d folders to search", dir,
-                       CK_TRACE_MAX_FOLDERS);
+    return stat(dir, &status) == 0 &&
+           g_hash_table_add(search->folders, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                             (uintmax_t)status.st_ino));
+}
+
+/* A link to a folder above would bring in the runs beside this one. */
+static void rule_out_parents(Search *search, const char *dir)
+{
+    g_autoptr(GString) parent = g_string_new(dir);
+    while (is_new_folder(search, parent->str))
+        g_string_append(parent, "/..");
+}
+
+static bool search_near(Search *search, const char *dir, int depth, GError **error)
+{
     g_autoptr(GPtrArray) names = ck_dir_list(dir, error);
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        if (!g_str_has_prefix(names->pdata[i], ".") &&
-            !(ck_is_dir(path) ? search_folder : consider)(search, path, error))
+        if (g_str_has_prefix(names->pdata[i], "."))
+            continue;
+        if (!ck_is_dir(path)) {
+            if (!consider(search, path, error))
+                return false;
+        } else if (depth == CK_TRACE_NEAR_DEPTH || g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+            g_ptr_array_add(search->far, g_steal_pointer(&path));
+        } else if (is_new_folder(search, path) && !search_near(search, path, depth + 1, error)) {
             return false;
+        }
     }
     return names != NULL;
+}
+
+/* Far folders may hold a data set or a compiler's cache. Once the near ones have given traces, only
+ * those of further ranks are looked for. */
+static bool search_far(Search *search, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GHashTable) families = families_found(search);
+    const bool wants_all = search->files->len == 0;
+    guint seen = 0;
+    for (guint next = 0; next < search->far->len; next++) {
+        const char *dir = search->far->pdata[next];
+        if (!is_new_folder(search, dir))
+            continue;
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(GPtrArray) names = ck_dir_list(dir, &cause);
+        if (!names) {
+            ck_strings_addf(warnings, "not searched for traces: %s", cause->message);
+            continue;
+        }
+        if ((seen += names->len) > CK_TRACE_MAX_FAR_ENTRIES) {
+            ck_strings_addf(warnings, "the search for traces ended at %s, after %d entries", dir,
+                            CK_TRACE_MAX_FAR_ENTRIES);
+            break;
+        }
+        for (guint i = 0; i < names->len; i++) {
+            g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+            if (g_str_has_prefix(names->pdata[i], "."))
+                continue;
+            if (ck_is_dir(path))
+                g_ptr_array_add(search->far, g_steal_pointer(&path));
+            else if ((wants_all || is_in_family(search, families, path)) &&
+                     !consider(search, path, error))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* A rank that was killed leaves a file that is named like those of the others. */
 static bool check_none_lost(const Search *search, GError **error)
 {
-    if (search->files->len == 0)
-        return true;
-    const char *sample = ((const CkTraceFile *)search->files->pdata[0])->path;
-    g_autofree char *sample_stem = ck_profile_file_stem(sample);
+    g_autoptr(GHashTable) families = families_found(search);
     for (guint i = 0; i < search->unreadable->len; i++) {
         const char *path = search->unreadable->pdata[i];
         g_autofree char *name =
             g_strndup(path, strlen(path) - (g_str_has_suffix(path, ".tmp") ? strlen(".tmp") : 0));
         g_autofree char *stem = ck_profile_file_stem(name);
-        if (has_ending(name, sample + strlen(sample_stem)) &&
-            !g_hash_table_contains(search->by_stem, stem))
+        if (is_in_family(search, families, path) && !g_hash_table_contains(search->by_stem, stem))
             return ck_fail(error, CK_ERROR_FORMAT,
                            "%s is empty or unfinished, as when its process is killed\n"
                            "Record the run again, or remove that file to read the others.",
@@ -146,20 +229,29 @@ static bool check_none_lost(const Search *search, GError **error)
     return true;
 }
 
-GPtrArray *ck_trace_files_find(const char *path, GError **error)
+static GPtrArray *search_folder(const char *dir, GPtrArray *warnings, GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
-    if (ck_is_dir(path)) {
-        g_autoptr(GHashTable) by_stem =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        g_autoptr(GHashTable) folders =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        g_autoptr(GPtrArray) unreadable = ck_strings_new();
-        Search search = {files, by_stem, folders, unreadable};
-        return search_folder(&search, path, error) && check_none_lost(&search, error)
-                   ? g_steal_pointer(&files)
-                   : NULL;
-    }
+    g_auto(Search) search = {
+        .files = g_ptr_array_new_with_free_func(free_file),
+        .by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .far = ck_strings_new(),
+        .unreadable = ck_strings_new(),
+        .telling_words = g_regex_new(
+            "^.*(_kernel_trace|_kernel_stats|_counter_collection|_results|\\.trace|rank).*(\\..*)$",
+            G_REGEX_RAW, 0, NULL),
+    };
+    rule_out_parents(&search, dir);
+    if (!search_near(&search, dir, 0, error) || !search_far(&search, warnings, error) ||
+        !check_none_lost(&search, error))
+        return NULL;
+    return g_steal_pointer(&search.files);
+}
+
+GPtrArray *ck_trace_files_find(const char *path, GPtrArray *warnings, GError **error)
+{
+    if (ck_is_dir(path))
+        return search_folder(path, warnings, error);
     CkFileKind is;
     if (!ck_profile_kind_of(path, true, &is, error))
         return NULL;
@@ -167,8 +259,9 @@ GPtrArray *ck_trace_files_find(const char *path, GError **error)
         ck_profile_kind_refuse(path, is.seems, error);
         return NULL;
     }
+    GPtrArray *files = g_ptr_array_new_with_free_func(free_file);
     g_ptr_array_add(files, new_file(path, is.kind));
-    return g_steal_pointer(&files);
+    return files;
 }
 
 static const char *describe_database(CkSqlite *database)

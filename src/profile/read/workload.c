@@ -158,7 +158,7 @@ static char *place_to_search(const CkWorkload *workload)
 static bool open_files(CkWorkload *workload, const char *place, const CkExporters *exporters,
                        GError **error)
 {
-    if (!(workload->files = ck_trace_files_find(place, error)))
+    if (!(workload->files = ck_trace_files_find(place, workload->warnings, error)))
         return false;
     if (workload->files->len == 0)
         return fail_without_counters(workload->path, error);

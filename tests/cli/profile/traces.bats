@@ -162,6 +162,21 @@ assert_refused() {
     done
 }
 
+@test "other files, links and trees beside a trace are not in its way" {
+    mkdir -p runs/{new/cache/a/b/c,old} data/many
+    cp pytorch.json runs/new/alpha_7.pt.trace.json && cp pytorch.json runs/old/alpha_8.pt.trace.json
+    touch runs/new/config.json
+    echo '[1, 2]' >runs/new/shapes.json
+    printf '\x1f\x8bjunk' >runs/new/cache/a/b/c/kernel.json.gz
+    cp pytorch.json data/other.json
+    ln -s .. runs/new/up && ln -s ../../data runs/new/data
+    assert_totals runs/new
+    seq -f data/many/%g.json 5000 | xargs touch
+    assert_totals runs/new
+    touch data/beta_9.pt.trace.json.gz
+    assert_refused runs/new 'runs/new/data/beta_9.pt.trace.json.gz is empty or unfinished'
+}
+
 @test "a trace that lacks a GPU or the kernels of graphs gets no verdict" {
     sqlite3 nsys.sqlite 'INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT k.* FROM CUPTI_ACTIVITY_KIND_KERNEL k, generate_series(1, 9)'
     ck rocprof compare nsys.sqlite nsys.sqlite --fail-over 5
