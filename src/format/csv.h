@@ -24,7 +24,8 @@ typedef struct {
     bool short_rows; /* rows that end before that are skipped */
 } CkCsvFormat;
 
-/* Doubts that do not stop the reading are added to `warnings`, an array of strings. */
+/* Adds a string to `warnings` only if the file may be truncated, as it lacks its last line break.
+ */
 bool ck_csv_read(const char *path, const CkCsvFormat *format, void *data, GPtrArray *warnings,
                  GError **error);
 

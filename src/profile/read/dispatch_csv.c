@@ -269,7 +269,7 @@ bool ck_read_dispatch_csv(const char *path, const char *name_title, CkGpuTrace *
                      .earlier_counters = earlier_counters};
     if (trace->is_later_pass)
         recall_earlier_passes(&reader);
-    if (!ck_csv_read(path, &format, &reader, trace->warnings, error))
+    if (!ck_dispatches_read_csv(trace->dispatches, path, &format, &reader, trace->warnings, error))
         return false;
     ck_read_agent_csv(path, trace);
     return true;

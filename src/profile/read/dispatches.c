@@ -111,6 +111,17 @@ guint ck_dispatches_find_kernel(const CkDispatches *dispatches, const char *name
     return found ? GPOINTER_TO_UINT(index) : G_MAXUINT;
 }
 
+bool ck_dispatches_read_csv(CkDispatches *dispatches, const char *path, const CkCsvFormat *format,
+                            void *data, GPtrArray *warnings, GError **error)
+{
+    GPtrArray *doubts = g_ptr_array_new();
+    const bool was_read = ck_csv_read(path, format, data, doubts, error);
+    if (doubts->len > 0)
+        dispatches->lacks = "the line break at the end of a CSV file, which may be truncated";
+    g_ptr_array_extend_and_steal(warnings, doubts);
+    return was_read;
+}
+
 guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name)
 {
     const guint known = ck_dispatches_find_kernel(dispatches, name);

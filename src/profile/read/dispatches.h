@@ -58,6 +58,9 @@ GHashTable *ck_dispatches_by_kind(const CkDispatches *dispatches);
 
 /* The rest is for the readers. */
 
+/* ck_csv_read, which also notes in `lacks` that the file may be truncated. */
+bool ck_dispatches_read_csv(CkDispatches *dispatches, const char *path, const CkCsvFormat *format,
+                            void *data, GPtrArray *warnings, GError **error);
 /* The index of a kernel's name, which is added when it is new. */
 guint ck_dispatches_kernel(CkDispatches *dispatches, const char *name);
 /* G_MAXUINT when there is none of that name. */

@@ -55,7 +55,8 @@ typedef struct {
     int id, name, grid, block, capability, device;
     int metric_name, metric_unit, metric_value; /* -1 on the raw page */
     GArray *bindings;                           /* of the current row */
-    guint first_metrics, last_metrics;          /* rows of the details page for these dispatches */
+    guint last_metrics;   /* rows of the details page for the latest dispatch */
+    guint fewest_metrics; /* and for any before it */
 } Reader;
 
 /* "Kbyte/block" scales as "Kbyte" does. */
@@ -158,6 +159,8 @@ static bool find_dispatch(Reader *reader, const CkCsv *csv, GError **error)
         .grid = grid[0] * grid[1] * grid[2],
         .shape = ck_shape_of_workgroups(grid, block),
     };
+    reader->fewest_metrics =
+        count > 1 ? MIN(reader->fewest_metrics, reader->last_metrics) : reader->last_metrics;
     reader->last_metrics = 0;
     note_system(reader, "gpu_model", ck_csv_field(csv, reader->device));
     note_capability(reader, ck_csv_field(csv, reader->capability));
@@ -168,8 +171,6 @@ static bool take_metric(Reader *reader, const CkCsv *csv, GError **error)
 {
     const char *name = ck_csv_field(csv, reader->metric_name);
     reader->last_metrics += *name != '\0';
-    if (reader->dispatches->rows->len == 1)
-        reader->first_metrics = reader->last_metrics;
     if (g_str_equal(name, DEVICE_NAME))
         note_system(reader, "gpu_model", ck_csv_field(csv, reader->metric_value));
     g_array_set_size(reader->bindings, 0);
@@ -274,13 +275,14 @@ CkDispatches *ck_ncu_read(const char *path, GHashTable *wanted, GHashTable *syst
     g_autoptr(GArray) bindings = g_array_new(FALSE, FALSE, sizeof(CkCounterColumn));
     Reader reader = {dispatches, wanted, system, find_decimal_mark(path, error),
                      .bindings = bindings};
-    if (!reader.decimal_mark || !ck_csv_read(path, &format, &reader, warnings, error))
+    if (!reader.decimal_mark ||
+        !ck_dispatches_read_csv(dispatches, path, &format, &reader, warnings, error))
         return NULL;
-    if (reader.last_metrics < reader.first_metrics)
-        ck_strings_addf(warnings,
-                        "%s: the last dispatch lacks some metrics; the "
-                        "file may be truncated",
-                        path);
+    if (reader.last_metrics < reader.fewest_metrics) {
+        dispatches->lacks = "metrics for its last dispatch, so its file may be truncated";
+        ck_strings_addf(
+            warnings, "%s: the last dispatch lacks some metrics; the file may be truncated", path);
+    }
     const GArray *durations = ck_dispatches_counter(dispatches, CK_NCU_DURATION);
     if (!ck_is_file(path) && !check_piped_times(path, durations, error))
         return NULL;

@@ -178,7 +178,8 @@ static bool read_file(Reader *reader, const char *path, Join join, const char *l
     reader->join = join;
     reader->level = level;
     reader->rows = 0;
-    const bool read = ck_csv_read(path, &format, reader, reader->warnings, error);
+    const bool read =
+        ck_dispatches_read_csv(reader->dispatches, path, &format, reader, reader->warnings, error);
     reader->files++;
     return read;
 }
@@ -338,13 +339,15 @@ CkDispatches *ck_rocprof_read(const char *dir, GHashTable *wanted, bool multiple
     if (!(merged ? read_merged(&reader, dir, merged, error) : read_passes(&reader, dir, error)))
         return NULL;
     const guint incomplete = reader.long_reader ? ck_long_reader_finish(reader.long_reader) : 0;
-    if (multiplexed)
+    if (multiplexed) {
         ck_multiplexed_fill(reader.dispatches, dir, warnings);
-    else if (incomplete)
+    } else if (incomplete) {
+        reader.dispatches->lacks = "counters for some dispatches, so a file may be truncated";
         ck_strings_addf(warnings,
                         "%s: %u of %u dispatches lack some counters; a file is "
                         "truncated, or the program's launches vary",
                         merged ? merged : dir, incomplete, reader.dispatches->rows->len);
+    }
     blank_lost_times(reader.dispatches, dir, warnings);
     ck_dispatches_finish(reader.dispatches);
     return g_steal_pointer(&reader.dispatches);

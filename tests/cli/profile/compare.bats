@@ -114,6 +114,26 @@ record() {
     assert_jq '[.kernels[0].verdict, .incomplete]' '["unsure","the second lacks the dispatches that not every pass saw"]'
 }
 
+@test "a file that looks truncated gets no verdict" {
+    local id
+    echo '"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"' >whole.csv
+    for id in {0..9}; do
+        printf '"%s","1","k",%s\n' "$id" '"Duration","ns","5000"' "$id" '"Registers Per Thread","","32"'
+    done >>whole.csv
+    # The first kernel has a metric that the others have no use for.
+    sed -i '2a"0","1","k","Cluster Size","","2"' whole.csv
+    compare whole.csv whole.csv --fail-over 5
+    assert_success
+    head -n -1 whole.csv >cut.csv
+    compare whole.csv cut.csv --fail-over 5
+    assert_status 2
+    assert_matches 'unsure.*No verdict: the second lacks metrics for its last dispatch'
+    record a k 100000 && record b k 100000 && truncate -s -2 b/pmc_perf.csv
+    compare a b --fail-over 5
+    assert_status 2
+    assert_contains 'No verdict: the second lacks the line break'
+}
+
 @test "kernels pair by exact name, then by a base name that is not ambiguous" {
     record a 'void ck::gemm<1>(int)' 9000 && record b 'void ck::gemm<1>(int)' 1000
     record a 'void ck::gemm<2>(int)' 8000 && record b 'void ck::gemm<3>(int)' 9000
