@@ -9,12 +9,12 @@
 
 #include <unistd.h>
 
-/* In the ref's build folder: the user's checkout once more, made of links. */
+/* In the ref's build folder: the whole file system once more, made of links. */
 #define MIRROR_DIR CK_TREE_STATE_DIR "/mirror"
 
 struct CkSharedFiles {
     const CkRefTree *ref;
-    char *top;             /* of the user's checkout */
+    char *mirror;
     GPtrArray *candidates; /* the user's paths, as are the next two */
     GPtrArray *suspects;   /* NULL before the first run */
     GPtrArray *separated;
@@ -54,8 +54,8 @@ CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GEr
     if (!changes)
         return NULL;
     CkSharedFiles *shared = g_new(CkSharedFiles, 1);
-    *shared = (CkSharedFiles){ref, g_strdup(changes->top), ck_strings_new(),
-                              .separated = ck_strings_new()};
+    *shared = (CkSharedFiles){ref, g_build_filename(ref->tree->dir, MIRROR_DIR, NULL),
+                              ck_strings_new(), .separated = ck_strings_new()};
     for (guint i = 0; i < changes->paths->len; i++)
         add_changed(shared, changes->paths->pdata[i]);
     for (guint i = 0; ref->generated && i < ref->generated->len; i++)
@@ -68,7 +68,8 @@ CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GEr
 
 void ck_shared_files_free(CkSharedFiles *shared)
 {
-    g_free(shared->top);
+    ck_remove_temporary(shared->mirror);
+    g_free(shared->mirror);
     g_ptr_array_unref(shared->candidates);
     g_clear_pointer(&shared->suspects, g_ptr_array_unref);
     g_ptr_array_unref(shared->separated);
@@ -111,6 +112,25 @@ static bool holds_separated(const CkSharedFiles *shared, const char *dir)
     return false;
 }
 
+static void add_next_name(GPtrArray *names, const char *path, const char *dir)
+{
+    const char *below = ck_path_below(path, dir);
+    g_autofree char *name = below ? g_strndup(below, strcspn(below, "/")) : NULL;
+    if (name && *name)
+        ck_strings_add_once(names, name);
+}
+
+/* With those that `dir` does not list for want of permission, as /home often does. */
+static GPtrArray *list_names(const CkSharedFiles *shared, const char *here, const char *dir)
+{
+    GPtrArray *names = ck_dir_list(dir, NULL);
+    names = names ? names : ck_strings_new();
+    add_next_name(names, here, dir);
+    for (guint i = 0; i < shared->separated->len; i++)
+        add_next_name(names, shared->separated->pdata[i], dir);
+    return names;
+}
+
 /* The folders that lead to `here` are real ones, so that ".." stays in the mirror. */
 static bool mirror(const CkSharedFiles *shared, const char *here, const char *path,
                    const char *copy, GError **error)
@@ -121,8 +141,8 @@ static bool mirror(const CkSharedFiles *shared, const char *here, const char *pa
             is_separated ? ck_path_map_apply(shared->ref->from_user, path) : g_strdup(path);
         return symlink(target, copy) == 0 || ck_fail_errno(error, "cannot create %s", copy);
     }
-    g_autoptr(GPtrArray) names = ck_dir_list(path, error);
-    if (!names || !ck_dir_make(copy, error))
+    g_autoptr(GPtrArray) names = list_names(shared, here, path);
+    if (!ck_dir_make(copy, error))
         return false;
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
@@ -136,20 +156,18 @@ static bool mirror(const CkSharedFiles *shared, const char *here, const char *pa
 bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error)
 {
     g_autofree char *here = ck_path_resolve(".", NULL);
-    const char *below = ck_path_below(here, shared->top);
     const guint before = shared->separated->len;
-    for (guint i = 0; below && shared->suspects && i < shared->suspects->len; i++) {
+    for (guint i = 0; shared->suspects && i < shared->suspects->len; i++) {
         const char *path = shared->suspects->pdata[i];
         g_autofree char *theirs = ck_path_map_apply(shared->ref->from_user, path);
-        if (ck_path_below(path, shared->top) && ck_is_file(theirs))
+        if (ck_is_file(theirs))
             ck_strings_add_once(shared->separated, path);
     }
     if (shared->separated->len == before)
         return true;
-    g_autofree char *top = g_build_filename(shared->ref->tree->dir, MIRROR_DIR, NULL);
-    if (!ck_remove_tree(top, error) || !mirror(shared, here, shared->top, top, error))
+    if (!ck_remove_tree(shared->mirror, error) || !mirror(shared, here, "/", shared->mirror, error))
         return false;
-    g_autofree char *dir = g_build_filename(top, below, NULL);
+    g_autofree char *dir = g_build_filename(shared->mirror, here, NULL);
     ck_proc_set_dir(command, dir);
     *moved = true;
     return true;

@@ -92,6 +92,9 @@ bool ck_sides_add_deps(CkSides *sides, const CkBuildRequest *build, GError **err
             g_string_append_printf(lines, "%s\n", side->label);
     }
     sides->deps = ck_runtime_deps_new(sides->tree, &build->ninja, built, lines->str, error);
+    for (int i = 0; sides->deps && i < 2; i++)
+        if (sides->all[i].command)
+            ck_runtime_deps_add_command(sides->deps, sides->all[i].command->argv);
     return sides->deps != NULL;
 }
 

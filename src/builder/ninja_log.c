@@ -19,10 +19,9 @@ enum {
     COLUMNS = 5,
 };
 
-/* In nanoseconds, as ninja has it; -1 for a missing file. */
-static gint64 modification_time(const CkTree *tree, const char *name)
+gint64 ck_ninja_mtime(const char *build_dir, const char *name)
 {
-    g_autofree char *path = g_canonicalize_filename(name, tree->dir);
+    g_autofree char *path = g_canonicalize_filename(name, build_dir);
     struct stat info;
     return stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : -1;
 }
@@ -119,14 +118,15 @@ static bool mark_unfinished(const CkTree *tree, gint64 start, GError **error)
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, entries);
     for (gpointer output, entry; g_hash_table_iter_next(&iter, &output, &entry);)
-        if (((const CkLogEntry *)entry)->mtime < start && modification_time(tree, output) >= start)
+        if (((const CkLogEntry *)entry)->mtime < start &&
+            ck_ninja_mtime(tree->dir, output) >= start)
             g_ptr_array_add(unfinished, output);
     return ck_ninja_log_mark(tree, entries, unfinished, error);
 }
 
 bool ck_ninja_log_end(const CkTree *tree, bool succeeded, GError **error)
 {
-    const gint64 start = modification_time(tree, NOTE_FILE);
+    const gint64 start = ck_ninja_mtime(tree->dir, NOTE_FILE);
     if (start < 0)
         return true;
     if (!succeeded && !mark_unfinished(tree, start, error))

@@ -14,6 +14,9 @@ typedef struct {
     gint64 mtime; /* 0 for an output that is missing, or is marked to be made again */
 } CkLogEntry;
 
+/* When a file was last changed: in nanoseconds, as ninja has it, or -1 for a missing one. */
+gint64 ck_ninja_mtime(const char *build_dir, const char *name);
+
 /* Output -> CkLogEntry. Empty when the log cannot be read. */
 GHashTable *ck_ninja_log_read(const char *build_dir);
 

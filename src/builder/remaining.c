@@ -29,9 +29,7 @@ typedef struct {
 
 static gint64 modification_time(const Walk *walk, const CkNode *node)
 {
-    g_autofree char *path = g_canonicalize_filename(node->path, walk->query->build_dir);
-    struct stat info;
-    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : -1;
+    return ck_ninja_mtime(walk->query->build_dir, node->path);
 }
 
 static State visit(Walk *walk, const CkNode *node);

@@ -78,20 +78,30 @@ static bool run_on_gpu(const CkTree *tree, const CkProgramRun *run, CkRuntimeDep
     return (run->debugger ? ck_foreground_run : run_to_end)(proc, error);
 }
 
+static CkRuntimeDeps *prepare_deps(CkTree *tree, const CkProgramRun *run, const CkProc *proc,
+                                   GError **error)
+{
+    g_autoptr(GPtrArray) built = g_ptr_array_new();
+    g_ptr_array_add(built, (gpointer)run->program);
+    CkRuntimeDeps *deps = ck_runtime_deps_new(tree, &run->ninja, built, NULL, error);
+    if (deps)
+        ck_runtime_deps_add_command(deps, proc->argv);
+    return deps;
+}
+
 bool ck_program_run(CkTree *tree, const CkProgramRun *run, GError **error)
 {
     g_autoptr(CkProc) proc = ck_proc_new(run->program, NULL);
     ck_proc_add_all(proc, run->arguments);
+    g_autoptr(CkRuntimeDeps) deps = prepare_deps(tree, run, proc, error);
+    if (!deps)
+        return false;
     ck_proc_put_in_front(proc, run->debugger);
     ck_proc_put_in_front(proc, run->launcher);
     ck_tree_add_test_environment(tree, proc);
     if (ck_dry_run())
         return ck_proc_run(proc, error);
-    g_autoptr(GPtrArray) built = g_ptr_array_new();
-    g_ptr_array_add(built, (gpointer)run->program);
-    g_autoptr(CkRuntimeDeps) deps = ck_runtime_deps_new(tree, &run->ninja, built, NULL, error);
-    if (!deps || !run_on_gpu(tree, run, deps, proc, error) ||
-        !ck_runtime_deps_check(deps, NULL, error))
+    if (!run_on_gpu(tree, run, deps, proc, error) || !ck_runtime_deps_check(deps, NULL, error))
         return false;
     return ck_signals_check(error) && pass_status(run, proc->status, error);
 }

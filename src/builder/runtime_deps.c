@@ -7,6 +7,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "builder/built_files.h"
+#include "builder/ninja_log.h"
+#include "builder/reach.h"
 #include "format/json.h"
 #include "graph/deps_log.h"
 #include "host/file_watch.h"
@@ -14,6 +16,7 @@
 #include "tree/origin.h"
 #include "tree/tools.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -28,6 +31,12 @@ enum {
     MOST_NAMED = 3,
 };
 
+/* The state of stdin. */
+typedef struct {
+    int bytes;       /* that wait to be read */
+    bool has_writer; /* it is a pipe, and more can come */
+} Input;
+
 struct CkRuntimeDeps {
     CkTree *tree; /* NULL when there is nothing to watch */
     CkNinjaRequest ninja;
@@ -36,12 +45,14 @@ struct CkRuntimeDeps {
     GPtrArray *known;
     GPtrArray *found; /* those of `known` that are still to be built */
     GPtrArray *opened;
+    GHashTable *programs; /* the set of paths that are started */
+    GPtrArray *arguments;
 
     CkFileWatch *watch;
     GHashTable *files; /* as from ck_built_files_list */
     GHashTable *times; /* name -> gint64: each watched file's, when the run started */
     gint64 start;
-    int input_bytes; /* that waited on stdin then */
+    Input input; /* as it was then */
 };
 
 static char *path_of(const CkRuntimeDeps *deps, const char *name)
@@ -55,23 +66,36 @@ static const char *name_of(const CkRuntimeDeps *deps, const char *path)
     return below ? below : path;
 }
 
-/* In nanoseconds; -1 for a missing file. */
-static gint64 modification_time(const CkRuntimeDeps *deps, const char *name)
+static void note_time(const CkRuntimeDeps *deps, const char *name)
 {
-    g_autofree char *path = path_of(deps, name);
-    struct stat info;
-    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : -1;
+    const gint64 time = ck_ninja_mtime(deps->tree->dir, name);
+    g_hash_table_replace(deps->times, g_strdup(name), g_memdup2(&time, sizeof time));
 }
 
 static bool has_changed(const CkRuntimeDeps *deps, const char *name)
 {
-    return modification_time(deps, name) != *(const gint64 *)g_hash_table_lookup(deps->times, name);
+    return ck_ninja_mtime(deps->tree->dir, name) !=
+           *(const gint64 *)g_hash_table_lookup(deps->times, name);
 }
 
-static int waiting_input(void)
+static Input look_at_input(void)
 {
-    int bytes = 0;
-    return ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 ? bytes : 0;
+    Input input = {0};
+    if (ioctl(STDIN_FILENO, FIONREAD, &input.bytes) != 0)
+        input.bytes = 0;
+    struct stat info;
+    struct pollfd end = {.fd = STDIN_FILENO};
+    input.has_writer =
+        fstat(STDIN_FILENO, &info) == 0 && S_ISFIFO(info.st_mode) && poll(&end, 1, 0) == 0;
+    return input;
+}
+
+/* A writer can have replaced what was read, so only one that stayed idle is harmless. */
+static bool may_have_read_input(const CkRuntimeDeps *deps)
+{
+    const Input now = look_at_input();
+    return now.bytes < deps->input.bytes ||
+           (deps->input.has_writer && (!now.has_writer || now.bytes > 0));
 }
 
 /* A record is only a short cut, so a tree that cannot be written needs none. */
@@ -130,6 +154,8 @@ CkRuntimeDeps *ck_runtime_deps_new(CkTree *tree, const CkNinjaRequest *ninja,
         .known = ck_strings_new(),
         .found = ck_strings_new(),
         .opened = ck_strings_new(),
+        .programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .arguments = ck_strings_new(),
         .times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     if (!tree || ck_dry_run() || (built->len == 0 && !can_be_built(tree)))
@@ -154,10 +180,19 @@ void ck_runtime_deps_free(CkRuntimeDeps *deps)
     g_ptr_array_unref(deps->known);
     g_ptr_array_unref(deps->found);
     g_ptr_array_unref(deps->opened);
+    g_hash_table_unref(deps->programs);
+    g_ptr_array_unref(deps->arguments);
     g_clear_pointer(&deps->watch, ck_file_watch_free);
     g_clear_pointer(&deps->files, g_hash_table_unref);
     g_hash_table_unref(deps->times);
     g_free(deps);
+}
+
+void ck_runtime_deps_add_command(CkRuntimeDeps *deps, const GPtrArray *argv)
+{
+    g_hash_table_add(deps->programs, g_strdup(argv->pdata[0]));
+    for (guint i = 1; i < argv->len; i++)
+        g_ptr_array_add(deps->arguments, g_strdup(argv->pdata[i]));
 }
 
 const GPtrArray *ck_runtime_deps_list(const CkRuntimeDeps *deps)
@@ -174,17 +209,14 @@ void ck_runtime_deps_watch(CkRuntimeDeps *deps)
     g_clear_pointer(&deps->files, g_hash_table_unref);
     deps->files = ck_built_files_list(deps->tree);
     g_autoptr(GPtrArray) paths = ck_strings_of_keys(deps->files);
-    for (guint i = 0; i < paths->len; i++) {
-        const char *name = g_hash_table_lookup(deps->files, paths->pdata[i]);
-        const gint64 time = modification_time(deps, name);
-        g_hash_table_replace(deps->times, g_strdup(name), g_memdup2(&time, sizeof time));
-    }
+    for (guint i = 0; i < paths->len; i++)
+        note_time(deps, g_hash_table_lookup(deps->files, paths->pdata[i]));
     g_ptr_array_insert(paths, 0, path_of(deps, SIGN_OF_SEARCH));
     g_ptr_array_insert(paths, 0, path_of(deps, SIGN_OF_BUILD));
     g_clear_pointer(&deps->watch, ck_file_watch_free);
     deps->watch = ck_file_watch_new(paths);
     deps->start = g_get_real_time() * 1000;
-    deps->input_bytes = waiting_input();
+    deps->input = look_at_input();
 }
 
 /* Of CkNode: `names` and all that they are made from; with `headers`, those too. */
@@ -213,7 +245,56 @@ static GPtrArray *list_inputs(CkManifest *manifest, const CkDepsLog *headers,
     return nodes;
 }
 
-/* Of borrowed strings: the opened files that building the command did not bring up to date. */
+/* The set of CkStep that building `names` can run. */
+static GHashTable *list_steps(CkManifest *manifest, const GPtrArray *names)
+{
+    g_autoptr(GPtrArray) inputs = list_inputs(manifest, NULL, names);
+    GHashTable *steps = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < inputs->len; i++)
+        g_hash_table_add(steps, ((const CkNode *)inputs->pdata[i])->step);
+    return steps;
+}
+
+static bool is_argument(const CkRuntimeDeps *deps, const char *name)
+{
+    g_autofree char *base = g_path_get_basename(name);
+    for (guint i = 0; i < deps->arguments->len; i++)
+        if (g_str_has_suffix(deps->arguments->pdata[i], base))
+            return true;
+    return false;
+}
+
+/* Takes from `names` the programs that somebody else must have run, and their libraries. */
+static void drop_others_programs(const CkRuntimeDeps *deps, CkManifest *manifest, GPtrArray *names)
+{
+    g_autoptr(GPtrArray) programs = g_ptr_array_new();
+    for (guint i = 0; g_hash_table_size(deps->programs) > 0 && i < names->len; i++) {
+        g_autofree char *path = path_of(deps, names->pdata[i]);
+        if (ck_is_host_program(path) && !is_argument(deps, names->pdata[i]))
+            g_ptr_array_add(programs, names->pdata[i]);
+    }
+    if (programs->len == 0)
+        return;
+    g_autoptr(GHashTable) steps = list_steps(manifest, programs);
+    g_autoptr(GPtrArray) others = ck_strings_new();
+    g_autoptr(GPtrArray) loaded = ck_strings_new();
+    for (guint i = 0; i < deps->opened->len; i++) {
+        const char *name = deps->opened->pdata[i];
+        const bool is_theirs = ck_strings_contain(names, name) && !is_argument(deps, name) &&
+                               g_hash_table_contains(steps, ck_manifest_node(manifest, name)->step);
+        g_ptr_array_add(is_theirs ? others : loaded, path_of(deps, name));
+    }
+    g_autoptr(GPtrArray) started = ck_strings_of_keys(deps->programs);
+    ck_remove_reachable(others, started, loaded);
+    for (guint i = names->len; i-- > 0;) {
+        g_autofree char *path = path_of(deps, names->pdata[i]);
+        if (ck_strings_contain(others, path))
+            g_ptr_array_remove(deps->opened, g_ptr_array_remove_index(names, i));
+    }
+}
+
+/* Of borrowed strings: the files that the run opened, and that building its command did not bring
+ * up to date. */
 static GPtrArray *list_undeclared(const CkRuntimeDeps *deps)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -225,15 +306,13 @@ static GPtrArray *list_undeclared(const CkRuntimeDeps *deps)
         g_ptr_array_set_size(names, 0);
         return names;
     }
-    g_autoptr(GPtrArray) inputs = list_inputs(manifest, NULL, deps->built);
-    g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < inputs->len; i++)
-        g_hash_table_add(steps, ((const CkNode *)inputs->pdata[i])->step);
+    g_autoptr(GHashTable) steps = list_steps(manifest, deps->built);
     for (guint i = names->len; i-- > 0;) {
         const CkStep *step = ck_manifest_node(manifest, names->pdata[i])->step;
         if (!step || g_hash_table_contains(steps, step))
             g_ptr_array_remove_index(names, i);
     }
+    drop_others_programs(deps, manifest, names);
     return names;
 }
 
@@ -265,6 +344,9 @@ bool ck_runtime_deps_find(CkRuntimeDeps *deps)
             continue;
         g_ptr_array_add(deps->known, g_strdup(undeclared->pdata[i]));
         g_ptr_array_add(deps->found, g_strdup(undeclared->pdata[i]));
+        /* What the run itself has written to the file does not put it out of date. */
+        if (!others_built)
+            note_time(deps, undeclared->pdata[i]);
     }
     return deps->found->len > 0;
 }
@@ -290,14 +372,14 @@ static bool was_edited_since_start(const CkRuntimeDeps *deps, CkManifest *manife
     g_autoptr(GPtrArray) inputs = list_inputs(manifest, headers, names);
     for (guint i = 0; i < inputs->len; i++) {
         const CkNode *input = inputs->pdata[i];
-        const gint64 time = input->step ? -1 : modification_time(deps, input->path);
+        const gint64 time = input->step ? -1 : ck_ninja_mtime(deps->tree->dir, input->path);
         if (time > deps->start && time <= g_get_real_time() * 1000)
             return true;
     }
     return false;
 }
 
-/* People go on editing during a long run, which is still of the code as it was at its start. */
+/* People go on editing during a long run. That hides whether the file was out of date before. */
 static void drop_edited(const CkRuntimeDeps *deps, GPtrArray *names)
 {
     g_autoptr(CkManifest) manifest = ck_manifest_load(deps->tree->dir, NULL);
@@ -327,9 +409,12 @@ bool ck_runtime_deps_build(CkRuntimeDeps *deps, char **stale, GError **error)
     deps->found = ck_strings_new();
     if (names->len == 0 || are_up_to_date(deps, names))
         return true;
-    drop_edited(deps, names);
-    if (names->len > 0 && !build(deps, names, error))
+    if (!build(deps, names, error)) {
+        if (!ck_signals_caught())
+            ck_error_hint(
+                error, "It was to update a file that the run opened, so that run does not count.");
         return false;
+    }
     *stale = describe_changed(deps, names);
     return true;
 }
@@ -338,12 +423,14 @@ bool ck_runtime_deps_check(CkRuntimeDeps *deps, bool *again, GError **error)
 {
     if (ck_signals_caught() || !ck_runtime_deps_find(deps))
         return true;
+    if (!again)
+        drop_edited(deps, deps->found);
     g_autofree char *stale = NULL;
     if (!ck_runtime_deps_build(deps, &stale, error))
         return false;
     if (!stale)
         return true;
-    if (!again || waiting_input() < deps->input_bytes)
+    if (!again || may_have_read_input(deps))
         return ck_fail(error, CK_ERROR_FAILED,
                        "that run used an out-of-date %s\nIt is rebuilt now. Run the command again.",
                        stale);

@@ -16,6 +16,10 @@ CkRuntimeDeps *ck_runtime_deps_new(CkTree *tree, const CkNinjaRequest *ninja,
 void ck_runtime_deps_free(CkRuntimeDeps *deps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkRuntimeDeps, ck_runtime_deps_free)
 
+/* Call for each command that is run, a program's path and its arguments. Programs of the tree that
+ * none of them can have started then do not count. */
+void ck_runtime_deps_add_command(CkRuntimeDeps *deps, const GPtrArray *argv);
+
 /* ninja's names for those that are known. Of strings. */
 const GPtrArray *ck_runtime_deps_list(const CkRuntimeDeps *deps);
 
@@ -30,7 +34,8 @@ bool ck_runtime_deps_find(CkRuntimeDeps *deps);
 bool ck_runtime_deps_build(CkRuntimeDeps *deps, char **stale, GError **error);
 
 /* Both of these. If a file was out of date, the run does not count: then it sets `*again` and
- * watches anew. It fails instead if `again` is NULL, or the run has used up its stdin. */
+ * watches anew. It fails instead if the run has used up its stdin, or `again` is NULL. That is for
+ * a run that gives no verdict, so a file whose source was edited meanwhile is let pass. */
 bool ck_runtime_deps_check(CkRuntimeDeps *deps, bool *again, GError **error);
 
 /* Whether each built file that the watched run opened, known or not, is still as it was. */

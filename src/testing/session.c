@@ -275,6 +275,13 @@ static bool run_until_current(const CkTestPlan *plan, const CkTestRun *run, GPtr
         ck_runtime_deps_new(plan->tree, &plan->ninja, plan->built, NULL, error);
     if (!deps)
         return false;
+    for (guint i = 0; i < run->tests->len; i++) {
+        const CkTest *test = run->tests->pdata[i];
+        g_autoptr(GPtrArray) argv = g_ptr_array_new();
+        g_ptr_array_extend(argv, test->command, NULL, NULL);
+        g_ptr_array_extend(argv, (GPtrArray *)run->arguments, NULL, NULL);
+        ck_runtime_deps_add_command(deps, argv);
+    }
     for (ck_runtime_deps_watch(deps);;) {
         g_autoptr(GError) failure = NULL;
         const bool passed = ck_tests_run(run, results, &failure);

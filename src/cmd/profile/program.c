@@ -136,5 +136,7 @@ bool ck_rocprof_make_program(CkContext *context, bool launched, CkProfiledProgra
         ck_tree_add_test_environment(tree, made->command);
     g_autofree char *line = ck_shell_join(made->command->argv);
     made->deps = ck_runtime_deps_new(made->tree, &build.ninja, built, line, error);
+    if (made->deps)
+        ck_runtime_deps_add_command(made->deps, made->command->argv);
     return made->deps != NULL;
 }

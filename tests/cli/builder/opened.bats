@@ -106,6 +106,73 @@ assert_change() {
     THEN='touch before; until [ plugin.c -nt before ]; do echo broken >plugin.c; done' run -0 ck run host
 }
 
+@test "a verdict is not given for a plug-in whose edit began before the run" {
+    set_cost 50
+    local edit="[ -e before ] || { touch before; until [ '$PWD/plugin.c' -nt before ]; do echo 'int cost = 13;' >'$PWD/plugin.c'; done; }"
+    THEN=$edit run -1 ck test loads
+    assert_contains 'Perf: 13 ms'
+}
+
+@test "a run may write to a built file that it has read" {
+    next_tick
+    THEN='cat other && echo seen >>other' run -0 ck test loads
+    assert_equal "$(<build/other)" seen
+}
+
+@test "a test is not repeated after it has read what came down a pipe late" {
+    set_cost 50
+    mkfifo started
+    THEN="[ ! -p '$PWD/started' ] || { echo >'$PWD/started'; rm '$PWD/started'; }; cat" \
+        run -1 ck test loads < <(cat started)
+    assert_contains 'Run the command again'
+}
+
+@test "a program that somebody else runs meanwhile is left alone, unless the run could start it" {
+    cat >>CMakeLists.txt <<'END'
+add_executable(waiter waiter.c)
+add_test(NAME waits COMMAND waiter ../began ../ends)
+add_library(shared SHARED plugin.c)
+add_executable(tool tool.c)
+target_link_libraries(tool -Wl,--no-as-needed shared)
+END
+    cat >waiter.c <<'END'
+#include <fcntl.h>
+#include <unistd.h>
+int main(int argc, char **argv) { close(open(argv[1], O_RDONLY)); return open(argv[2], O_RDONLY) < 0; }
+END
+    echo 'int main(void) { return 0; }' >tool.c
+    ck build
+    set_cost broken
+    mkfifo began ends
+    local command
+    for command in 'run waiter began ends' 'test waits'; do
+        { : >began && build/tool && : >ends; } 3>&- &
+        # shellcheck disable=SC2086 # several words
+        run -0 ck $command
+        wait $!
+    done
+
+    set_cost 100
+    ck build host plugin
+    next_tick
+    echo 'int main(void) { return 1; }' >tool.c
+    THEN='./tool' run -3 ck test loads
+    rm -r build/.ck/opened
+    next_tick
+    echo broken >tool.c
+    THEN='./tool || true' run -1 ck test loads
+    assert_contains 'so that run does not count'
+}
+
+@test "ck says so when inotify is at its limit" {
+    unshare --user --map-root-user true || skip 'no user namespaces'
+    local limit
+    for limit in instances watches; do
+        run -0 unshare --user --map-root-user sh -c "echo 0 >/proc/sys/user/max_inotify_$limit && exec ck run host"
+        assert_contains "fs.inotify.max_user_$limit"
+    done
+}
+
 @test "a profile is of the current program, also where a script computes its path" {
     need python3
     mkdir -p profiler/rocprof_compute_soc
@@ -137,6 +204,9 @@ assert_change() {
     echo 2 >kernels/factor
     touch ignored
     FACTOR='in kernels/factor' THEN='cat ignored' assert_change 'slower 100'
+    touch ../beside
+    FACTOR='in kernels/factor' THEN='cat ../beside' assert_change 'slower 100'
+    assert_equal "$(find "$HOME" -name mirror)" ''
     (cd kernels && FACTOR='in ../kernels/factor' assert_change 'slower 100')
     FACTOR="in $PWD/kernels/factor" run -2 ck bench --fail-over 5 --baseline HEAD host
     assert_contains "Unsure: both sides opened the working tree's kernels/factor"
