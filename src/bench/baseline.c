@@ -102,5 +102,5 @@ bool ck_sides_add_baseline(CkSides *sides, const char *ref, const GPtrArray *arg
     sides->kernels = ck_kernel_changes_read(sides->tree, sides->all[CK_AFTER].command,
                                             sides->baseline->tree, side->command, outputs);
     sides->shared = ck_shared_files_new(sides->tree, sides->baseline, error);
-    return sides->shared != NULL;
+    return sides->shared && ck_shared_files_restore(sides->shared, side->command, error);
 }

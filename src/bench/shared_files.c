@@ -15,9 +15,10 @@
 struct CkSharedFiles {
     const CkRefTree *ref;
     char *mirror;
-    GPtrArray *candidates; /* the user's paths, as are the next two */
+    GPtrArray *candidates; /* the user's paths, as are the next three */
     GPtrArray *suspects;   /* NULL before the first run */
     GPtrArray *separated;
+    GPtrArray *deleted; /* separated on trial, until a run shows which of them it opens */
     CkFileWatch *watch;
 };
 
@@ -38,7 +39,9 @@ static void add_changed(CkSharedFiles *shared, const char *path)
 {
     g_autofree char *theirs = ck_path_map_apply(shared->ref->from_user, path);
     if (ck_is_file(theirs))
-        g_ptr_array_add(shared->candidates, ck_path_resolve(path, NULL));
+        g_ptr_array_add(g_file_test(path, G_FILE_TEST_EXISTS) ? shared->candidates
+                                                              : shared->deleted,
+                        ck_path_resolve(path, NULL));
     if (!ck_is_dir(theirs) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         return;
     g_autoptr(GPtrArray) names = ck_dir_list(path, NULL);
@@ -54,8 +57,9 @@ CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GEr
     if (!changes)
         return NULL;
     CkSharedFiles *shared = g_new(CkSharedFiles, 1);
-    *shared = (CkSharedFiles){ref, g_build_filename(ref->tree->dir, MIRROR_DIR, NULL),
-                              ck_strings_new(), .separated = ck_strings_new()};
+    *shared =
+        (CkSharedFiles){ref, g_build_filename(ref->tree->dir, MIRROR_DIR, NULL), ck_strings_new(),
+                        .separated = ck_strings_new(), .deleted = ck_strings_new()};
     for (guint i = 0; i < changes->paths->len; i++)
         add_changed(shared, changes->paths->pdata[i]);
     for (guint i = 0; ref->generated && i < ref->generated->len; i++)
@@ -73,6 +77,7 @@ void ck_shared_files_free(CkSharedFiles *shared)
     g_ptr_array_unref(shared->candidates);
     g_clear_pointer(&shared->suspects, g_ptr_array_unref);
     g_ptr_array_unref(shared->separated);
+    g_ptr_array_unref(shared->deleted);
     g_clear_pointer(&shared->watch, ck_file_watch_free);
     g_free(shared);
 }
@@ -84,7 +89,14 @@ void ck_shared_files_forget(CkSharedFiles *shared)
 
 void ck_shared_files_watch(CkSharedFiles *shared)
 {
-    shared->watch = ck_file_watch_new(shared->suspects ? shared->suspects : shared->candidates);
+    g_autoptr(GPtrArray) paths = ck_strings_new();
+    const GPtrArray *ours = shared->suspects ? shared->suspects : shared->candidates;
+    for (guint i = 0; i < ours->len; i++)
+        g_ptr_array_add(paths, g_strdup(ours->pdata[i]));
+    for (guint i = 0; i < shared->deleted->len; i++)
+        g_ptr_array_add(paths,
+                        ck_path_map_apply(shared->ref->from_user, shared->deleted->pdata[i]));
+    shared->watch = ck_file_watch_new(paths);
 }
 
 static bool differs_at_ref(const CkSharedFiles *shared, const char *path)
@@ -93,10 +105,25 @@ static bool differs_at_ref(const CkSharedFiles *shared, const char *path)
     return !ck_is_file(theirs) || ck_files_differ(path, theirs);
 }
 
+/* Leaves separated only those deleted files that were opened. */
+static void end_trial(CkSharedFiles *shared, GHashTable *opened)
+{
+    g_ptr_array_set_size(shared->separated, 0);
+    for (guint i = 0; i < shared->deleted->len; i++) {
+        g_autofree char *theirs =
+            ck_path_map_apply(shared->ref->from_user, shared->deleted->pdata[i]);
+        if (g_hash_table_remove(opened, theirs))
+            g_ptr_array_add(shared->separated, g_strdup(shared->deleted->pdata[i]));
+    }
+    g_ptr_array_set_size(shared->deleted, 0);
+}
+
 void ck_shared_files_look(CkSharedFiles *shared)
 {
     g_autoptr(CkFileWatch) watch = g_steal_pointer(&shared->watch);
     g_autoptr(GHashTable) opened = ck_file_watch_read(watch);
+    if (shared->deleted->len > 0)
+        end_trial(shared, opened);
     g_autoptr(GPtrArray) earlier = shared->suspects;
     shared->suspects = ck_strings_of_keys(opened);
     for (guint i = shared->suspects->len; !earlier && i-- > 0;)
@@ -120,7 +147,7 @@ static void add_next_name(GPtrArray *names, const char *path, const char *dir)
         ck_strings_add_once(names, name);
 }
 
-/* With those that `dir` does not list for want of permission, as /home often does. */
+/* With those that `dir` does not list: they were deleted, or it is closed, as /home often is. */
 static GPtrArray *list_names(const CkSharedFiles *shared, const char *here, const char *dir)
 {
     GPtrArray *names = ck_dir_list(dir, NULL);
@@ -153,9 +180,28 @@ static bool mirror(const CkSharedFiles *shared, const char *here, const char *pa
     return true;
 }
 
-bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error)
+static bool move_to_mirror(const CkSharedFiles *shared, CkProc *command, GError **error)
 {
     g_autofree char *here = ck_path_resolve(".", NULL);
+    if (!ck_remove_tree(shared->mirror, error) || !mirror(shared, here, "/", shared->mirror, error))
+        return false;
+    g_autofree char *dir = g_build_filename(shared->mirror, here, NULL);
+    ck_proc_set_dir(command, dir);
+    return true;
+}
+
+bool ck_shared_files_restore(CkSharedFiles *shared, CkProc *command, GError **error)
+{
+    /* In its own build folder, the ref has no relative path to the user's files. */
+    if (command->dir)
+        g_ptr_array_set_size(shared->deleted, 0);
+    for (guint i = 0; i < shared->deleted->len; i++)
+        g_ptr_array_add(shared->separated, g_strdup(shared->deleted->pdata[i]));
+    return shared->deleted->len == 0 || move_to_mirror(shared, command, error);
+}
+
+bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error)
+{
     const guint before = shared->separated->len;
     for (guint i = 0; shared->suspects && i < shared->suspects->len; i++) {
         const char *path = shared->suspects->pdata[i];
@@ -163,14 +209,15 @@ bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *move
         if (ck_is_file(theirs))
             ck_strings_add_once(shared->separated, path);
     }
+    const bool is_in_mirror = command->dir && ck_path_below(command->dir, shared->mirror);
+    if (is_in_mirror && shared->separated->len == 0) {
+        ck_proc_set_dir(command, NULL);
+        *moved = true;
+    }
     if (shared->separated->len == before)
         return true;
-    if (!ck_remove_tree(shared->mirror, error) || !mirror(shared, here, "/", shared->mirror, error))
-        return false;
-    g_autofree char *dir = g_build_filename(shared->mirror, here, NULL);
-    ck_proc_set_dir(command, dir);
     *moved = true;
-    return true;
+    return move_to_mirror(shared, command, error);
 }
 
 const char *ck_shared_files_first(const CkSharedFiles *shared)

@@ -12,6 +12,10 @@ CkSharedFiles *ck_shared_files_new(const CkTree *tree, const CkRefTree *ref, GEr
 void ck_shared_files_free(CkSharedFiles *shared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkSharedFiles, ck_shared_files_free)
 
+/* A failed attempt to open a file cannot be seen. So for its first run, this moves the ref's
+ * `command` to a folder from which it finds the files that the user has deleted. */
+bool ck_shared_files_restore(CkSharedFiles *shared, CkProc *command, GError **error);
+
 /* Call these around each run at the ref. An editor or git opens files too, so only those count
  * that every run has opened. */
 void ck_shared_files_watch(CkSharedFiles *shared);
@@ -20,7 +24,8 @@ void ck_shared_files_look(CkSharedFiles *shared);
 void ck_shared_files_forget(CkSharedFiles *shared);
 
 /* Moves the ref's `command` to a folder from which relative paths lead to its own versions of those
- * files, and to the user's of all others. If that is news, it sets `*moved`. */
+ * files, and to the user's of all others. If that is news, it sets `*moved`. Where none is needed,
+ * the command goes back to the user's folder. */
 bool ck_shared_files_separate(CkSharedFiles *shared, CkProc *command, bool *moved, GError **error);
 
 /* The path of one that the sides still share, borrowed; or NULL. */

@@ -129,6 +129,15 @@ static bool build(CkRuntimeDeps *deps, const GPtrArray *names, GError **error)
     return built;
 }
 
+static bool has_no_work(const CkRuntimeDeps *deps, const GPtrArray *names)
+{
+    g_autoptr(CkProc) ninja = ck_tree_ninja(deps->tree);
+    ck_proc_add(ninja, "-n", NULL);
+    ck_proc_add_all(ninja, names);
+    g_autofree char *output = ck_proc_capture(ninja, NULL);
+    return output && strstr(output, "ninja: no work to do.");
+}
+
 static void recall(CkRuntimeDeps *deps)
 {
     g_autoptr(CkJson) record = ck_json_load_stored(deps->record, RECORD_FORMAT, NULL);
@@ -170,7 +179,9 @@ CkRuntimeDeps *ck_runtime_deps_new(CkTree *tree, const CkNinjaRequest *ninja,
                                            : ck_text_hash(&command, 1, HASH_DIGITS);
     deps->record = g_strdup_printf("%s/" RECORDS_DIR "/%s.json", tree->dir, hash);
     recall(deps);
-    return deps->known->len == 0 || build(deps, deps->known, error) ? g_steal_pointer(&deps) : NULL;
+    if (deps->known->len == 0 || (access(tree->dir, W_OK) != 0 && has_no_work(deps, deps->known)))
+        return g_steal_pointer(&deps);
+    return build(deps, deps->known, error) ? g_steal_pointer(&deps) : NULL;
 }
 
 void ck_runtime_deps_free(CkRuntimeDeps *deps)
@@ -357,11 +368,7 @@ static bool are_up_to_date(const CkRuntimeDeps *deps, const GPtrArray *names)
     for (guint i = 0; i < names->len; i++)
         if (has_changed(deps, names->pdata[i]))
             return false;
-    g_autoptr(CkProc) ninja = ck_tree_ninja(deps->tree);
-    ck_proc_add(ninja, "-n", NULL);
-    ck_proc_add_all(ninja, names);
-    g_autofree char *output = ck_proc_capture(ninja, NULL);
-    return output && strstr(output, "ninja: no work to do.");
+    return has_no_work(deps, names);
 }
 
 static bool was_edited_since_start(const CkRuntimeDeps *deps, CkManifest *manifest,

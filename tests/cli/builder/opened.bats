@@ -173,6 +173,17 @@ END
     done
 }
 
+@test "a script can use a read-only tree while that is up to date" {
+    unshare --user --map-root-user true || skip 'no user namespaces'
+    program ./start <<<'name=host; "build/$name"'
+    local read_only=(unshare --user --map-root-user --mount sh -c 'mount --bind -o ro build build && exec ck bench ./start')
+    ck bench ./start
+    run -0 "${read_only[@]}"
+    set_cost 50
+    run -1 "${read_only[@]}"
+    assert_contains 'Read-only file system'
+}
+
 @test "a profile is of the current program, also where a script computes its path" {
     need python3
     mkdir -p profiler/rocprof_compute_soc
@@ -212,4 +223,14 @@ END
     assert_contains "Unsure: both sides opened the working tree's kernels/factor"
     # As an editor would: during some runs, and not all.
     THEN="echo >>'$SCRATCH/runs'; [ \$(wc -l <'$SCRATCH/runs') -gt 5 ] || cat '$PWD/kernels/factor'" assert_change 'same 0'
+}
+
+@test "a ref finds a file that has since been deleted, and otherwise runs in the user's folder" {
+    echo 2 >kernels/factor
+    commit
+    rm -r kernels
+    THEN='[ ! -e kernels/factor ] || cat kernels/factor >>"$SCRATCH/read"' SCRATCH=$SCRATCH assert_change 'same 0'
+    assert_equal "$(wc -l <"$SCRATCH/read")" $((1 + $(jq '.cases[0].before.runs' <<<"$output")))
+    THEN='pwd -P >>"$SCRATCH/folders"' SCRATCH=$SCRATCH assert_change 'same 0'
+    assert_equal "$(tail -n 4 "$SCRATCH/folders" | sort -u)" "$(pwd -P)"
 }
