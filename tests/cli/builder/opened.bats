@@ -138,7 +138,11 @@ END
     cat >waiter.c <<'END'
 #include <fcntl.h>
 #include <unistd.h>
-int main(int argc, char **argv) { close(open(argv[1], O_RDONLY)); return open(argv[2], O_RDONLY) < 0; }
+int main(int argc, char **argv) {
+    if (argc > 3) execv("--gtest_internal_run_death_test", argv); /* as in any GoogleTest program */
+    close(open(argv[1], O_RDONLY));
+    return open(argv[2], O_RDONLY) < 0;
+}
 END
     echo 'int main(void) { return 0; }' >tool.c
     ck build
@@ -153,6 +157,15 @@ END
     done
 
     set_cost 100
+    run -1 ck run waiter build/tool tool.c
+    assert_contains 'out-of-date build/tool'
+    next_tick
+    echo >>tool.c
+    rm -r build/.ck/opened
+    sed -i 's|argv\[1\]|"build/tool"|' waiter.c
+    run -1 ck run waiter tool.c tool.c
+    assert_contains 'out-of-date build/tool'
+
     ck build host plugin
     next_tick
     echo 'int main(void) { return 1; }' >tool.c
