@@ -99,10 +99,12 @@ static bool read_by_pattern(CkMatcher *matcher, const CkTimePattern *pattern, co
 /* For a line such as "Latency: 0.37 ms"; otherwise NULL. */
 static char *pattern_for(CkMatcher *matcher, const char *line)
 {
-    g_auto(GStrv) parts = ck_match(
-        matcher, "\\b([A-Za-z][A-Za-z ]{0,30}[:=]?) *(?<!\\w)" CK_NUMBER_PATTERN " *([num]?s)\\b",
-        line);
-    return parts ? g_strdup_printf("%s *(\\S+) *%s", g_strchomp(parts[1]), parts[2]) : NULL;
+    g_auto(GStrv) parts = ck_match(matcher,
+                                   "\\b([A-Za-z][A-Za-z ]{0,30}[:=]?) *\\b(?=\\d)" CK_NUMBER_PATTERN
+                                   " *((?:[num]|µ)?s)\\b",
+                                   line);
+    /* It must not match other text too, such as "timesteps" for "time 2 s". */
+    return parts ? g_strdup_printf("%s *(\\d\\S*) *%s\\b", g_strchomp(parts[1]), parts[2]) : NULL;
 }
 
 static bool tells_of_failure(CkMatcher *matcher, const char *line)

@@ -99,7 +99,8 @@ bench() {
 
 @test "for times in an unknown format, it gives a pattern that reads them" {
     local line pattern
-    for line in 'Latency: 0.250 ms' 'v2 (tiled) took 250.0us in all' 'n=64, time=2.50e-4 s'; do
+    for line in 'Latency: 0.250 ms' 'v2 (tiled) took 250.0us in all' 'n=64, time=2.50e-4 s' \
+        'Latency: 250.0 µs' $'timesteps 100\ntime 5 steps\ntime 2.50e-4 s'; do
         bench --max-runs 5 ./say "$line"
         pattern=$(sed -n "s/^Whole processes were timed.* add --pattern '\(.*\)'$/\1/p" <<<"$output")
         bench --json --pattern "$pattern" ./say "$line"
