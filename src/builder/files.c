@@ -5,10 +5,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "builder/ninja_log.h"
+#include "builder/prepare.h"
 #include "graph/deps_log.h"
 #include "graph/file_kinds.h"
 #include "graph/reach.h"
 #include "graph/targets.h"
+#include "tree/check.h"
 #include "tree/launcher.h"
 
 enum {
@@ -119,14 +121,15 @@ static bool add_objects(const GArray *compiles, const char *source, GPtrArray *a
     return arguments->len > before;
 }
 
-bool ck_builder_find_objects(const CkTree *tree, const char *source, GPtrArray *objects,
-                             GError **error)
+bool ck_builder_find_objects(CkTree *tree, const CkBuildRequest *request, const char *source,
+                             GPtrArray *objects, GError **error)
 {
+    /* Under --dry-run, a new tree stays unconfigured. */
+    if (!ck_builder_prepare(tree, &request->configure, error) ||
+        !ck_tree_check_configured(tree, error) ||
+        !ck_ninja_regenerate(tree, &request->ninja, error))
+        return false;
     g_autofree char *dir = ck_path_display(tree->dir);
-    if (!ck_tree_is_configured(tree))
-        return ck_fail(error, CK_ERROR_NOT_FOUND,
-                       "%s is not configured, so %s has no object yet\nRun 'ck configure' first.",
-                       dir, source);
     g_autoptr(CkManifest) manifest = ck_manifest_load(tree->dir, error);
     if (!manifest)
         return false;

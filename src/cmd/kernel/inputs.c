@@ -119,10 +119,28 @@ static bool add_as_target(const CkTree *tree, const char *file, Operands *operan
     return true;
 }
 
+/* Here --gpu chooses among what is built, and must not configure the tree. */
+static bool make_request(const CkContext *context, const GPtrArray *targets,
+                         CkBuildRequest *request, GError **error)
+{
+    *request = (CkBuildRequest){.configure = ck_cmd_configure_request(context),
+                                .ninja = {.arguments = targets, .quiet_when_idle = true}};
+    if (ck_args_has(context->args, "gpu")) {
+        const CkValue setting = ck_context_value(context, "", CK_SETTING_GPU_TARGET);
+        request->configure.asked.gpu = setting.from_file ? NULL : setting.text;
+        request->configure.defaults.gpu = setting.from_file ? setting.text : NULL;
+        request->configure.gpu_origin = setting.origin;
+    }
+    request->configure.to_stderr = true;
+    return ck_cmd_ninja_request(context, true, &request->ninja, error);
+}
+
 static bool add_source(CkContext *context, const char *source, Operands *operands, GError **error)
 {
-    const CkTree *tree = ck_context_tree(context, error);
-    return tree && ck_builder_find_objects(tree, source, operands->targets, error);
+    CkTree *tree = ck_context_tree(context, error);
+    CkBuildRequest request;
+    return tree && make_request(context, operands->targets, &request, error) &&
+           ck_builder_find_objects(tree, &request, source, operands->targets, error);
 }
 
 static bool fail_on_baseline(const CkTree *tree, const char *baseline, GError **error)
@@ -195,22 +213,6 @@ static CkKernelSet *read_built(const CkTree *tree, const Operands *operands, GEr
         if (!add_files(tree, operands->targets->pdata[i], files, error))
             return NULL;
     return ck_scan_files(files, error);
-}
-
-/* Here --gpu chooses among what is built, and must not configure the tree. */
-static bool make_request(const CkContext *context, const GPtrArray *targets,
-                         CkBuildRequest *request, GError **error)
-{
-    *request = (CkBuildRequest){.configure = ck_cmd_configure_request(context),
-                                .ninja = {.arguments = targets, .quiet_when_idle = true}};
-    if (ck_args_has(context->args, "gpu")) {
-        const CkValue setting = ck_context_value(context, "", CK_SETTING_GPU_TARGET);
-        request->configure.asked.gpu = setting.from_file ? NULL : setting.text;
-        request->configure.defaults.gpu = setting.from_file ? setting.text : NULL;
-        request->configure.gpu_origin = setting.origin;
-    }
-    request->configure.to_stderr = true;
-    return ck_cmd_ninja_request(context, true, &request->ninja, error);
 }
 
 static bool read_at_ref(const CkTree *tree, const char *name, const CkNinjaRequest *request,

@@ -35,9 +35,6 @@ END
 
 @test "a source file stands for its objects, here and at a ref" {
     make_project
-    run -1 ck kernels one.cpp
-    assert_contains "Run 'ck configure' first"
-    cmake -B build -GNinja
     kernel one 3
     run -0 --separate-stderr ck kernels one.cpp --json --baseline HEAD
     assert_jq '[.kernels[] | .name, .change]' '["one","changed"]'
@@ -45,6 +42,9 @@ END
     touch stray.cu
     run -1 ck kernels stray.cu
     assert_contains 'nothing in build compiles stray.cu'
+    kernel three 3
+    run -0 --separate-stderr ck kernels three.cpp --json
+    assert_jq '[.kernels[].name]' '["three"]'
 }
 
 @test "a target is built first, and left-over files are not read" {
