@@ -11,6 +11,7 @@
 
 enum {
     SHOWN_FILES = 5,
+    RANKED_JOBS = 3,
     BAR_CELLS = 16,
     WIDE_COLUMNS = 90,
     PIPE_COLUMNS = 80,
@@ -78,7 +79,7 @@ static void add_ranking(CkReport *report, const char *title, const GArray *costs
     ck_table_column(table, title, CK_COLUMN_NAME);
     ck_table_column(table, "Time", CK_COLUMN_NUMBER);
     ck_table_column(table, "Memory", CK_COLUMN_NUMBER);
-    for (guint i = 0; i < MIN(costs->len, 3); i++) {
+    for (guint i = 0; i < MIN(costs->len, RANKED_JOBS); i++) {
         const CkJobCost *cost = &g_array_index(costs, CkJobCost, i);
         ck_table_text(table, cost->name);
         ck_table_number(table, cost->seconds, ck_format_seconds(cost->seconds));
@@ -86,11 +87,24 @@ static void add_ranking(CkReport *report, const char *title, const GArray *costs
     }
 }
 
+static bool rank_alike(const GArray *slowest, const GArray *largest)
+{
+    if (MIN(slowest->len, RANKED_JOBS) != MIN(largest->len, RANKED_JOBS))
+        return false;
+    for (guint i = 0; i < MIN(slowest->len, RANKED_JOBS); i++)
+        if (!g_str_equal(g_array_index(slowest, CkJobCost, i).output,
+                         g_array_index(largest, CkJobCost, i).output))
+            return false;
+    return true;
+}
+
 static void print_rankings(const CkNinjaResult *result)
 {
     g_autoptr(CkReport) report = ck_report_new(NULL);
-    add_ranking(report, "Slowest", result->costs.slowest);
-    if (result->costs.largest->len > 1)
+    const bool has_largest = result->costs.largest->len > 1;
+    const bool alike = has_largest && rank_alike(result->costs.slowest, result->costs.largest);
+    add_ranking(report, alike ? "Slowest and largest" : "Slowest", result->costs.slowest);
+    if (has_largest && !alike)
         add_ranking(report, "Largest", result->costs.largest);
     const double floor = g_array_index(result->costs.slowest, CkJobCost, 0).seconds;
     if (result->costs.slowest->len > 1 && floor > 60 && floor > result->seconds / 2) {

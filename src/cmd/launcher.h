@@ -5,7 +5,7 @@
 
 #define CK_LAUNCHER_OPTION                                       \
     {                                                            \
-        .name = "launcher", .value = "'WORDS'",                  \
+        .name = "launcher", .value = "'COMMAND'",                \
         .help = "Run under this, such as 'srun -p gpu --gpus 1'" \
     }
 

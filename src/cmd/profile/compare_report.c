@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/verdict.h"
 #include "cmd/profile/trace_report.h"
+#include "names/family.h"
 #include "names/kernel_name.h"
 
 #include <math.h>
@@ -19,12 +20,15 @@ enum {
 
 typedef struct {
     const CkKernelPair *pair;
-    char *label; /* short, with both names when they differ */
+    char *names[2]; /* short */
+    char *label;    /* with both names when they differ */
 } Row;
 
-static void clear_row(void *row)
+static void clear_row(Row *row)
 {
-    g_free(((Row *)row)->label);
+    g_free(row->names[0]);
+    g_free(row->names[1]);
+    g_free(row->label);
 }
 
 static bool has_changed(const CkKernelPair *pair)
@@ -63,10 +67,10 @@ static bool is_shown(const CkRocprofView *view, const CkComparison *comparison,
 static GArray *choose_rows(const CkRocprofView *view, const CkComparison *comparison)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    g_array_set_clear_func(rows, clear_row);
+    g_array_set_clear_func(rows, (GDestroyNotify)clear_row);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Row row = {&g_array_index(comparison->pairs, CkKernelPair, i), NULL};
+        const Row row = {.pair = &g_array_index(comparison->pairs, CkKernelPair, i)};
         if (!is_shown(view, comparison, row.pair))
             continue;
         g_array_append_val(rows, row);
@@ -74,9 +78,12 @@ static GArray *choose_rows(const CkRocprofView *view, const CkComparison *compar
         g_ptr_array_add(names, (char *)row.pair->kernels[row.pair->kernels[1] ? 1 : 0]->name);
     }
     g_autoptr(GPtrArray) short_names = ck_names_shorten(names);
-    for (guint i = 0; i < rows->len; i++)
-        g_array_index(rows, Row, i).label =
-            join_names(short_names->pdata[2 * i], short_names->pdata[2 * i + 1]);
+    for (guint i = 0; i < rows->len; i++) {
+        Row *row = &g_array_index(rows, Row, i);
+        row->names[0] = g_strdup(short_names->pdata[2 * i]);
+        row->names[1] = g_strdup(short_names->pdata[2 * i + 1]);
+        row->label = join_names(row->names[0], row->names[1]);
+    }
     return rows;
 }
 
@@ -125,13 +132,26 @@ static bool has_several_shapes(const CkKernelPair *pair)
     return pair->shapes->len > 1 || ck_kernel_pair_unmatched_shapes(pair) > 0;
 }
 
-static void add_time_rows(CkTable *table, const Row *row)
+static void add_second_name(CkTable *table, const char *name)
+{
+    ck_table_text(table, "");
+    ck_table_textf(table, "→ %s", name);
+    for (guint i = 2; i < table->columns->len; i++)
+        ck_table_text(table, "");
+}
+
+static void add_time_rows(CkTable *table, const Row *row, bool for_page)
 {
     const CkKernelPair *pair = row->pair;
     ck_rocprof_value_cell(table, pair->position);
-    ck_rocprof_kernel_cell(table, row->label, ck_kernel_pair_name(pair));
+    const bool takes_two_lines = !for_page && !g_str_equal(row->names[0], row->names[1]) &&
+                                 g_utf8_strlen(row->label, -1) > CK_NAME_COMFORTABLE_LENGTH;
+    ck_rocprof_kernel_cell(table, takes_two_lines ? row->names[0] : row->label,
+                           ck_kernel_pair_name(pair));
     add_judgement(table, (const CkHotKernel *[]){pair->kernels[0], pair->kernels[1]},
                   &pair->judgement, ck_kernel_pair_outcome(pair));
+    if (takes_two_lines)
+        add_second_name(table, row->names[1]);
     for (guint i = 0; has_several_shapes(pair) && i < MIN(pair->shapes->len, MOST_SHAPES); i++) {
         const CkShapePair *shape = &g_array_index(pair->shapes, CkShapePair, i);
         g_autofree char *sizes = describe_shapes(shape);
@@ -192,7 +212,7 @@ static void add_times(CkReport *report, const GArray *rows, const CkComparison *
                                          : ck_table_column)(table, "Calls", CK_COLUMN_NUMBER);
     ck_table_column(table, "Verdict", CK_COLUMN_TEXT);
     for (guint i = 0; i < rows->len; i++)
-        add_time_rows(table, &g_array_index(rows, Row, i));
+        add_time_rows(table, &g_array_index(rows, Row, i), for_page);
     if (all > rows->len)
         ck_report_text(report, CK_TONE_FAINT, "%u more%s", all - rows->len,
                        for_page ? "." : "; --top 0 shows all.");

@@ -89,7 +89,7 @@ static const CkCommand *const subcommands[] = {
 const CkCommand ck_cmd_rocprof = {
     .name = "rocprof",
     .alias = "profile",
-    .summary = "Collect, read and compare GPU counters",
+    .summary = "Collect, read and compare GPU counters and traces",
     .details = "Collecting needs rocprof-compute on AMD GPUs, and ncu on NVIDIA's. Reading and\n"
                "comparing need neither, and no GPU.\n"
                "\n"

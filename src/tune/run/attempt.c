@@ -169,7 +169,7 @@ static void give_up_others(const Attempt *attempt, bool all)
     if (!tuning || tuning->tasks->len != attempt->tuning->tasks->len)
         return;
     const CkTuningTask *own = ck_tuning_task(tuning, attempt->task);
-    g_autofree char *reason = g_strdup_printf("it would fail as %s did", own->name);
+    g_autofree char *reason = g_strdup_printf("expected to fail as %s did", own->name);
     for (guint task = 0; task < tuning->tasks->len; task++) {
         if (task == attempt->task ||
             (!all && (own->group < 0 || ck_tuning_task(tuning, task)->group != own->group)))

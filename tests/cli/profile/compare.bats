@@ -145,6 +145,13 @@ record() {
         '["void ck::gemm<1>(int)","void ck::gemm<3>(int)","conv<1>()","conv<2>()",null,"pool<2>()","pool<3>()"]'
 }
 
+@test "a pair of long names takes two lines of the table" {
+    local name=a_kernel_whose_name_alone_fills_most_of_a_line_in_the_table
+    record a "old_$name" 9000 && record b "new_$name" 1000
+    compare a b --pair old_=new_
+    assert_matches "0 +old_$name +[0-9][^→]*faster. +→ new_$name"
+}
+
 @test "--fail-over gives status 2 unless a slowdown beyond the limit is ruled out" {
     record a k 100000 && record b k 110000
     compare a b --fail-over 5 --json

@@ -2,6 +2,7 @@
 # The manual tells the truth: its examples run, its links lead somewhere, and it names every setting.
 load ../../support/common
 load ../../support/docker
+load ../../support/machine
 load ../../support/manual
 load ../../support/slurm
 load ../../support/tune
@@ -119,6 +120,8 @@ END
     ck build example_gemm_xdl_bf16
     assert_contains test_softmax_rank3 "$(cd / && "$SCRATCH/script/tools/ck-build" --list)"
     assert_equal "$(git status --short script)" ''
+    run_examples docs/guides/composable-kernel.md restore
+    assert_equal "$(find script -type l)" ''
 }
 
 @test "the cure for a project that ignores --gpu works, in a stand-in for CUTLASS" {
@@ -134,14 +137,14 @@ END
 }
 
 @test "the examples of benchmarking run, with a stand-in for the example's kernels" {
-    echo 'print("gemm took 1.000 ms")' | tee old.py >new.py
     host_project transpose_bench test_transpose_gpu
     HAS_STAND_IN=1 run_pages bench
-    local page line
-    for page in $(pages_in example); do
-        while read -r line; do
-            check_example exact "$line"
-        done < <(examples_of "$page" | grep -oP '^elsewhere \$ \Kck bench .*')
+    local page line lines
+    mapfile -t lines < <(for page in $(pages_in example); do examples_of "$page"; done |
+        grep -oP '^elsewhere \$ \Kck bench .*')
+    ((${#lines[@]} > 1))
+    for line in "${lines[@]}"; do
+        check_example exact "$line"
     done
 }
 
@@ -179,7 +182,8 @@ END
     tune_config 4 >sgemm.yaml
     cp -r "$TUNER_SOURCE" ~/Tensile && cp ~/Tensile/Tensile/bin/Tensile tensile_client
     cp -r "$SOURCE_DIR"/examples/tuning/* .
-    HAS_STAND_IN=1 run_pages tuning
+    run_pages tuning
+    (add_amd_gpus 2 && run_examples docs/guides/tuning.md two-gpus)
     assert_equal "$(grep -ohE '\[[0-9]+, [0-9]+, 1, [0-9]+\]' library/* | xargs)" \
         '[1024, 1024, 1, 1024] [4096, 2048, 1, 1024] [1000, 2048, 1, 4096]'
 
