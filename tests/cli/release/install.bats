@@ -63,9 +63,9 @@ assert_installed() {
 @test "each library inside has its notice and its version" {
     local library
     cd "$DEB/share/doc/ck-tools/licences"
-    for library in libc libglib libyajl libyaml libcsv libsqlite3 libelf libzstd liblz4 libz libiberty libpcre; do
-        grep -qi copyright "$library"*.copyright
-        grep -qE "^${library}[^:]*: [a-z0-9.-]+ [0-9]" VERSIONS
+    for library in libc libglib-2 libyajl_s libyaml libcsv libsqlite3 libelf libzstd liblz4 libz libiberty libpcre2-8; do
+        grep -qi copyright "$library.copyright"
+        grep -qE "^$library: [a-z0-9.-]+ [0-9]" VERSIONS
     done
     grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' LGPL-2.1
     grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' LGPL-3
