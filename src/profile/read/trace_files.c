@@ -193,7 +193,7 @@ static bool search_far(Search *search, GPtrArray *warnings, GError **error)
             continue;
         }
         if ((seen += names->len) > CK_TRACE_MAX_FAR_ENTRIES) {
-            ck_strings_addf(warnings, "the search for traces ended at %s, after %d entries", dir,
+            ck_strings_addf(warnings, "the search for traces stopped at %s, after %d entries", dir,
                             CK_TRACE_MAX_FAR_ENTRIES);
             break;
         }
