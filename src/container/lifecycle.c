@@ -9,6 +9,7 @@
 #include "container/create.h"
 #include "container/inventory.h"
 #include "container/layout.h"
+#include "container/mounts.h"
 #include "container/protocol.h"
 #include "container/removal.h"
 #include "container/replaced.h"
@@ -63,6 +64,10 @@ static const char *replaced_folder(const CkSpec *spec, const CkContainer *contai
 /* The folders that it mounts must be there before it starts. */
 static bool restore_state(const CkSpec *spec, const CkContainer *container, GError **error)
 {
+    const char *workspace = ck_container_mounted_at(container, CK_WORKSPACE);
+    if (container->maker == CK_MADE_BY_CK && ck_is_dir(container->checkout))
+        ck_mounts_make_points(container->options, container->checkout,
+                              g_strcmp0(workspace, container->checkout) == 0);
     for (guint i = 0; container->state_dir && i < container->mounts->len; i++)
         if (!g_strcmp0(g_array_index(container->mounts, CkMount, i).host, spec->build_dir) &&
             !ck_dir_make(spec->build_dir, error))
@@ -111,11 +116,8 @@ static bool fail_as_exited(const CkEngine *engine, const char *name, GError **er
 }
 
 /* The supervisor says hello once the image's ENTRYPOINT has run, with what went wrong. */
-static bool await_hello(const CkContainer *container, GError **error)
+static bool await_hello(const CkContainer *container, int supervisor, GError **error)
 {
-    g_auto(CkFd) supervisor = container->state_dir ? ck_state_connect(container->state_dir) : -1;
-    if (supervisor < 0)
-        return true;
     g_auto(CkChannel) channel = ck_channel_new(supervisor, supervisor);
     CkFrame hello;
     if (!ck_channel_wait(&channel, CK_ENGINE_ACTION * 1000, &hello))
@@ -128,6 +130,15 @@ static bool await_hello(const CkContainer *container, GError **error)
     return true;
 }
 
+static bool finish_start(const CkContainer *container, const char *earlier_start, GError **error)
+{
+    g_auto(CkFd) supervisor = container->state_dir ? ck_state_connect(container->state_dir) : -1;
+    /* One that was only unpaused has its mounts as before. */
+    if (g_strcmp0(earlier_start, container->started) != 0)
+        ck_replaced_note_start(container, supervisor);
+    return supervisor < 0 || await_hello(container, supervisor, error);
+}
+
 bool ck_lifecycle_await(const CkSpec *spec, const char *name, CkContainer **container,
                         GError **error)
 {
@@ -138,16 +149,13 @@ bool ck_lifecycle_await(const CkSpec *spec, const char *name, CkContainer **cont
             return false;
         if (!*container || !(*container)->running)
             return fail_as_exited(spec->engine, name, error);
-        /* One that was only unpaused has its mounts as before. */
-        if (check == 0 && g_strcmp0(earlier_start, (*container)->started) != 0)
-            ck_replaced_note_start(*container);
         for (int poll = 0; poll < POLLS_PER_ENGINE_CHECK; poll++, g_usleep(SOCKET_POLL_US))
             if (is_ready(*container))
-                return await_hello(*container, error);
+                return finish_start(*container, earlier_start, error);
     }
     ck_warn("container %s does not answer on its socket; using the engine's slower exec", name);
     g_autofree char *mark = g_build_filename((*container)->state_dir, NO_SOCKET_MARK, NULL);
-    return ck_file_write(mark, "", 0, error);
+    return ck_file_write(mark, "", 0, error) && finish_start(*container, earlier_start, error);
 }
 
 static bool look_up_usable(CkSpec *spec, CkContainer **container, char **name, GError **error)
@@ -238,11 +246,16 @@ static bool check_restartable(const CkSpec *spec, const CkContainer *container,
                        "%s was replaced, and container %s shows the old one\n"
                        "To restart it: %s restart %s",
                        replaced, container->name, spec->engine->program, container->name);
-    return ck_removal_check_idle(spec->engine, container, NULL) ||
-           ck_fail(error, CK_ERROR_FAILED,
-                   "%s was replaced, and commands still run in container %s, which shows the old "
-                   "one\nWait for them, or kill them with: %s restart %s",
-                   replaced, container->name, spec->engine->program, container->name);
+    if (ck_removal_check_idle(spec->engine, container, NULL))
+        return true;
+    ck_error_set(error, CK_ERROR_FAILED,
+                 "%s was replaced, and commands still run in container %s, which shows the old "
+                 "one\nWait for them, or kill them with: %s restart %s",
+                 replaced, container->name, spec->engine->program, container->name);
+    if (ck_is_file(replaced))
+        ck_error_hint(error, "Many editors replace a file to save it. To need no restart for that, "
+                             "mount its folder instead.");
+    return false;
 }
 
 bool ck_lifecycle_remount(const CkSpec *spec, CkContainer **container, const char *replaced,

@@ -125,7 +125,6 @@ static bool is_workspace_free(const GPtrArray *taken)
     return true;
 }
 
-/* Left to the engine, a place to mount on in the checkout would be root's. */
 static void make_mount_point(const char *root, bool at_workspace, const char *value)
 {
     g_auto(CkBind) bind = {0};
@@ -143,6 +142,13 @@ static void make_mount_point(const char *root, bool at_workspace, const char *va
         ck_dir_make(point, NULL);
     else if (ck_dir_make(parent, NULL))
         ck_file_write(point, "", 0, NULL);
+}
+
+void ck_mounts_make_points(const GPtrArray *options, const char *root, bool at_workspace)
+{
+    g_autoptr(GPtrArray) own = ck_options_values(options, "mount");
+    for (guint i = own->len; i-- > 0;)
+        make_mount_point(root, at_workspace, own->pdata[i]);
 }
 
 bool ck_mounts_add(const CkSpec *spec, CkProc *run, GError **error)
@@ -167,7 +173,6 @@ bool ck_mounts_add(const CkSpec *spec, CkProc *run, GError **error)
     const bool at_workspace = is_workspace_free(taken);
     if (at_workspace)
         ck_engine_add_bind(run, spec->root, CK_WORKSPACE, false);
-    for (guint i = own->len; i-- > 0;)
-        make_mount_point(spec->root, at_workspace, own->pdata[i]);
+    ck_mounts_make_points(spec->options, spec->root, at_workspace);
     return true;
 }

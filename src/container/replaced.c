@@ -8,10 +8,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,10 +27,29 @@ enum {
     PATIENCE_MS = 3000,
 };
 
-static char *identify(const char *path)
+typedef struct {
+    pid_t viewer; /* the process whose root the path starts at; 0 for ours */
+    char path[PATH_MAX];
+} Question;
+
+static int stat_as_seen_by(pid_t viewer, const char *path, struct stat *info)
+{
+    g_autofree char *root_path = g_strdup_printf("/proc/%d/root", viewer);
+    g_auto(CkFd) root = open(root_path, O_PATH | O_CLOEXEC);
+    if (root < 0)
+        return -1;
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    g_auto(CkFd) file = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (file >= 0)
+        return fstat(file, info);
+    /* Before Linux 5.6, an absolute link such as /opt/rocm leads to the host's folder. */
+    return errno == ENOENT ? -1 : fstatat(root, path + 1, info, 0);
+}
+
+static char *identify(pid_t viewer, const char *path)
 {
     struct stat info;
-    if (stat(path, &info) != 0)
+    if ((viewer ? stat_as_seen_by(viewer, path, &info) : stat(path, &info)) != 0)
         return g_strdup(errno == ENOENT ? ABSENT : UNKNOWN);
     if (!S_ISDIR(info.st_mode) && !S_ISREG(info.st_mode))
         return g_strdup(UNKNOWN);
@@ -40,32 +61,84 @@ static bool is_stdout(int fd)
     return fd == STDOUT_FILENO;
 }
 
-/* In a child, so that a network share which hangs does not hang the commands that never use it. */
-static char *identify_warily(const char *path)
+/* A child that looks at paths for us, so that a network share which hangs does not hang the
+ * commands that never use it. It is started when first needed. */
+typedef struct {
+    pid_t pid;
+    CkFd socket;
+} Scout;
+
+static void dismiss_scout(Scout *scout)
+{
+    if (scout->pid <= 0)
+        return;
+    close(scout->socket);
+    TEMP_FAILURE_RETRY(waitpid(scout->pid, NULL, 0));
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scout, dismiss_scout)
+
+G_GNUC_NORETURN static void answer_questions(int socket)
+{
+    dup2(socket, STDOUT_FILENO);
+    ck_fd_close_all_except(is_stdout);
+    for (Question question; recv(STDOUT_FILENO, &question, sizeof question, 0) > 0;) {
+        g_autofree char *identity = identify(question.viewer, question.path);
+        send(STDOUT_FILENO, identity, strlen(identity), MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static bool start_scout(Scout *scout)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return identify(path);
-    g_auto(CkFd) answer = ends[0];
-    const pid_t child = fork();
-    if (child == 0) {
-        dup2(ends[1], STDOUT_FILENO);
-        ck_fd_close_all_except(is_stdout);
-        const char *identity = identify(path);
-        _exit(!ck_fd_write(STDOUT_FILENO, identity, strlen(identity)));
-    }
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    *scout = (Scout){fork(), ends[0]};
+    if (scout->pid == 0)
+        answer_questions(ends[1]);
     close(ends[1]);
-    if (child < 0)
-        return identify(path);
-    struct pollfd ready = {.fd = answer, .events = POLLIN};
-    if (TEMP_FAILURE_RETRY(poll(&ready, 1, PATIENCE_MS)) <= 0) {
-        kill(child, SIGKILL);
+    if (scout->pid < 0)
+        close(ends[0]);
+    return scout->pid > 0;
+}
+
+/* Without a `scout`, it looks itself. */
+static char *identify_through(Scout *scout, pid_t viewer, const char *path)
+{
+    if (!scout || (scout->pid <= 0 && !start_scout(scout)))
+        return identify(viewer, path);
+    Question question = {.viewer = viewer};
+    g_strlcpy(question.path, path, sizeof question.path);
+    send(scout->socket, &question, sizeof question, MSG_NOSIGNAL);
+    struct pollfd answer = {.fd = scout->socket, .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_MS)) <= 0) {
+        /* Not waited for: even a killed process can hang on in the kernel. */
+        kill(scout->pid, SIGKILL);
+        close(scout->socket);
+        scout->pid = 0;
         return g_strdup(HANGS);
     }
-    GString *identity = g_string_new(NULL);
-    ck_fd_read_some(answer, identity);
-    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    return g_string_free(identity, FALSE);
+    char identity[64] = UNKNOWN;
+    recv(scout->socket, identity, sizeof identity - 1, 0);
+    return g_strdup(identity);
+}
+
+/* 0 if there is none, or it is in a namespace that we cannot see. */
+static pid_t pid_of(int supervisor)
+{
+    struct ucred peer;
+    socklen_t length = sizeof peer;
+    return getsockopt(supervisor, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 ? peer.pid : 0;
+}
+
+static char *identify_inside(Scout *scout, pid_t supervisor, const CkMount *mount)
+{
+    return supervisor > 0 ? identify_through(scout, supervisor, mount->inside) : g_strdup(UNKNOWN);
+}
+
+static bool is_numbered(const char *identity)
+{
+    return strchr(identity, ':');
 }
 
 static char *start_path(const CkContainer *container)
@@ -74,16 +147,21 @@ static char *start_path(const CkContainer *container)
     return g_build_filename(dir, container->id, NULL);
 }
 
-void ck_replaced_note_start(const CkContainer *container)
+void ck_replaced_note_start(const CkContainer *container, int supervisor)
 {
+    g_auto(Scout) scout = {0};
+    const pid_t pid = pid_of(supervisor);
     g_autoptr(CkJson) start = ck_json_new_stored(START_FORMAT);
     ck_json_add_string(start, "started", container->started);
     CkJson *mounts = ck_json_add_object(start, "mounts");
     for (guint i = 0; i < container->mounts->len; i++) {
         const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
-        g_autofree char *identity = identify_warily(mount->host);
-        if (strchr(identity, ':'))
-            ck_json_add_string(mounts, mount->inside, identity);
+        g_autofree char *host = identify_through(&scout, 0, mount->host);
+        if (!is_numbered(host))
+            continue;
+        g_autofree char *inside = identify_inside(&scout, pid, mount);
+        if (!g_str_equal(host, inside))
+            ck_json_add_string(mounts, mount->inside, host);
     }
     g_autofree char *path = start_path(container);
     g_autofree char *dir = g_path_get_dirname(path);
@@ -120,35 +198,35 @@ static bool differs(const CkContainer *container, const CkMount *mount, const ch
     /* ck does not restart these, and so never learns that one has another device inside. */
     if (container->maker == CK_MADE_BY_OTHERS)
         return strncmp(host, inside, strcspn(host, ":") + 1) == 0;
-    return strchr(inside, ':') || g_str_equal(inside, HANGS);
+    /* A mount is ABSENT once the folder that it lay on was deleted, as by `git clean`. */
+    return !g_str_equal(inside, UNKNOWN);
 }
 
 static bool is_replaced(const CkSpec *spec, const CkContainer *container, const CkMount *mount,
-                        pid_t supervisor)
+                        pid_t supervisor, Scout *scout)
 {
     const bool made_by_ck = g_str_equal(mount->inside, CK_INSIDE_HOME) ||
                             g_str_equal(mount->inside, CK_GPU_LOCKS_INSIDE) ||
                             !g_strcmp0(mount->host, spec->build_dir);
     if (!made_by_ck && ck_path_below(mount->inside, CK_INSIDE_DIR))
         return false;
-    const bool needed = made_by_ck || ck_path_below(container->checkout, mount->host);
-    g_autofree char *host = needed ? identify(mount->host) : identify_warily(mount->host);
-    if (!strchr(host, ':'))
+    /* If one of these hangs, so does the command. */
+    if (made_by_ck || ck_path_below(container->checkout, mount->host))
+        scout = NULL;
+    g_autofree char *host = identify_through(scout, 0, mount->host);
+    if (!is_numbered(host))
         return made_by_ck && g_str_equal(host, ABSENT);
-    g_autofree char *shown = g_strdup_printf("/proc/%d/root%s", supervisor, mount->inside);
-    g_autofree char *inside = needed ? identify(shown) : identify_warily(shown);
+    g_autofree char *inside = identify_inside(scout, supervisor, mount);
     return differs(container, mount, host, inside);
 }
 
 const char *ck_replaced_find(const CkSpec *spec, const CkContainer *container, int supervisor)
 {
-    struct ucred peer;
-    socklen_t length = sizeof peer;
-    if (getsockopt(supervisor, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
-        return NULL;
+    g_auto(Scout) scout = {0};
+    const pid_t pid = pid_of(supervisor);
     for (guint i = 0; i < container->mounts->len; i++) {
         const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
-        if (is_replaced(spec, container, mount, peer.pid))
+        if (is_replaced(spec, container, mount, pid, &scout))
             return mount->host;
     }
     return NULL;
@@ -170,13 +248,14 @@ const char *ck_replaced_ask(const CkSpec *spec, const CkContainer *container, Ck
 {
     g_autoptr(CkJson) start = load_start(container);
     if (spec->engine->remote && !start)
-        ck_replaced_note_start(container);
+        ck_replaced_note_start(container, -1);
+    g_auto(Scout) scout = {0};
     for (guint i = 0; i < container->mounts->len && !tunnel->broken; i++) {
         const CkMount *mount = &g_array_index(container->mounts, CkMount, i);
         if (ck_path_below(mount->inside, CK_INSIDE_DIR))
             continue;
-        g_autofree char *host = identify_warily(mount->host);
-        if (!strchr(host, ':'))
+        g_autofree char *host = identify_through(&scout, 0, mount->host);
+        if (!is_numbered(host))
             continue;
         g_autofree char *inside = ask_identity(tunnel, mount->inside);
         if (differs(container, mount, host, inside))
@@ -188,6 +267,7 @@ const char *ck_replaced_ask(const CkSpec *spec, const CkContainer *container, Ck
 void ck_replaced_answer(const CkChannel *channel, const CkFrame *question)
 {
     g_autofree char *path = g_strndup(question->payload, question->length);
-    g_autofree char *identity = identify_warily(path);
+    g_auto(Scout) scout = {0};
+    g_autofree char *identity = identify_through(&scout, 0, path);
     ck_channel_send(channel, CK_FRAME_FILE_IDENTITY, identity, strlen(identity));
 }

@@ -14,7 +14,8 @@ const char *ck_replaced_ask(const CkSpec *spec, const CkContainer *container, Ck
 /* Inside a container: answers a CK_FRAME_WHICH_FILE. */
 void ck_replaced_answer(const CkChannel *channel, const CkFrame *question);
 
-/* Records what the host has at each mount of a container that has just started. That is all there
- * is to go by where files have other numbers inside, as on another machine. */
-void ck_replaced_note_start(const CkContainer *container);
+/* For a container that has just started, records what the host has at each mount that cannot be
+ * seen to be the same inside: at every one, if `supervisor` is -1. That is all there is to go by
+ * where files have other numbers inside, as on another machine. */
+void ck_replaced_note_start(const CkContainer *container, int supervisor);
 void ck_replaced_forget(const CkContainer *container);

@@ -11,6 +11,7 @@ setup_file() {
     engine run --name maker "$CK_DOCKER_IMAGE" sh -ec '
         script() { printf "#!/bin/sh\n%s\n" "$2" >"$1" && chmod 755 "$1"; }
         mkdir -p /root/conda/bin /opt/kit && chmod 700 /root
+        ln -s /opt/kit /kit && ln -s /etc/group /etc/zone
         script /root/conda/bin/conda "echo conda works"
         script /opt/kit/kit "echo kit works"
         script /enter "echo once >>/tmp/entered; sleep 9020 &
@@ -216,6 +217,26 @@ planned_mounts() {
     ck start --recreate --engine-arg=--entrypoint=
     run ! ck docker test --all
     assert_lacks ENTRYPOINT
+}
+
+@test "a mount behind a link of the image's, or on a folder that was deleted, is checked too" {
+    export CK_DOCKER_IMAGE=localhost/kit:test
+    mkdir ../data ../input && echo first >../data/which && echo input >../input/which && echo UTC >../zone
+    faulty_engine none :
+    ck start --mount ../data:/kit/data --mount ../zone:/etc/zone:ro --mount "../input:$PWD/deep/input"
+    CK_ENGINE=$SCRATCH/faulty ck exec true
+    # The links are no reason to ask the engine before each command, nor for a restart.
+    faulty_engine ps 'exit 1'
+    assert_equal "$(CK_ENGINE=$SCRATCH/faulty ck exec cat /kit/data/which /etc/zone | xargs)" 'first UTC'
+    engine restart "ck_${CALLER}_main"
+    run -0 ck exec true
+    assert_lacks replaced
+    mv ../data ../former && mkdir ../data && echo second >../data/which
+    assert_equal "$(ck exec cat /kit/data/which)" second
+
+    git clean -qfdx
+    assert_equal "$(ck exec cat deep/input/which)" input
+    assert_equal "$(stat -c %u deep)" "$CALLER_UID"
 }
 
 @test "the engine accepts a shared IPC namespace, single render nodes and the caller's groups" {

@@ -209,6 +209,10 @@ renew() {
     assert_equal "$(ck exec --root cat /data/which)" second
     echo third >../next && mv ../next ../file
     assert_equal "$(ck exec cat /file)" third
+    engine exec -d "ck_${CALLER}_main" sleep 9012
+    echo fourth >../next && mv ../next ../file
+    run -1 ck exec cat /file
+    assert_contains "mount its folder instead"
 
     old_script_container old -v "$SCRATCH/data:/data"
     cd .. && rm -r project && new_checkout project
