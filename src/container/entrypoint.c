@@ -1,6 +1,7 @@
 #include "container/entrypoint.h"
 
 #include "base/descendants.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/proc.h"
@@ -8,6 +9,7 @@
 #include "container/account.h"
 #include "container/layout.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -58,21 +60,35 @@ static GString *list_changes(const char *report, size_t length)
     return changes;
 }
 
+/* The end of a pipe that holds `command` as a line, or -1. */
+static int offer_as_input(const char *command)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    dprintf(ends[1], "%s\n", command);
+    close(ends[1]);
+    return ends[0];
+}
+
 /* `line` holds its directory, then its arguments. The command that it is given is one script with
- * no arguments, which `exec "$@"`, `bash -c` and a plain `bash -l` all run. */
-static CkProc *new_entrypoint(char *const *line, const char *report)
+ * no arguments, which `exec "$@"`, `bash -c` and a plain `bash -l` all run. It is on `*input` too,
+ * for one that drops its arguments and ends in a shell. */
+static CkProc *new_entrypoint(char *const *line, const char *report, CkFd *input)
 {
     g_autofree char *self = ck_self_path();
     g_autofree char *tools = g_path_get_dirname(self);
+    g_autofree char *command = g_build_filename(tools, CK_ENVIRONMENT_REPORTER, NULL);
     CkProc *proc = ck_proc_new(line[1], NULL);
     for (size_t i = 2; line[i]; i++)
         ck_proc_add(proc, line[i], NULL);
-    ck_proc_addf(proc, "%s/" CK_ENVIRONMENT_REPORTER, tools);
+    ck_proc_add(proc, command, NULL);
     if (access(line[0], X_OK) == 0)
         ck_proc_set_dir(proc, line[0]);
     ck_proc_setenv(proc, CK_REPORT_VARIABLE, report);
     proc->own_group = true;
-    proc->fds[0] = CK_PROC_DEV_NULL;
+    *input = offer_as_input(command);
+    proc->fds[0] = *input >= 0 ? *input : CK_PROC_DEV_NULL;
     return proc;
 }
 
@@ -106,7 +122,8 @@ static GString *find_changes(char *const *line, GError **error)
     if (!ck_file_write(report, "", 0, error))
         return NULL;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    CkProc *proc = new_entrypoint(line, report);
+    g_auto(CkFd) input = -1;
+    CkProc *proc = new_entrypoint(line, report, &input);
     const bool reported = await_report(proc, report, error);
     ck_proc_free(proc);
     ck_descendants_end();
@@ -116,13 +133,28 @@ static GString *find_changes(char *const *line, GError **error)
     return text ? list_changes(text, length) : NULL;
 }
 
+bool ck_entrypoint_is_server(char **argv)
+{
+    /* clang-format off */
+    static const char last_command_serves[] =
+        "(^|[;&|\n]\\s*|(^|[ /])(ba|da|z)?sh -l?c +|(tini|init) (-\\w+ )*-- )(exec +)?(\\S*/)?"
+        "(python[0-9.]*$|"
+        "(sleep|tail|sshd|supervisord|code-server|jupyter(-lab|-notebook)?|ollama|tritonserver|vllm|"
+        "python[0-9.]* -m (jupyter|sglang|vllm)\\S*)( [^;&|\n]*)?$)";
+    /* clang-format on */
+    g_autofree char *text = g_strjoinv(" ", argv);
+    /* With a '$' it may run its arguments before it stays. */
+    return !strchr(text, '$') && ck_regex_matches(last_command_serves, text);
+}
+
+/* NULL if there is none to run. */
 static GStrv read_entrypoint(void)
 {
     const char *text = ck_getenv(CK_ENTRYPOINT_VARIABLE);
     g_auto(GStrv) line = NULL;
     if (!text || !g_shell_parse_argv(text, NULL, &line, NULL) || !line[1])
         return NULL;
-    return g_steal_pointer(&line);
+    return ck_entrypoint_is_server(line + 1) ? NULL : g_steal_pointer(&line);
 }
 
 bool ck_entrypoint_run(GError **error)
@@ -138,6 +170,7 @@ bool ck_entrypoint_run(GError **error)
         return ck_file_write(saved_path(), changes->str, (gssize)changes->len, error);
     g_prefix_error(error, "commands get no variables from the image's ENTRYPOINT %s: ", line[1]);
     ck_error_hint(error, "It runs as you, not as root. 'ck logs --container' shows its output.\n"
+                         "To run it again: ck start --recreate\n"
                          "To leave it out: ck start --recreate --engine-arg=--entrypoint=");
     if (ck_file_write(failure, (*error)->message, -1, NULL))
         ck_file_write(saved_path(), "", 0, NULL);

@@ -6,6 +6,10 @@
 
 #define CK_ENTRYPOINT_SECONDS 20
 
+/* Whether it is a well-known one that only serves or waits. Such a one prepares nothing for a
+ * command, so it is not run. */
+bool ck_entrypoint_is_server(char **argv);
+
 /* Runs it, and kills what it leaves running. Call it in a process that has no other job.
  * `error` must not be NULL. */
 bool ck_entrypoint_run(GError **error);

@@ -16,7 +16,8 @@ setup_file() {
         script /opt/kit/kit "echo kit works"
         script /enter "echo once >>/tmp/entered; sleep 9020 &
             export KIT=\"a b\" PATH=/opt/kit:/root/conda/bin:\$PATH HOME=/nowhere; unset OLD
-            exec \"\$@\""'
+            exec \"\$@\""
+        script /ends-in-shell "export KIT=typed; sh"'
     engine commit -c 'ENTRYPOINT ["/enter"]' -c 'ENV OLD=1' maker localhost/kit:test
     engine rm maker
 }
@@ -217,6 +218,18 @@ planned_mounts() {
     ck start --recreate --engine-arg=--entrypoint=
     run ! ck docker test --all
     assert_lacks ENTRYPOINT
+}
+
+# bats test_tags=once
+@test "an ENTRYPOINT that ends in a shell gives its environment, and a server is left out" {
+    export CK_DOCKER_IMAGE=localhost/kit:test
+    run -0 ck start --engine-arg=--entrypoint=/ends-in-shell
+    assert_lacks ENTRYPOINT
+    assert_equal "$(ck exec sh -c 'echo $KIT')" typed
+    run -0 ck start server --engine-arg=--entrypoint=/usr/sbin/sshd
+    assert_lacks ENTRYPOINT
+    run ! ck test --name server --all
+    assert_contains "cmake is not installed"
 }
 
 @test "a mount behind a link of the image's, or on a folder that was deleted, is checked too" {
