@@ -9,6 +9,7 @@
 #include "container/inside.h"
 #include "container/inventory.h"
 #include "container/layout.h"
+#include "container/naming.h"
 #include "container/results.h"
 #include "container/root_only.h"
 #include "tree/access.h"
@@ -125,7 +126,8 @@ static bool gives_verdict(const CkContext *context)
 
 static bool check_entrypoint(const CkContext *context, GError **error)
 {
-    g_autofree char *problem = ck_entrypoint_problem();
+    g_autofree char *found = ck_entrypoint_problem();
+    g_autofree char *problem = ck_naming_aim_advice(found, ck_getenv(CK_INSIDE_VARIABLE));
     if (problem && gives_verdict(context))
         return ck_fail(error, CK_ERROR_FAILED, "%s", problem);
     if (problem)

@@ -169,20 +169,7 @@ bool ck_inside_check_directory(const CkInside *inside, GError **error)
                    container->name, container->checkout, top);
 }
 
-static bool has_image(const CkEngine *engine, const CkContainer *container, const char *image,
-                      bool *same, GError **error)
-{
-    g_autoptr(CkJson) found = NULL;
-    if (!ck_engine_inspect_image(engine, image, &found, error))
-        return false;
-    const char *made_from = ck_options_value(container->options, "image");
-    /* With the name gone from the engine, only the names can be compared. */
-    *same = found ? g_strcmp0(ck_json_string(found, "Id"), container->image_id) == 0
-                  : g_str_equal(image, container->image) || g_strcmp0(image, made_from) == 0;
-    return true;
-}
-
-static bool check_image(const CkInside *inside, GError **error)
+bool ck_inside_check_options(const CkInside *inside, GError **error)
 {
     const CkContainer *known = inside->connection->container;
     if (!known || known->maker == CK_MADE_BY_OTHERS)
@@ -193,29 +180,7 @@ static bool check_image(const CkInside *inside, GError **error)
         return false;
     if (!container)
         return ck_fail(error, CK_ERROR_FAILED, "container %s has just been removed", known->name);
-    const char *image = ck_options_value(inside->spec->configured, "image");
-    if (!image)
-        image = container->image;
-    bool same = false;
-    if (!has_image(engine, container, image, &same, error))
-        return false;
-    if (same)
-        return true;
-    g_autofree char *cure = ck_spec_recreate_command(inside->spec, container, NULL);
-    return ck_fail(error, CK_ERROR_FAILED,
-                   "container %s was made from another image than today's %s\nTo recreate it: %s",
-                   container->name, image, cure);
-}
-
-bool ck_inside_check_options(const CkInside *inside, GError **error)
-{
-    if (!check_image(inside, error))
-        return false;
-    const CkContainer *container = inside->connection->container;
-    g_autofree char *difference = container ? ck_spec_difference(inside->spec, container) : NULL;
-    if (difference && ck_spec_has_other_options(inside->spec, container))
-        return ck_fail(error, CK_ERROR_FAILED, "%s", difference);
-    return true;
+    return ck_spec_check_current(inside->spec, container, error);
 }
 
 void ck_inside_warn_of_options(const CkInside *inside)

@@ -35,8 +35,7 @@ bool ck_inside_check_checkout(const CkInside *inside, GError **error);
 /* Fails if the caller is in a git checkout that the container lacks, so that the command would
  * start in another. */
 bool ck_inside_check_directory(const CkInside *inside, GError **error);
-/* Fails unless the container has the options that the settings give, and is of the image that they
- * name, or else of what its image's name stands for now. Asks the engine. */
+/* ck_spec_check_current, for what the engine says of the container now. */
 bool ck_inside_check_options(const CkInside *inside, GError **error);
 void ck_inside_warn_of_options(const CkInside *inside);
 

@@ -10,6 +10,7 @@
 #include "container/inventory.h"
 #include "container/layout.h"
 #include "container/mounts.h"
+#include "container/naming.h"
 #include "container/protocol.h"
 #include "container/removal.h"
 #include "container/replaced.h"
@@ -124,7 +125,8 @@ static bool await_hello(const CkContainer *container, int supervisor, GError **e
         return ck_signals_check(error) &&
                ck_fail(error, CK_ERROR_FAILED, "container %s does not answer", container->name);
     g_autofree char *text = g_strndup(hello.payload, hello.length);
-    g_auto(GStrv) warnings = ck_split_list(text, CK_HELLO_SEPARATOR);
+    g_autofree char *aimed = ck_naming_aim_advice(text, container->named ? container->name : NULL);
+    g_auto(GStrv) warnings = ck_split_list(aimed, CK_HELLO_SEPARATOR);
     for (size_t i = 0; warnings[i]; i++)
         ck_warn("%s", warnings[i]);
     return true;

@@ -36,3 +36,15 @@ bool ck_naming_is_valid(const char *name)
     const size_t length = strspn(name, PLAIN_BYTES ".");
     return g_ascii_isalnum(*name) && !name[length] && length >= 2 && length <= 128;
 }
+
+char *ck_naming_aim_advice(const char *text, const char *name)
+{
+    if (!text || !name)
+        return g_strdup(text);
+    g_autofree char *start = g_strdup_printf("ck start %s --recreate", name);
+    g_autofree char *exec = g_strdup_printf("ck exec --name %s --root", name);
+    GString *aimed = g_string_new(text);
+    g_string_replace(aimed, "ck start --recreate", start, 0);
+    g_string_replace(aimed, "ck exec --root", exec, 0);
+    return g_string_free(aimed, FALSE);
+}

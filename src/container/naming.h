@@ -18,3 +18,7 @@ char *ck_naming_plain(const char *user, const CkGit *git);
 char *ck_naming_hashed(const char *user, const char *root, const CkGit *git);
 
 bool ck_naming_is_valid(const char *name);
+
+/* `text`, with the `ck start --recreate` and `ck exec --root` that it advises aimed at the
+ * container `name`. Without that they would act on the branch's. NULL changes nothing. */
+char *ck_naming_aim_advice(const char *text, const char *name);

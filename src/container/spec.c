@@ -207,7 +207,8 @@ static GPtrArray *dropped_options(const CkSpec *spec, const CkContainer *contain
     return dropped;
 }
 
-bool ck_spec_has_other_options(const CkSpec *spec, const CkContainer *container)
+/* Whether it differs in more than the name of its image. */
+static bool has_other_options(const CkSpec *spec, const CkContainer *container)
 {
     g_autoptr(GPtrArray) missing = missing_options(spec, container);
     g_autoptr(GPtrArray) dropped = dropped_options(spec, container);
@@ -248,6 +249,41 @@ char *ck_spec_difference(const CkSpec *spec, const CkContainer *container)
                            container->name, image ? image : container->image,
                            *wanted ? ", without " : "", wanted,
                            *unwanted ? ", with the former settings " : "", unwanted, cure);
+}
+
+static bool has_image(const CkEngine *engine, const CkContainer *container, const char *image,
+                      bool *same, GError **error)
+{
+    g_autoptr(CkJson) found = NULL;
+    if (!ck_engine_inspect_image(engine, image, &found, error))
+        return false;
+    const char *made_from = ck_options_value(container->options, "image");
+    /* With the name gone from the engine, only the names can be compared. */
+    *same = found ? g_strcmp0(ck_json_string(found, "Id"), container->image_id) == 0
+                  : g_str_equal(image, container->image) || g_strcmp0(image, made_from) == 0;
+    return true;
+}
+
+bool ck_spec_check_current(const CkSpec *spec, const CkContainer *container, GError **error)
+{
+    if (container->maker == CK_MADE_BY_OTHERS)
+        return true;
+    const char *configured = ck_options_value(spec->configured, "image");
+    const char *image = configured ? configured : container->image;
+    bool same = false;
+    if (!has_image(spec->engine, container, image, &same, error))
+        return false;
+    if (!same) {
+        g_autofree char *cure = ck_spec_recreate_command(spec, container, NULL);
+        return ck_fail(error, CK_ERROR_FAILED,
+                       "container %s was made from another image than today's %s\n"
+                       "To recreate it: %s",
+                       container->name, image, cure);
+    }
+    if (!has_other_options(spec, container))
+        return true;
+    g_autofree char *difference = ck_spec_difference(spec, container);
+    return ck_fail(error, CK_ERROR_FAILED, "%s", difference);
 }
 
 bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error)

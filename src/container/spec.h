@@ -54,8 +54,9 @@ char *ck_spec_recreate_command(const CkSpec *spec, const CkContainer *container,
 /* How `container` differs from what the user set, and the cure. NULL when it does not. */
 char *ck_spec_difference(const CkSpec *spec, const CkContainer *container);
 
-/* Whether it differs in more than the name of its image. */
-bool ck_spec_has_other_options(const CkSpec *spec, const CkContainer *container);
+/* Fails unless it has the options that the settings give, and is of the image that they name, or
+ * else of what its image's name stands for now. The spec's engine must have been found. */
+bool ck_spec_check_current(const CkSpec *spec, const CkContainer *container, GError **error);
 
 /* Fails if `container` was made for another checkout than the spec's. */
 bool ck_spec_check_checkout(const CkSpec *spec, const CkContainer *container, GError **error);

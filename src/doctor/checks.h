@@ -7,6 +7,8 @@
 
 /* Engine, image and container. Sets `uses_container`, `must_build` and `container`. */
 void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec, const CkTree *tree);
+/* Inside a container: whether commands get the variables of its ENTRYPOINT. */
+void ck_doctor_check_entrypoint(const CkDoctor *doctor);
 /* Driver, devices and visibility. */
 void ck_doctor_check_gpus(const CkDoctor *doctor);
 /* Toolchain, memory, disk and build tree. `tree` may be NULL. */

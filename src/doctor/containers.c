@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "container/devices.h"
+#include "container/entrypoint.h"
 #include "container/inside.h"
 #include "container/inventory.h"
 #include "container/lifecycle.h"
@@ -72,11 +73,34 @@ static void check_image(const CkDoctor *doctor, const CkSpec *spec)
         ck_doctor_check_space(doctor, "image space", engine->storage_dir, IMAGE_SPACE, prune);
 }
 
+/* `container` may be NULL. */
+static void report_container(const CkDoctor *doctor, const CkSpec *spec,
+                             const CkContainer *container, const char *name)
+{
+    g_autofree char *difference = container ? ck_spec_difference(spec, container) : NULL;
+    if (!container || difference)
+        check_image(doctor, spec);
+    else
+        ck_doctor_add(doctor, "image", CK_HEALTH_OK, "%s", container->image);
+    g_autoptr(GError) refusal = NULL;
+    if (container && !ck_spec_check_current(spec, container, &refusal))
+        ck_doctor_add(doctor, "container", severity(doctor), "%s", refusal->message);
+    else if (difference)
+        ck_doctor_add(doctor, "container", CK_HEALTH_WARNING, "%s", difference);
+    else if (container && container->running)
+        ck_doctor_add(doctor, "container", CK_HEALTH_OK, "%s is running", name);
+    else
+        ck_doctor_add(doctor, "container", CK_HEALTH_OK,
+                      "%s is not running, so its inside is not checked\nck start%s%s", name,
+                      spec->name ? " " : "", spec->name ? name : "");
+}
+
 static void check_container(CkDoctor *doctor, CkSpec *spec)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(CkContainer) container = NULL;
     g_autofree char *name = NULL;
+    spec->on_demand = true; /* to judge it as a test would */
     if (!ck_inventory_look_up(spec, &container, &name, &error) ||
         (container && !ck_lifecycle_check_usable(spec, container, &error))) {
         ck_doctor_add(doctor, "container", severity(doctor), "%s", error->message);
@@ -90,24 +114,13 @@ static void check_container(CkDoctor *doctor, CkSpec *spec)
                       container->checkout);
         return;
     }
-    g_autofree char *difference = container ? ck_spec_difference(spec, container) : NULL;
-    if (!container || difference)
-        check_image(doctor, spec);
-    else
-        ck_doctor_add(doctor, "image", CK_HEALTH_OK, "%s", container->image);
-    if (difference)
-        ck_doctor_add(doctor, "container", CK_HEALTH_WARNING, "%s", difference);
-    else if (container && container->running)
-        ck_doctor_add(doctor, "container", CK_HEALTH_OK, "%s is running", name);
-    else
-        ck_doctor_add(doctor, "container", CK_HEALTH_OK,
-                      "%s is not running, so its inside is not checked\nck start%s%s", name,
-                      spec->name ? " " : "", spec->name ? name : "");
-    if (!container || !container->running)
-        return;
-    doctor->container = g_steal_pointer(&name);
-    doctor->uses_container = doctor->uses_container || !doctor->must_build;
-    doctor->gpus_declined = g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
+    if (container && container->running) {
+        doctor->container = g_strdup(name);
+        doctor->uses_container = doctor->uses_container || !doctor->must_build;
+        doctor->gpus_declined =
+            g_strcmp0(ck_options_value(container->options, "gpus"), "none") == 0;
+    }
+    report_container(doctor, spec, container, name);
 }
 
 void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec, const CkTree *tree)
@@ -120,6 +133,13 @@ void ck_doctor_check_containers(CkDoctor *doctor, CkSpec *spec, const CkTree *tr
         check_container(doctor, spec);
     else
         check_image(doctor, spec);
+}
+
+void ck_doctor_check_entrypoint(const CkDoctor *doctor)
+{
+    g_autofree char *problem = ck_entrypoint_problem();
+    if (problem)
+        ck_doctor_add(doctor, "ENTRYPOINT", CK_HEALTH_BROKEN, "%s", problem);
 }
 
 static CkHealth health_named(const char *name)

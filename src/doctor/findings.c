@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "container/naming.h"
 
 #include <sys/statvfs.h>
 
@@ -46,18 +47,6 @@ bool ck_doctor_is_healthy(const CkDoctor *doctor)
     return true;
 }
 
-/* Without the name, a fix would replace the branch's container, not the one that was checked. */
-static char *aim_at_container(const CkDoctor *doctor, const char *fix)
-{
-    const char *name = doctor->name_given;
-    if (!fix || !name || !doctor->inside)
-        return g_strdup(fix);
-    g_autofree char *named = g_strdup_printf("ck start %s --recreate", name);
-    GString *aimed = g_string_new(fix);
-    g_string_replace(aimed, "ck start --recreate", named, 0);
-    return g_string_free(aimed, FALSE);
-}
-
 void ck_doctor_add(const CkDoctor *doctor, const char *name, CkHealth health, const char *format,
                    ...)
 {
@@ -69,7 +58,7 @@ void ck_doctor_add(const CkDoctor *doctor, const char *name, CkHealth health, co
     const char *message = strsep(&fix, "\n");
     CkFinding *finding = g_new(CkFinding, 1);
     *finding = (CkFinding){doctor->inside, g_strdup(name), health, g_strdup(message),
-                           aim_at_container(doctor, fix)};
+                           ck_naming_aim_advice(fix, doctor->inside ? doctor->name_given : NULL)};
     g_ptr_array_add(doctor->findings, finding);
 }
 

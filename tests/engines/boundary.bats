@@ -188,6 +188,8 @@ planned_mounts() {
     engine tag localhost/kit:test "$CK_DOCKER_IMAGE"
     run -1 ck docker test --all
     assert_contains "another image than today's $CK_DOCKER_IMAGE"
+    run -1 ck doctor
+    assert_matches "broken +container .* another image than today's"
 }
 
 @test "commands get the ENTRYPOINT's environment, and a way to tools that are root's" {
@@ -215,6 +217,8 @@ planned_mounts() {
     done
     run ! ck docker configure
     assert_contains "[warn] commands get no variables"
+    run -1 ck doctor
+    assert_matches "broken +ENTRYPOINT +commands get no variables"
     ck start --recreate --engine-arg=--entrypoint=
     run ! ck docker test --all
     assert_lacks ENTRYPOINT
@@ -230,6 +234,21 @@ planned_mounts() {
     assert_lacks ENTRYPOINT
     run ! ck test --name server --all
     assert_contains "cmake is not installed"
+}
+
+# bats test_tags=once
+@test "the cure for a named container's ENTRYPOINT names it, and the doctor judges options as tests do" {
+    local cure='ck start box --recreate --engine-arg=--entrypoint='
+    export CK_NETWORK=host
+    run -0 ck start box --network none --engine-arg=--entrypoint=false
+    assert_contains "$cure"
+    run -1 ck test --name box --all
+    assert_contains "$cure"
+    run -1 ck doctor --name box
+    assert_contains "$cure"
+    assert_matches 'ok +container '
+    CK_NETWORK=bridge run -1 ck doctor --name box
+    assert_matches 'broken +container .* without --network=bridge'
 }
 
 @test "a mount behind a link of the image's, or on a folder that was deleted, is checked too" {

@@ -55,6 +55,8 @@ static void examine(CkContext *context, CkDoctor *doctor)
 
     if (spec)
         ck_doctor_check_containers(doctor, spec, tree);
+    if (doctor->inside)
+        ck_doctor_check_entrypoint(doctor);
     ck_doctor_check_gpus(doctor);
     ck_doctor_check_building(doctor, tree);
     if (error)
