@@ -300,12 +300,13 @@ bool ck_create_container(CkSpec *spec, const char *name, GError **error)
         return false;
     ck_note("Creating container %s from %s", name, ck_options_image(spec->options));
     ck_state_forget_routes();
+    ck_removal_sweep_env_files(spec);
     /* What --dry-run prints must hold no secret. */
     g_autoptr(GPtrArray) shown = ck_options_for_display(spec->options);
     CkSpec printed = *spec;
     printed.options = shown;
     g_autofree char *env_file =
-        ck_options_value(spec->options, "env") ? ck_state_new_env_file() : NULL;
+        ck_options_value(spec->options, "env") ? ck_state_new_env_file(spec) : NULL;
     if (run_engine(ck_dry_run() ? &printed : spec, name, state_dir, env_file, error))
         return true;
     spec->engine->cleaning_up = true;

@@ -1,6 +1,7 @@
 #include "container/removal.h"
 
 #include "base/dry_run.h"
+#include "base/file.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "container/env_file.h"
@@ -103,6 +104,30 @@ bool ck_removal_remove(const CkEngine *engine, const CkContainer *container, GEr
     if (container->state_dir)
         ck_state_remove(container->state_dir);
     return true;
+}
+
+static bool is_in_use(const GPtrArray *containers, const char *env_file)
+{
+    for (guint i = 0; i < containers->len; i++)
+        if (g_strcmp0(((const CkContainer *)containers->pdata[i])->env_file, env_file) == 0)
+            return true;
+    return false;
+}
+
+void ck_removal_sweep_env_files(const CkSpec *spec)
+{
+    g_autofree char *dir = ck_state_path("variables");
+    g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
+    /* Engines on other machines cannot be told apart. */
+    if (!names || names->len == 0 || !ck_engine_probe(spec->engine, NULL) || spec->engine->remote)
+        return;
+    g_autofree char *prefix = ck_state_env_file_prefix(spec);
+    g_autoptr(GPtrArray) containers = ck_inventory_list(spec->engine, NULL, NULL);
+    for (guint i = 0; containers && i < names->len; i++) {
+        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
+        if (g_str_has_prefix(path, prefix) && !is_in_use(containers, path))
+            ck_env_file_remove(path);
+    }
 }
 
 static bool rename_to(const CkEngine *engine, const CkContainer *container, const char *name,

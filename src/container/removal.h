@@ -26,3 +26,7 @@ bool ck_removal_settle(const CkEngine *engine, const char *name, GError **error)
  * ck_inventory_look_up. Frees what `*container` and `*name` held. */
 bool ck_removal_lock_and_look_up(CkSpec *spec, CkFd *lock, CkContainer **container, char **name,
                                  GError **error);
+
+/* Removes the values of --env that containers left behind when the engine removed them. The caller
+ * holds the lock. */
+void ck_removal_sweep_env_files(const CkSpec *spec);

@@ -67,10 +67,19 @@ char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error)
     return g_strdup_printf("%s/%s-%08x", parent, hash, g_random_int());
 }
 
-char *ck_state_new_env_file(void)
+char *ck_state_env_file_prefix(const CkSpec *spec)
 {
     g_autofree char *dir = ck_state_path("variables");
-    return g_strdup_printf("%s/%08x%08x", dir, g_random_int(), g_random_int());
+    /* The storage tells a rootless engine from root's, where only a context chooses. */
+    g_autofree char *whose = g_strjoin("\n", ck_user_name(), spec->engine->storage_dir, NULL);
+    g_autofree char *hash = hash_for_engine(spec, whose);
+    return g_strdup_printf("%s/%.8s", dir, hash);
+}
+
+char *ck_state_new_env_file(const CkSpec *spec)
+{
+    g_autofree char *prefix = ck_state_env_file_prefix(spec);
+    return g_strdup_printf("%s%08x", prefix, g_random_int());
 }
 
 char *ck_state_gpu_locks(void)

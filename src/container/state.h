@@ -5,7 +5,7 @@
  *   containers/HASH-RANDOM/bin  the ck that runs inside one, and its links
  *   containers/HASH-RANDOM/run  its supervisor's socket
  *   starts/ID                   what the host had at its mounts when it started
- *   variables/RANDOM            the values of its --env
+ *   variables/HASHRANDOM        the values of its --env
  *   routes/HASH                 which container a command last led to
  *   locks/HASH                  held while one of an engine's is made, started or removed
  *
@@ -22,8 +22,9 @@ char *ck_state_path(const char *folder);
 bool ck_state_make_dir(const char *path, GError **error);
 /* A fresh folder for a container of this name; those of its namesakes, now gone, are removed. */
 char *ck_state_new_dir(const CkSpec *spec, const char *name, GError **error);
-/* The path for a new container's variables. */
-char *ck_state_new_env_file(void);
+/* The path for a new container's variables, and how all those of the spec's probed engine start. */
+char *ck_state_new_env_file(const CkSpec *spec);
+char *ck_state_env_file_prefix(const CkSpec *spec);
 /* The real path of ck_gpu_lock_dir. */
 char *ck_state_gpu_locks(void);
 /* Makes what is missing of a container's folder, of its home, and of that one. */

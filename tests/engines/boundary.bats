@@ -178,6 +178,16 @@ planned_mounts() {
     assert_equal "$(ls "$STATE/variables")" ''
 }
 
+@test "the values of --env go after the engine has removed their container, and no others do" {
+    ck start kept --env TOKEN=hush-1
+    ck start --env TOKEN=hush-2
+    engine rm -f "ck_${CALLER}_main"
+    echo hush-3 >"$STATE/variables/0123456789abcdef" # another engine's
+    ck stop --force
+    assert_equal "$(grep -rhao 'hush-.' "$STATE/variables" | sort | xargs)" 'hush-1 hush-3'
+    rm "$STATE/variables/0123456789abcdef"
+}
+
 @test "tests refuse a container of another image than the configured name stands for" {
     export CK_DOCKER_IMAGE=localhost/moving:test
     engine tag localhost/busybox:test "$CK_DOCKER_IMAGE"

@@ -86,7 +86,9 @@ static bool run(CkContext *context, GError **error)
                      (many || !context->through_docker);
     if (ask && containers->len > 0 && !confirm(spec, &lock, containers, error))
         return false;
-    return remove_all(context, spec->engine, containers, error);
+    const bool removed = remove_all(context, spec->engine, containers, error);
+    ck_removal_sweep_env_files(spec);
+    return removed;
 }
 
 static const CkOption options[] = {
