@@ -141,7 +141,17 @@ static bool rename_to(const CkEngine *engine, const CkContainer *container, cons
 bool ck_removal_set_aside(const CkEngine *engine, const CkContainer *container, GError **error)
 {
     g_autofree char *aside = g_strconcat(CK_ASIDE_PREFIX, container->name, NULL);
-    return rename_to(engine, container, aside, error);
+    g_autoptr(GError) failure = NULL;
+    if (rename_to(engine, container, aside, &failure))
+        return true;
+    /* A Docker without a bridge cannot rename a container that runs for the second time. */
+    if (ck_regex_matches("sandbox \\w+ not found", failure->message) &&
+        !ck_options_engine_value(container->options, "--rm")) {
+        ck_removal_kill(engine, container);
+        return rename_to(engine, container, aside, error);
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool has_ever_started(const CkContainer *container)

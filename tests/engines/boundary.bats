@@ -279,6 +279,7 @@ planned_mounts() {
     git clean -qfdx
     assert_equal "$(ck exec cat deep/input/which)" input
     assert_equal "$(stat -c %u deep)" "$CALLER_UID"
+    ck start --recreate # after a restart
 }
 
 @test "the engine accepts a shared IPC namespace, single render nodes and the caller's groups" {
