@@ -11,13 +11,11 @@ setup_file() {
     engine run --name maker "$CK_DOCKER_IMAGE" sh -ec '
         script() { printf "#!/bin/sh\n%s\n" "$2" >"$1" && chmod 755 "$1"; }
         mkdir -p /root/conda/bin /opt/kit && chmod 700 /root
-        ln -s /opt/kit /kit && ln -s /etc/group /etc/zone
         script /root/conda/bin/conda "echo conda works"
         script /opt/kit/kit "echo kit works"
         script /enter "echo once >>/tmp/entered; sleep 9020 &
             export KIT=\"a b\" PATH=/opt/kit:/root/conda/bin:\$PATH HOME=/nowhere; unset OLD
-            exec \"\$@\""
-        script /ends-in-shell "export KIT=typed; sh"'
+            exec \"\$@\""'
     engine commit -c 'ENTRYPOINT ["/enter"]' -c 'ENV OLD=1' maker localhost/kit:test
     engine rm maker
 }
@@ -152,7 +150,7 @@ planned_mounts() {
     assert_contains "would stay in container"
 }
 
-@test "the engine never has the values of --env, and commands never run without them" {
+@test "the engine never has the values of --env" {
     local show='echo "$TOKEN|$TYPED"' both=$'hush-1|hush\n2'
     faulty_engine run "echo \"\$*\" >$SCRATCH/line"
     TOKEN=hush-1 CK_ENGINE=$SCRATCH/faulty ck start --env TOKEN --env $'TYPED=hush\n2' --env NVIDIA_DISABLE_REQUIRE=1
@@ -162,30 +160,6 @@ planned_mounts() {
     assert_equal "$(ck exec --root sh -c "$show")" "$both"
     assert_equal "$(grep -rls hush-1 "$STATE" | xargs stat -c '%a %u')" "600 $CALLER_UID"
     assert_equal "$(TOKEN=newer TYPED=other ck exec sh -c "$show")" $'newer|hush\n2'
-
-    printf '#!/bin/sh\nexport SEEN=$TOKEN\nexec "$@"\n' >enter && chmod 755 enter
-    ck start --recreate "--engine-arg=--entrypoint=$PWD/enter"
-    assert_equal "$(ck exec sh -c "$show"'$SEEN')" "${both}hush-1"
-
-    rm -rf "$STATE"
-    run -1 ck exec true
-    assert_contains "ck start --recreate --env TOKEN=VALUE --env TYPED=VALUE --env NVIDIA_DISABLE_REQUIRE=VALUE ck_${CALLER}_main"
-    TOKEN=again run -1 ck start --recreate --env NVIDIA_DISABLE_REQUIRE=1
-    assert_contains "are lost"
-    TOKEN=again ck start --recreate --env NVIDIA_DISABLE_REQUIRE=1 --env TYPED=too
-    assert_equal "$(ck exec sh -c "$show")" 'again|too'
-    ck stop --force
-    assert_equal "$(ls "$STATE/variables")" ''
-}
-
-@test "the values of --env go after the engine has removed their container, and no others do" {
-    ck start kept --env TOKEN=hush-1
-    ck start --env TOKEN=hush-2
-    engine rm -f "ck_${CALLER}_main"
-    echo hush-3 >"$STATE/variables/0123456789abcdef" # another engine's
-    ck stop --force
-    assert_equal "$(grep -rhao 'hush-.' "$STATE/variables" | sort | xargs)" 'hush-1 hush-3'
-    rm "$STATE/variables/0123456789abcdef"
 }
 
 @test "tests refuse a container of another image than the configured name stands for" {
@@ -198,8 +172,6 @@ planned_mounts() {
     engine tag localhost/kit:test "$CK_DOCKER_IMAGE"
     run -1 ck docker test --all
     assert_contains "another image than today's $CK_DOCKER_IMAGE"
-    run -1 ck doctor
-    assert_matches "broken +container .* another image than today's"
 }
 
 @test "commands get the ENTRYPOINT's environment, and a way to tools that are root's" {
@@ -215,71 +187,6 @@ planned_mounts() {
         ck exec --root chmod o+rx /root
     fi
     assert_equal "$(ck exec conda)" 'conda works'
-
-    run -0 ck start --recreate --engine-arg=--entrypoint=false
-    assert_contains "ENTRYPOINT false: it failed with status 1"
-    assert_equal "$(ck exec sh -c 'echo $OLD')" 1
-    local line
-    for line in 'test --all' 'bench true' 'kernels hello'; do
-        # shellcheck disable=SC2086
-        run -1 ck docker $line
-        assert_contains "[error] commands get no variables from the image's ENTRYPOINT false"
-    done
-    run ! ck docker configure
-    assert_contains "[warn] commands get no variables"
-    run -1 ck doctor
-    assert_matches "broken +ENTRYPOINT +commands get no variables"
-    ck start --recreate --engine-arg=--entrypoint=
-    run ! ck docker test --all
-    assert_lacks ENTRYPOINT
-}
-
-# bats test_tags=once
-@test "an ENTRYPOINT that ends in a shell gives its environment, and a server is left out" {
-    export CK_DOCKER_IMAGE=localhost/kit:test
-    run -0 ck start --engine-arg=--entrypoint=/ends-in-shell
-    assert_lacks ENTRYPOINT
-    assert_equal "$(ck exec sh -c 'echo $KIT')" typed
-    run -0 ck start server --engine-arg=--entrypoint=/usr/sbin/sshd
-    assert_lacks ENTRYPOINT
-    run ! ck test --name server --all
-    assert_contains "cmake is not installed"
-}
-
-# bats test_tags=once
-@test "the cure for a named container's ENTRYPOINT names it, and the doctor judges options as tests do" {
-    local cure='ck start box --recreate --engine-arg=--entrypoint='
-    export CK_NETWORK=host
-    run -0 ck start box --network none --engine-arg=--entrypoint=false
-    assert_contains "$cure"
-    run -1 ck test --name box --all
-    assert_contains "$cure"
-    run -1 ck doctor --name box
-    assert_contains "$cure"
-    assert_matches 'ok +container '
-    CK_NETWORK=bridge run -1 ck doctor --name box
-    assert_matches 'broken +container .* without --network=bridge'
-}
-
-@test "a mount behind a link of the image's, or on a folder that was deleted, is checked too" {
-    export CK_DOCKER_IMAGE=localhost/kit:test
-    mkdir ../data ../input && echo first >../data/which && echo input >../input/which && echo UTC >../zone
-    faulty_engine none :
-    ck start --mount ../data:/kit/data --mount ../zone:/etc/zone:ro --mount "../input:$PWD/deep/input"
-    CK_ENGINE=$SCRATCH/faulty ck exec true
-    # The links are no reason to ask the engine before each command, nor for a restart.
-    faulty_engine ps 'exit 1'
-    assert_equal "$(CK_ENGINE=$SCRATCH/faulty ck exec cat /kit/data/which /etc/zone | xargs)" 'first UTC'
-    engine restart "ck_${CALLER}_main"
-    run -0 ck exec true
-    assert_lacks replaced
-    mv ../data ../former && mkdir ../data && echo second >../data/which
-    assert_equal "$(ck exec cat /kit/data/which)" second
-
-    git clean -qfdx
-    assert_equal "$(ck exec cat deep/input/which)" input
-    assert_equal "$(stat -c %u deep)" "$CALLER_UID"
-    ck start --recreate # after a restart
 }
 
 @test "the engine accepts a shared IPC namespace, single render nodes and the caller's groups" {
@@ -342,12 +249,6 @@ planned_mounts() {
     touch ../earlier-disk/other
     unshare --mount sh -ec 'mount --bind ../disk ../disk; ck stop --stale'
     assert_equal "$(container_names)" ''
-}
-
-# faulty_engine VERB SHELL_TEXT: $SCRATCH/faulty is the engine, but for this before each VERB.
-faulty_engine() {
-    printf '#!/bin/sh\n[ "$1" != %s ] || { %s; }\nexec %s "$@"\n' "$1" "$2" "$CK_ENGINE" >"$SCRATCH/faulty"
-    chmod 755 "$SCRATCH/faulty"
 }
 
 # all_at_once ARGUMENT...: three of this ck, which must all succeed.

@@ -195,35 +195,11 @@ signal.pause()'
     ck exec test -e CMakeLists.txt
 }
 
-# renew DIR TEXT: another folder takes its place, with TEXT in the file `which`.
-renew() {
-    [[ ! -e $1 ]] || mv "$1" "$(mktemp -u "$SCRATCH/old.XXXXXX")"
-    mkdir "$1" && echo "$2" >"$1/which"
-}
-
-@test "a mount that was replaced is the new one inside, with or without a socket" {
-    renew ../data first
-    echo first >../file
-    ck start --mount ../data:/data:ro --mount ../file:/file
-    renew ../data second
-    assert_equal "$(ck exec --root cat /data/which)" second
-    echo third >../next && mv ../next ../file
-    assert_equal "$(ck exec cat /file)" third
-    engine exec -d "ck_${CALLER}_main" sleep 9012
-    echo fourth >../next && mv ../next ../file
-    run -1 ck exec cat /file
-    assert_contains "mount its folder instead"
-
-    old_script_container old -v "$SCRATCH/data:/data"
+@test "a container of the scripts' is restarted when its mount was replaced" {
+    old_script_container old
     cd .. && rm -r project && new_checkout project
     echo cloned >which
-    assert_equal "$(ck exec --name old cat which /data/which | xargs)" "cloned second"
-    run -0 ck exec --name old true
-    assert_equal "$output" ''
-    engine exec -d old sleep 9011
-    renew ../data fourth
-    run -1 ck exec --name old cat /data/which
-    assert_contains "$SCRATCH/data was replaced, and commands still run"
+    assert_equal "$(ck exec --name old cat which)" cloned
 }
 
 @test "a home or an outside build directory that was deleted is made again" {

@@ -58,6 +58,12 @@ old_script_container() {
         -v "$PWD:/workspace" -w /workspace "${@:2}" "$CK_DOCKER_IMAGE" tail -f /dev/null >/dev/null
 }
 
+# faulty_engine VERB SHELL_TEXT: $SCRATCH/faulty is the engine, but for this before each VERB.
+faulty_engine() {
+    printf '#!/bin/sh\n[ "$1" != %s ] || { %s; }\nexec %s "$@"\n' "$1" "$2" "$CK_ENGINE" >"$SCRATCH/faulty"
+    chmod 755 "$SCRATCH/faulty"
+}
+
 remove_containers() {
     cd / && "${CK_ENGINE}_remove_containers"
 }
