@@ -60,6 +60,7 @@ old_script_container() {
 
 # faulty_engine VERB SHELL_TEXT: $SCRATCH/faulty is the engine, but for this before each VERB.
 faulty_engine() {
+    # shellcheck disable=SC2016 # for the stand-in
     printf '#!/bin/sh\n[ "$1" != %s ] || { %s; }\nexec %s "$@"\n' "$1" "$2" "$CK_ENGINE" >"$SCRATCH/faulty"
     chmod 755 "$SCRATCH/faulty"
 }

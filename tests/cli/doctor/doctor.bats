@@ -104,7 +104,7 @@ assert_finding() {
     assert_finding container devices warning "--gpus all"
 }
 
-@test "ck gives up on a mute engine and on an ENTRYPOINT that is a server; an interrupt is no finding" {
+@test "ck gives up on a mute engine and on an ENTRYPOINT that never ends; an interrupt is no finding" {
     printf '#!/bin/sh\ntouch asked\nexec sleep 9011\n' >../mute
     chmod +x ../mute
     CK_ENGINE=$SCRATCH/mute in_background ck doctor
@@ -122,7 +122,7 @@ assert_finding() {
         waiting+=($!)
     done
     docker create --name maker "$CK_DOCKER_IMAGE"
-    docker commit -c 'ENTRYPOINT ["sh", "-c", "sleep 9012"]' maker localhost/server:test
+    docker commit -c 'ENTRYPOINT ["sh", "-c", "while :; do sleep 9012; done"]' maker localhost/server:test
     CK_DOCKER_IMAGE=localhost/server:test in_background ck exec --name served echo 'it works'
     CK_ENGINE=$SCRATCH/mute run -1 ck doctor --json
     assert_finding host engine broken "systemctl restart docker"
