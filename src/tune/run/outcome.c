@@ -92,6 +92,7 @@ static bool check_work(const CkTuning *tuning, guint task, CkTaskRecord *record,
 void ck_outcome_check(const CkTuning *tuning, guint task, CkTaskRecord *record)
 {
     g_clear_pointer(&record->files, g_ptr_array_unref);
+    g_clear_pointer(&record->missing_sizes, g_ptr_array_unref);
     record->files = ck_strings_new();
     g_autoptr(GError) fault = NULL;
     if (check_work(tuning, task, record, &fault))

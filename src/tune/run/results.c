@@ -20,7 +20,10 @@ static bool add_sizes_of_type(const CkTuningProgress *progress, const char *type
         if (!logic)
             return false;
         g_autofree char *results = ck_tuning_task_dir(progress->tuning, "Results", task);
-        ck_sizes_add_results(sizes, logic, results);
+        g_autofree char *path = ck_tuning_task_config(progress->tuning, task);
+        g_autoptr(CkYamlDoc) config = ck_yaml_load(path, NULL);
+        ck_sizes_add_results(sizes, config ? config->root : NULL, logic, results,
+                             progress->tasks[task].missing_sizes);
     }
     return true;
 }

@@ -17,7 +17,7 @@ enum {
 typedef struct {
     GHashTable *known;
     GPtrArray *missing;
-    size_t indices; /* numbers in a size; 0 when no row shows it */
+    size_t indices; /* numbers in a size; 0 when the logic does not show it */
     guint budget;
     int64_t numbers[MOST_INDICES];
 } Search;
@@ -61,7 +61,7 @@ static void add_rows(GHashTable *sizes, const CkLogic *logic)
 
 /* The columns are the unit, SizeI, SizeJ and so on, other figures, and the kernels' names, which
  * alone have an underscore. A kernel that could not run a size has -1, or nothing. */
-static void add_timed_size(GHashTable *sizes, char **titles, char *row, size_t *indices)
+static void add_timed_size(GHashTable *sizes, char **titles, char *row)
 {
     int64_t numbers[MOST_INDICES];
     size_t count = 0;
@@ -77,42 +77,35 @@ static void add_timed_size(GHashTable *sizes, char **titles, char *row, size_t *
             numbers[count++] = g_ascii_strtoll(field, NULL, 10);
         }
     }
-    *indices = count;
 }
 
-/* Not by ck_csv_read: a search can have more candidates than that allows columns. */
-static bool add_timed_sizes_of_file(GHashTable *sizes, const char *path, size_t *indices)
+/* Not by ck_csv_read: a search can have more candidates than that allows columns. False when the
+ * file names no kernel. */
+static bool add_timed_sizes_of_file(GHashTable *sizes, const char *path)
 {
     g_autoptr(FILE) file = fopen(path, "re");
     g_autofree char *line = NULL;
     size_t room = 0;
-    if (!file || getline(&line, &room, file) <= 0)
-        return file != NULL;
+    if (!file || getline(&line, &room, file) <= 0 || !strchr(line, '_'))
+        return false;
     g_auto(GStrv) titles = ck_split_list(line, ",");
     while (getline(&line, &room, file) > 0)
-        add_timed_size(sizes, titles, line, indices);
+        add_timed_size(sizes, titles, line);
     return true;
 }
 
 /* Those for which the client wrote a speed. False when its files are gone. */
-static bool add_timed_sizes(GHashTable *sizes, const char *results, size_t *indices)
+static bool add_timed_sizes(GHashTable *sizes, const CkYaml *config, const char *results)
 {
-    g_autofree char *dir = g_build_filename(results, "2_BenchmarkData", NULL);
+    const char *name = ck_yaml_text(ck_yaml_get(config, "GlobalParameters"), "BenchmarkDataPath");
+    g_autofree char *dir = g_build_filename(results, name ?: "2_BenchmarkData", NULL);
     g_autoptr(GPtrArray) names = ck_dir_list(dir, NULL);
     bool found = false;
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        found |= g_str_has_suffix(path, ".csv") && add_timed_sizes_of_file(sizes, path, indices);
+        found |= g_str_has_suffix(path, ".csv") && add_timed_sizes_of_file(sizes, path);
     }
     return found;
-}
-
-void ck_sizes_add_results(GHashTable *sizes, const CkLogic *logic, const char *results)
-{
-    size_t indices = 0;
-    add_rows(sizes, logic);
-    if (logic->kind != CK_LOGIC_TABLE || logic->range_rules)
-        add_timed_sizes(sizes, results, &indices);
 }
 
 static void expect(Search *search, char *size)
@@ -157,17 +150,20 @@ static void expect_range(Search *search, const CkYaml *range, size_t index, size
     }
 }
 
-static void expect_entry(Search *search, const CkYaml *entry, const CkLogic *logic,
-                         bool with_ranges)
+static const CkYaml *entries_of(const CkYaml *config)
+{
+    const CkYaml *group = ck_yaml_at(ck_yaml_at(ck_yaml_get(config, "BenchmarkProblems"), 0), 1);
+    return ck_yaml_get(ck_yaml_at(ck_yaml_get(group, "BenchmarkFinalParameters"), 0),
+                       "ProblemSizes");
+}
+
+static void expect_exact(Search *search, const CkYaml *entry, const CkLogic *logic)
 {
     const CkYaml *exact = ck_yaml_get(entry, "Exact");
     exact = ck_yaml_get(exact, "sizes") ?: exact;
     const size_t count = search->indices ?: count_indices(logic, exact);
     if (ck_yaml_is(exact, CK_YAML_LIST) && ck_yaml_length(exact) >= count)
         expect(search, format_list(exact, count));
-    const CkYaml *range = ck_yaml_get(entry, "Range");
-    if (with_ranges && ck_yaml_length(range) > 0)
-        expect_range(search, range, 0, search->indices ?: count_indices(logic, range));
 }
 
 static void expect_client_size(Search *search, const char *list)
@@ -214,31 +210,78 @@ static bool expect_client_sizes(Search *search, const char *results)
     return found;
 }
 
+/* False when the config only implies some sizes, and Tensile's list of those is gone. */
+static bool expect_config_sizes(Search *search, const CkYaml *config, const CkLogic *logic,
+                                const char *results)
+{
+    const CkYaml *entries = entries_of(config);
+    /* Tensile works out the default sizes, which are a range, and those of a convolution. */
+    bool is_implied = !entries;
+    for (size_t i = 0; i < ck_yaml_length(entries); i++) {
+        const CkYaml *entry = ck_yaml_at(entries, i);
+        expect_exact(search, entry, logic);
+        const CkYaml *range = ck_yaml_get(entry, "Range");
+        if (ck_yaml_length(range) > 0)
+            expect_range(search, range, 0, search->indices ?: count_indices(logic, range));
+        is_implied |= ck_yaml_get(entry, "Conv") != NULL;
+    }
+    return !is_implied || expect_client_sizes(search, results);
+}
+
+static Search new_search(GHashTable *known, const CkLogic *logic)
+{
+    const size_t stated = (size_t)ck_yaml_int(logic->problem_type, "TotalIndices", 0);
+    const size_t indices =
+        logic->rows->len ? count_indices(logic, g_array_index(logic->rows, CkLogicRow, 0).size)
+                         : MIN(stated, MOST_INDICES);
+    return (Search){known, ck_strings_new(), indices, .budget = MOST_SIZES};
+}
+
+/* TensileLite times all the sizes as one problem, and names that by the first. */
+static bool is_grouped(const CkLogic *logic)
+{
+    return ck_yaml_truthy(logic->problem_type, "GroupedGemm");
+}
+
+static bool has_row_for_each_result(const CkYaml *config, const CkLogic *logic)
+{
+    const CkYaml *expand = ck_yaml_get(ck_yaml_get(config, "GlobalParameters"), "ExpandRanges");
+    return logic->kind == CK_LOGIC_TABLE && (!expand || ck_yaml_truthy(expand, NULL));
+}
+
 GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const char *results,
                             const GPtrArray *earlier)
 {
     g_autoptr(GHashTable) known = ck_sizes_new();
-    Search search = {known, ck_strings_new(), .budget = MOST_SIZES};
     add_rows(known, logic);
-    if (logic->rows->len > 0)
-        search.indices = count_indices(logic, g_array_index(logic->rows, CkLogicRow, 0).size);
-    const CkYaml *expand = ck_yaml_get(ck_yaml_get(config, "GlobalParameters"), "ExpandRanges");
-    const bool has_table = logic->kind == CK_LOGIC_TABLE;
-    const bool knows_all = (has_table && (!expand || ck_yaml_truthy(expand, NULL))) ||
-                           add_timed_sizes(known, results, &search.indices);
-    const CkYaml *group = ck_yaml_at(ck_yaml_at(ck_yaml_get(config, "BenchmarkProblems"), 0), 1);
-    const CkYaml *entries =
-        ck_yaml_get(ck_yaml_at(ck_yaml_get(group, "BenchmarkFinalParameters"), 0), "ProblemSizes");
-    /* Tensile works out the default sizes, which are a range, and those of a convolution. */
-    bool is_implied = !entries;
-    for (size_t i = 0; (has_table || knows_all) && i < ck_yaml_length(entries); i++) {
-        const CkYaml *entry = ck_yaml_at(entries, i);
-        expect_entry(&search, entry, logic, knows_all);
-        is_implied |= ck_yaml_get(entry, "Conv") != NULL;
-    }
-    if (knows_all && (!is_implied || expect_client_sizes(&search, results)))
+    /* The client's files are not synced, and users clear them out: they count only when new. */
+    const bool knows_all = has_row_for_each_result(config, logic) ||
+                           (!earlier && add_timed_sizes(known, config, results));
+    if (is_grouped(logic) && g_hash_table_size(known) > 0)
+        return ck_strings_new();
+    Search search = new_search(known, logic);
+    if (knows_all && expect_config_sizes(&search, config, logic, results))
         return search.missing;
+    const CkYaml *entries = entries_of(config);
+    for (size_t i = 0; logic->kind == CK_LOGIC_TABLE && i < ck_yaml_length(entries); i++)
+        expect_exact(&search, ck_yaml_at(entries, i), logic);
     for (guint i = 0; earlier && i < earlier->len; i++)
         expect(&search, g_strdup(earlier->pdata[i]));
     return search.missing;
+}
+
+void ck_sizes_add_results(GHashTable *sizes, const CkYaml *config, const CkLogic *logic,
+                          const char *results, const GPtrArray *missing)
+{
+    add_rows(sizes, logic);
+    if (has_row_for_each_result(config, logic) && !is_grouped(logic))
+        return;
+    g_autoptr(GHashTable) excluded = ck_sizes_new();
+    for (guint i = 0; i < missing->len; i++)
+        g_hash_table_add(excluded, g_strdup(missing->pdata[i]));
+    Search search = new_search(excluded, logic);
+    g_autoptr(GPtrArray) others = search.missing;
+    expect_config_sizes(&search, config, logic, results);
+    for (guint i = 0; i < others->len; i++)
+        g_hash_table_add(sizes, g_strdup(others->pdata[i]));
 }

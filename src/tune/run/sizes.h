@@ -8,11 +8,14 @@
 
 /* An empty set of sizes. */
 GHashTable *ck_sizes_new(void);
-/* Those that a task has a result for, by its `logic` and its folder of `results`. */
-void ck_sizes_add_results(GHashTable *sizes, const CkLogic *logic, const char *results);
 
-/* The sizes of `config`, a task's, that have no result. Sizes that the config only implies, and
- * results that `logic` has no table for, come from Tensile's work files in `results`; where those
- * are gone, the `earlier` answer (or NULL) holds. */
+/* The sizes of `config`, a task's, that have no result. `earlier` is the last answer, or NULL for a
+ * task that has just ended: only then are results that `logic` has no row for read from Tensile's
+ * work files in `results`. Sizes that the config only implies come from there too; where those are
+ * gone, the `earlier` answer holds. */
 GPtrArray *ck_sizes_missing(const CkYaml *config, const CkLogic *logic, const char *results,
                             const GPtrArray *earlier);
+
+/* Adds the sizes that have a result in a task for which that gave `missing`. */
+void ck_sizes_add_results(GHashTable *sizes, const CkYaml *config, const CkLogic *logic,
+                          const char *results, const GPtrArray *missing);

@@ -72,13 +72,15 @@ END
 @test "ranges that are not expanded, and a library with no table, need a speed for each size" {
     cp -R "$TUNER_SOURCE" source
     cat >>source/Tensile/bin/Tensile <<'END'
-mkdir "$output/2_BenchmarkData"
+data=$output/$(grep -ow Speeds "$config" || echo 2_BenchmarkData)
+mkdir "$data"
 {
     echo 'GFlops, SizeI, SizeJ, SizeK, SizeL, LDD, TotalFlops, WinnerIdx, Cijk_MT64, Cijk_MT128'
     echo '0, 64, 64, 1, 64, 64, 524288, 1, -1, 20.5'
     echo "1, 128, 128, 1, 128, 128, 4194304, 0, $([ "$task" = 0000 ] && echo -1 || echo 30), -1"
     echo '2, 192, 192, 1, 192, 192, 14155776, 0, -1, '
-} >"$output/2_BenchmarkData/Cijk_00.csv"
+} >"$data/Cijk_00.csv"
+sed -i "s/GEMM,/GEMM, TotalIndices: 4, $(grep -o 'GroupedGemm: true,' "$config")/" "$output/3_LibraryLogic/$LOGIC_NAME"
 ! grep -q FreeSize "$config" || echo '- FreeSize' >>"$output/3_LibraryLogic/$LOGIC_NAME"
 END
     local problems='BenchmarkProblems: [[{OperationType: GEMM, Batched: true},
@@ -95,6 +97,20 @@ END
     assert_jq '[.missing_sizes[].size]' '["[192, 192, 1, 192]","[256, 256, 1, 256]"]'
     sed -i 's/64, 256/64, 128/' free.yaml
     ck tune run free.yaml whole --tensile source --split-by kernels --tasks 2
+
+    # What was done stays done, whatever becomes of the client's files.
+    sed -i '3,$d' whole/Results/*/2_BenchmarkData/*
+    run_is whole "done"
+    ck tune run free.yaml whole
+    rm -r whole/Results/*/2_BenchmarkData
+    ck tune run free.yaml whole
+
+    sed -i 's/ExpandRanges: false/&, BenchmarkDataPath: Speeds/' ranges.yaml
+    run -1 ck tune run ranges.yaml renamed --tensile source
+    assert_contains '3 sizes have no result'
+    # The client times a grouped GEMM as one problem, which it names by the first size.
+    sed -i 's/GEMM,/GEMM, GroupedGemm: true,/; s/64, 128/64, 256/' free.yaml
+    ck tune run free.yaml grouped --tensile source
 }
 
 @test "under WSL, tasks never share the one GPU" {
