@@ -5,8 +5,7 @@
 
 #include "tune/log/call.h"
 
-/* After this many calls with no sign of it, the rest of an unfinished command is taken to be lost.
- */
+/* After this many calls, the rest of an unfinished command is taken to be lost. */
 #define CK_CUTS_MAX_HELD 64
 #define CK_CALL_SHOWN_BYTES 600
 

@@ -128,8 +128,9 @@ static bool add_shape(const Log *log, const CkLoggedCall *logged, GError **error
            ck_fail(error, CK_ERROR_FAILED,
                    "%s:%" G_GUINT64_FORMAT ": this GEMM is in both a bench command and a profile, "
                    "so its calls would count twice\n"
-                   "Give one form, as with 'grep -hv function: LOG... | ck tune config - ...'.",
-                   log->path, logged->line);
+                   "Give one form, as with: zgrep -ahv '%s' LOG... | ck tune config - ...",
+                   log->path, logged->line,
+                   logged->library == CK_BLAS_ROCBLAS ? "{ rocblas_function:" : "{ function:");
 }
 
 static bool count_call(const Log *log, CkLoggedCall *logged, GError **error)

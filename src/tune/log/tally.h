@@ -28,8 +28,7 @@ typedef struct {
     GPtrArray *refusals;               /* of CkRefusal, in the order of the logs */
     uint64_t calls[CK_BLAS_LIBRARIES]; /* of GEMMs, refused or not */
     double work;                       /* of those */
-    /* A bit for each ck_gemm_instruction_type whose calls are refused; set before a log is added.
-     */
+    /* A bit for each ck_gemm_instruction_type whose calls are refused. Set it before any log. */
     unsigned lacking_instructions;
     GHashTable *known_refusals;
     GHashTable *field_index; /* private */

@@ -122,10 +122,13 @@ END
     rm out.yaml
     echo './rocblas-bench -f gemm_ex -r f16_r --compute_type f32_r -m 8 -n 8 -k 8 --ldc 8' >commands
     run -1 "${CONFIG[@]}" commands log
-    assert_matches 'log:2: .*count twice.*grep -hv function:'
+    assert_matches "log:2: .*count twice.*zgrep -ahv '\{ rocblas_function:'"
     [[ ! -e out.yaml ]]
-    run --separate-stderr "${CONFIG[@]}" - --json < <(grep -hv function: commands log)
-    assert_jq .calls 1
+    # The hint keeps the other library's profile, and what follows a byte that is no text.
+    printf '\0\n- { function: matmul, M: 8, N: 8, K: 8, a_type: f32_r, b_type: f32_r, c_type: f32_r, d_type: f32_r, call_count: 4 }\n' >>log
+    gzip commands
+    run --separate-stderr "${CONFIG[@]}" - --json < <(zgrep -ahv '{ rocblas_function:' commands.gz log)
+    assert_jq .calls 5
 }
 
 @test "a type gets the search space most like it, and calls that its kernels serve share a problem" {
