@@ -60,7 +60,7 @@ void ck_tuning_free(CkTuning *tuning)
     g_array_unref(tuning->tasks);
     g_free(tuning->dir);
     g_free(tuning->home);
-    g_free(tuning->inode);
+    g_free(tuning->stamp);
     g_ptr_array_unref(tuning->ids);
     g_free(tuning->config);
     g_clear_pointer(&tuning->brief, ck_json_free);
@@ -114,7 +114,7 @@ static bool is_file_name(const char *name)
 static bool read_facts(CkTuning *tuning, const CkJson *json)
 {
     tuning->home = g_strdup(ck_json_string(json, "dir"));
-    tuning->inode = g_strdup(ck_json_string(json, "inode"));
+    tuning->stamp = g_strdup(ck_json_string(json, "stamp"));
     g_ptr_array_extend_and_steal(tuning->ids, ck_json_strings(json, "ids"));
     if (tuning->ids->len != ck_json_length(ck_json_get(json, "ids")))
         return false;
@@ -218,8 +218,8 @@ static CkJson *new_manifest(const CkTuning *tuning)
     CkJson *json = ck_json_new_stored(tuning->by_kernels ? MANIFEST_FORMAT : by_sizes);
     ck_json_add_int(json, "amendments", tuning->amendments);
     ck_json_add_string(json, "dir", tuning->dir);
-    g_autofree char *inode = ck_tuning_inode(tuning);
-    ck_json_add_string(json, "inode", inode);
+    g_autofree char *stamp = ck_tuning_stamp(tuning->dir);
+    ck_json_add_string(json, "stamp", stamp);
     ck_json_add_strings(json, "ids", tuning->ids);
     ck_json_add_string(json, "config", tuning->config);
     ck_json_add_int(json, "task_size", tuning->task_size);
@@ -279,17 +279,21 @@ bool ck_tuning_save(CkTuning *tuning, GError **error)
 
 bool ck_tuning_refresh(CkTuning *tuning, GError **error)
 {
-    const bool is_stale =
-        tuning->brief || !tuning->inode || !g_str_equal(tuning->home, tuning->dir);
+    g_autofree char *stamp = ck_tuning_stamp(tuning->dir);
+    const bool is_stale = tuning->brief || g_strcmp0(tuning->stamp, stamp) != 0 ||
+                          g_strcmp0(tuning->home, tuning->dir) != 0;
     return is_stale ? ck_tuning_save(tuning, error) : save_brief(tuning, error);
 }
 
-char *ck_tuning_inode(const CkTuning *tuning)
+/* Not the device, which differs between two mounts of one file system. */
+char *ck_tuning_stamp(const char *dir)
 {
-    g_autofree char *path = ck_tuning_path(tuning, CK_TUNE_STATE_DIR);
-    struct stat info = {0};
-    stat(path, &info);
-    return g_strdup_printf("%ju", (uintmax_t)info.st_ino);
+    g_autofree char *path = g_build_filename(dir, CK_TUNE_STATE_DIR, "config", NULL);
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return errno == ENOENT || errno == ENOTDIR ? NULL : g_strdup("out of reach");
+    return g_strdup_printf("%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)info.st_ctime,
+                           info.st_ctim.tv_nsec);
 }
 
 const char *ck_tuning_id(const CkTuning *tuning)

@@ -24,9 +24,9 @@ typedef struct {
 typedef struct {
     char *dir;            /* absolute */
     char *home;           /* what `dir` was when the tuning was last saved */
-    char *inode;          /* what ck_tuning_inode gave then; NULL from the first release */
-    bool is_new_copy;     /* and so has no jobs yet */
+    char *stamp;          /* what ck_tuning_stamp gave then; NULL from the first release */
     gint64 saved;         /* when that was, by the file system's clock */
+    bool is_new_copy;     /* it was copied since, and so has no jobs */
     GPtrArray *ids;       /* these mark its Slurm jobs and containers; new ones get the last */
     char *config;         /* the file name of its config, of which .ck/ has a copy */
     unsigned task_size;   /* --task-size, or 0 */
@@ -61,8 +61,9 @@ bool ck_tuning_store(const CkJson *json, const char *path, GError **error);
 /* Leaves `*json` NULL when there is no such record, or a power cut has torn it. */
 bool ck_tuning_load_record(const char *path, int newest_format, CkJson **json, GError **error);
 
-/* Of a folder in it, as text, which the caller frees. A move keeps it, and a copy does not. */
-char *ck_tuning_inode(const CkTuning *tuning);
+/* "INODE CTIME" of a folder in `dir` that is written only when its tuning begins: a move keeps
+ * both, and a copy neither. NULL when there is no such folder. The caller frees it. */
+char *ck_tuning_stamp(const char *dir);
 const char *ck_tuning_id(const CkTuning *tuning);
 /* What stands before the number in every task's name. The caller frees it. */
 char *ck_tuning_task_stem(const CkTuning *tuning);

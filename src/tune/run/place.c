@@ -2,33 +2,25 @@
 
 #include "base/text.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 enum {
     ID_LENGTH = 8
 };
 
-/* Differs in any copy, but not between two mounts of one file system, as
- * the device would. That folder is written only when the tuning begins. */
-static char *stamp_of(const char *dir)
+/* One part alone can change in the same folder: some mounts number the inodes in their own way, and
+ * chmod sets the time. */
+static bool differ_in_both_parts(const char *stamp, const char *other)
 {
-    g_autofree char *path = g_build_filename(dir, CK_TUNE_STATE_DIR, "config", NULL);
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return errno == ENOENT || errno == ENOTDIR ? NULL : g_strdup("out of reach");
-    return g_strdup_printf("%ju %jd.%ld", (uintmax_t)info.st_ino, (intmax_t)info.st_ctime,
-                           info.st_ctim.tv_nsec);
+    return strncmp(stamp, other, strcspn(stamp, " ") + 1) != 0 &&
+           g_strcmp0(strchr(stamp, ' '), strchr(other, ' ')) != 0;
 }
 
 static bool is_copy(const CkTuning *tuning, const char *stamp)
 {
-    g_autofree char *home_stamp = stamp_of(tuning->home);
+    g_autofree char *home_stamp = ck_tuning_stamp(tuning->home);
     if (home_stamp && g_strcmp0(home_stamp, stamp) == 0)
         return false;
     /* The original may be at work where this machine or container cannot see it. */
-    g_autofree char *inode = ck_tuning_inode(tuning);
-    if (tuning->inode && !g_str_equal(tuning->inode, inode))
+    if (stamp && tuning->stamp && differ_in_both_parts(stamp, tuning->stamp))
         return true;
     if (!home_stamp)
         return false;
@@ -42,7 +34,7 @@ CkTuning *ck_tuning_open_here(const char *dir, GError **error)
     CkTuning *tuning = ck_tuning_open(dir, error);
     if (!tuning || g_str_equal(tuning->home, tuning->dir))
         return tuning;
-    g_autofree char *stamp = stamp_of(tuning->dir);
+    g_autofree char *stamp = ck_tuning_stamp(tuning->dir);
     g_autofree char *facts = g_strjoin(" ", ck_tuning_id(tuning), tuning->dir, stamp, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
     tuning->is_new_copy = is_copy(tuning, stamp);

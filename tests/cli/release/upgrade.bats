@@ -227,6 +227,20 @@ assert_compiles_are_scheduled() {
     assert_equal "$(cut -d' ' -f1 "$CONTROL/started" | xargs)" '0000 0001 0001'
 }
 
+@test "each version resumes a tuning that the other saved, and takes a move for a move" {
+    tune_setup 2
+    add_amd_gpus 1
+    old_ck tune run gemm.yaml first --task-size 1 --tensile "$TUNER_SOURCE"
+    mv first second
+    ck tune run gemm.yaml second
+    mv second third
+    old_ck tune run gemm.yaml third
+    mv third fourth
+    ck tune run gemm.yaml fourth
+    assert_equal "$(jq -c '[.format, (.ids | length)]' fourth/.ck/run.json)" '[1,4]'
+    assert_each_finished_once 2
+}
+
 @test "a finished tuning stays done, and a split is no obstacle to the same split" {
     tune_setup 2
     add_amd_gpus 1

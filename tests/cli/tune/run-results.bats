@@ -328,3 +328,32 @@ END
     run -1 ck tune merge -o merged out
     assert_contains '1 task has no result: gemm_0000'
 }
+
+@test "a folder is a copy only when both its inode and its time are new" {
+    # Jobs and containers carry an id. A copy drops the earlier ones, and a move adds one.
+    assert_resumes_with_ids() {
+        ck tune run gemm.yaml "$1"
+        assert_equal "$(jq '.ids | length' "$1/.ck/run.json")" "$2"
+    }
+    "${RUN[@]}"
+    # Restored at its own path, and then moved.
+    cp -a out backup
+    rm -r out
+    mv backup out
+    assert_resumes_with_ids out 1
+    mv out moved
+    assert_resumes_with_ids moved 2
+
+    chmod -R g+w moved
+    mv moved shared
+    assert_resumes_with_ids shared 3
+
+    # As through a mount that numbers the inodes in its own way.
+    sed -i 's/"stamp": "/&9/' shared/.ck/run.json
+    mv shared mounted
+    assert_resumes_with_ids mounted 4
+
+    cp -a mounted copy
+    rm -r mounted
+    assert_resumes_with_ids copy 1
+}
