@@ -280,8 +280,10 @@ bool ck_control_cancel(const CkTuning *tuning, const CkTuningOptions *options, G
 static bool must_hear_from_slurm(const CkBatches *batches)
 {
     const CkTuning *tuning = batches->tuning;
-    return batches->last > 0 && !tuning->is_new_copy && !ck_tuning_marked(tuning, CK_MARK_MERGED) &&
-           ck_is_installed("squeue");
+    if (batches->last == 0 || tuning->is_new_copy || ck_tuning_marked(tuning, CK_MARK_MERGED))
+        return false;
+    /* A machine without Slurm can only go by a cancel from one that has it. */
+    return ck_is_installed("squeue") || !ck_tuning_marked(tuning, CK_MARK_CANCELLED);
 }
 
 bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *options,
@@ -300,8 +302,11 @@ bool ck_control_check_no_jobs(const CkTuning *tuning, const CkTuningOptions *opt
     if (!ck_batches_poll(batches, before->cluster, &failure) && must_hear_from_slurm(batches))
         return ck_fail(error, CK_ERROR_FAILED,
                        "cannot tell whether the run still has Slurm jobs: %s\n"
-                       "Try again when Slurm answers, or go on in a copy of the folder.",
-                       failure->message);
+                       "%s, or go on in a copy of the folder.",
+                       failure->message,
+                       ck_is_installed("squeue")
+                           ? "Try again when Slurm answers"
+                           : "Run 'ck tune cancel' on a machine that has Slurm");
     if (failure)
         ck_warn("cannot ask for the run's Slurm jobs: %s", failure->message);
     if (batches->live->len == 0)

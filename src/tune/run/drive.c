@@ -89,7 +89,7 @@ static bool take_stock(CkTuningSetup *setup, const CkTuningOptions *options,
     return ck_tuner_check_same(progress, options, error);
 }
 
-/* A new tuning writes nothing before every check has passed. */
+/* Until every check has passed, a new tuning writes nothing, and a copy is not saved as its own. */
 static bool prepare(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProgress *progress,
                     CkLocalSlots **slots, GError **error)
 {
@@ -108,7 +108,8 @@ static bool prepare(CkTuningSetup *setup, CkTuningOptions *options, CkTuningProg
         if (!*slots)
             return false;
     }
-    if (!setup->resumed && !ck_tuning_setup_claim(setup, error))
+    if (!(setup->resumed ? ck_tuning_refresh(setup->tuning, error)
+                         : ck_tuning_setup_claim(setup, error)))
         return false;
     return ck_tuning_image_stage(setup->tuning, options, error) &&
            ck_control_take_over(progress, options, error);

@@ -271,7 +271,7 @@ bool ck_tuning_setup_claim(CkTuningSetup *setup, GError **error)
         return false;
     if (!setup->resumed || setup->before)
         return create(setup, error);
-    return ck_tuning_refresh(setup->tuning, error) && write_lost_tasks(setup, error);
+    return write_lost_tasks(setup, error);
 }
 
 void ck_tuning_setup_free(CkTuningSetup *setup)

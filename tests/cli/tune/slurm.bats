@@ -476,10 +476,17 @@ END
     run -1 ck tune run gemm.yaml "$OUT" --local
     assert_matches 'cannot tell whether the run still has Slurm jobs.*in a copy'
     cp -r "$OUT" copy
+    run -1 ck tune run gemm.yaml copy --local --gpus 99
+    assert_lacks 'cannot tell'
     ck tune run gemm.yaml copy --local
     rm down
+    mkdir no-slurm
+    ln -s "$(command -v ck)" /usr/bin/{sh,sed,grep,awk,cat,tr,tail,id,mkdir} no-slurm
+    run -1 env PATH="$PWD/no-slurm" ck tune run gemm.yaml "$OUT" --local
+    assert_matches "cannot tell .*'ck tune cancel' on a machine that has Slurm"
     ck tune cancel "$OUT"
     assert_each_finished_once 2
+    env PATH="$PWD/no-slurm" ck tune run gemm.yaml "$OUT" --local
 }
 
 @test "an sbatch option that lacks its value does not cost the GPU request" {
