@@ -61,6 +61,21 @@ static GArray *share_out(const CkConfig *config, const CkSplitOptions *options)
     return ck_share_by_count(config, (guint)MIN(task_size, G_MAXINT));
 }
 
+/* The client times the sizes of a GroupedGemm as one problem, so a part of them is another. */
+static bool check_grouped_gemms(const char *config_path, const GArray *shares, GError **error)
+{
+    for (guint i = 0; i < shares->len; i++) {
+        const CkShare *share = &g_array_index(shares, CkShare, i);
+        if (share->entries->len < share->group->entries->len &&
+            ck_yaml_truthy(share->group->problem_type, "GroupedGemm"))
+            return ck_fail(error, CK_ERROR_FAILED,
+                           "%s has a GroupedGemm, whose sizes are timed together and cannot be "
+                           "split\nSplit its candidates instead: --tasks 8 --split-by kernels",
+                           config_path);
+    }
+    return true;
+}
+
 CkSplitPlan *ck_split_plan(const char *config_path, const CkSplitOptions *options, GError **error)
 {
     CkYamlDoc *doc = ck_yaml_load(config_path, error);
@@ -75,6 +90,8 @@ CkSplitPlan *ck_split_plan(const char *config_path, const CkSplitOptions *option
                      config_path, shares->len, CK_SPLIT_MAX_TASKS);
         return NULL;
     }
+    if (!check_grouped_gemms(config_path, shares, error))
+        return NULL;
     for (guint i = 0; i < shares->len; i++) {
         const CkShare *share = &g_array_index(shares, CkShare, i);
         const CkSplitTask task = {.name = g_strdup_printf("%s_%04u", plan->stem, i),

@@ -115,6 +115,18 @@ END
     assert_yaml out "sorted(e['Exact'][0] for s in ${SIZES}[:3] for e in s)" '[1,2,3,4,5,6,7,8,9,10,11,12]'
 }
 
+@test "the sizes of a GroupedGemm, which are timed as one problem, are never parted" {
+    config "DepthU: [8, 16] | $(printf 'Exact: [%d, 64, 1, 64], ' {1..11})"
+    sed -i 's/GEMM}/GEMM, GroupedGemm: true}/' c.yaml
+    refused 'has a GroupedGemm'
+    run -1 ck tune split c.yaml out --tasks 2
+    assert_contains '--tasks 8 --split-by kernels'
+    run --separate-stderr -0 ck tune split c.yaml out --tasks 8 --split-by kernels --json
+    assert_jq '.tasks | map([.sizes, .kernels])' '[[11,1],[11,1]]'
+    run --separate-stderr -0 ck tune split c.yaml whole --task-size 11 --json
+    assert_jq '.tasks | map(.sizes)' '[11]'
+}
+
 @test "one huge Range does not draw tasks that cannot help it" {
     config '| Range: [[1, 1, 9000]], Exact: [1], Exact: [2], Exact: [3]' "| $(printf 'Exact: [%s], ' {1..30})"
     run ck tune split c.yaml out --tasks 5 --json
