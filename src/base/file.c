@@ -18,7 +18,8 @@ static GString *read_to_end(int fd, const char *path, size_t limit, GError **err
 {
     struct stat info;
     const bool sized = fstat(fd, &info) == 0 && S_ISREG(info.st_mode);
-    const size_t expected = sized ? (size_t)MAX(info.st_size - lseek(fd, 0, SEEK_CUR), 0) : 0;
+    const off_t rest = sized ? info.st_size - lseek(fd, 0, SEEK_CUR) : 0;
+    const size_t expected = (size_t)MAX(rest, 0);
     g_autoptr(GString) data = g_string_sized_new(expected <= limit ? expected : 0);
     while (MAX(expected, data->len) <= limit) {
         const ssize_t length = ck_fd_read_some(fd, data);

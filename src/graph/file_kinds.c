@@ -8,10 +8,13 @@
 bool ck_file_name_matches(const char *path, const char *patterns)
 {
     g_autofree char *name = g_path_get_basename(path);
-    g_auto(GStrv) list = g_strsplit(patterns, " ", -1);
-    for (size_t i = 0; list[i]; i++)
-        if (fnmatch(list[i], name, FNM_CASEFOLD) == 0)
+    g_autofree char *list = g_strdup(patterns);
+    for (char *rest = list; rest;) {
+        const char *pattern = strsep(&rest, " ");
+        if (strpbrk(pattern, "*?[") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
+                                    : g_ascii_strcasecmp(pattern, name) == 0)
             return true;
+    }
     return false;
 }
 

@@ -88,9 +88,15 @@ static void read_escape(const CkManifest *manifest, Text *text)
         g_string_append_c(manifest->word, *text->at++);
 }
 
-static bool ends_word(char c, bool is_path)
+static const char *end_of_literal(Text text, bool is_path)
 {
-    return c == '\n' || c == '$' || (is_path && (c == ' ' || c == ':' || c == '|'));
+    static const bool ends_value[UCHAR_MAX + 1] = {['\n'] = true, ['$'] = true};
+    static const bool ends_path[UCHAR_MAX + 1] = {
+        ['\n'] = true, ['$'] = true, [' '] = true, [':'] = true, ['|'] = true};
+    const bool *ends = is_path ? ends_path : ends_value;
+    while (text.at < text.end && !ends[(guchar)*text.at])
+        text.at++;
+    return text.at;
 }
 
 /* A path, or a value to the end of the line. It lasts until the next is read. */
@@ -100,8 +106,7 @@ static const char *read_word(const CkManifest *manifest, Text *text, bool is_pat
     skip_blanks(text);
     for (;;) {
         const char *start = text->at;
-        while (text->at < text->end && !ends_word(*text->at, is_path))
-            text->at++;
+        text->at = end_of_literal(*text, is_path);
         g_string_append_len(manifest->word, start, text->at - start);
         if (!skip(text, "$"))
             return manifest->word->str;
@@ -312,13 +317,20 @@ static void read_bindings(CkManifest *manifest, Text text, CkStepInputs *inputs)
     }
 }
 
+CkNode *ck_manifest_source_of(CkManifest *manifest, const CkStep *step)
+{
+    Text text = step->text;
+    const bool compiles = strstr(read_word(manifest, &text, true), "_COMPILER_") != NULL;
+    return compiles ? ck_manifest_node(manifest, read_word(manifest, &text, true)) : NULL;
+}
+
 GHashTable *ck_manifest_compiled_sources(CkManifest *manifest)
 {
     GHashTable *sources = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < manifest->steps->len; i++) {
-        Text text = ((const CkStep *)manifest->steps->pdata[i])->text;
-        if (strstr(read_word(manifest, &text, true), "_COMPILER_"))
-            g_hash_table_add(sources, ck_manifest_node(manifest, read_word(manifest, &text, true)));
+        CkNode *source = ck_manifest_source_of(manifest, manifest->steps->pdata[i]);
+        if (source)
+            g_hash_table_add(sources, source);
     }
     return sources;
 }

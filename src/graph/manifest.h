@@ -36,6 +36,9 @@ CkNode *ck_manifest_node(CkManifest *manifest, const char *path);
 /* The folders that any step's compiler searches for headers, as written. Of strings. */
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 
+/* What `step` compiles; NULL for a step of another kind. */
+CkNode *ck_manifest_source_of(CkManifest *manifest, const CkStep *step);
+
 /* The set of CkNode that some step compiles. */
 GHashTable *ck_manifest_compiled_sources(CkManifest *manifest);
 

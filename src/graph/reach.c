@@ -40,6 +40,11 @@ typedef struct {
     const char *include_reason; /* itself, or through all that it includes */
 } File;
 
+typedef struct {
+    char *path;
+    GHashTable *headers; /* name -> File, or NULL for one that is not there */
+} Folder;
+
 struct CkReach {
     const char *root;
     GPtrArray *places; /* of strings: the folders where a change can be */
@@ -57,7 +62,7 @@ struct CkReach {
     GHashTable *met;         /* of changed paths */
     GPtrArray *include_dirs; /* absolute, and only those where a change can be */
     GHashTable *searched;    /* header name -> array of File */
-    GHashTable *folders;     /* folder -> header name -> File or NULL */
+    GHashTable *folders;     /* path -> Folder */
     GStringChunk *texts;
     unsigned depth;
 };
@@ -70,6 +75,13 @@ static void file_free(File *file)
     g_clear_pointer(&file->embeds, g_ptr_array_unref);
     g_clear_pointer(&file->includes, g_ptr_array_unref);
     g_free(file);
+}
+
+static void folder_free(Folder *folder)
+{
+    g_free(folder->path);
+    g_hash_table_unref(folder->headers);
+    g_free(folder);
 }
 
 static File *file_of(const CkReach *reach, CkNode *node)
@@ -189,21 +201,30 @@ static const GPtrArray *search(const CkReach *reach, const char *name)
 }
 
 /* The sources of one folder mostly include the same headers. */
-static File *header_beside(const CkReach *reach, const char *dir, const char *name)
+static File *header_beside(const CkReach *reach, const Folder *folder, const char *name)
 {
-    GHashTable *known = g_hash_table_lookup(reach->folders, dir);
-    if (!known) {
-        known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        g_hash_table_insert(reach->folders, g_strdup(dir), known);
-    }
     gpointer header = NULL;
-    if (!g_hash_table_lookup_extended(known, name, NULL, &header))
-        g_hash_table_insert(known, g_strdup(name), header = header_in(reach, dir, name));
+    if (!g_hash_table_lookup_extended(folder->headers, name, NULL, &header)) {
+        header = header_in(reach, folder->path, name);
+        g_hash_table_insert(folder->headers, g_strdup(name), header);
+    }
     return header;
 }
 
+static const Folder *folder_at(const CkReach *reach, const char *path)
+{
+    Folder *folder = g_hash_table_lookup(reach->folders, path);
+    if (folder)
+        return folder;
+    folder = g_new(Folder, 1);
+    *folder =
+        (Folder){g_strdup(path), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    g_hash_table_insert(reach->folders, folder->path, folder);
+    return folder;
+}
+
 /* True when it lies in `own_dir`, where no other of its name can have taken its place. */
-static bool add_header(const CkReach *reach, const char *own_dir, const char *name,
+static bool add_header(const CkReach *reach, const Folder *own_dir, const char *name,
                        GPtrArray *headers)
 {
     File *beside = own_dir ? header_beside(reach, own_dir, name) : NULL;
@@ -226,15 +247,15 @@ static char *read_code(const CkReach *reach, File *file, size_t *length)
     return text;
 }
 
-static char *folder_of(const CkReach *reach, const File *file)
+static const Folder *folder_of(const CkReach *reach, const File *file)
 {
     g_autofree char *path = g_canonicalize_filename(file->node->path, reach->build_dir);
-    return g_path_get_dirname(path);
+    g_autofree char *dir = g_path_get_dirname(path);
+    return folder_at(reach, dir);
 }
 
 static void scan(const CkReach *reach, File *file)
 {
-    file->includes = g_ptr_array_new();
     size_t length = 0;
     g_autofree char *text = read_code(reach, file, &length);
     g_autoptr(GPtrArray) names = ck_strings_new();
@@ -242,7 +263,8 @@ static void scan(const CkReach *reach, File *file)
         file->scan_doubt = doubt(reach, file, "cannot be read yet, and may include anything");
     else if (!ck_includes_scan(text, length, names))
         file->scan_doubt = doubt(reach, file, "includes what a macro names");
-    g_autofree char *dir = folder_of(reach, file);
+    file->includes = g_ptr_array_sized_new(names->len);
+    const Folder *dir = folder_of(reach, file);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         if (!add_header(reach, *name == '"' || name[1] == '/' ? dir : NULL, name + 1,
@@ -259,9 +281,8 @@ static bool add_embed(const CkReach *reach, File *file, const char *name)
     if (!file->embeds)
         file->embeds = g_ptr_array_new();
     const guint before = file->embeds->len;
-    g_autofree char *dir = folder_of(reach, file);
-    add_header(reach, dir, name, file->embeds);
-    add_header(reach, reach->build_dir, name, file->embeds);
+    add_header(reach, folder_of(reach, file), name, file->embeds);
+    add_header(reach, folder_at(reach, reach->build_dir), name, file->embeds);
     file->embed_doubt = either(deletion_of(reach, name), file->embed_doubt);
     return file->embeds->len > before;
 }
@@ -373,7 +394,8 @@ static const char *scan_sources(CkReach *reach, const CkStepInputs *step)
     if (step->inputs->len > 0)
         g_ptr_array_add(sources, file_of(reach, step->inputs->pdata[0]));
     for (guint i = 0; i < step->forced_includes->len; i++)
-        add_header(reach, reach->build_dir, step->forced_includes->pdata[i], sources);
+        add_header(reach, folder_at(reach, reach->build_dir), step->forced_includes->pdata[i],
+                   sources);
     const char *reason = NULL;
     for (guint i = 0; !reason && i < sources->len; i++)
         reason = follow_includes(reach, sources->pdata[i]);
@@ -583,8 +605,8 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .include_dirs = ck_strings_new(),
         .searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                           (GDestroyNotify)g_ptr_array_unref),
-        .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                         (GDestroyNotify)g_hash_table_unref),
+        .folders =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)folder_free),
         .texts = g_string_chunk_new(4096),
     };
     index_changes(reach, changes);

@@ -1,6 +1,12 @@
 #include "source/includes.h"
 
-#define NAME_CHARS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+static size_t length_of_name(const char *p)
+{
+    size_t length = 0;
+    while (g_ascii_isalnum(p[length]) || p[length] == '_')
+        length++;
+    return length;
+}
 
 static const char *skip_blanks(const char *p)
 {
@@ -19,7 +25,7 @@ static bool starts_line(const char *text, const char *p)
 /* Tells a macro from prose in a comment, such as "# include the rest". */
 static bool is_computed(const char *p)
 {
-    const size_t length = strspn(p, NAME_CHARS);
+    const size_t length = length_of_name(p);
     return length ? strchr("\r\n(/", *skip_blanks(p + length)) != NULL : g_str_has_prefix(p, "/*");
 }
 
@@ -28,7 +34,7 @@ static const char *after_directive(const char *p, bool *searches_on)
 {
     static const char *const directives[] = {"include_next", "include", "import", "embed"};
     p = skip_blanks(p);
-    const size_t length = strspn(p, NAME_CHARS);
+    const size_t length = length_of_name(p);
     for (size_t i = 0; i < G_N_ELEMENTS(directives); i++) {
         *searches_on = i == 0;
         if (length == strlen(directives[i]) && strncmp(p, directives[i], length) == 0)

@@ -444,10 +444,8 @@ static const char *follow_abilities(const CkRunTime *run_time, const CkNode *obj
         [CK_COMPILES_CODE] = ", and code is compiled at run time in ",
         [CK_LISTS_FOLDERS] = ", and folders are listed in ",
     };
-    g_auto(CkStepInputs) step = {0};
-    if (object->step)
-        ck_manifest_read_step(ck_reach_manifest(run_time->effects->reach), object->step, &step);
-    CkNode *source = step.compiles && step.inputs->len > 0 ? step.inputs->pdata[0] : NULL;
+    CkManifest *manifest = ck_reach_manifest(run_time->effects->reach);
+    CkNode *source = object->step ? ck_manifest_source_of(manifest, object->step) : NULL;
     const CkMentions *mentions = source ? mentions_of(run_time, source) : NULL;
     const char *reason = NULL;
     for (CkAbility ability = 0; mentions && ability < CK_ABILITIES; ability++)
