@@ -1,6 +1,7 @@
 #include "graph/ignored.h"
 
 #include "base/dry_run.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -8,9 +9,14 @@
 #include "project/git.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define PASS_FILE CK_TREE_STATE_DIR "/passed"
-#define NOT_THE_USERS ".git " CK_TREE_STATE_DIR " CMakeFiles CMakeCache.txt *.ninja *.log"
+#define NOT_THE_USERS \
+    ".git " CK_TREE_STATE_DIR " CMakeFiles CMakeCache.txt compile_commands.json *.ninja *.log"
+#define MOST_MANIFEST_BYTES (64 * CK_MIB)
 #define NEVER INT64_MAX
 
 typedef struct {
@@ -147,10 +153,55 @@ static bool search_checkout(Search *search, const char *top, GError **error)
     return names && search_overlooked(search, top, error) && search_submodules(search, top, error);
 }
 
+/* `cmake --install` may have put copies of the project's headers in the checkout. */
+static void drop_installed_files(const CkTree *tree, GPtrArray *paths)
+{
+    g_autofree char *manifest = g_build_filename(tree->dir, "install_manifest.txt", NULL);
+    g_autofree char *text =
+        paths->len > 0 ? ck_file_read_text(manifest, MOST_MANIFEST_BYTES, NULL) : NULL;
+    g_autoptr(GHashTable) installed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (char *rest = text; rest && *rest;)
+        g_hash_table_add(installed, ck_path_resolve(strsep(&rest, "\n"), tree->dir));
+    for (guint i = paths->len; i-- > 0;)
+        if (g_hash_table_contains(installed, paths->pdata[i]))
+            g_ptr_array_remove_index_fast(paths, i);
+}
+
 bool ck_ignored_find(CkChanges *changes, const CkTree *tree, bool for_tests, GError **error)
 {
     Search search = {changes, tree, for_tests ? time_of(tree->dir, PASS_FILE) : NEVER};
-    return !changes->commit || search_checkout(&search, changes->top, error);
+    if (changes->commit && !search_checkout(&search, changes->top, error))
+        return false;
+    drop_installed_files(tree, changes->ignored);
+    return true;
+}
+
+/* git refuses the whole list for one path that lies in a submodule or beyond a link. */
+static bool is_in_own_checkout(const char *top, const char *path)
+{
+    g_autofree char *dir = g_path_get_dirname(path);
+    if (strlen(dir) <= strlen(top))
+        return g_str_equal(dir, top);
+    return !g_file_test(dir, G_FILE_TEST_IS_SYMLINK) && !ck_dir_has(dir, ".git") &&
+           is_in_own_checkout(top, dir);
+}
+
+/* git ends each name with a NUL, and the captured text has one more. It fails when none matches. */
+GHashTable *ck_ignored_among(const char *top, const GPtrArray *paths)
+{
+    GHashTable *ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(CkFd) list = paths->len > 0 ? memfd_create("paths", MFD_CLOEXEC) : -1;
+    for (guint i = 0; list >= 0 && i < paths->len; i++)
+        if (is_in_own_checkout(top, paths->pdata[i]))
+            dprintf(list, "%s%c", (const char *)paths->pdata[i], '\0');
+    if (list < 0 || lseek(list, 0, SEEK_SET) != 0)
+        return ignored;
+    g_autoptr(CkProc) git = ck_git_command(top, "check-ignore", "-z", "--stdin", NULL);
+    git->fds[0] = list;
+    g_autofree char *names = ck_proc_capture(git, NULL);
+    for (const char *name = names; name && *name; name += strlen(name) + 1)
+        g_hash_table_add(ignored, g_strdup(name));
+    return ignored;
 }
 
 /* If it cannot be written, more tests are selected. */

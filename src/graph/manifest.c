@@ -274,6 +274,17 @@ void ck_manifest_free(CkManifest *manifest)
     g_free(manifest);
 }
 
+GPtrArray *ck_manifest_nodes(const CkManifest *manifest)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    g_ptr_array_set_size(nodes, (gint)g_hash_table_size(manifest->nodes));
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, manifest->nodes);
+    for (gpointer node = NULL; g_hash_table_iter_next(&all, NULL, &node);)
+        nodes->pdata[((const CkNode *)node)->id] = node;
+    return nodes;
+}
+
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest)
 {
     return manifest->include_dirs;
@@ -281,10 +292,9 @@ const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest)
 
 const char *ck_manifest_find_output_outside(const CkManifest *manifest, const char *dir)
 {
-    GHashTableIter nodes;
-    g_hash_table_iter_init(&nodes, manifest->nodes);
-    for (gpointer value = NULL; g_hash_table_iter_next(&nodes, NULL, &value);) {
-        const CkNode *node = value;
+    g_autoptr(GPtrArray) nodes = ck_manifest_nodes(manifest);
+    for (guint i = 0; i < nodes->len; i++) {
+        const CkNode *node = nodes->pdata[i];
         if (!node->step || *node->path != '/' || ck_path_below(node->path, dir))
             continue;
         Text text = node->step->text;

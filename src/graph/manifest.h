@@ -33,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CkManifest, ck_manifest_free)
 /* Never NULL: a path that the graph does not have yet is added. */
 CkNode *ck_manifest_node(CkManifest *manifest, const char *path);
 
+/* Every output, and each other path that was asked for so far. Of CkNode, by id. */
+GPtrArray *ck_manifest_nodes(const CkManifest *manifest);
+
 /* The folders that any step's compiler searches for headers, as written. Of strings. */
 const GPtrArray *ck_manifest_include_dirs(const CkManifest *manifest);
 

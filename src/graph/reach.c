@@ -22,6 +22,8 @@ typedef struct {
     bool exists;
     bool is_file;
     int64_t mtime;
+    dev_t device;
+    ino_t inode;
     const char *own_reason; /* it is one of the changed files */
     const char *mark;       /* from ck_reach_mark */
 
@@ -129,15 +131,15 @@ static const char *deletion_of(const CkReach *reach, const char *path)
                 "was deleted");
 }
 
-static char *identity(const struct stat *info)
+static char *identity(dev_t device, ino_t inode)
 {
-    return g_strdup_printf("%jx:%jx", (uintmax_t)info->st_dev, (uintmax_t)info->st_ino);
+    return g_strdup_printf("%jx:%jx", (uintmax_t)device, (uintmax_t)inode);
 }
 
 char *ck_file_identity(const char *path)
 {
     struct stat info;
-    return stat(path, &info) == 0 ? identity(&info) : NULL;
+    return stat(path, &info) == 0 ? identity(info.st_dev, info.st_ino) : NULL;
 }
 
 /* CMake has a phony step for each file that it read. */
@@ -149,20 +151,30 @@ static bool is_output(const CkReach *reach, const CkNode *node)
     return node->step && !step.is_phony;
 }
 
+/* Unlike look_at, this does not count as meeting a change. */
+static File *find(const CkReach *reach, File *file)
+{
+    struct stat info;
+    if (file->exists || fstatat(reach->build_fd, file->node->path, &info, 0) != 0)
+        return file;
+    file->exists = true;
+    file->is_file = S_ISREG(info.st_mode);
+    file->mtime = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
+    file->device = info.st_dev;
+    file->inode = info.st_ino;
+    return file;
+}
+
 static File *look_at(const CkReach *reach, File *file)
 {
     if (file->looked_at)
         return file;
     file->looked_at = true;
-    struct stat info;
-    file->exists = fstatat(reach->build_fd, file->node->path, &info, 0) == 0;
-    if (!file->exists) {
+    if (!find(reach, file)->exists) {
         file->own_reason = file->node->step ? NULL : deletion_of(reach, file->node->path);
         return file;
     }
-    file->is_file = S_ISREG(info.st_mode);
-    file->mtime = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
-    g_autofree char *key = identity(&info);
+    g_autofree char *key = identity(file->device, file->inode);
     file->own_reason = meet(reach, g_hash_table_lookup(reach->changed, key), "changed");
     const char *ignored = file->own_reason ? NULL : g_hash_table_lookup(reach->ignored, key);
     if (ignored && !is_output(reach, file->node))
@@ -343,10 +355,12 @@ static const char *follow_includes(CkReach *reach, File *source)
         if (reason)
             return reason;
         for (guint i = 0; !file->includes_settled && i < file->includes->len; i++) {
-            if (g_hash_table_contains(includer, file->includes->pdata[i]))
+            File *header = file->includes->pdata[i];
+            const bool is_cleared = header->includes_settled && !header->include_reason;
+            if (is_cleared || g_hash_table_contains(includer, header))
                 continue;
-            g_hash_table_insert(includer, file->includes->pdata[i], file);
-            g_ptr_array_add(queue, file->includes->pdata[i]);
+            g_hash_table_insert(includer, header, file);
+            g_ptr_array_add(queue, header);
         }
     }
     for (guint i = 0; i < queue->len; i++)
@@ -534,6 +548,19 @@ bool ck_reach_has_seen(CkReach *reach, const char *path)
     return file_at(reach, path)->is_listed;
 }
 
+GPtrArray *ck_reach_list_missing(CkReach *reach)
+{
+    g_autoptr(GPtrArray) nodes = ck_manifest_nodes(reach->manifest);
+    GPtrArray *missing = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++) {
+        CkNode *node = nodes->pdata[i];
+        if (*node->path == '/' && is_in_project(reach, node->path) && !is_output(reach, node) &&
+            !find(reach, file_of(reach, node))->exists)
+            g_ptr_array_add(missing, node);
+    }
+    return missing;
+}
+
 bool ck_reach_is_stale(CkReach *reach)
 {
     const File *manifest = look_at(reach, file_at(reach, "build.ninja"));
@@ -556,7 +583,7 @@ static void index_changes(const CkReach *reach, const CkChanges *changes)
         char *path = changes->paths->pdata[i];
         struct stat info;
         if (stat(path, &info) == 0)
-            g_hash_table_insert(reach->changed, identity(&info), path);
+            g_hash_table_insert(reach->changed, identity(info.st_dev, info.st_ino), path);
         else
             g_hash_table_insert(reach->deleted, g_path_get_basename(path), path);
     }

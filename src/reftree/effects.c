@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "graph/file_kinds.h"
+#include "graph/ignored.h"
 #include "reftree/cmake_reads.h"
 #include "reftree/defaults.h"
 
@@ -110,21 +111,66 @@ static void check_ignored_for_cmake(CkEffects *effects, const GPtrArray *readers
                                   CK_IGNORED_CHANGE ", which CMake reads");
 }
 
-static void read_tree(CkEffects *effects)
+static char *real_path_of(const CkEffects *effects, const CkNode *node)
+{
+    const char *home = ck_tree_value(effects->tree, "CMAKE_HOME_DIRECTORY");
+    const char *inside = home ? ck_path_below(node->path, home) : NULL;
+    return inside ? g_build_filename(effects->tree->root, inside, NULL) : g_strdup(node->path);
+}
+
+/* Only the tree knows that there was such a file. Those that CMake read have a phony step. */
+static bool mark_deleted_ignored(CkEffects *effects)
+{
+    g_autoptr(GPtrArray) missing = ck_reach_list_missing(effects->reach);
+    g_autoptr(GPtrArray) paths = ck_strings_new();
+    for (guint i = 0; i < missing->len; i++)
+        g_ptr_array_add(paths, real_path_of(effects, missing->pdata[i]));
+    g_autoptr(GHashTable) ignored = ck_ignored_among(effects->changes->top, paths);
+    for (guint i = 0; i < missing->len; i++) {
+        CkNode *node = missing->pdata[i];
+        const char *path = paths->pdata[i];
+        if (!g_hash_table_contains(ignored, path))
+            continue;
+        g_autofree char *reason = g_strconcat(ck_effects_show(effects, path), " was deleted", NULL);
+        ck_reach_mark(effects->reach, node, reason);
+        if (node->step)
+            ck_effects_affect_all(effects, path, "was deleted, which CMake read");
+    }
+    return g_hash_table_size(ignored) > 0;
+}
+
+static bool has_changes(const CkChanges *changes)
+{
+    return changes->paths->len + changes->ignored->len > 0;
+}
+
+/* Other ignored files are mostly output. */
+static bool has_edits(const CkChanges *changes)
+{
+    return changes->paths->len > 0 || has_any(changes->ignored, ck_file_is_code) ||
+           has_any(changes->ignored, ck_file_is_cmake_code);
+}
+
+/* False when there is nothing to follow. */
+static bool open_reach(CkEffects *effects)
 {
     const CkChanges *changes = effects->changes;
     g_autoptr(GError) cause = NULL;
     const bool doubts = effects->matters || has_any(changes->ignored, ck_file_is_header);
     effects->reach = ck_reach_new(effects->tree, changes, doubts, &cause);
-    if (!effects->reach) {
+    if (!effects->reach && has_edits(changes))
         effects->reason_for_all = g_strconcat("no dependency data: ", cause->message, NULL);
-        return;
-    }
+    if (effects->reach && !mark_deleted_ignored(effects) && !has_changes(changes))
+        g_clear_pointer(&effects->reach, ck_reach_free);
+    return effects->reach && !effects->reason_for_all;
+}
+
+static void read_tree(CkEffects *effects)
+{
     g_autoptr(GPtrArray) readers = ck_cmake_readers_find(effects->tree->root);
     g_autofree char *reason = find_reason_to_compare(effects, readers);
     effects->is_stale = ck_reach_is_stale(effects->reach);
-    if (effects->is_stale &&
-        (changes->paths->len > 0 || has_any(changes->ignored, ck_file_is_code)))
+    if (effects->is_stale && has_edits(effects->changes))
         effects->reason_for_all =
             reason ? g_strconcat(reason, ", and the tree is not regenerated yet", NULL)
                    : g_strdup("CMake's files are newer than build.ninja");
@@ -159,11 +205,6 @@ static void drop_configured_files(const CkTree *tree, CkChanges *changes)
             g_ptr_array_remove_index_fast(changes->ignored, i);
 }
 
-static bool has_changes(const CkChanges *changes)
-{
-    return changes->paths->len + changes->ignored->len > 0;
-}
-
 static CkEffects *effects_new(const CkTree *tree, const CkChanges *changes, bool regenerated)
 {
     CkEffects *effects = g_new(CkEffects, 1);
@@ -181,7 +222,7 @@ static CkEffects *effects_new(const CkTree *tree, const CkChanges *changes, bool
         else if (ck_path_below(path, tree->root) && g_str_has_suffix(path, "/CMakePresets.json"))
             ck_effects_affect_all(effects, path, "changed, which may set any option");
     }
-    if (!effects->reason_for_all && has_changes(changes))
+    if (!effects->reason_for_all && open_reach(effects))
         read_tree(effects);
     return effects;
 }

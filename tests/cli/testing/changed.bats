@@ -402,6 +402,49 @@ END
     assert_contains 'local.cmake is ignored by git, and may have changed, which CMake reads' "$stderr"
 }
 
+@test "a deleted ignored file counts for what was built from it" {
+    small_project
+    echo 'include(local.cmake OPTIONAL)' >>CMakeLists.txt
+    printf '%s\n' config.h local.cmake >.gitignore
+    touch include/config.h local.cmake
+    printf '#if __has_include("config.h")\n#include "config.h"\n#endif\n' >>c.c
+    commit
+    ck test --all
+    git rm -q include/deep.h && : >include/a.h && commit
+    assert_selects ''
+    rm include/config.h
+    assert_selects c
+    assert_jq '.tests[0].reason' 'include/config.h was deleted'
+    assert_runs c
+    assert_selects ''
+    rm local.cmake
+    assert_runs 'a b c'
+    assert_selects ''
+}
+
+@test "ignored files that are no part of the project select nothing" {
+    small_project
+    cat >>CMakeLists.txt <<'END'
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_library(listed OBJECT EXCLUDE_FROM_ALL shared.c)
+file(STRINGS include/a.h version)
+if(LINT)
+  file(READ ${CMAKE_BINARY_DIR}/compile_commands.json commands)
+endif()
+install(FILES include/a.h DESTINATION include)
+END
+    printf '%s\n' 'build*' install venv '*.json' >.gitignore
+    touch tool
+    GIT_COMMITTER_DATE=2020-01-01T00:00 commit
+    ck configure
+    ln -sf "$CK" tool && git update-index --skip-worktree tool
+    ln -s build/compile_commands.json .
+    mkdir venv build2 && touch venv/{pyvenv.cfg,a.h} build2/{CMakeCache.txt,a.h}
+    echo '{"version": 3}' >CMakeUserPresets.json
+    cmake --install build --prefix "$PWD/install"
+    assert_selects ''
+}
+
 @test "an ignored header that CMake writes the same at the commit selects nothing" {
     small_project
     echo 'configure_file(made.in ${CMAKE_SOURCE_DIR}/include/made.h)' >>CMakeLists.txt
