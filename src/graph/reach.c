@@ -52,6 +52,7 @@ struct CkReach {
     GPtrArray *places; /* of strings: the folders where a change can be */
     char *build_dir;   /* as the tree spells it */
     CkFd build_fd;
+    bool builds_in_source;
     bool doubt;
     CkManifest *manifest;
     CkDepsLog *deps;
@@ -548,16 +549,36 @@ bool ck_reach_has_seen(CkReach *reach, const char *path)
     return file_at(reach, path)->is_listed;
 }
 
+static void read_cmake_step(const CkReach *reach, CkStepInputs *inputs)
+{
+    const CkStep *step = ck_manifest_node(reach->manifest, "build.ninja")->step;
+    if (step)
+        ck_manifest_read_step(reach->manifest, step, inputs);
+}
+
+static bool is_missing_source(const CkReach *reach, CkNode *node)
+{
+    const bool is_among_sources =
+        *node->path == '/' ? is_in_project(reach, node->path) : reach->builds_in_source;
+    return is_among_sources && !find(reach, file_of(reach, node))->exists &&
+           !is_output(reach, node);
+}
+
+/* Before any question, the nodes without a step are those of ninja's record. */
 GPtrArray *ck_reach_list_missing(CkReach *reach)
 {
-    g_autoptr(GPtrArray) nodes = ck_manifest_nodes(reach->manifest);
     GPtrArray *missing = g_ptr_array_new();
+    g_autoptr(GPtrArray) nodes = ck_manifest_nodes(reach->manifest);
     for (guint i = 0; i < nodes->len; i++) {
         CkNode *node = nodes->pdata[i];
-        if (*node->path == '/' && is_in_project(reach, node->path) && !is_output(reach, node) &&
-            !find(reach, file_of(reach, node))->exists)
+        if (!node->step && is_missing_source(reach, node))
             g_ptr_array_add(missing, node);
     }
+    g_auto(CkStepInputs) cmake = {0};
+    read_cmake_step(reach, &cmake);
+    for (guint i = 0; cmake.inputs && i < cmake.inputs->len; i++)
+        if (is_missing_source(reach, cmake.inputs->pdata[i]))
+            g_ptr_array_add(missing, cmake.inputs->pdata[i]);
     return missing;
 }
 
@@ -565,8 +586,7 @@ bool ck_reach_is_stale(CkReach *reach)
 {
     const File *manifest = look_at(reach, file_at(reach, "build.ninja"));
     g_auto(CkStepInputs) step = {0};
-    if (manifest->node->step)
-        ck_manifest_read_step(reach->manifest, manifest->node->step, &step);
+    read_cmake_step(reach, &step);
     for (guint i = 0; step.inputs && i < step.inputs->len; i++) {
         File *input = file_of(reach, step.inputs->pdata[i]);
         /* The check of globs touches its files at every run of ninja. */
@@ -620,6 +640,7 @@ CkReach *ck_reach_new(const CkTree *tree, const CkChanges *changes, bool doubt, 
         .places = ck_strings_new(),
         .build_dir = g_strdup(ck_tree_cmake_dir(tree)),
         .build_fd = open(tree->dir, O_PATH | O_CLOEXEC),
+        .builds_in_source = ck_path_below(tree->root, tree->dir) != NULL,
         .doubt = doubt,
         .manifest = manifest,
         .deps = ck_deps_log_load(tree->dir, manifest),

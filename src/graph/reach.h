@@ -50,7 +50,8 @@ bool ck_reach_has_met(const CkReach *reach, const char *changed_path);
 /* Whether some question so far has led to `path`. */
 bool ck_reach_has_seen(CkReach *reach, const char *path);
 
-/* The project's files that a compiler or CMake has read, and that have gone. Of CkNode. */
+/* The project's files that a compiler or CMake has read, and that have gone. Of CkNode. Ask this
+ * first. */
 GPtrArray *ck_reach_list_missing(CkReach *reach);
 
 /* Whether a file that CMake read is newer than build.ninja, or has gone. */

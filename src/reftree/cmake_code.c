@@ -161,6 +161,22 @@ static bool caches(const Call *call)
            !ck_strings_contain(call->arguments, "INTERNAL");
 }
 
+/* Rewording it changes no value. */
+static void blank_help(const Call *call)
+{
+    GPtrArray *arguments = call->arguments;
+    guint help = 0;
+    if (is_call_of(call, "option cmake_dependent_option") && !strchr(first_argument(call), '$'))
+        help = 1;
+    else if (is_call_of(call, "set") &&
+             g_ptr_array_find_with_equal_func(arguments, "CACHE", g_str_equal, &help))
+        help += 2;
+    char *text = help > 0 && help < arguments->len ? arguments->pdata[help] : NULL;
+    /* A variable may stand for more arguments than one, and so may a list. */
+    if (text && *text != '$' && !strchr(text, ';'))
+        *text = '\0';
+}
+
 /* As include() or add_subdirectory() may name it. */
 static const char *name_of_file(const CkCmakeCode *code, const char *path)
 {
@@ -224,6 +240,7 @@ void ck_cmake_code_add(CkCmakeCode *code, const char *path, const char *text)
             block = block ? block->opener->around : NULL;
             continue;
         }
+        blank_help(call);
         index_call(code, call);
         if (block && is_call_of(call, "else elseif"))
             call->opener = block->opener;

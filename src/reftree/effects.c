@@ -115,7 +115,8 @@ static char *real_path_of(const CkEffects *effects, const CkNode *node)
 {
     const char *home = ck_tree_value(effects->tree, "CMAKE_HOME_DIRECTORY");
     const char *inside = home ? ck_path_below(node->path, home) : NULL;
-    return inside ? g_build_filename(effects->tree->root, inside, NULL) : g_strdup(node->path);
+    return inside ? g_build_filename(effects->tree->root, inside, NULL)
+                  : g_canonicalize_filename(node->path, effects->tree->dir);
 }
 
 /* Only the tree knows that there was such a file. Those that CMake read have a phony step. */

@@ -69,6 +69,16 @@ assert_refused() {
     assert_change 'same 0'
 }
 
+@test "a help text is no part of a default" {
+    echo 'option(CHECKS "Check" ${base})' >>CMakeLists.txt
+    sed -i '/SCALE.*CACHE/s/""/"See timer.c"/' CMakeLists.txt
+    commit
+    cmake -B build -GNinja -DSCALE=3 -DCHECKS=OFF >/dev/null
+    sed -i 's/"Check"/"Check more"/' CMakeLists.txt
+    edit timer.c
+    assert_change 'same 0'
+}
+
 @test "a shared toolchain file that leads to the user's changed files is an error" {
     mkdir local include
     echo 'include_directories(${CMAKE_CURRENT_LIST_DIR}/../include)' >local/tools.cmake

@@ -426,12 +426,13 @@ END
     small_project
     cat >>CMakeLists.txt <<'END'
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_library(listed OBJECT EXCLUDE_FROM_ALL shared.c)
 file(STRINGS include/a.h version)
 if(LINT)
   file(READ ${CMAKE_BINARY_DIR}/compile_commands.json commands)
 endif()
 install(FILES include/a.h DESTINATION include)
+set_source_files_properties(${CMAKE_SOURCE_DIR}/build-info.c PROPERTIES GENERATED ON)
+add_library(later OBJECT EXCLUDE_FROM_ALL ${CMAKE_SOURCE_DIR}/build-info.c)
 END
     printf '%s\n' 'build*' install venv '*.json' >.gitignore
     touch tool
