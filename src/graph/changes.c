@@ -58,13 +58,13 @@ static bool is_in_build_tree(const char *path, const char *top, const char *root
     return inside;
 }
 
-/* git ends each name with a NUL, and the captured text has one more. */
 static bool add_paths(CkChanges *changes, CkProc *git, const char *root, bool untracked,
                       GError **error)
 {
-    g_autofree char *names = ck_proc_capture(git, error);
+    g_autoptr(GPtrArray) names = ck_git_list(git, error);
     g_autoptr(GHashTable) verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
         g_autofree char *path = g_canonicalize_filename(name, changes->top);
         if (!untracked || !is_in_build_tree(path, changes->top, root, verdicts))
             g_ptr_array_add(changes->paths, g_steal_pointer(&path));

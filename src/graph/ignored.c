@@ -102,8 +102,9 @@ static void add_new_files(Search *search, const char *path)
 static bool search_overlooked(Search *search, const char *top, GError **error)
 {
     g_autoptr(CkProc) git = ck_git_command(top, "ls-files", "-zv", NULL);
-    g_autofree char *entries = ck_proc_capture(git, error);
-    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+    g_autoptr(GPtrArray) entries = ck_git_list(git, error);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
         if (*entry != 'S' && !g_ascii_islower(*entry))
             continue;
         g_autofree char *path = g_build_filename(top, entry + 2, NULL);
@@ -115,13 +116,14 @@ static bool search_overlooked(Search *search, const char *top, GError **error)
 
 static bool search_checkout(Search *search, const char *top, GError **error);
 
-/* Each entry is "KEY\nPATH" and a NUL, and the captured text has one more. */
+/* Each entry is "KEY\nPATH". */
 static bool search_submodules(Search *search, const char *top, GError **error)
 {
     g_autoptr(CkProc) git = ck_git_command(top, "config", "-z", "--file", ".gitmodules",
                                            "--get-regexp", "^submodule[.].*[.]path$", NULL);
-    g_autofree char *entries = ck_dir_has(top, ".gitmodules") ? ck_proc_capture(git, NULL) : NULL;
-    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+    g_autoptr(GPtrArray) entries = ck_dir_has(top, ".gitmodules") ? ck_git_list(git, NULL) : NULL;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
         const char *name = strchr(entry, '\n');
         g_autofree char *dir = ck_path_resolve(name ? name + 1 : ".", top);
         const char *below = ck_path_below(dir, top);
@@ -131,8 +133,7 @@ static bool search_submodules(Search *search, const char *top, GError **error)
     return true;
 }
 
-/* git ends each name with a NUL, and the captured text has one more. A folder comes before what is
- * in it. */
+/* A folder comes before what is in it. */
 static bool search_checkout(Search *search, const char *top, GError **error)
 {
     g_autoptr(CkProc) git = ck_git_command(top, "ls-files", "-z", "--others", "--ignored",
@@ -140,9 +141,10 @@ static bool search_checkout(Search *search, const char *top, GError **error)
     const char *tree = ck_path_below(search->tree->dir, top);
     if (tree && !ck_path_below(search->tree->root, search->tree->dir))
         ck_proc_addf(git, ":(exclude,literal)%s", tree);
-    g_autofree char *names = ck_proc_capture(git, error);
+    g_autoptr(GPtrArray) names = ck_git_list(git, error);
     const char *folder = NULL;
-    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
         if (folder && g_str_has_prefix(name, folder))
             continue;
         folder = g_str_has_suffix(name, "/") ? name : NULL;
@@ -186,7 +188,7 @@ static bool is_in_own_checkout(const char *top, const char *path)
            is_in_own_checkout(top, dir);
 }
 
-/* git ends each name with a NUL, and the captured text has one more. It fails when none matches. */
+/* git fails when none matches. */
 GHashTable *ck_ignored_among(const char *top, const GPtrArray *paths)
 {
     GHashTable *ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -198,9 +200,9 @@ GHashTable *ck_ignored_among(const char *top, const GPtrArray *paths)
         return ignored;
     g_autoptr(CkProc) git = ck_git_command(top, "check-ignore", "-z", "--stdin", NULL);
     git->fds[0] = list;
-    g_autofree char *names = ck_proc_capture(git, NULL);
-    for (const char *name = names; name && *name; name += strlen(name) + 1)
-        g_hash_table_add(ignored, g_strdup(name));
+    g_autoptr(GPtrArray) names = ck_git_list(git, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        g_hash_table_add(ignored, g_strdup(names->pdata[i]));
     return ignored;
 }
 

@@ -50,6 +50,16 @@ char *ck_git_ask(const char *dir, ...)
     return output ? g_strchomp(output) : NULL;
 }
 
+/* The captured text has one more NUL after the last entry's. */
+GPtrArray *ck_git_list(CkProc *git, GError **error)
+{
+    g_autofree char *output = ck_proc_capture(git, error);
+    GPtrArray *entries = output ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (const char *entry = output; entry && *entry; entry += strlen(entry) + 1)
+        g_ptr_array_add(entries, g_strdup(entry));
+    return entries;
+}
+
 char *ck_git_commit_of(const char *path)
 {
     g_autofree char *real = ck_path_resolve(path, NULL);

@@ -28,3 +28,6 @@ char *ck_git_commit_of(const char *path);
 
 /* What `git -C dir ARGUMENTS...` prints, less the line break, or NULL when it fails. */
 char *ck_git_ask(const char *dir, ...) G_GNUC_NULL_TERMINATED;
+
+/* The strings that a command with -z prints, or NULL when it fails. */
+GPtrArray *ck_git_list(CkProc *git, GError **error);

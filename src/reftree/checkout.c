@@ -119,14 +119,15 @@ static bool check_out_submodule(const CkGit *git, const char *dir, const char *p
                shown, commit, quoted, commit);
 }
 
-/* Each entry is "MODE ID STAGE\tPATH" and a NUL, and the captured text has one more. */
+/* Each entry is "MODE ID STAGE\tPATH". */
 static bool check_out_submodules(const CkGit *git, const char *dir, const char *own, GError **error)
 {
     static const char link_mode[] = "160000 ";
     g_autoptr(CkProc) list = git_in(dir, own);
     ck_proc_add(list, "ls-files", "--stage", "-z", NULL);
-    g_autofree char *entries = ck_proc_capture(list, error);
-    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+    g_autoptr(GPtrArray) entries = ck_git_list(list, error);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
         const char *tab = strchr(entry, '\t');
         if (!tab || !g_str_has_prefix(entry, link_mode))
             continue;
@@ -145,15 +146,16 @@ bool ck_ref_checkout(const CkGit *git, const char *commit, const char *dir, GErr
            check_out_submodules(git, dir, own, error);
 }
 
-/* Each entry is "KEY\nPATH" and a NUL, and the captured text has one more. */
+/* Each entry is "KEY\nPATH". */
 bool ck_ref_checkout_is_whole(const char *top, const char *dir)
 {
     if (!ck_dir_has(dir, ".git"))
         return false;
     g_autoptr(CkProc) list = ck_git_command(dir, "config", "-z", "--file", ".gitmodules",
                                             "--get-regexp", "^submodule[.].*[.]path$", NULL);
-    g_autofree char *entries = ck_dir_has(dir, ".gitmodules") ? ck_proc_capture(list, NULL) : NULL;
-    for (const char *entry = entries; entry && *entry; entry += strlen(entry) + 1) {
+    g_autoptr(GPtrArray) entries = ck_dir_has(dir, ".gitmodules") ? ck_git_list(list, NULL) : NULL;
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
         const char *path = strchr(entry, '\n');
         g_autofree char *own = path ? g_build_filename(top, path + 1, NULL) : NULL;
         g_autofree char *copy = path ? g_build_filename(dir, path + 1, NULL) : NULL;

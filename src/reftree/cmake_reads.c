@@ -6,15 +6,15 @@
 
 #define MOST_FILE_BYTES (64 * CK_MIB)
 
-/* git ends each name with a NUL, and the captured text has one more. */
 GPtrArray *ck_cmake_readers_find(const char *root)
 {
     g_autoptr(CkProc) git = ck_git_command(root, "grep", "-lziE", "--no-color", "--no-full-name",
                                            "-e", "file *[(] *(READ|STRINGS|COPY|INSTALL|SHA|MD5|$)",
                                            "--", "*CMakeLists.txt", "*.cmake", NULL);
-    g_autofree char *names = ck_proc_capture(git, NULL);
+    g_autoptr(GPtrArray) names = ck_git_list(git, NULL);
     GPtrArray *readers = ck_strings_new();
-    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(root, name, NULL);
         char *code = ck_file_read_text(path, MOST_FILE_BYTES, NULL);
         if (code)

@@ -10,16 +10,15 @@
 #include "tree/check.h"
 #include "tree/defines.h"
 
-/* Those of either side, sorted. git ends each name with a NUL, and the captured text has one more.
- */
+/* Those of either side, sorted. */
 static GPtrArray *list_cmake_files(const CkChanges *changes)
 {
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(CkProc) git = ck_git_command(changes->top, "ls-files", "-z", "--recurse-submodules",
                                            "--", "*CMakeLists.txt", "*.cmake", NULL);
-    g_autofree char *names = ck_proc_capture(git, NULL);
-    for (const char *name = names; name && *name; name += strlen(name) + 1)
-        g_hash_table_add(paths, g_build_filename(changes->top, name, NULL));
+    g_autoptr(GPtrArray) names = ck_git_list(git, NULL);
+    for (guint i = 0; names && i < names->len; i++)
+        g_hash_table_add(paths, g_build_filename(changes->top, names->pdata[i], NULL));
     for (guint i = 0; i < changes->paths->len; i++)
         if (ck_file_is_cmake_code(changes->paths->pdata[i]))
             g_hash_table_add(paths, g_strdup(changes->paths->pdata[i]));

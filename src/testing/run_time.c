@@ -194,14 +194,14 @@ static void add_pathspecs(CkProc *git, const char *patterns)
         ck_proc_addf(git, ":(icase)%s", list[i]);
 }
 
-/* git ends each name with a NUL, and the captured text has one more. */
 static void watch_includers(CkRunTime *run_time)
 {
     CkEffects *effects = run_time->effects;
     g_autoptr(CkProc) git = ck_git_command(effects->tree->root, "ls-files", "-z", "--", NULL);
     add_pathspecs(git, CK_SOURCE_PATTERNS);
-    g_autofree char *names = ck_proc_capture(git, NULL);
-    for (const char *name = names; name && *name; name += strlen(name) + 1) {
+    g_autoptr(GPtrArray) names = ck_git_list(git, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(effects->tree->root, name, NULL);
         if (ck_effects_is_compiled(effects, path) || !ck_is_file(path))
             continue;
