@@ -212,6 +212,7 @@ void ck_container_to_json(const CkContainer *container, CkJson *object)
     ck_json_add_string(object, "Id", container->id);
     ck_json_add_string(object, "Name", container->name);
     ck_json_add_string(ck_json_add_object(object, "State"), "StartedAt", container->started);
+    ck_json_add_string(object, "Image", container->image_id);
     CkJson *labels = ck_json_add_object(ck_json_add_object(object, "Config"), "Labels");
     ck_json_add_string(labels, CK_LABEL_FORMAT, format);
     ck_json_add_string(labels, CK_LABEL_OWNER, container->owner);

@@ -93,8 +93,15 @@ static void fill_environment(const CkInside *inside)
         if (ck_variables_is_forwarded(variables->pdata[i]))
             g_ptr_array_add(env, translate(inside, variables->pdata[i], true));
     g_ptr_array_add(env, g_strconcat(CK_INSIDE_VARIABLE "=", inside->connection->name, NULL));
-    if (inside->connection->container)
-        ck_devices_translate_masks(inside->connection->container->gpus, env);
+    const CkContainer *container = inside->connection->container;
+    if (!container)
+        return;
+    const char *image = ck_options_value(container->options, "image");
+    if (image)
+        g_ptr_array_add(env, g_strconcat(CK_IMAGE_VARIABLE "=", image, NULL));
+    if (image && container->image_id)
+        g_ptr_array_add(env, g_strconcat(CK_IMAGE_ID_VARIABLE "=", container->image_id, NULL));
+    ck_devices_translate_masks(container->gpus, env);
 }
 
 /* The caller's directory where it is mounted, else the container's checkout. */

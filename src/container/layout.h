@@ -14,3 +14,7 @@
 /* A script beside ck that writes its environment to the file which the variable names. */
 #define CK_ENVIRONMENT_REPORTER "ck_report_environment"
 #define CK_REPORT_VARIABLE "CK_ENVIRONMENT_FILE"
+
+/* Set for each command in a container that ck made, to the name and the id of its image. */
+#define CK_IMAGE_VARIABLE "CK_INSIDE_IMAGE"
+#define CK_IMAGE_ID_VARIABLE "CK_INSIDE_IMAGE_ID"

@@ -15,16 +15,31 @@ bool ck_tree_record_origin(const CkTree *tree, GError **error)
 {
     g_autofree char *dir = g_build_filename(tree->dir, CK_TREE_STATE_DIR, NULL);
     g_autofree char *path = g_build_filename(tree->dir, CK_TREE_ORIGIN, NULL);
+    const char *image = ck_getenv(CK_IMAGE_VARIABLE);
     g_autoptr(CkJson) origin = ck_json_new_stored(ORIGIN_FORMAT);
     ck_json_add_string(origin, "container", ck_getenv(CK_INSIDE_VARIABLE));
+    if (image) {
+        ck_json_add_string(origin, "image", image);
+        ck_json_add_string(origin, "image_id", ck_getenv(CK_IMAGE_ID_VARIABLE));
+    }
     return ck_dir_make(dir, error) && ck_json_save(origin, path, error);
+}
+
+static char *read_origin(const CkTree *tree, const char *key)
+{
+    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_ORIGIN, NULL);
+    g_autoptr(CkJson) origin = ck_json_load_stored(path, ORIGIN_FORMAT, NULL);
+    return g_strdup(ck_json_string(origin, key));
 }
 
 char *ck_tree_origin_container(const CkTree *tree)
 {
-    g_autofree char *path = g_build_filename(tree->dir, CK_TREE_ORIGIN, NULL);
-    g_autoptr(CkJson) origin = ck_json_load_stored(path, ORIGIN_FORMAT, NULL);
-    return g_strdup(ck_json_string(origin, "container"));
+    return read_origin(tree, "container");
+}
+
+char *ck_tree_origin_image(const CkTree *tree)
+{
+    return read_origin(tree, "image");
 }
 
 bool ck_tree_is_from_other_side(const CkTree *tree)

@@ -11,6 +11,9 @@ bool ck_tree_record_origin(const CkTree *tree, GError **error);
 /* The container that ck configured the tree in, or NULL. The caller frees it. */
 char *ck_tree_origin_container(const CkTree *tree);
 
+/* The name of that container's image, or NULL if it is not known. The caller frees it. */
+char *ck_tree_origin_image(const CkTree *tree);
+
 /* Whether ck configured the tree in a container and this is the host, or the reverse. */
 bool ck_tree_is_from_other_side(const CkTree *tree);
 

@@ -15,6 +15,18 @@ add_custom_target(slow COMMAND sh -c "touch started; until test -e go; do sleep 
 END
 }
 
+@test "the record of a tree's origin names the image, and one from before that still opens" {
+    mkdir plain && cd plain
+    printf 'cmake_minimum_required(VERSION 3.21)\nproject(plain NONE)\n' >CMakeLists.txt
+    export CK_INSIDE_CONTAINER=box
+    ck configure -S .
+    assert_equal "$(jq -c . build/.ck/origin.json)" '{"format":1,"container":"box"}'
+    CK_INSIDE_IMAGE=one CK_INSIDE_IMAGE_ID=1 run -0 ck build -S .
+    assert_lacks 'was configured'
+    CK_INSIDE_IMAGE=one CK_INSIDE_IMAGE_ID=1 ck configure -S .
+    assert_equal "$(jq -c . build/.ck/origin.json)" '{"format":1,"container":"box","image":"one","image_id":"1"}'
+}
+
 @test "ck build configures on demand and builds only the named targets" {
     CK_GPU_TARGET='gfx90a;gfx942' ck-build -j2 gemm_fp16
     assert_cached GPU_TARGETS 'gfx90a;gfx942'
