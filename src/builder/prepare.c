@@ -96,10 +96,25 @@ static bool check_build_type(const CkTree *tree, const CkConfigureRequest *reque
                    request->asked.build_type);
 }
 
+/* Ninja does not notice another compiler at the same path, and would keep the old one's objects. */
+static bool check_image(const CkTree *tree, GError **error)
+{
+    if (!ck_tree_is_configured(tree) || !ck_tree_is_from_other_image(tree))
+        return true;
+    g_autofree char *image = ck_tree_origin_image(tree);
+    g_autofree char *dir = ck_path_display(tree->dir);
+    g_autofree char *fix = ck_tree_configure_command(tree);
+    return ck_fail(error, CK_ERROR_FAILED,
+                   "%s was configured in another image than this container's, then called %s\n"
+                   "To compile everything again here: %s --reconfigure\n"
+                   "If both have the same compilers and libraries: %s",
+                   dir, image ?: "?", fix, fix);
+}
+
 bool ck_builder_check(const CkTree *tree, const CkConfigureRequest *request, GError **error)
 {
     warn_of_other_preset(tree, request);
-    if (!ck_tree_check_usable(tree, error))
+    if (!check_image(tree, error) || !ck_tree_check_usable(tree, error))
         return false;
     if (ck_tree_is_from_other_side(tree))
         ck_warn("%s was configured %s, where the compilers and libraries may differ\n"
@@ -165,6 +180,8 @@ bool ck_builder_prepare(CkTree *tree, const CkConfigureRequest *request, GError 
     if (!needs_configuring(tree, request))
         return regenerate_if_unverified(tree, error) && ck_builder_check(tree, request, error);
 
+    if (updates && !check_image(tree, error))
+        return false;
     CkConfigureRequest on_demand = *request;
     on_demand.to_stderr = true;
     if (!ck_tree_configure(tree, &on_demand, error))

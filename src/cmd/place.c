@@ -182,6 +182,8 @@ static bool run_where_tree_lives(CkContext *context, const CkTree *tree, bool as
     if (tree)
         ck_cmd_container_use_tree(spec, tree);
     spec->preferred = asked ? NULL : container;
+    g_autofree char *image = has_cache ? ck_tree_origin_image(tree) : NULL;
+    spec->tree_image = image;
     const bool only_running = (command->flags & CK_STARTS_NO_CONTAINER) && !context->through_docker;
     if ((host_cannot || only_running) && !has_container(spec, only_running))
         return command->run(context, error);

@@ -9,6 +9,7 @@
 #include "format/json.h"
 #include "project/settings.h"
 #include "tree/launcher.h"
+#include "tree/origin.h"
 #include "tree/tools.h"
 
 #include <sys/stat.h>
@@ -163,6 +164,10 @@ static GPtrArray *tracing_defines(const CkTree *tree, const CkTree *user_tree)
 static bool configure_afresh(CkTree *tree, CkConfigureRequest request, GError **error)
 {
     static const char *const stale[] = {STATE_FILE, "build.ninja", "CMakeCache.txt"};
+    /* Without its log, ninja compiles everything again. */
+    g_autofree char *log = g_build_filename(tree->dir, ".ninja_log", NULL);
+    if (ck_tree_is_from_other_image(tree) && !ck_remove_tree(log, error))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++) {
         g_autofree char *path = g_build_filename(tree->dir, stale[i], NULL);
         if (!ck_remove_tree(path, error))
@@ -217,7 +222,8 @@ bool ck_traced_tree_prepare(CkTree *tree, CkTracing *tracing, GError **error)
     g_setenv(PROGRAM_VARIABLE, self, TRUE);
     g_autofree char *wanted = fingerprint(tree, &tracing->configure);
     const char *present = ck_json_string(state, "settings");
-    const bool keeps = present && (tracing->keep_settings || g_str_equal(present, wanted));
+    const bool keeps = present && !ck_tree_is_from_other_image(tree) &&
+                       (tracing->keep_settings || g_str_equal(present, wanted));
     if (!install_files(dir, tracing, error))
         return false;
     if (!(keeps ? regenerate(tree, error) : configure_afresh(tree, tracing->configure, error)))

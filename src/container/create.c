@@ -39,7 +39,7 @@ static bool pull_if_absent(const CkSpec *spec, GError **error)
         return false;
     if (present)
         return true;
-    /* Had the tree's container been of the default image, that would be here. */
+    /* The tree does not record its image. Had that been the default one, it would be here. */
     if (spec->preferred && !ck_options_value(spec->options, "image"))
         return ck_fail(error, CK_ERROR_FAILED,
                        "the tree was built in container %s, which is gone\n"
@@ -85,6 +85,8 @@ bool ck_create_prepare(CkSpec *spec, const char *name, GError **error)
                        "'%s' cannot be a container's name\nUse 2 to 128 letters, digits, '_', '.' "
                        "and '-', the first a letter or digit.",
                        name);
+    if (spec->tree_image && !ck_options_value(spec->options, "image"))
+        g_ptr_array_add(spec->options, g_strconcat("--image=", spec->tree_image, NULL));
     g_autofree char *program = ck_tools_copied_program(spec, error);
     if (!program || !check_options(spec, error))
         return false;

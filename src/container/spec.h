@@ -14,6 +14,7 @@ typedef struct {
     bool name_from_settings; /* not from the command line */
     bool name_from_project;  /* from its .ck.ini */
     const char *preferred;   /* without a name: this one if it exists and is this checkout's */
+    const char *tree_image;  /* for a new one, if nothing else names an image; may be NULL */
     const char *root;        /* NULL outside a project, where only an existing name can be used */
     CkGit *git;              /* NULL when `root` is */
     char *build_dir;         /* may be NULL */

@@ -188,8 +188,9 @@ bool ck_ref_configure(CkTree *tree, const CkTree *user_tree, const CkRefOptions 
     if (!ck_ref_slot_save(slot, error))
         return false;
     /* After a CMake that was cut short, nothing says which files are its. */
-    if (earlier ? !remove_generated(tree, earlier, removed, error)
-                : !ck_remove_tree(tree->dir, error))
+    const bool keeps_objects = earlier && !ck_tree_is_from_other_image(tree);
+    if (keeps_objects ? !remove_generated(tree, earlier, removed, error)
+                      : !ck_remove_tree(tree->dir, error))
         return false;
     ck_tree_reload(tree);
     g_autoptr(CkProc) cmake = prepare_cmake(tree, user_tree, options, error);

@@ -11,6 +11,7 @@
 #include "reftree/configure.h"
 #include "reftree/defaults.h"
 #include "tree/check.h"
+#include "tree/origin.h"
 
 bool ck_ref_is_commit(const CkTree *user_tree, const char *ref)
 {
@@ -62,7 +63,8 @@ static bool configure(CkRefTree *ref, const CkTree *user_tree, CkRefSlot *slot, 
     if (ref->changes && !ck_defaults_withhold(ref, user_tree, &options, withheld, error))
         return false;
     g_autofree char *hash = ck_ref_options_hash(user_tree, &options);
-    if (g_strcmp0(hash, slot->options) != 0 || !ck_tree_is_configured(ref->tree)) {
+    if (g_strcmp0(hash, slot->options) != 0 || !ck_tree_is_configured(ref->tree) ||
+        ck_tree_is_from_other_image(ref->tree)) {
         ck_note("%s %s in %s", ck_dry_run() ? "Would configure" : "Configuring", ref->label,
                 slot->dir);
         if (ck_dry_run())

@@ -48,6 +48,13 @@ bool ck_tree_is_from_other_side(const CkTree *tree)
     return ck_dir_has(tree->dir, CK_TREE_ORIGIN) && !container != !ck_getenv(CK_INSIDE_VARIABLE);
 }
 
+bool ck_tree_is_from_other_image(const CkTree *tree)
+{
+    const char *here = ck_getenv(CK_IMAGE_ID_VARIABLE);
+    g_autofree char *id = here ? read_origin(tree, "image_id") : NULL;
+    return id && !g_str_equal(id, here);
+}
+
 bool ck_tree_is_at_workspace(const CkTree *tree)
 {
     return g_strcmp0(ck_tree_value(tree, "CMAKE_HOME_DIRECTORY"), CK_WORKSPACE) == 0;

@@ -17,5 +17,8 @@ char *ck_tree_origin_image(const CkTree *tree);
 /* Whether ck configured the tree in a container and this is the host, or the reverse. */
 bool ck_tree_is_from_other_side(const CkTree *tree);
 
+/* Whether ck configured the tree in another image than this container's. */
+bool ck_tree_is_from_other_image(const CkTree *tree);
+
 /* Whether its source is /workspace, as in the containers of Composable Kernel's scripts. */
 bool ck_tree_is_at_workspace(const CkTree *tree);

@@ -327,6 +327,30 @@ is_in_container_log() {
     assert_contains "Taking the options of ck_root_main" "$stderr"
 }
 
+@test "a tree keeps its image after ck stop, and no object of it is used in another" {
+    unset CK_DOCKER_IMAGE
+    docker tag localhost/toolchain:test localhost/own:test
+    ck start --image localhost/own:test
+    ck docker build hello
+    ck stop --force
+    run -0 ck kernels hello --baseline HEAD
+    assert_contains 'Creating container ck_root_main from localhost/own:test'
+
+    printf 'FROM localhost/toolchain:test\nLABEL pulled=again\n' | docker build -q -t localhost/own:test -
+    ck start --recreate
+    run -1 ck build hello
+    assert_matches 'configured in another image.*localhost/own:test.*ck configure --reconfigure'
+    CK_BUILD_TYPE=Debug run -1 ck build hello
+    ck configure --reconfigure
+    run -0 ck kernels hello --baseline HEAD
+    assert_equal "$(grep -c 'Building .*hello' <<<"$output")" 2
+
+    ck start --recreate --image localhost/toolchain:test
+    ck configure
+    run -0 ck build hello
+    assert_lacks Building
+}
+
 @test "status calls stale only what stop --stale removes" {
     old_script_container ck_root_smith_old
     run -0 ck status --all --json
