@@ -232,9 +232,9 @@ selects() {
     selects a
     truncate -s 1T build/.ninja_deps
     selects a
-    truncate -s 1T b.h
+    truncate -s 1T b.h && touch -d 2001-01-01 b.h
     selects 'a b' 'b.h cannot be read'
-    : >b.h
+    : >b.h && touch -d 2001-01-01 b.h
 
     cp build/build.ninja build/whole.ninja
     touch build/empty.ninja
