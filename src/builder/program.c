@@ -3,6 +3,7 @@
 #include "base/dry_run.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "builder/ninja_log.h"
 #include "builder/prepare.h"
 #include "graph/targets.h"
 
@@ -52,13 +53,6 @@ bool ck_builder_makes_program(const CkTree *tree, const char *name)
     return output != NULL;
 }
 
-static gint64 manifest_time(const CkTree *tree)
-{
-    g_autofree char *path = g_build_filename(tree->dir, "build.ninja", NULL);
-    struct stat info;
-    return stat(path, &info) == 0 ? info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec : -1;
-}
-
 static bool build(CkTree *tree, const CkNinjaRequest *model, const char *name, const char *output,
                   GError **error)
 {
@@ -84,10 +78,10 @@ static char *make_program(CkTree *tree, const CkBuildRequest *request, const cha
     g_autofree char *output = look_up(tree, name, NULL);
     if (!output && ck_ninja_regenerate(tree, &request->ninja, error))
         output = look_up(tree, name, error);
-    const gint64 generated = manifest_time(tree);
+    const gint64 generated = ck_ninja_mtime(tree->dir, "build.ninja");
     if (!output || !build(tree, &request->ninja, name, output, error))
         return NULL;
-    if (manifest_time(tree) != generated) {
+    if (ck_ninja_mtime(tree->dir, "build.ninja") != generated) {
         g_free(output);
         output = look_up(tree, name, error);
     }

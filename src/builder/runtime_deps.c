@@ -7,8 +7,8 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "builder/built_files.h"
+#include "builder/child_programs.h"
 #include "builder/ninja_log.h"
-#include "builder/reach.h"
 #include "format/json.h"
 #include "graph/deps_log.h"
 #include "host/file_watch.h"
@@ -296,7 +296,7 @@ static void drop_others_programs(const CkRuntimeDeps *deps, CkManifest *manifest
         g_ptr_array_add(is_theirs ? others : loaded, path_of(deps, name));
     }
     g_autoptr(GPtrArray) started = ck_strings_of_keys(deps->programs);
-    ck_remove_reachable(others, started, loaded);
+    ck_remove_possible_children(others, started, loaded);
     for (guint i = names->len; i-- > 0;) {
         g_autofree char *path = path_of(deps, names->pdata[i]);
         if (ck_strings_contain(others, path))

@@ -1,4 +1,4 @@
-#include "builder/reach.h"
+#include "builder/child_programs.h"
 
 #include "base/text.h"
 #include "format/elf_file.h"
@@ -86,7 +86,8 @@ static void follow(GPtrArray *paths, const char *path, bool was_started)
         follow(paths, named->pdata[i], false);
 }
 
-void ck_remove_reachable(GPtrArray *paths, const GPtrArray *programs, const GPtrArray *loaded)
+void ck_remove_possible_children(GPtrArray *paths, const GPtrArray *programs,
+                                 const GPtrArray *loaded)
 {
     for (guint i = 0; paths->len > 0 && i < programs->len; i++)
         follow(paths, programs->pdata[i], true);

@@ -11,4 +11,5 @@ bool ck_is_host_program(const char *path);
 /* Takes from `paths` those that a run can have used: all, unless its code starts no programs, and
  * then those that the code names. That code is in `programs`, which were started, and `loaded`.
  * All three hold strings. */
-void ck_remove_reachable(GPtrArray *paths, const GPtrArray *programs, const GPtrArray *loaded);
+void ck_remove_possible_children(GPtrArray *paths, const GPtrArray *programs,
+                                 const GPtrArray *loaded);
