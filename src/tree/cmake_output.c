@@ -110,25 +110,41 @@ bool ck_cmake_run_briefly(const CkTree *tree, CkProc *cmake, CkRemarkFunc show_r
     return configured;
 }
 
+/* CMake writes a line in pieces, which must not mix in the log with those of its other stream. */
+static void log_whole_lines(GString *log, GString *pending)
+{
+    const char *last = memrchr(pending->str, '\n', pending->len);
+    const gssize length = last ? last + 1 - pending->str : 0;
+    g_string_append_len(log, pending->str, length);
+    g_string_erase(pending, 0, length);
+}
+
 /* Until CMake has ended, not until the end of its output, which a daemon may hold open. */
 static void relay(CkProc *cmake, const CkFd from[2], const int to[2], GString *log)
 {
     struct pollfd fds[] = {{.fd = from[0], .events = POLLIN},
                            {.fd = from[1], .events = POLLIN},
                            {.fd = ck_signals_fd(), .events = POLLIN}};
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) err = g_string_new(NULL);
+    GString *const pending[] = {out, err};
     while (fds[0].fd >= 0 || fds[1].fd >= 0) {
         const bool ended = ck_proc_reap(cmake);
         if (poll(fds, ended ? 2 : 3, ended ? 0 : -1) == 0)
-            return;
+            break;
         if (!ended)
             ck_proc_signal(cmake, ck_signals_drain());
         for (size_t i = 0; i < 2; i++) {
-            const size_t start = log->len;
-            if (fds[i].revents && ck_fd_read_some(fds[i].fd, log) <= 0)
+            const size_t start = pending[i]->len;
+            if (fds[i].revents && ck_fd_read_some(fds[i].fd, pending[i]) <= 0)
                 fds[i].fd = -1;
-            ck_fd_write(to[i], log->str + start, log->len - start);
+            ck_fd_write(to[i], pending[i]->str + start, pending[i]->len - start);
+            log_whole_lines(log, pending[i]);
         }
     }
+    for (size_t i = 0; i < 2; i++)
+        if (pending[i]->len > 0)
+            g_string_append_printf(log, "%s\n", pending[i]->str);
 }
 
 bool ck_cmake_run_in_full(const CkTree *tree, CkProc *cmake, GError **error)

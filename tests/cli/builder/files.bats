@@ -115,6 +115,14 @@ END
     assert_matches "Did you mean '?one"
 }
 
+@test "CMake's two streams keep their lines apart in the log" {
+    echo 'printf half >&2; sleep 0.1; echo whole; sleep 0.1; echo " a line" >&2' >talk.sh
+    echo "execute_process(COMMAND sh \"$PWD/talk.sh\")" >>CMakeLists.txt
+    run -0 --separate-stderr ck configure
+    grep -qx whole build/.ck/configure.log
+    grep -qx 'half a line' build/.ck/configure.log
+}
+
 @test "a target or an output wins over a file of its name" {
     touch one all
     ck build one all
